@@ -1,0 +1,2 @@
+defaults: [search_only, _self_]
+fetches: 5

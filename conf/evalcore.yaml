@@ -1,0 +1,43 @@
+# A dataset may choose its solver, judge and budget, and an experiment may choose anything,
+# so they come last. The command line wins over both.
+defaults:
+  - _self_
+  - vendor: null
+  - model: gpt-4.1
+  - budget: search_only
+  - solver: rag
+  - judge: simpleqa
+  - dataset: simpleqa
+  - experiment: null
+
+# Which tasks
+limit: auto             # size of the seeded sample; auto is the dataset's own, null is all
+seed: 0
+start: null             # a range of rows, counted from 0, without `end` itself
+end: null
+ids: null               # or a list of task ids
+repeats: 1
+
+# How to run
+max_cost_usd: 25        # for the whole folder, resumes included; null for no ceiling
+concurrency: 16         # trials in flight, over all workers
+max_lag_ms: 10          # new trials wait while the event loop lags by more; null for no wait
+retries: 4              # of a call that failed for a passing reason
+backoff_s: 0.5          # the first wait between tries, which then doubles
+workers: 1
+cluster: local          # or slurm
+slurm:                  # any of submitit's Slurm options
+  time: 720             # minutes
+
+# What to write
+out: null               # outputs/<date>-<time>; an existing sweep's folder is continued
+margin: 0.05            # a gap in score that is too small to matter to you
+max_latency_ms: null    # recommend no vendor whose p95 search latency is above this
+by: null                # metadata columns to break scores down by; null picks those with few values
+share_private: false    # put a private dataset's text in the reports and in Braintrust
+braintrust:
+  enabled: true         # when BRAINTRUST_API_KEY is set
+  project: evalcore
+  tags: []
+  prefix: ""            # of the experiments' names
+  baseline: null        # a cell's label or an earlier experiment's name; null for the first cell

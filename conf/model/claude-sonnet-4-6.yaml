@@ -1,0 +1,3 @@
+name: claude-sonnet-4-6
+params:
+  max_tokens: 4096

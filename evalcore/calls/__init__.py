@@ -1,0 +1,1 @@
+"""One call made well: connections, limits, retries, timing, prices and redaction."""

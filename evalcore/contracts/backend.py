@@ -1,0 +1,119 @@
+"""Backends describe requests and replies. The core performs them."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeAlias
+
+from pydantic import BeforeValidator, PositiveFloat
+
+from evalcore.contracts.options import Plugin, lookup
+from evalcore.contracts.price import Price
+from evalcore.errors import Fault
+from evalcore.records import Reply
+
+Variables: TypeAlias = Annotated[
+    tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names or ())
+]
+"""Names of environment variables. The first one that is set is used."""
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: Any  # parsed JSON, or the text if it is not JSON
+
+
+class Http(Protocol):
+    """Sends a backend's requests with its key, and returns the reply's JSON or raises `CallError`.
+
+    `path` is added to the base URL. `host` names another of the vendor's hosts, and gives way to a
+    base URL that the user has set.
+    """
+
+    async def get(self, path: str, params: Mapping[str, Any], *, host: str | None = None) -> Any: ...
+
+    async def post(self, path: str, json: Any, *, host: str | None = None) -> Any: ...
+
+
+class Backend(Plugin):
+    """A search service. Override any of `search`, `fetch` and `answer`.
+
+    Each is one try: the core adds limits, retries, the deadline, timing, prices and redaction. Index the
+    reply directly, because an error raised while reading it is recorded as the vendor's broken reply.
+    """
+
+    backend: str = ""  # the plugin's name
+    params: dict[str, Any] = {}  # fields of the search request, sent as given
+    base_url: str | None = None  # wins over <BACKEND>_BASE_URL, which wins over `host`
+    api_key_env: Variables = ()
+    rps: PositiveFloat | None = None
+    timeout_s: PositiveFloat = 60
+    fetch_timeout_s: PositiveFloat = 90
+    price: Price = Price()
+
+    incidental = frozenset({"api_key_env", "rps", "timeout_s", "fetch_timeout_s", "price"})
+    host: ClassVar[str] = ""
+    count_param: ClassVar[str | None] = None  # where `params` would hold the number of hits
+
+    async def search(self, query: str, count: int, http: Http) -> Reply:
+        raise NotImplementedError
+
+    async def fetch(self, url: str, objective: str, http: Http) -> Reply:
+        """`objective` is what the model is looking for, and may be empty."""
+        raise NotImplementedError
+
+    async def answer(self, question: str, http: Http) -> Reply:
+        raise NotImplementedError
+
+    def open(self) -> None:
+        """Get ready, before any spend and before anything is timed. Raise `Refusal` for bad options."""
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"} if key else {}
+
+    def fault(self, response: Response) -> Fault | None:
+        """What an HTTP reply means. None hands its body to the method that asked."""
+        return fault_of_status(response.status)
+
+    def retry_after_s(self, response: Response) -> float | None:
+        """The wait after a rate limit, for a vendor that states it outside the usual headers."""
+        return None
+
+    def abilities(self) -> frozenset[str]:
+        kinds = ("search", "fetch", "answer")
+        return frozenset(kind for kind in kinds if getattr(type(self), kind) is not getattr(Backend, kind))
+
+    def keys(self) -> list[tuple[str, ...]]:
+        return [self.api_key_env] if self.api_key_env else []
+
+    def chosen_url(self) -> str | None:
+        """The base URL that the user set, if any."""
+        return self.base_url or os.environ.get(f"{self.backend.upper()}_BASE_URL", "").strip() or None
+
+    def count(self, budgeted: int) -> int:
+        """How many hits a search asks for: the budget's number, unless `params` has its own."""
+        own = lookup(self.params, self.count_param) if self.count_param else None
+        return own if isinstance(own, int) else budgeted
+
+    def request(self, **fields: Any) -> dict[str, Any]:
+        """These fields with `params` laid over them, mapping by mapping. A null in `params` removes one."""
+        return _overlay(fields, self.params)
+
+
+def _overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for name, value in changes.items():
+        below = base.get(name)
+        nested = isinstance(value, dict)
+        merged[name] = _overlay(below if isinstance(below, dict) else {}, value) if nested else value
+    return {name: value for name, value in merged.items() if value is not None}
+
+
+def fault_of_status(status: int) -> Fault | None:
+    """What a status means at most services."""
+    if 200 <= status < 300:
+        return None
+    if status in (401, 403, 404, 405):  # a wrong address is no more the vendor's fault than a wrong key
+        return Fault.ACCESS
+    special = {402: Fault.CREDIT, 407: Fault.NETWORK, 408: Fault.VENDOR, 409: Fault.VENDOR, 429: Fault.RATE}
+    return special.get(status, Fault.VENDOR if status >= 500 else Fault.REJECTED)

@@ -1,0 +1,57 @@
+"""Solvers attempt a task through an episode, which never shows them the gold."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, ClassVar, Protocol
+
+from evalcore.contracts.budget import Budget, Effort
+from evalcore.contracts.options import Plugin
+from evalcore.records import Call, Message, Solution
+
+
+class Episode(Protocol):
+    """One trial's access to the world. It enforces the budget and records every call.
+
+    A call past the budget raises `BudgetSpent`. A failed search, fetch or answer is returned, with `fault`
+    set and a `shown` that tells the model so. Failures on our side raise, and end the trial unscored.
+    """
+
+    question: str
+    inputs: dict[str, Any]
+    budget: Budget
+    abilities: frozenset[str]  # of the vendor: search, fetch, answer
+
+    def left(self, kind: str) -> int:
+        """How many more calls of `search`, `fetch` or `chat` the budget allows, a last turn aside."""
+
+    async def search(self, query: str) -> Call: ...
+
+    async def fetch(self, url: str, objective: str = "") -> Call: ...
+
+    async def answer(self, question: str) -> Call: ...
+
+    async def chat(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()) -> Message:
+        """The model's next message. Append it to the history as it is: it carries the reasoning."""
+
+    async def tool(self, name: str, run: Callable[..., Awaitable[str]], **arguments: Any) -> Call:
+        """Run one of the solver's own tools. What it returns is the call's `shown`."""
+
+    def ran_out(self) -> None:
+        """Note that the model had to answer because its budget was spent."""
+
+
+class Solver(Plugin):
+    plugin: str = ""
+
+    uses_model: ClassVar[bool] = True
+    uses_tools: ClassVar[bool] = False
+    gives_answer: ClassVar[bool] = True
+
+    async def solve(self, episode: Episode) -> str | Solution:
+        raise NotImplementedError
+
+    def needs(self, abilities: frozenset[str], budget: Budget) -> set[str]:
+        """What it would ask of a vendor with these abilities. Any that is lacking refuses the sweep."""
+        return {"search"}
+
+    def effort(self, abilities: frozenset[str], budget: Budget) -> Effort:
+        return Effort(searches="search" in abilities, turns=self.uses_model)

@@ -1,0 +1,1 @@
+"""Runs a plan: schedules trials, records their calls and judges them."""

@@ -1,0 +1,169 @@
+"""What a sweep is made of, and what its folder stores."""
+
+from enum import StrEnum
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from evalcore.errors import Fault
+
+Message: TypeAlias = dict[str, Any]
+"""One chat message, in the shape of OpenAI's Chat Completions."""
+
+CallKind: TypeAlias = Literal["search", "fetch", "answer", "chat", "tool"]
+Cause: TypeAlias = Literal["vendor_error", "never_retrieved", "cut_by_budget", "misread", "out_of_budget"]
+Flag: TypeAlias = Literal["no_search", "benchmark_in_hits"]
+Score: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+
+
+def _as_text(value: object) -> object:
+    if isinstance(value, list):
+        return "\n".join(part for part in value if part)
+    return "" if value is None else value
+
+
+Text: TypeAlias = Annotated[str, BeforeValidator(_as_text)]
+"""A vendor's text. Null becomes empty, and a list of passages is joined by line breaks."""
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Task(Record):
+    """One question or ticket. A solver sees only `question` and `inputs`."""
+
+    id: str
+    question: str
+    gold: tuple[str, ...] = ()  # accepted answers
+    metadata: dict[str, Any] = {}
+    urls: tuple[str, ...] = ()  # gold sources
+    expected: dict[str, Any] = {}  # gold that is not a plain answer, for the judge that understands it
+    inputs: dict[str, Any] = {}
+    budget: dict[str, int] = {}  # this task's own limits
+    row: int = 0  # its position in the dataset, set when tasks are selected
+
+
+class Hit(Record):
+    """A search result, a fetched page or a cited source."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    url: Text
+    title: Text = ""
+    text: Text = ""
+
+
+class Reply(Record):
+    """What a backend returns. A fetch gives its page as the one hit; an answer gives its sources."""
+
+    hits: list[Hit] = []
+    answer: Text = ""
+    cost_usd: float | None = Field(None, ge=0)  # only if the vendor reported it
+    credits: float | None = Field(None, ge=0)  # likewise; `price.credit` turns them into dollars
+
+
+class Usage(Record):
+    input_tokens: int  # including the cached ones
+    output_tokens: int  # including reasoning
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
+
+
+class Completion(Record):
+    """A model's reply."""
+
+    message: Message
+    finish_reason: str | None = None
+    usage: Usage | None = None
+    cost_usd: float | None = None
+    raw: Any = None  # set only where the reply holds more than its message
+
+
+class Call(Record):
+    """One request to a vendor, a model or a tool, with all its retries."""
+
+    id: str
+    trial: str  # the key of the trial that it was made for
+    verdict: str | None = None  # the key of the verdict, if a judge made it
+    kind: CallKind
+    digest: str  # of the whole request, so that a resumed trial can find its reply
+    started_at: float  # of the last try, in seconds since the epoch
+    latency_ms: float  # the last try alone, without queueing or back-off
+    lag_ms: float = 0.0  # how late the event loop was running when the reply came
+    retries: int = 0
+    cost_usd: float | None = None
+    usage: Usage | None = None
+    fault: Fault | None = None
+    error: str = ""
+    request: dict[str, Any]
+    raw: Any = None  # the vendor's reply as it came
+    hits: tuple[Hit, ...] = ()  # uncut
+    kept_hits: int = 0
+    kept_chars: int | None = None
+    answer: str = ""
+    shown: str = ""  # the exact text for the model
+    message: Message | None = None
+    finish_reason: str | None = None
+
+    @property
+    def seen(self) -> list[Hit]:
+        """The hits as the budget cut them, which is what `shown` holds."""
+        return [
+            Hit(url=hit.url, title=hit.title, text=hit.text[: self.kept_chars])
+            for hit in self.hits[: self.kept_hits]
+        ]
+
+
+class Status(StrEnum):
+    OK = "ok"
+    VENDOR_ERROR = "vendor_error"
+    UNSCORED = "unscored"
+
+
+class Solution(Record):
+    """What a solver returns when an answer alone is not enough."""
+
+    answer: str = ""
+    output: dict[str, Any] = {}
+
+
+class Trial(Record):
+    """One attempt at one task. Of several records with the same key, the last one counts."""
+
+    id: str
+    key: str
+    task_id: str
+    repeat: int
+    status: Status
+    answer: str = ""
+    output: dict[str, Any] = {}
+    error: str = ""
+    out_of_budget: bool = False
+    started_at: float
+    ended_at: float
+    calls: tuple[str, ...] = ()
+
+
+class Grade(Record):
+    """What a judge returns. `score` is None where there is nothing to grade against."""
+
+    score: Score | None
+    reason: str = ""
+    scores: dict[str, Score | None] = {}  # further named scores, averaged per cell
+    details: dict[str, Any] = {}  # for the judge's own columns and tables
+
+
+class Verdict(Record):
+    """One judge's grade of one trial. It has no grade if the judge failed."""
+
+    id: str
+    key: str
+    trial_id: str  # of the very record that was judged
+    grade: Grade | None
+    error: str = ""
+    cause: Cause | None = None
+    flags: tuple[Flag, ...] = ()
+    started_at: float
+    ended_at: float
+    calls: tuple[str, ...] = ()

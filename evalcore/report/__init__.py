@@ -1,0 +1,1 @@
+"""Tables, statistics and pages, built from the store alone."""

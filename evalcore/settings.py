@@ -1,0 +1,42 @@
+"""Settings of a whole run. `conf/evalcore.yaml` describes them."""
+
+from typing import Any, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from evalcore.contracts.options import Options
+
+DEFAULT_CEILING_USD = 25
+
+
+class BraintrustSettings(Options):
+    enabled: bool = True
+    project: str = "evalcore"
+    tags: tuple[str, ...] = ()
+    prefix: str = ""
+    baseline: str | None = None
+
+
+class Settings(Options):
+    limit: PositiveInt | Literal["auto"] | None = "auto"
+    seed: int = 0
+    start: NonNegativeInt | None = None
+    end: NonNegativeInt | None = None
+    ids: tuple[str, ...] | None = None
+    repeats: PositiveInt = 1
+
+    max_cost_usd: NonNegativeFloat | None = DEFAULT_CEILING_USD
+    concurrency: PositiveInt = 16
+    max_lag_ms: PositiveFloat | None = 10
+    retries: NonNegativeInt = 4
+    backoff_s: NonNegativeFloat = 0.5
+    workers: PositiveInt = 1
+    cluster: Literal["local", "slurm"] = "local"
+    slurm: dict[str, Any] = {}
+
+    out: str | None = None
+    margin: float = Field(0.05, gt=0, lt=1)
+    max_latency_ms: PositiveFloat | None = None
+    by: tuple[str, ...] | None = None
+    share_private: bool = False
+    braintrust: BraintrustSettings = BraintrustSettings()

@@ -1,0 +1,47 @@
+"""Exa: search, page contents and answers."""
+
+from typing import Any
+
+from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
+
+_ABOUT_THIS_QUERY = ("PROHIBITED_CONTENT", "CONTENT_FILTER_ERROR")
+
+
+class Exa(Backend):
+    api_key_env: Variables = ("EXA_API_KEY",)
+    answer_params: dict[str, Any] = {}
+
+    host = "https://api.exa.ai"
+    count_param = "numResults"
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"x-api-key": key}
+
+    async def search(self, query: str, count: int, http: Http) -> Reply:
+        data = await http.post("/search", self.request(query=query, numResults=count))
+        return Reply(hits=[_hit(row) for row in data["results"]], cost_usd=_cost(data))
+
+    async def fetch(self, url: str, objective: str, http: Http) -> Reply:
+        data = await http.post("/contents", {"urls": [url], "text": True})
+        for status in data.get("statuses") or []:
+            if status.get("status") == "error":
+                raise CallError(Fault.PAGE, str(status.get("error")))
+        return Reply(hits=[_hit(row) for row in data["results"]], cost_usd=_cost(data))
+
+    async def answer(self, question: str, http: Http) -> Reply:
+        data = await http.post("/answer", {"query": question, **self.answer_params})
+        sources = [_hit(row) for row in data.get("citations") or []]
+        return Reply(answer=data["answer"], hits=sources, cost_usd=_cost(data))
+
+    def fault(self, response: Response) -> Fault | None:
+        tag = response.body.get("tag") if isinstance(response.body, dict) else None
+        return Fault.REJECTED if tag in _ABOUT_THIS_QUERY else super().fault(response)
+
+
+def _hit(row: Any) -> Hit:
+    text = row.get("highlights") or row.get("summary") or row.get("text")
+    return Hit(url=row.get("url"), title=row.get("title"), text=text)
+
+
+def _cost(data: Any) -> Any:
+    return (data.get("costDollars") or {}).get("total")

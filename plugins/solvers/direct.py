@@ -1,0 +1,16 @@
+"""Take the vendor's own answer."""
+
+from evalcore import Budget, Effort, Episode, Solver
+
+
+class Direct(Solver):
+    uses_model = False
+
+    async def solve(self, episode: Episode) -> str:
+        return (await episode.answer(episode.question)).answer
+
+    def needs(self, abilities: frozenset[str], budget: Budget) -> set[str]:
+        return {"answer"}
+
+    def effort(self, abilities: frozenset[str], budget: Budget) -> Effort:
+        return Effort(answers=1)

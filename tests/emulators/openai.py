@@ -1,0 +1,118 @@
+"""OpenAI's Chat Completions and Responses APIs, with the model's behaviour supplied by the test."""
+
+import itertools
+import json
+
+from tests.emulators.server import Emulator, Raw
+
+_ids = itertools.count(1)
+
+
+def calls(*named_arguments):
+    """An assistant message that calls tools: `calls(("web_search", {"query": "q"}))`."""
+    tool_calls = [
+        {
+            "id": f"call_{next(_ids)}",
+            "type": "function",
+            "function": {"name": name, "arguments": args if isinstance(args, str) else json.dumps(args)},
+        }
+        for name, args in named_arguments
+    ]
+    return {"content": None, "tool_calls": tool_calls}
+
+
+def error(status, code, message="No."):
+    return Raw(status, {"error": {"message": message, "type": code, "param": None, "code": code}})
+
+
+def text_of(messages):
+    return "\n".join(message.get("content") or "" for message in messages)
+
+
+class OpenAI(Emulator):
+    """Set `reply(messages, tools)`. It returns text, or a message such as `calls(...)` makes.
+
+    `messages` is in the Chat Completions shape on either API, and `tools` is a list of names.
+    """
+
+    key = "sk-openai-0123456789"
+
+    def __init__(self):
+        super().__init__()
+        self.reply = lambda messages, tools: "50"
+        self.usage = {"input": 1000, "cached": 0, "output": 100}
+
+    def env(self):
+        return {"OPENAI_BASE_URL": f"{self.url}/v1", "OPENAI_API_KEY": self.key}
+
+    def handle(self, request):
+        if self.key and request.headers.get("Authorization") != f"Bearer {self.key}":
+            return error(401, "invalid_api_key", "Incorrect API key provided")
+        routes = {"/v1/chat/completions": self._chat, "/v1/responses": self._responses}
+        return routes[request.path](request.json) if request.path in routes else error(404, "not_found")
+
+    def _message(self, messages, tools):
+        reply = self.reply(messages, tools)
+        return {"role": "assistant", **({"content": reply} if isinstance(reply, str) else reply)}
+
+    def _chat(self, body):
+        asked = {call["id"] for message in body["messages"] for call in message.get("tool_calls") or []}
+        if asked != {message["tool_call_id"] for message in body["messages"] if message["role"] == "tool"}:
+            return error(400, "invalid_request_error", "Every tool call needs exactly one result")
+        message = self._message(
+            body["messages"], [tool["function"]["name"] for tool in body.get("tools", [])]
+        )
+        finish = message.pop("finish_reason", "tool_calls" if message.get("tool_calls") else "stop")
+        choice = {"index": 0, "message": message, "finish_reason": finish}
+        reply = {"id": "c1", "object": "chat.completion", "created": 1, "model": body["model"]}
+        usage = self.usage and {
+            "prompt_tokens": self.usage["input"],
+            "completion_tokens": self.usage["output"],
+            "total_tokens": self.usage["input"] + self.usage["output"],
+            "prompt_tokens_details": {"cached_tokens": self.usage["cached"]},
+        }
+        return {**reply, "choices": [choice], **({"usage": usage} if usage else {})}
+
+    def _responses(self, body):
+        messages = [{"role": "system", "content": body["instructions"]}] if body.get("instructions") else []
+        items = (
+            [{"role": "user", "content": body["input"]}] if isinstance(body["input"], str) else body["input"]
+        )
+        messages += [_as_message(item) for item in items if item.get("type") != "reasoning"]
+        message = self._message(
+            messages, [tool.get("name", tool["type"]) for tool in body.get("tools") or []]
+        )
+        number = next(_ids)
+        output = [
+            {"type": "reasoning", "id": f"rs_{number}", "summary": [], "encrypted_content": f"E{number}"}
+        ]
+        for call in message.get("tool_calls", []):
+            output.append(
+                {"type": "function_call", "id": f"fc_{number}", "call_id": call["id"]} | call["function"]
+            )
+        if message["content"] is not None:
+            part = {"type": "output_text", "text": message["content"], "annotations": []}
+            output.append({"type": "message", "id": "m", "role": "assistant", "status": "completed"})
+            output[-1]["content"] = [part]
+        usage = {
+            "input_tokens": self.usage["input"],
+            "output_tokens": self.usage["output"],
+            "total_tokens": self.usage["input"] + self.usage["output"],
+            "input_tokens_details": {"cached_tokens": self.usage["cached"]},
+            "output_tokens_details": {"reasoning_tokens": 0},
+        }
+        reply = {"id": f"resp_{number}", "object": "response", "created_at": 1, "status": "completed"}
+        return {**reply, "model": body["model"], "output": output, "usage": usage}
+
+
+def _as_message(item):
+    if item.get("type") == "function_call":
+        call = {"id": item["call_id"], "function": {"name": item["name"], "arguments": item["arguments"]}}
+        return {"role": "assistant", "content": None, "tool_calls": [call]}
+    if item.get("type") == "function_call_output":
+        return {"role": "tool", "tool_call_id": item["call_id"], "content": _text(item["output"])}
+    return {"role": item["role"], "content": _text(item["content"])}
+
+
+def _text(content):
+    return content if isinstance(content, str) else "".join(part["text"] for part in content)
