@@ -1,0 +1,50 @@
+"""Tavily: search, page extraction and answers."""
+
+from typing import Any
+
+from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
+
+_OUT_OF_CREDIT = (432, 433)  # the plan's credits, and the pay-as-you-go ceiling
+
+
+class Tavily(Backend):
+    api_key_env: Variables = ("TAVILY_API_KEY",)
+    fetch_params: dict[str, Any] = {}
+    send_objective: bool = True  # with one, a fetch gives the page's best passages and not the page
+
+    host = "https://api.tavily.com"
+    count_param = "max_results"
+
+    async def search(self, query: str, count: int, http: Http) -> Reply:
+        data = await http.post("/search", self.request(query=query, max_results=count))
+        return Reply(hits=_hits(data), credits=_credits(data))
+
+    async def fetch(self, url: str, objective: str, http: Http) -> Reply:
+        focus = {"query": objective} if self.send_objective and objective.strip() else {}
+        data = await http.post("/extract", {"urls": [url], **focus, **self.fetch_params})
+        if failures := data.get("failed_results"):
+            raise CallError(Fault.PAGE, str(failures[0].get("error")))
+        # Credits are left out, because Tavily rounds a single page's share down to 0.
+        return Reply(hits=[_hit(row, "raw_content") for row in data["results"]])
+
+    async def answer(self, question: str, http: Http) -> Reply:
+        body = self.request(query=question)
+        data = await http.post("/search", body | {"include_answer": body.get("include_answer") or True})
+        return Reply(answer=data["answer"], hits=_hits(data), credits=_credits(data))
+
+    def fault(self, response: Response) -> Fault | None:
+        return Fault.CREDIT if response.status in _OUT_OF_CREDIT else super().fault(response)
+
+
+def _hits(data: Any) -> list[Hit]:
+    # An empty search may leave out `results`, but it still echoes the query.
+    rows = (data.get("results") or []) if "query" in data else data["results"]
+    return [_hit(row, "content") for row in rows]
+
+
+def _hit(row: Any, text_field: str) -> Hit:
+    return Hit(url=row.get("url"), title=row.get("title"), text=row.get(text_field))
+
+
+def _credits(data: Any) -> Any:
+    return (data.get("usage") or {}).get("credits")
