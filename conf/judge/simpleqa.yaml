@@ -1,0 +1,2 @@
+plugin: simpleqa
+model: gpt-4.1
