@@ -33,6 +33,11 @@ if TYPE_CHECKING:
     from evalcore.errors import CallError as CallError
     from evalcore.errors import Fault as Fault
     from evalcore.errors import Refusal as Refusal
+    from evalcore.inputs.documents import read_data as read_data
+    from evalcore.inputs.files import read_text as read_text
+    from evalcore.inputs.questions import Columns as Columns
+    from evalcore.inputs.reader import read_table as read_table
+    from evalcore.inputs.table import Table as Table
     from evalcore.records import Call as Call
     from evalcore.records import Grade as Grade
     from evalcore.records import Hit as Hit
@@ -57,6 +62,11 @@ _MODULES = {
     "contracts.price": "Price",
     "contracts.solver": "Episode Solver",
     "errors": "BudgetSpent CallError Fault Refusal",
+    "inputs.documents": "read_data",
+    "inputs.files": "read_text",
+    "inputs.questions": "Columns",
+    "inputs.reader": "read_table",
+    "inputs.table": "Table",
     "records": "Call Grade Hit Message Reply Solution Task",
     "report.spreadsheet": "write_csv",
     "report.sweep": "Sweep",

@@ -1,0 +1,10 @@
+# @package _global_
+# Your own questions: CSV, TSV, xlsx, JSON, JSON Lines, YAML, Parquet, or text with one on each line.
+defaults:
+  - override /solver: rag
+  - override /judge: simpleqa
+  - override /budget: search_only
+
+dataset:
+  loader: file
+  path: null

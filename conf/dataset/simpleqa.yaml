@@ -1,0 +1,13 @@
+# @package _global_
+# SimpleQA (Wei et al. 2024, OpenAI, MIT licence): 4,326 short questions of fact.
+defaults:
+  - override /solver: rag
+  - override /judge: simpleqa
+  - override /budget: search_only
+
+dataset:
+  loader: file
+  sample: 100
+  url: https://openaipublic.blob.core.windows.net/simple-evals/simple_qa_test_set.csv
+  sha256: feee3f7e7db3617e94e8fcf1977b756ec420ef8568f4e0fcbbe0e92e9d5fc032
+  markers: [simpleqa, simple_qa, simple-qa, simple-evals]

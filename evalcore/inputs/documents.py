@@ -1,0 +1,83 @@
+"""JSON and YAML, either typed as usual or with every scalar left as the text that was written."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from evalcore.errors import Refusal
+from evalcore.inputs import limits
+from evalcore.inputs.files import read_text
+
+_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
+_COMMENT = re.compile(rf"({_STRING})|(?://|#)[^\n]*|/\*.*?\*/", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])", re.DOTALL)
+_BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1e]*")
+
+
+def read_data(path: Path) -> Any:
+    """A JSON or YAML document, with numbers and booleans as such. JSON may have trailing commas."""
+    text = read_text(path)
+    if path.suffix.lower() in (".yaml", ".yml") or not (path.suffix.lower() == ".json" or is_json(text)):
+        from evalcore.inputs.yaml_text import typed_yaml
+
+        return typed_yaml(text, path)
+    values = json_values(text, path, verbatim=False)
+    if len(values) != 1:
+        raise Refusal(f"{path} should hold one JSON document, and holds {len(values)}.")
+    return values[0][1]
+
+
+def is_json(text: str) -> bool:
+    return bool(re.match(r'\s*(\{\s*["}]|\[\s*["{\[\]])', text))
+
+
+def json_values(text: str, path: Path, *, verbatim: bool = True) -> list[tuple[int, Any]]:
+    """Each top-level value with the line that it starts on: one for JSON, many for JSON Lines."""
+    number = str if verbatim else None
+    decoder = json.JSONDecoder(
+        parse_int=number, parse_float=number, parse_constant=number, object_pairs_hook=_mapping, strict=False
+    )
+    try:
+        try:
+            return list(_values(text, decoder, path))
+        except json.JSONDecodeError:
+            return list(_values(_TRAILING_COMMA.sub(_blank, _COMMENT.sub(_blank, text)), decoder, path))
+    except json.JSONDecodeError as error:
+        raise Refusal(
+            f"{path}, line {error.lineno}, column {error.colno} is not valid JSON: "
+            f"{error.msg.removesuffix(' at').lower()}. Correct it there or just before."
+        ) from None
+    except RecursionError:
+        raise limits.too_deep(path) from None
+    except ValueError as error:
+        raise Refusal(f"{path}: {error}") from None
+
+
+def _values(text: str, decoder: json.JSONDecoder, path: Path) -> Iterator[tuple[int, Any]]:
+    line, start, end = 1, 0, 0
+    for _ in range(limits.MAX_ROWS + 1):
+        gap = _BETWEEN_VALUES.match(text, end)
+        assert gap
+        if gap.end() == len(text):
+            return
+        line += text.count("\n", start, gap.end())
+        start = gap.end()
+        value, end = decoder.raw_decode(text, start)
+        yield line, value
+    raise limits.too_many_rows(path)
+
+
+def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        for key, value in pairs:
+            if mapping[key] != value:
+                raise ValueError(f"the key '{key}' is given twice, once as {value!r:.60}. Keep one.")
+    return mapping
+
+
+def _blank(match: re.Match[str]) -> str:
+    """A string as it is, and anything else as spaces, so that an error's position stays true."""
+    return match[1] or re.sub(r"[^\n]", " ", match[0])

@@ -1,0 +1,102 @@
+"""From a path to bytes, and from bytes to text."""
+
+import codecs
+import logging
+import re
+from difflib import get_close_matches
+from pathlib import Path
+
+from evalcore.errors import Refusal
+from evalcore.inputs import limits
+
+log = logging.getLogger("evalcore")
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8",
+}
+_NOT_TEXT = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+    b"PK\x03\x04": "a zip archive or an office document",
+    b"\x1f\x8b": "compressed with gzip",
+    b"%PDF-": "a PDF",
+    b"{\\rtf": "rich text",
+    b"version https://git-lfs": "a Git LFS pointer, not the data",
+}
+# What other code pages look like when read as Windows-1252: whole words of accented letters, or a
+# symbol or a capital in the middle of a word.
+_NOT_WESTERN = re.compile(r"[\x80-\x9f]|[À-ÿ]{4}|[a-z][ŽŠŒŸ]|[^\W\d_][‚ƒ„†‡ˆ‰˜¡¢£¤¥§¨¯±³¹¿ÕÐ][a-z]")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > limits.MAX_BYTES:
+            raise limits.too_large(path)
+        with path.open("rb") as file:
+            data = file.read(limits.MAX_BYTES + 1)  # a pipe has no size
+    except FileNotFoundError:
+        raise Refusal(f"There is no file {path}. {_nearest(path)}") from None
+    except IsADirectoryError:
+        raise Refusal(f"{path} is a folder. Name a file in it.") from None
+    except OSError as error:
+        raise Refusal(f"{path} cannot be read: {error.strerror}.") from None
+    if len(data) > limits.MAX_BYTES:
+        raise limits.too_large(path)
+    return data
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """A file's text, from UTF-8, UTF-16, UTF-32 or Windows-1252, with `\\n` for every line end."""
+    return decode(read_bytes(path), path, encoding)
+
+
+def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
+    for start, kind in _NOT_TEXT.items():
+        if data.startswith(start):
+            raise Refusal(f"{path} is {kind}. Save its content as plain text, such as CSV in UTF-8.")
+    stated = encoding or _evident_encoding(data)
+    try:
+        text = data.decode(stated or "utf-8")
+    except LookupError:
+        raise Refusal(f"There is no encoding '{encoding}'. Try cp1251, shift_jis or mac_roman.") from None
+    except UnicodeDecodeError as error:
+        text = None if stated else _western(data)  # type: ignore[assignment]
+        if text is None:
+            line = data[: error.start].count(b"\n") + 1
+            raise Refusal(
+                f"{path}, line {line} is not valid {(stated or 'utf-8').upper()}, and its encoding cannot be "
+                "told. Save the file as UTF-8."
+            ) from None
+        log.warning("%s is not UTF-8, so it was read as Windows-1252.", path.name)
+    # Some Windows tools double the carriage return, and DOS ended a file with Ctrl-Z.
+    return re.sub(r"\r+\n|\r", "\n", text).lstrip("\ufeff").rstrip("\x00\x1a")
+
+
+def _evident_encoding(data: bytes) -> str | None:
+    for mark, name in _MARKS.items():
+        if data.startswith(mark):
+            return name
+    head = data[:200]
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if abs(even - odd) > len(head) / 4:
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return None
+
+
+def _western(data: bytes) -> str | None:
+    """The text as Windows-1252, unless it is likelier to be another code page or damaged UTF-8."""
+    as_utf8 = data.decode("utf-8", errors="replace")
+    broken = as_utf8.count("\ufffd")
+    sound = len(as_utf8) - broken - len(as_utf8.encode("ascii", errors="ignore"))
+    text = data.decode("cp1252", errors="replace")
+    if sound * 20 > broken or "\ufffd" in text or "\x00" in text or _NOT_WESTERN.search(text):
+        return None
+    return text
+
+
+def _nearest(path: Path) -> str:
+    nearest = get_close_matches(path.name, [file.name for file in path.parent.glob("*")], n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else "Check the path."

@@ -1,0 +1,32 @@
+"""How much a file may hold. Each limit is far above real use, and is there to fail fast on the wrong file."""
+
+from evalcore.errors import Refusal
+
+MAX_BYTES = 256 * 2**20  # of a compressed format, also once unpacked
+MAX_ROWS = 1_000_000
+MAX_COLUMNS = 1_000
+MAX_CELL_CHARS = 1_000_000
+MAX_DEPTH = 50
+
+
+def too_large(where: object) -> Refusal:
+    return Refusal(f"{where} holds more than {MAX_BYTES // 2**20} MB, which is the limit. Use a part of it.")
+
+
+def too_many_rows(where: object) -> Refusal:
+    return Refusal(f"{where} has more than {MAX_ROWS:,} rows, which is the limit. Use a part of it.")
+
+
+def too_many_columns(where: object) -> Refusal:
+    return Refusal(f"{where} has more than {MAX_COLUMNS:,} columns, which is the limit. Remove some.")
+
+
+def too_long(where: object) -> Refusal:
+    return Refusal(
+        f"{where} has a cell of more than {MAX_CELL_CHARS:,} characters, which is the limit. "
+        "Shorten it, or look for a quotation mark that is never closed."
+    )
+
+
+def too_deep(where: object) -> Refusal:
+    return Refusal(f"{where} is nested more than {MAX_DEPTH} levels deep, which is the limit. Flatten it.")

@@ -1,0 +1,105 @@
+"""YAML without its guesses: `no`, `007` and `1.10` stay what they say."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from evalcore.errors import Refusal
+from evalcore.inputs import limits
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_NOTHING = ("", "~", "null")
+
+
+def yaml_values(text: str, path: Path) -> list[tuple[int, Any]]:
+    """Each document with the line that it starts on."""
+    with _explained(path):
+        return list(_Builder(text, path).documents())
+
+
+def typed_yaml(text: str, path: Path) -> Any:
+    yaml_values(text, path)  # for its limits, which PyYAML lacks
+    with _explained(path):
+        return yaml.load(text, _LOADER)
+
+
+class _Builder:
+    """Builds values from the parser's events, which is also several times faster than `yaml.load`."""
+
+    def __init__(self, text: str, path: Path) -> None:
+        self.path = path
+        self.next: Any = _LOADER(text).get_event
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.size = 0  # with every alias written out
+
+    def documents(self) -> Iterator[tuple[int, Any]]:
+        while event := self.next():
+            if isinstance(event, yaml.DocumentStartEvent):
+                first = self.next()
+                if (value := self.value(first, 0)) is not None:
+                    yield first.start_mark.line + 1, value
+
+    def value(self, event: Any, depth: int) -> Any:
+        kind, before = type(event), self.size
+        value: Any
+        if kind is yaml.ScalarEvent:
+            value = None if event.value in _NOTHING and not event.style else event.value
+            self.size += len(event.value) + 1
+        elif kind is yaml.AliasEvent:
+            return self.alias(event)
+        elif depth >= limits.MAX_DEPTH:
+            raise limits.too_deep(self.where(event))
+        else:
+            value = self.mapping(depth) if kind is yaml.MappingStartEvent else self.sequence(depth)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.size - before
+        return value
+
+    def sequence(self, depth: int) -> list[Any]:
+        items = []
+        while type(event := self.next()) is not yaml.SequenceEndEvent:
+            items.append(self.value(event, depth + 1))
+        return items
+
+    def mapping(self, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        while type(event := self.next()) is not yaml.MappingEndEvent:
+            key, value = str(self.value(event, depth + 1)), self.value(self.next(), depth + 1)
+            if key == "<<":
+                for other in value if isinstance(value, list) else [value]:
+                    merged = other | merged if isinstance(other, dict) else merged
+            elif key in own:
+                raise Refusal(f"{self.where(event)} gives '{key}' a second time. Is a '- ' missing?")
+            else:
+                own[key] = value
+        return merged | own if merged else own
+
+    def alias(self, event: Any) -> Any:
+        if event.anchor not in self.anchors:
+            raise Refusal(f"{self.where(event)}: nothing is named &{event.anchor}. Put the text in quotes.")
+        value, size = self.anchors[event.anchor]
+        self.size += size * 20 + 20  # a value costs far more to hold than its characters
+        if self.size > limits.MAX_BYTES:
+            raise limits.too_large(f"{self.path}, with its aliases written out,")
+        return value
+
+    def where(self, event: Any) -> str:
+        return f"{self.path}, line {event.start_mark.line + 1}"
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}, line {mark.line + 1}" if mark else path
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        raise Refusal(
+            f"{where} is not valid YAML: {problem}. Indent with spaces, and put text that holds a colon "
+            "or starts with a symbol in quotes."
+        ) from None
