@@ -1,14 +1,20 @@
 """Exa: search, page contents and answers."""
 
+import json
 from typing import Any
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
 
-_ABOUT_THIS_QUERY = ("PROHIBITED_CONTENT", "CONTENT_FILTER_ERROR")
+_FAULTS = {
+    "PROHIBITED_CONTENT": Fault.REJECTED,  # these two are a 403 about one query, not about the key
+    "CONTENT_FILTER_ERROR": Fault.REJECTED,
+    "X402_PAYMENT_REQUIRED": Fault.ACCESS,  # a 402 that means no key arrived
+}
 
 
 class Exa(Backend):
     api_key_env: Variables = ("EXA_API_KEY",)
+    fetch_params: dict[str, Any] = {}
     answer_params: dict[str, Any] = {}
 
     host = "https://api.exa.ai"
@@ -22,24 +28,28 @@ class Exa(Backend):
         return Reply(hits=[_hit(row) for row in data["results"]], cost_usd=_cost(data))
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
-        data = await http.post("/contents", {"urls": [url], "text": True})
+        data = await http.post("/contents", {"urls": [url], "text": True, **self.fetch_params})
         for status in data.get("statuses") or []:
             if status.get("status") == "error":
                 raise CallError(Fault.PAGE, str(status.get("error")))
-        return Reply(hits=[_hit(row) for row in data["results"]], cost_usd=_cost(data))
+        pages = [_hit(row, row.get("text")) for row in data["results"]]
+        return Reply(hits=pages, cost_usd=_cost(data))
 
     async def answer(self, question: str, http: Http) -> Reply:
         data = await http.post("/answer", {"query": question, **self.answer_params})
         sources = [_hit(row) for row in data.get("citations") or []]
-        return Reply(answer=data["answer"], hits=sources, cost_usd=_cost(data))
+        answer = data["answer"]
+        if isinstance(answer, dict):  # asked for with `outputSchema`
+            answer = json.dumps(answer, ensure_ascii=False)
+        return Reply(answer=answer, hits=sources, cost_usd=_cost(data))
 
     def fault(self, response: Response) -> Fault | None:
         tag = response.body.get("tag") if isinstance(response.body, dict) else None
-        return Fault.REJECTED if tag in _ABOUT_THIS_QUERY else super().fault(response)
+        return _FAULTS.get(str(tag)) or super().fault(response)
 
 
-def _hit(row: Any) -> Hit:
-    text = row.get("highlights") or row.get("summary") or row.get("text")
+def _hit(row: Any, page: Any = None) -> Hit:
+    text = page or row.get("highlights") or row.get("summary") or row.get("text")
     return Hit(url=row.get("url"), title=row.get("title"), text=text)
 
 

@@ -1,3 +1,4 @@
+from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
 from tests.emulators.vendor import VendorEmulator, check
 
@@ -9,6 +10,30 @@ SEARCH_FIELDS = (
 
 def error(status, tag, message="No."):
     return Raw(status, {"requestId": "r1", "error": message, "tag": tag})
+
+
+def failed_page(url, tag):
+    failure = {"tag": tag, "httpStatusCode": 404}
+    return {"results": [], "statuses": [{"id": url, "status": "error", "error": failure}]}
+
+
+ERRORS = [
+    Failure("bad body", error(400, "INVALID_REQUEST_BODY"), "rejected"),
+    Failure("too many results", error(400, "NUM_RESULTS_EXCEEDED"), "rejected"),
+    Failure("bad key", error(401, "INVALID_API_KEY"), "access"),
+    Failure("no credit", error(402, "NO_MORE_CREDITS"), "credit"),
+    Failure("key's budget", error(402, "API_KEY_BUDGET_EXCEEDED"), "credit"),
+    Failure("team's budget", error(402, "TEAM_BUDGET_EXCEEDED"), "credit"),
+    Failure("no key", error(402, "X402_PAYMENT_REQUIRED"), "access"),
+    Failure("not in the plan", error(403, "FEATURE_DISABLED"), "access"),
+    Failure("prohibited query", error(403, "PROHIBITED_CONTENT"), "rejected"),
+    Failure("filtered query", error(403, "CONTENT_FILTER_ERROR"), "rejected"),
+    Failure("rate limit", error(429, "RATE_LIMIT_EXCEEDED"), "rate"),
+    Failure("server fault", error(500, "INTERNAL_ERROR"), "vendor"),
+    Failure("overloaded", error(503, "SERVICE_OVERLOADED"), "vendor"),
+    Failure("gateway timeout", Raw(504, "Gateway Timeout"), "vendor"),
+    Failure("failed page", Raw(200, failed_page("u", "CRAWL_TIMEOUT")), "page", "fetch"),
+]
 
 
 class Exa(VendorEmulator):
@@ -40,8 +65,7 @@ class Exa(VendorEmulator):
         check(body, ["urls"], ["text", "highlights", "summary", "maxAgeHours", "livecrawlTimeout"])
         (url,) = body["urls"]
         if not (page := self.fetch(url)):
-            failure = {"tag": "CRAWL_NOT_FOUND", "httpStatusCode": 404}
-            return {"results": [], "statuses": [{"id": url, "status": "error", "error": failure}]}
+            return failed_page(url, "CRAWL_NOT_FOUND")
         return {
             "results": [_row(page) | {"text": page.text}],
             "statuses": [{"id": url, "status": "success"}],

@@ -1,0 +1,67 @@
+"""Firecrawl: search and scrape."""
+
+import re
+from typing import Any
+
+from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
+
+_ABOUT_THE_PAGE = (  # these come as a 500
+    "SCRAPE_ALL_ENGINES_FAILED",
+    "SCRAPE_DNS_RESOLUTION_ERROR",
+    "SCRAPE_SITE_ERROR",
+    "SCRAPE_SSL_ERROR",
+    "SCRAPE_UNSUPPORTED_FILE_ERROR",
+)
+_WAIT = re.compile(r"retry after (\d+)s", re.IGNORECASE)
+
+
+class Firecrawl(Backend):
+    api_key_env: Variables = ("FIRECRAWL_API_KEY",)
+    fetch_params: dict[str, Any] = {}
+
+    host = "https://api.firecrawl.dev"
+    count_param = "limit"
+
+    async def search(self, query: str, count: int, http: Http) -> Reply:
+        data = await http.post("/v2/search", self.request(query=query, limit=count))
+        if data.get("success") is False:
+            raise CallError(Fault.VENDOR, str(data.get("error")))
+        rows = [row for source in ("web", "news") for row in data["data"].get(source) or []]
+        return Reply(hits=[_hit(row) for row in rows], credits=data.get("creditsUsed"))
+
+    async def fetch(self, url: str, objective: str, http: Http) -> Reply:
+        data = await http.post("/v2/scrape", {"url": url, "formats": ["markdown"], **self.fetch_params})
+        if data.get("success") is False:
+            raise CallError(Fault.PAGE, str(data.get("error")))
+        about = data["data"].get("metadata") or {}
+        credits = about.get("creditsUsed")
+        if (status := about.get("statusCode") or 200) >= 400:  # an error page is a success, and is billed
+            raise CallError(Fault.PAGE, f"the page answered {status}", cost_usd=self._scrape_cost(credits))
+        address = about.get("sourceURL") or about.get("url") or url
+        page = Hit(url=address, title=about.get("title"), text=data["data"].get("markdown"))
+        return Reply(hits=[page], credits=credits)
+
+    def fault(self, response: Response) -> Fault | None:
+        body = response.body if isinstance(response.body, dict) else {}
+        unsupported_site = response.status == 403 and "success" in body  # Firecrawl's own, not a gateway's
+        if response.path == "/v2/scrape" and (unsupported_site or body.get("code") in _ABOUT_THE_PAGE):
+            return Fault.PAGE
+        return super().fault(response)
+
+    def retry_after_s(self, response: Response) -> float | None:
+        body = response.body if isinstance(response.body, dict) else {}
+        details = body.get("details")
+        if isinstance(details, dict) and isinstance(wait := details.get("retryAfterSeconds"), int | float):
+            return wait
+        stated = _WAIT.search(str(body.get("error")))
+        return float(stated[1]) if stated else None
+
+    def _scrape_cost(self, credits: float | None) -> float | None:
+        if credits is None or self.price.credit is None:
+            return self.price.listed("fetch", self, 1)
+        return credits * self.price.credit
+
+
+def _hit(row: Any) -> Hit:
+    text = row.get("description") or row.get("snippet") or row.get("markdown")
+    return Hit(url=row.get("url"), title=row.get("title"), text=text)

@@ -1,0 +1,72 @@
+"""Parallel: search and page extraction."""
+
+import re
+from typing import Any
+
+from pydantic import PositiveInt
+
+from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Variables
+
+# A whole word, so `-site:`, `website:` and a URL that holds `site:` are left alone.
+_SITE = re.compile(
+    r"""\(? site: ["'“‘]* (?:[a-z]+://)? [*.]* (?:www\.)? (?P<host> \w (?:[\w.-]*\w)? ) .*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+class Parallel(Backend):
+    api_key_env: Variables = ("PARALLEL_API_KEY",)
+    fetch_params: dict[str, Any] = {}
+    send_objective: bool = True
+    query_chars: PositiveInt | None = 200  # Parallel's limit on a query; `objective` carries all of it
+
+    host = "https://api.parallel.ai"
+    count_param = "advanced_settings.max_results"
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"x-api-key": key}
+
+    async def search(self, query: str, count: int, http: Http) -> Reply:
+        text, hosts = _split_sites(query)
+        policy = {"source_policy": {"include_domains": hosts}} if hosts else {}
+        body = self.request(
+            objective=text,
+            search_queries=[_shorten(text, self.query_chars)],
+            advanced_settings={"max_results": count, **policy},
+        )
+        data = await http.post("/v1/search", body)
+        return Reply(hits=[_hit(row, row.get("excerpts")) for row in data["results"]])
+
+    async def fetch(self, url: str, objective: str, http: Http) -> Reply:
+        focus = {"objective": objective} if self.send_objective and objective.strip() else {}
+        data = await http.post("/v1/extract", {"urls": [url], **focus, **self.fetch_params})
+        if data.get("errors") and not data.get("results"):
+            error = data["errors"][0]
+            status = f" (HTTP {error['http_status_code']})" if error.get("http_status_code") else ""
+            raise CallError(Fault.PAGE, f"{error.get('error_type')}{status}")
+        return Reply(hits=[_hit(row, _page(row)) for row in data["results"]])
+
+
+def _split_sites(query: str) -> tuple[str, list[str]]:
+    """The query without its `site:` operators, and the hosts that they name."""
+    words, hosts = [], []
+    for word in query.split():
+        if not (site := _SITE.fullmatch(word)):
+            words.append(word)
+        elif (host := site["host"].lower()) not in hosts:
+            hosts.append(host)
+    return " ".join(words or hosts), hosts
+
+
+def _shorten(text: str, limit: int | None) -> str:
+    if limit is None or len(text) <= limit:
+        return text
+    return text[: limit + 1].rpartition(" ")[0] or text[:limit]
+
+
+def _page(row: Any) -> Any:
+    return row.get("full_content") or "\n\n".join(filter(None, row.get("excerpts") or []))
+
+
+def _hit(row: Any, text: Any) -> Hit:
+    return Hit(url=row.get("url"), title=row.get("title"), text=text)

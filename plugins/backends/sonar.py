@@ -1,0 +1,46 @@
+"""Perplexity's Sonar, which searches and answers in one call."""
+
+import os
+from typing import Any, Literal
+
+from evalcore import CallError, Fault, Hit, Http, Reply
+
+from .perplexity import PerplexityAccount, hit
+
+
+class Sonar(PerplexityAccount):
+    route: Literal["agent", "chat"] = "agent"  # Perplexity no longer supports chat completions
+
+    async def answer(self, question: str, http: Http) -> Reply:
+        if self.route == "chat":
+            messages = [{"role": "user", "content": question}]
+            return _chat_reply(await http.post("/chat/completions", self.request(messages=messages)))
+        return _agent_reply(await http.post("/v1/responses", self.request(input=question)))
+
+    def chosen_url(self) -> str | None:
+        # Perplexity's SDK reads this variable for all of its APIs.
+        return super().chosen_url() or os.environ.get("PERPLEXITY_BASE_URL", "").strip() or None
+
+
+def _agent_reply(data: Any) -> Reply:
+    if data["status"] not in ("completed", "incomplete"):
+        reason = (data.get("error") or {}).get("message") or f"The reply's status is {data['status']}."
+        raise CallError(Fault.VENDOR, reason, cost_usd=_cost(data) or 0.0)
+    parts = _gather(data["output"], "message", "content")
+    answer = "".join(part.get("text") or "" for part in parts if part.get("type") == "output_text")
+    sources = [hit(row) for row in _gather(data["output"], "search_results", "results")]
+    return Reply(answer=answer, hits=sources, cost_usd=_cost(data))
+
+
+def _gather(output: Any, item_type: str, field: str) -> list[Any]:
+    return [entry for item in output if item.get("type") == item_type for entry in item.get(field) or []]
+
+
+def _chat_reply(data: Any) -> Reply:
+    sources = [hit(row) for row in data.get("search_results") or []]
+    sources = sources or [Hit(url=url) for url in data.get("citations") or []]
+    return Reply(answer=data["choices"][0]["message"]["content"], hits=sources, cost_usd=_cost(data))
+
+
+def _cost(data: Any) -> Any:
+    return ((data.get("usage") or {}).get("cost") or {}).get("total_cost")

@@ -1,0 +1,70 @@
+from tests.emulators import perplexity
+from tests.emulators.failures import Failure
+from tests.emulators.perplexity import Perplexity, error, row
+from tests.emulators.server import Raw
+from tests.emulators.vendor import Invalid, check
+
+FAILED = {"status": "failed", "error": {"message": "No."}, "output": []}
+
+ERRORS = [
+    *(failure._replace(kind="answer") for failure in perplexity.ERRORS),
+    Failure("token limit", error(429, "token_rate_limit_exceeded"), "rate", "answer"),
+    Failure("failed inside a 200", Raw(200, FAILED), "vendor", "answer"),
+    Failure(
+        "route retired", error(403, "chat_completions_not_available"), "access", "answer", "sonar_legacy"
+    ),
+]
+
+
+class Sonar(Perplexity):
+    backend = "sonar"
+
+    def __init__(self):
+        super().__init__()
+        self.key = Perplexity().key  # one variable holds the key of both
+
+    def _routes(self):
+        return {"/v1/responses": self._agent, "/chat/completions": self._chat}
+
+    def _agent(self, body):
+        check(body, ["input"], ["model", "effort", "tools", "tool_choice", "instructions", "stream"])
+        if "/" not in body.get("model", "/"):
+            raise Invalid("A model is named provider/model.")
+        rows = [{"id": n, **row(page)} for n, page in enumerate(self.search(body["input"]), 1)]
+        found = [{"type": "search_results", "queries": [body["input"]], "results": rows}]
+        text = {"type": "output_text", "text": self.answer(body["input"]), "annotations": []}
+        message = {
+            "type": "message",
+            "id": "m1",
+            "role": "assistant",
+            "status": "completed",
+            "content": [text],
+        }
+        cost = {"currency": "USD", "input_cost": 0.0002, "output_cost": 0.00001, "total_cost": 0.00271}
+        return {
+            "id": "r1",
+            "object": "response",
+            "created_at": 1,
+            "model": body.get("model", "perplexity/sonar"),
+            "status": "completed",
+            "error": None,
+            "output": [*(found if body.get("tool_choice") == "required" else []), message],
+            "usage": {"input_tokens": 800, "output_tokens": 4, "total_tokens": 804, "cost": cost},
+        }
+
+    def _chat(self, body):
+        check(body, ["model", "messages"], ["web_search_options", "stream"])
+        question = body["messages"][-1]["content"]
+        message = {"role": "assistant", "content": self.answer(question)}
+        pages = self.search(question)
+        cost = {"input_tokens_cost": 0.00001, "output_tokens_cost": 0.00001, "total_cost": 0.00502}
+        return {
+            "id": "r1",
+            "object": "chat.completion",
+            "created": 1,
+            "model": body["model"],
+            "choices": [{"index": 0, "finish_reason": "stop", "message": message, "delta": message}],
+            "search_results": [row(page) for page in pages],
+            "citations": [page.url for page in pages],
+            "usage": {"prompt_tokens": 10, "completion_tokens": 10, "total_tokens": 20, "cost": cost},
+        }
