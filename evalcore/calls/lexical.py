@@ -4,30 +4,39 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from evalcore.text import words
 
 _STEM_LETTERS = 5  # so that "compressed" matches "compression"
+_RANK_DISCOUNT = 0.8
+# Rare in documents, so they would pass for telling words.
+_ASKING = frozenset({"what", "which", "who", "when", "where", "why", "how", "do", "does", "did", "i", "my"})
 # A blank line, or a closing mark before a capital. An initial, as in "John F. Kennedy", ends nothing.
 _BREAK = re.compile(r"\n\s*\n|(?<=[.!?])(?<!\b[A-Z]\.)\s+(?=[\"'“(]?[A-ZÀ-ÞА-Я])|(?<=[。！？])")
 
 
 def pick(question: str, passages: Sequence[str]) -> str:
-    """The sentence that shares the most words with the question, rare words counting for more.
+    """The sentence that shares the most words with the question, or "" if there is no text.
 
-    The earliest wins a tie, so the search's ranking decides. With no text at all, the answer is empty.
+    Rare words count for more, and so do the passages that the search ranked higher.
     """
-    sentences = [" ".join(part.split()) for text in passages for part in _BREAK.split(text) if part.strip()]
-    asked = _stems(question)
-    shared = {sentence: asked & _stems(sentence) for sentence in sentences}
+    ranks: dict[str, int] = {}
+    for rank, text in enumerate(passages):
+        for sentence in filter(str.strip, _BREAK.split(text)):
+            ranks.setdefault(" ".join(sentence.split()), rank)
+    asked = _stems(question) - _ASKING
+    shared = {sentence: asked & _stems(sentence) for sentence in ranks}
     holders = Counter(stem for stems in shared.values() for stem in stems)
 
-    def overlap(sentence: str) -> float:
+    def merit(sentence: str) -> float:
         # fsum, because a set's order changes between processes and must not break a tie.
-        return math.fsum(math.log(1 + len(shared) / holders[stem]) for stem in shared[sentence])
+        overlap = math.fsum(math.log(1 + len(ranks) / holders[stem]) for stem in shared[sentence])
+        return overlap * _RANK_DISCOUNT ** ranks[sentence]
 
-    return max(shared, key=overlap, default="")
+    return max(ranks, key=merit, default="")
 
 
-def _stems(text: str) -> set[str]:
-    return {word[:_STEM_LETTERS] for word in words(text)}
+@lru_cache(maxsize=8192)  # the same passages come back for many questions
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(word[:_STEM_LETTERS] for word in words(text))

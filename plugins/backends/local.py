@@ -1,0 +1,37 @@
+"""Full-text search over your own documents, or over Python's documentation. No key and no network."""
+
+import asyncio
+import hashlib
+from pathlib import Path
+
+from pydantic import PrivateAttr
+
+from evalcore import Backend, CallError, Fault, Http, Price, Reply
+
+from .local_corpus import python_docs, read_corpus
+from .local_index import Index
+
+
+class Local(Backend):
+    path: Path | None = None  # null for the running Python's documentation
+    titles_only: bool = False
+    price: Price = Price(search=0, fetch=0)
+
+    _index: Index = PrivateAttr()
+
+    def fingerprint(self) -> object:
+        if self.path:
+            return None  # a path counts by its content already
+        return hashlib.sha256(ascii([tuple(page) for page in python_docs()]).encode()).hexdigest()
+
+    def open(self) -> None:
+        self._index = Index(read_corpus(self.path) if self.path else python_docs(), self.titles_only)
+
+    async def search(self, query: str, count: int, http: Http) -> Reply:
+        # In a thread, so that a large corpus does not hold up the timing of other vendors' calls.
+        return Reply(hits=await asyncio.to_thread(self._index.search, query, count))
+
+    async def fetch(self, url: str, objective: str, http: Http) -> Reply:
+        if page := self._index.page(url):
+            return Reply(hits=[page])
+        raise CallError(Fault.PAGE, "There is no page at this URL.")
