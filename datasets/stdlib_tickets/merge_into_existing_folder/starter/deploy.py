@@ -1,0 +1,5 @@
+import shutil
+
+
+def deploy(site: str, target: str) -> None:
+    shutil.copytree(site, target)

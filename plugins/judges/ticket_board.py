@@ -1,0 +1,69 @@
+"""The coding board: completion, search time and tokens for each cell, and a ranking by each."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class Row(NamedTuple):
+    cell: str
+    completion: float
+    sd: float
+    search_ms: float
+    tokens: float
+
+
+# Each ranking's sort key, lowest first. Completion is rounded so that float noise cannot break a tie.
+_RANKINGS: dict[str, Callable[[Row], float]] = {
+    "Most accurate": lambda row: -round(row.completion, 9),
+    "Fastest": lambda row: row.search_ms,
+    "Most token-efficient": lambda row: row.tokens,
+}
+
+
+def board(trials: "DataFrame") -> "dict[str, DataFrame]":
+    """The rankings of the cells that finished. Each budget is a board of its own."""
+    tables = {}
+    for budget, same_budget in trials[trials["complete"]].groupby("budget", sort=False):
+        rows = [_row(str(cell), group) for cell, group in same_budget.groupby("cell", sort=False)]
+        for title, key in _RANKINGS.items():
+            known = {row: key(row) for row in rows if not math.isnan(key(row))}
+            if known:
+                tables[f"{title} ({budget})"] = _ranking(known)
+    return tables
+
+
+def _row(cell: str, trials: "DataFrame") -> Row:
+    by_repeat = trials.groupby("repeat")["score"].mean()
+    timed = trials[trials["search_ms"] > 0]
+    searches = (timed["search_ms_total"] / timed["search_ms"]).sum()  # the successful ones
+    return Row(
+        cell=cell,
+        completion=by_repeat.mean(),
+        sd=by_repeat.std(ddof=1),
+        search_ms=timed["search_ms_total"].sum() / searches if searches else math.nan,
+        tokens=trials["tokens"].median(skipna=False),
+    )
+
+
+def _ranking(keys: dict[Row, float]) -> "DataFrame":
+    """Every ranking shows all three figures, because failing is also a way to be fast and brief."""
+    from pandas import DataFrame
+
+    return DataFrame(
+        {
+            "rank": 1 + sum(other < keys[row] for other in keys.values()),
+            "cell": row.cell,
+            "completion": f"{row.completion:.1%}" + ("" if math.isnan(row.sd) else f" ± {100 * row.sd:.1f}"),
+            "ms per search": _whole(row.search_ms),
+            "median tokens": _whole(row.tokens),
+        }
+        for row in sorted(keys, key=keys.__getitem__)
+    )
+
+
+def _whole(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:,.0f}"
