@@ -61,11 +61,11 @@ def test_each_ticket_shows_its_starter_and_hides_its_tokens():
         assert not any(token in task.question for token in task.gold), task.id
 
 
-def test_a_search_for_the_api_shows_each_tickets_tokens_on_its_cited_page(docs):
+def test_a_search_in_its_own_words_shows_each_tickets_tokens_on_its_cited_page(docs):
     for task in load("tickets", "stdlib_tickets"):
         (url,) = re.findall(r"# source: (\S+)", task.expected["gold_code"])
-
-        hits = asyncio.run(docs.search(url.rpartition("/")[2], 8, None)).hits
+        api, wish = url.rpartition("/")[2], task.question.partition("\n\n")[0]
+        hits = asyncio.run(docs.search(f"{api} {wish}", 8, None)).hits
         shown = " ".join(hit.text for hit in hits if hit.url == url)
         (page,) = asyncio.run(docs.fetch(url, "", None)).hits
         assert all(token in shown and token in page.text for token in task.gold), task.id
