@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ def read_data(path: Path) -> Any:
 
 
 def is_json(text: str) -> bool:
-    return bool(re.match(r'\s*(\{\s*["}]|\[\s*["{\[\]])', text))
+    return bool(re.match(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{\[]|\[\s*"[^"\n]*"\s*,)', text))
 
 
 def json_values(text: str, path: Path, *, verbatim: bool = True) -> list[tuple[int, Any]]:
@@ -57,7 +58,7 @@ def json_values(text: str, path: Path, *, verbatim: bool = True) -> list[tuple[i
 
 def _values(text: str, decoder: json.JSONDecoder, path: Path) -> Iterator[tuple[int, Any]]:
     line, start, end = 1, 0, 0
-    for _ in range(limits.MAX_ROWS + 1):
+    for rows in count(1):
         gap = _BETWEEN_VALUES.match(text, end)
         assert gap
         if gap.end() == len(text):
@@ -65,8 +66,8 @@ def _values(text: str, decoder: json.JSONDecoder, path: Path) -> Iterator[tuple[
         line += text.count("\n", start, gap.end())
         start = gap.end()
         value, end = decoder.raw_decode(text, start)
+        limits.check_rows(rows, path)
         yield line, value
-    raise limits.too_many_rows(path)
 
 
 def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -48,23 +48,21 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
+def read_text(path: Path) -> str:
     """A file's text, from UTF-8, UTF-16, UTF-32 or Windows-1252, with `\\n` for every line end."""
-    return decode(read_bytes(path), path, encoding)
+    return decode(read_bytes(path), path)
 
 
-def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
+def decode(data: bytes, path: Path) -> str:
     for start, kind in _NOT_TEXT.items():
         if data.startswith(start):
             raise Refusal(f"{path} is {kind}. Save its content as plain text, such as CSV in UTF-8.")
-    stated = encoding or _evident_encoding(data)
+    stated = _evident_encoding(data)
     try:
         text = data.decode(stated or "utf-8")
-    except LookupError:
-        raise Refusal(f"There is no encoding '{encoding}'. Try cp1251, shift_jis or mac_roman.") from None
     except UnicodeDecodeError as error:
-        text = None if stated else _western(data)  # type: ignore[assignment]
-        if text is None:
+        text = "" if stated else _western(data)
+        if not text:
             line = data[: error.start].count(b"\n") + 1
             raise Refusal(
                 f"{path}, line {line} is not valid {(stated or 'utf-8').upper()}, and its encoding cannot be "
@@ -72,7 +70,8 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
             ) from None
         log.warning("%s is not UTF-8, so it was read as Windows-1252.", path.name)
     # Some Windows tools double the carriage return, and DOS ended a file with Ctrl-Z.
-    return re.sub(r"\r+\n|\r", "\n", text).lstrip("\ufeff").rstrip("\x00\x1a")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return text.lstrip("\ufeff").rstrip("\x00\x1a")
 
 
 def _evident_encoding(data: bytes) -> str | None:
@@ -86,14 +85,14 @@ def _evident_encoding(data: bytes) -> str | None:
     return None
 
 
-def _western(data: bytes) -> str | None:
-    """The text as Windows-1252, unless it is likelier to be another code page or damaged UTF-8."""
+def _western(data: bytes) -> str:
+    """The text as Windows-1252, or nothing if it is likelier to be another code page or damaged UTF-8."""
     as_utf8 = data.decode("utf-8", errors="replace")
     broken = as_utf8.count("\ufffd")
     sound = len(as_utf8) - broken - len(as_utf8.encode("ascii", errors="ignore"))
     text = data.decode("cp1252", errors="replace")
     if sound * 20 > broken or "\ufffd" in text or "\x00" in text or _NOT_WESTERN.search(text):
-        return None
+        return ""
     return text
 
 

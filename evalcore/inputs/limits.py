@@ -9,23 +9,22 @@ MAX_CELL_CHARS = 1_000_000
 MAX_DEPTH = 50
 
 
+def check_rows(rows: int, where: object) -> None:
+    if rows > MAX_ROWS:
+        raise Refusal(f"{where} has more than {MAX_ROWS:,} rows, which is the limit. Use a part of it.")
+
+
+def check_columns(columns: int, where: object) -> None:
+    if columns > MAX_COLUMNS:
+        raise Refusal(f"{where} has more than {MAX_COLUMNS:,} columns, which is the limit. Remove some.")
+
+
 def too_large(where: object) -> Refusal:
     return Refusal(f"{where} holds more than {MAX_BYTES // 2**20} MB, which is the limit. Use a part of it.")
 
 
-def too_many_rows(where: object) -> Refusal:
-    return Refusal(f"{where} has more than {MAX_ROWS:,} rows, which is the limit. Use a part of it.")
-
-
-def too_many_columns(where: object) -> Refusal:
-    return Refusal(f"{where} has more than {MAX_COLUMNS:,} columns, which is the limit. Remove some.")
-
-
 def too_long(where: object) -> Refusal:
-    return Refusal(
-        f"{where} has a cell of more than {MAX_CELL_CHARS:,} characters, which is the limit. "
-        "Shorten it, or look for a quotation mark that is never closed."
-    )
+    return Refusal(f"{where} has a cell of more than {MAX_CELL_CHARS:,} characters, the limit. Shorten it.")
 
 
 def too_deep(where: object) -> Refusal:

@@ -1,43 +1,37 @@
 """The one reader: any ordinary file, as a table of text."""
 
-import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from evalcore.errors import Refusal
-from evalcore.inputs.delimited import read_delimited
+from evalcore.inputs.delimited import read_delimited, read_lines
 from evalcore.inputs.documents import is_json, json_values
 from evalcore.inputs.files import decode, read_bytes
-from evalcore.inputs.table import Table, listed, plain
+from evalcore.inputs.parquet import read_parquet
+from evalcore.inputs.shapes import from_values
+from evalcore.inputs.table import Table
+from evalcore.inputs.yaml_text import yaml_values
 
-log = logging.getLogger("evalcore")
 
-
-def read_table(
-    path: Path, expected: Collection[str], *, part: str | None = None, encoding: str | None = None
-) -> Table:
+def read_table(path: Path, expected: Sequence[str], table: str | None = None) -> Table:
     """The rows of a CSV, TSV, xlsx, JSON, JSON Lines, YAML, Parquet or plain text file.
 
     `expected` holds the names that the main column may have. They tell a header from a title, and the first
-    is given to values that have no name. `part` is a workbook's sheet, or the key of a document's list.
+    is given to values that have no name. `table` picks one of several sheets, or of a document's lists.
     """
-    data, source, suffix = read_bytes(path), str(path), path.suffix.lower()
+    data, source, suffix = read_bytes(path), path.name, path.suffix.lower()
     if data.startswith(b"PK\x03\x04"):
         from evalcore.inputs.workbook import read_workbook
 
-        return read_workbook(data, source, expected, part)
-    if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
-        from evalcore.inputs.parquet import read_parquet
-
+        return read_workbook(data, source, expected, table)
+    if data.startswith(b"PAR1\x15") or suffix == ".parquet":
         return read_parquet(data, source)
-    text = decode(data, path, encoding)
+    text = decode(data, path)
     if suffix in (".yaml", ".yml"):
-        from evalcore.inputs.yaml_text import yaml_values
-
-        values = yaml_values(text, path)
-    elif suffix in (".json", ".jsonl", ".ndjson") or is_json(text):
-        values = json_values(text, path)
-    else:
-        return read_delimited(text, source, expected)
-    return Table.placed((("line %d" % n, v) for n, v in values) if len(values) > 1 or isinstance(values[0][1], dict) else (("item %d" % n, v) for n, v in enumerate(values[0][1], 1)), source)
+        return from_values(yaml_values(text, path), source, expected, table)
+    if suffix in (".json", ".jsonl", ".ndjson") or is_json(text):
+        return from_values(json_values(text, path), source, expected, table)
+    if "\x00" in text[:1000] or text[:100].lstrip().lower().startswith(("<!doctype", "<html", "<?xml")):
+        raise Refusal(f"{path} is a web page, XML or binary data. Save the rows as CSV, xlsx or JSON Lines.")
+    read = read_delimited if suffix in (".csv", ".tsv", ".tab", ".xls", ".xlsx") else read_lines
+    return read(text, source, expected)

@@ -1,14 +1,20 @@
 """Rows of named cells, whatever they were read from."""
 
+import logging
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from evalcore.errors import Refusal, suggest
 from evalcore.inputs import limits
 from evalcore.text import encodable
+
+log = logging.getLogger("evalcore")
+
+_INVISIBLE = "\ufeff\u200b"  # left around text by pasting, and by joining files
 
 
 class Row(NamedTuple):
@@ -33,14 +39,12 @@ class Table:
         columns: dict[str, Any] = {}
         rows = []
         for place, record in records:
-            cells = _as_text(record, f"{source}, {place}", 0)
+            cells = as_text(record, f"{source}, {place}")
             columns.update(cells)
             if cells := {name: cell for name, cell in cells.items() if cell}:
                 rows.append(Row(place, cells))
-            if len(rows) > limits.MAX_ROWS:
-                raise limits.too_many_rows(source)
-            if len(columns) > limits.MAX_COLUMNS:
-                raise limits.too_many_columns(source)
+            limits.check_rows(len(rows), source)
+            limits.check_columns(len(columns), source)
         return cls(source, list(columns), rows)
 
     def where(self, row: Row) -> str:
@@ -65,7 +69,11 @@ class Table:
             return names[0]
         if found := self.column(*names, option=option):
             return found
-        raise Refusal(f"{self.source} has no column '{names[0]}'. {suggest(names[0], self.columns)}")
+        nearest = get_close_matches(names[0], self.columns, n=1)
+        has = f"Its columns are {listed(self.columns)}." if self.columns else "It is empty."
+        fix = f"Name it in a header row, or choose one with {option}=NAME." if option else "Add it."
+        hint = f"Did you mean '{nearest[0]}'? " if nearest else ""
+        raise Refusal(f"{self.source} has no column '{names[0]}'. {has} {hint}{fix}")
 
 
 @lru_cache(maxsize=4096)
@@ -75,23 +83,39 @@ def plain(name: str) -> str:
 
 
 def listed(names: Iterable[str]) -> str:
-    shown = [f"'{name:.40}'" for name in names]
+    shown = [repr(name[:40]) for name in names]
     if len(shown) > 12:
         shown[11:] = [f"{len(shown) - 11} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def _as_text(value: Any, where: str, depth: int) -> Any:
+def choose(names: list[str], fitting: list[str], chosen: str | None, source: str, noun: str) -> str:
+    """Which of a file's sheets or lists to read: the chosen one, or else the only one that fits."""
+    if chosen is not None:
+        fitting = [name for name in names if name == chosen] or [
+            n for n in names if plain(n) == plain(chosen)
+        ]
+        if not fitting:
+            raise Refusal(f"{source} has no {noun} '{chosen}'. {suggest(chosen, names)}")
+    if len(fitting) > 1:
+        raise Refusal(f"{source} has the {noun}s {listed(fitting)}. Choose one with dataset.table=NAME.")
+    if len(names) > 1:
+        log.info("%s: reading the %s '%s'.", source, noun, fitting[0])
+    return fitting[0]
+
+
+def as_text(value: Any, where: str, depth: int = 0) -> Any:
+    """A value with every scalar in it as trimmed text."""
     if isinstance(value, str):
         if len(value) > limits.MAX_CELL_CHARS:
             raise limits.too_long(where)
-        return encodable(value.strip())
+        return encodable(value.strip().strip(_INVISIBLE).strip())
     if depth > limits.MAX_DEPTH:
         raise limits.too_deep(where)
     if isinstance(value, dict | Mapping):
-        return {encodable(str(key).strip()): _as_text(item, where, depth + 1) for key, item in value.items()}
+        return {encodable(str(key).strip()): as_text(item, where, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_as_text(item, where, depth + 1) for item in value]
+        return [as_text(item, where, depth + 1) for item in value]
     if isinstance(value, bool):
         return str(value).lower()
-    return "" if value is None else _as_text(str(value), where, depth)
+    return "" if value is None else as_text(str(value), where, depth)

@@ -1,0 +1,15 @@
+# @package _global_
+# BrowseComp (Wei et al. 2025, OpenAI, MIT licence): 1,266 questions that take long searches.
+# Its authors ask that the plain text never appear online, so it is private.
+defaults:
+  - override /solver: agent
+  - override /judge: simpleqa
+  - override /budget: search_fetch
+
+dataset:
+  loader: browsecomp
+  sample: 100
+  private: true
+  url: https://openaipublic.blob.core.windows.net/simple-evals/browse_comp_test_set.csv
+  sha256: 7b24471cd5b3eb2a46830a14802b5c029ea62f488ff75a0f88af7923d1454abf
+  markers: [browsecomp, browse_comp, simple-evals]

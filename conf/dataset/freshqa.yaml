@@ -1,0 +1,13 @@
+# @package _global_
+# FreshQA (Vu et al. 2023, Apache-2.0): questions whose answers change, and some with a false premise.
+# Each edition is a new Google Sheet: save the latest as CSV or xlsx, and give it as dataset.path.
+defaults:
+  - override /solver: rag
+  - override /judge: simpleqa
+  - override /budget: search_only
+
+dataset:
+  loader: file
+  sample: 100
+  homepage: https://github.com/freshllms/freshqa
+  markers: [freshqa, freshllms]
