@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import StrEnum
+from pathlib import Path
+from traceback import extract_tb
 
 
 class Refusal(Exception):
@@ -43,6 +45,13 @@ class CallError(Exception):
 
 class BudgetSpent(Exception):
     """A solver asked for more than its budget allows."""
+
+
+def describe(error: BaseException) -> str:
+    """An unexpected exception in one line, with the place where it was raised."""
+    frames = extract_tb(error.__traceback__)
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}{place}"
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

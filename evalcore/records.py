@@ -97,7 +97,7 @@ class Call(Record):
     fault: Fault | None = None
     error: str = ""
     request: dict[str, Any]
-    raw: Any = None  # the vendor's reply as it came
+    raw: str | None = None  # the vendor's reply as it came
     hits: tuple[Hit, ...] = ()  # uncut
     kept_hits: int = 0
     kept_chars: int | None = None

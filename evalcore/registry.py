@@ -33,12 +33,18 @@ SELECTORS: dict[type[Plugin], str] = {Backend: "backend", Loader: "loader", Solv
 """The config key that names the plugin."""
 
 
-def names(kind: type[Plugin]) -> list[str]:
+def names(kind: type[Plugin], *, built_in: bool = True) -> list[str]:
     """The installed plugins of a kind, and those in the user's `./plugins/`."""
     files = [*Path("plugins").glob("*.py"), *Path("plugins", FOLDERS[kind]).glob("*.py")]
     installed = _installed(kind).names
     own = {file.stem for file in files if file.stem not in installed and _may_define(file, kind)}
-    return sorted(installed | own)
+    ours = {point.name for point in _installed(kind) if point.module.startswith("evalcore.plugins.")}
+    return sorted((installed if built_in else installed - ours) | own)
+
+
+def exists(kind: type[Plugin], name: str) -> bool:
+    files = (Path("plugins", f"{name}.py"), Path("plugins", FOLDERS[kind], f"{name}.py"))
+    return name in _installed(kind).names or any(_in_file(file, kind) for file in files)
 
 
 def find(kind: type[P], name: str) -> type[P]:

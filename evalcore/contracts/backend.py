@@ -11,9 +11,15 @@ from evalcore.contracts.price import Price
 from evalcore.errors import Fault
 from evalcore.records import Reply
 
-Variables: TypeAlias = Annotated[
-    tuple[str, ...], BeforeValidator(lambda names: (names,) if isinstance(names, str) else names or ())
-]
+
+def _variables(value: Any) -> object:
+    names = [value] if isinstance(value, str) else value or []
+    if not isinstance(names, list | tuple) or not all(str(name).isidentifier() for name in names):
+        raise ValueError("give the name of an environment variable, such as MY_API_KEY, never the key itself")
+    return names
+
+
+Variables: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_variables)]
 """Names of environment variables. The first one that is set is used."""
 
 
@@ -21,6 +27,7 @@ class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: Any  # parsed JSON, or the text if it is not JSON
+    path: str = ""  # as the backend asked for it
 
 
 class Http(Protocol):
@@ -53,6 +60,7 @@ class Backend(Plugin):
 
     incidental = frozenset({"api_key_env", "rps", "timeout_s", "fetch_timeout_s", "price"})
     host: ClassVar[str] = ""
+    in_process: ClassVar[bool] = False  # true if it does its work here, with no reply to wait for
     count_param: ClassVar[str | None] = None  # where `params` would hold the number of hits
 
     async def search(self, query: str, count: int, http: Http) -> Reply:
@@ -76,7 +84,7 @@ class Backend(Plugin):
         return fault_of_status(response.status)
 
     def retry_after_s(self, response: Response) -> float | None:
-        """The wait after a rate limit, for a vendor that states it outside the usual headers."""
+        """The wait before another try, for a vendor that states it outside the usual headers."""
         return None
 
     def abilities(self) -> frozenset[str]:
@@ -89,6 +97,10 @@ class Backend(Plugin):
     def chosen_url(self) -> str | None:
         """The base URL that the user set, if any."""
         return self.base_url or os.environ.get(f"{self.backend.upper()}_BASE_URL", "").strip() or None
+
+    def account(self) -> tuple[str, ...]:
+        """Presets with the same account share one rate limit."""
+        return (self.chosen_url() or self.host or self.name, *self.api_key_env[:1])
 
     def count(self, budgeted: int) -> int:
         """How many hits a search asks for: the budget's number, unless `params` has its own."""

@@ -40,6 +40,7 @@ class Case:
 class Judge(Plugin):
     plugin: str = ""
 
+    needs_gold: ClassVar[bool] = True  # false if its tables are of use even where it `applies` to no task
     needs_answer: ClassVar[bool] = True  # false for a judge of the hits alone
 
     async def grade(self, case: Case) -> Grade:

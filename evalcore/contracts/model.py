@@ -76,6 +76,10 @@ class Model(Options):
         names = _KEYS.get(self.provider) if self.api_key_env is None else self.api_key_env
         return [names] if names else []
 
+    def account(self) -> tuple[str, ...]:
+        """Models with the same account share one rate limit."""
+        return (self.provider or self.name, self.url() or "", *(names[0] for names in self.keys()))
+
     def _preferred(self) -> Endpoint | None:
         if not self.prefer or self.base_url or self.provider != "openai":
             return None

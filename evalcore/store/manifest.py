@@ -23,6 +23,7 @@ class JudgeEntry(Record):
     label: str
     key: str  # of everything about the judge that can change a grade
     config: dict[str, Any]
+    options: dict[str, Any] = {}
     active: bool = True  # false once another judge took its place; its verdicts are still reported
 
 
@@ -33,7 +34,7 @@ class CellEntry(Record):
     variants: dict[Axis, str]  # each name with the options that differ; equal variants are the same thing
     options: dict[Axis, dict[str, Any]]  # those that can change a result, by dotted key
     config: dict[Axis, dict[str, Any]]  # resolved; enough to build the cell again
-    overrides: tuple[str, ...]  # the part of the command that composed this cell
+    overrides: dict[str, Any]  # the values on the command line that composed this cell
     setup: str  # the key of the vendor, the model and the solver together
     budget: dict[str, int | None]
     pinned: tuple[str, ...] = ()  # limits that a task's own budget may not change

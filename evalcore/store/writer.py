@@ -1,13 +1,15 @@
 """Appending records: one file for each writing process, so that a shared file system is safe."""
 
 import itertools
+import json
 import os
 from pathlib import Path
 
-from pydantic_core import to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 from evalcore.records import Call, Trial, Verdict
 from evalcore.store.manifest import FORMAT
+from evalcore.text import encodable
 
 
 class WriteError(Exception):
@@ -33,7 +35,7 @@ class Writer:
 
     def append(self, record: Call | Trial | Verdict) -> None:
         head = f'{{"format":{FORMAT},"record":"{type(record).__name__.lower()}",'.encode()
-        line = head + to_json(record, inf_nan_mode="null")[1:] + b"\n"
+        line = head + _serialise(record)[1:] + b"\n"
         try:
             # After a failure the file may end in half a line, and only a last line may be torn.
             while line and not self._failure:
@@ -50,3 +52,10 @@ class Writer:
             empty = not self._file.tell()
         if empty:
             self._path.unlink()
+
+
+def _serialise(record: Call | Trial | Verdict) -> bytes:
+    try:
+        return to_json(record)
+    except PydanticSerializationError:  # a plugin's odd value must not cost a paid result
+        return encodable(json.dumps(record.model_dump(), ensure_ascii=False, default=str)).encode()

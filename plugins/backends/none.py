@@ -4,4 +4,5 @@ from evalcore import Backend
 
 
 class NoSearch(Backend):
-    pass
+    incidental = frozenset({"params"})  # so that sweeping the vendors' fields leaves one baseline
+    in_process = True

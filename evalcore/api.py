@@ -1,0 +1,78 @@
+"""Running and loading sweeps. The command line and `evalcore.run` both come through here."""
+
+import logging
+import shlex
+from collections.abc import Callable, Iterable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evalcore.errors import Refusal
+from evalcore.text import dollars
+
+if TYPE_CHECKING:
+    from evalcore.engine.scheduler import Ending
+    from evalcore.engine.tally import Tally
+    from evalcore.plan.planning import Plan
+    from evalcore.report.sweep import Sweep
+
+log = logging.getLogger("evalcore")
+
+
+def run(overrides: Iterable[str] = ()) -> "Sweep":
+    """Run a sweep as the command line would, and return it.
+
+    Bad input raises `Refusal` before any spend. Check `Sweep.complete` before you trust the scores.
+    """
+    from evalcore.plan.planning import make_plan
+
+    texts = shlex.split(overrides) if isinstance(overrides, str) else list(overrides)
+    sweep, ending = carry_out(make_plan(texts or ["experiment=demo"], to_run=True))
+    if ending.interrupted:
+        raise KeyboardInterrupt(f"Finish it with: {resume_command(sweep.folder)}")
+    if not sweep.complete:
+        log.warning("The sweep is incomplete. Finish it with: %s", resume_command(sweep.folder, ending))
+    return sweep
+
+
+def load(folder: str | PathLike[str]) -> "Sweep":
+    """Open a sweep's folder. This needs no key and makes no call."""
+    from evalcore.report.sweep import Sweep
+
+    return Sweep(Path(folder).expanduser())
+
+
+def carry_out(plan: "Plan", show: "Callable[[Tally], None]" = lambda tally: None) -> "tuple[Sweep, Ending]":
+    """Run a plan with tracing, and write its reports."""
+    from evalcore.engine.launch import claimed, execute
+    from evalcore.report.braintrust import live
+
+    with claimed(
+        plan, lambda joined: live.check(plan.settings, [c.entry.label for c in joined.cells])
+    ) as ready:
+        folder = ready.records.folder
+        with live.tracing(folder, plan.settings):
+            ending = execute(ready, show)
+        del ready  # the index of a large sweep is not small, and the report reads its own
+        for problem in ending.problems:
+            log.warning(problem)
+        if ending.at_ceiling:
+            log.warning("Stopped at the ceiling of %s.", dollars(plan.settings.max_cost_usd))
+        return _reported(folder), ending
+
+
+def _reported(folder: Path) -> "Sweep":
+    from evalcore.report.files import write_reports
+
+    sweep = load(folder)
+    try:
+        write_reports(sweep)
+    except (OSError, Refusal) as error:
+        again = shlex.join(["evalcore", "report", str(folder)])
+        log.warning("The results are stored, but not the reports (%s). Write them with: %s", error, again)
+    return sweep
+
+
+def resume_command(folder: Path, ending: "Ending | None" = None) -> str:
+    more = ["max_cost_usd=MORE"] if ending and ending.at_ceiling else []
+    return shlex.join(["evalcore", "resume", str(folder), *more])

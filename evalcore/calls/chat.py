@@ -1,0 +1,109 @@
+"""One try at a model through litellm."""
+
+import json
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from evalcore.calls.completions import model_fault, read_completion
+from evalcore.calls.prices import token_price
+from evalcore.calls.wire import parse_json, stated_wait_s
+from evalcore.contracts.model import Model
+from evalcore.errors import CallError, Fault, Refusal
+from evalcore.keys import read_key, redact
+from evalcore.records import Completion, Message
+
+_OFFLINE = {
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    "LITELLM_OFFLINE_MODE": "true",
+    "LITELLM_MODE": "PRODUCTION",  # or it loads a .env from beside its own installation
+}
+
+
+@cache
+def _litellm() -> Any:
+    for name, value in _OFFLINE.items():
+        os.environ.setdefault(name, value)
+    import litellm
+    import openai.resources  # noqa: F401  # otherwise loaded by the first call, which stalls the loop
+
+    litellm.disable_hf_tokenizer_download = True
+    litellm.suppress_debug_info = True
+    litellm.aiohttp_trust_env = True
+    logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # its messages are not redacted
+    warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+    return litellm
+
+
+def prepare(model: Model) -> None:
+    """Load litellm before anything is timed, and refuse a model that it cannot call."""
+    litellm = _litellm()
+    try:
+        name, provider, *_ = litellm.get_llm_provider(_route(model))
+    except Exception as error:
+        fix = "Put the provider first, as in openai/NAME or anthropic/NAME."
+        raise Refusal(f"litellm does not know who serves the model '{model.name}'. {fix}") from error
+    if model.api_key_env is None and not model.keys() and not model.base_url:
+        needed = litellm.validate_environment(f"{provider}/{name}")["missing_keys"]
+        if missing := [variable for variable in needed if variable.endswith("_API_KEY")]:
+            raise Refusal(f"The model '{model.name}' has no key. Set {' or '.join(missing)}.")
+
+
+async def complete(
+    model: Model, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()
+) -> Completion:
+    """Call a model once, with no retries. A failure is a `CallError`."""
+    options = {"timeout": model.timeout_s, **model.params, "max_retries": 0, "num_retries": 0}
+    if tools:
+        options["tools"] = list(tools)
+    if model.keys() or model.api_key_env == () or model.base_url:
+        options["api_key"] = read_key(*model.keys() or [()]) or "none"
+    try:
+        response = await _litellm().acompletion(
+            model=_route(model),
+            messages=parse_json(json.dumps(messages)),  # a copy, because litellm edits them
+            api_base=model.url(),
+            **{name: value for name, value in options.items() if value is not None},
+        )
+    except Exception as error:
+        raise _call_error(error) from error
+    raw = parse_json(redact(json.dumps(response.model_dump(exclude_none=True), default=str)))
+    completion = read_completion(model, raw)
+    # litellm also knows cache writes and tool fees, but it guesses for names that are not on its list.
+    reported = response._hidden_params.get("response_cost")
+    trusted = reported and completion.usage and not model.price and token_price(model)
+    return completion.model_copy(
+        update={"raw": raw, "cost_usd": reported if trusted else completion.cost_usd}
+    )
+
+
+async def close() -> None:
+    """Close litellm's connections, which belong to the event loop that is about to end."""
+    if "litellm" in sys.modules:
+        await _litellm().close_litellm_async_clients()
+        _litellm().in_memory_llm_clients_cache.flush_cache()
+
+
+def _route(model: Model) -> str:
+    if not model.provider:
+        return model.name
+    name = model.name.removeprefix(f"{model.provider}/")
+    bridged = model.api == "responses" and model.provider in ("openai", "azure")
+    return (
+        f"{model.provider}/responses/{name.removeprefix('responses/')}"
+        if bridged
+        else f"{model.provider}/{name}"
+    )
+
+
+def _call_error(error: Exception) -> CallError:
+    message = redact(str(error)).partition("\nTraceback")[0]
+    status = getattr(error, "status_code", 500)
+    fault = Fault.TIMEOUT if status == 408 else model_fault(status, message) or Fault.VENDOR
+    wait_s = stated_wait_s(getattr(error, "litellm_response_headers", None) or {}, fault)
+    return CallError(fault, message[:400], retry_after_s=wait_s)

@@ -1,0 +1,72 @@
+"""OpenAI's Chat Completions format, which litellm also returns, and the small client that speaks it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import httpx
+
+from evalcore.calls.prices import model_cost
+from evalcore.calls.wire import Wire
+from evalcore.contracts.backend import Response, fault_of_status
+from evalcore.contracts.model import Model
+from evalcore.errors import CallError, Fault
+from evalcore.keys import read_key
+from evalcore.records import Completion, Message, Usage
+
+_NO_CREDIT = ("insufficient_quota", "exceeded your current quota", "credit balance is too low")
+
+
+def model_wire(client: httpx.AsyncClient, model: Model) -> Wire:
+    def fault(response: Response) -> Fault | None:
+        return None if response.status == 200 else model_fault(response.status, str(response.body))
+
+    base = (model.url() or "https://api.openai.com/v1").rstrip("/")
+    key = read_key(*model.keys() or [()])
+    return Wire(client, lambda path, _: base + path, {"Authorization": f"Bearer {key}"} if key else {}, fault)
+
+
+async def post_chat(
+    wire: Wire, model: Model, messages: Sequence[Message], tools: Sequence[dict[str, Any]]
+) -> Completion:
+    body = {"model": model.name.removeprefix("openai/"), "messages": messages, "tools": tools or None}
+    body = {name: value for name, value in (body | model.params).items() if value is not None}
+    return read_completion(model, await wire.post("/chat/completions", body))
+
+
+def model_fault(status: int, message: str) -> Fault | None:
+    """Providers report an empty account as a 429 or a 400, which only the message gives away."""
+    return Fault.CREDIT if any(sign in message for sign in _NO_CREDIT) else fault_of_status(status)
+
+
+def read_completion(model: Model, data: Any) -> Completion:
+    try:
+        usage = _usage(data.get("usage") or {})
+        return Completion(
+            message=_message(data["choices"]),
+            finish_reason=data["choices"][-1].get("finish_reason"),
+            usage=usage,
+            cost_usd=model_cost(model, usage),
+        )
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        raise CallError(Fault.VENDOR, f"the reply is not a chat completion: {str(data)[:200]}") from error
+
+
+def _message(choices: Any) -> Message:
+    """The reply with everything that it carries, because reasoning must go back with the next request."""
+    message: Message = {"role": "assistant"}
+    for choice in choices:  # litellm can give a Responses reply's text and tool calls as separate choices
+        message |= {name: value for name, value in choice["message"].items() if value not in (None, [], {})}
+    if isinstance(content := message.get("content"), list):
+        message["content"] = "".join(part.get("text", "") for part in content)
+    return message if "tool_calls" in message else {"content": ""} | message
+
+
+def _usage(usage: Any) -> Usage | None:
+    if not usage.get("prompt_tokens"):  # litellm fills in zeros where the provider sent nothing
+        return None
+    return Usage(
+        input_tokens=usage["prompt_tokens"],
+        output_tokens=usage.get("completion_tokens") or 0,
+        cached_tokens=(usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
+        reasoning_tokens=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or 0,
+    )

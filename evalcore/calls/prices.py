@@ -1,0 +1,62 @@
+"""What a call cost. Unknown is None, never zero."""
+
+import json
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from evalcore.contracts.backend import Backend
+from evalcore.contracts.model import Model, TokenPrice
+from evalcore.records import Reply, Usage
+
+
+def vendor_cost(backend: Backend, kind: str, count: int, reply: Reply) -> float | None:
+    """The reported dollars, else the reported credits, else the list price."""
+    price = backend.price
+    if reply.cost_usd is not None:
+        return reply.cost_usd
+    if reply.credits is not None and price.credit is not None:
+        return reply.credits * price.credit
+    if kind == "search" and price.empty_is_free and not reply.hits:
+        return 0.0
+    return price.listed(kind, backend, count)
+
+
+def model_cost(model: Model, usage: Usage | None) -> float | None:
+    price = token_price(model, usage.input_tokens if usage else 0)
+    if price is None or usage is None:
+        return 0.0 if price and not price.input and not price.output else None
+    cached = price.input if price.cached is None else price.cached
+    fresh_tokens = usage.input_tokens - usage.cached_tokens
+    return (
+        fresh_tokens * price.input + usage.cached_tokens * cached + usage.output_tokens * price.output
+    ) / 1e6
+
+
+def token_price(model: Model, input_tokens: int = 0) -> TokenPrice | None:
+    """The model's own `price`, else the one that litellm lists under exactly its name."""
+    if model.client == "lexical":
+        return TokenPrice(input=0, output=0)
+    if model.price:
+        return model.price
+    listed = _price_list()
+    entry = listed.get(model.name) or listed.get(model.name.removeprefix(f"{model.provider}/")) or {}
+    passed = [size for size in (272, 200, 128) if input_tokens > 1000 * size]
+    tiers = [*(f"_above_{size}k_tokens" for size in passed), ""]
+
+    def per_million(name: str) -> Any:
+        return next((1e6 * entry[name + tier] for tier in tiers if entry.get(name + tier)), None)
+
+    fresh, output = per_million("input_cost_per_token"), per_million("output_cost_per_token")
+    if fresh is None or output is None:
+        return None
+    return TokenPrice(input=fresh, output=output, cached=per_million("cache_read_input_token_cost"))
+
+
+@cache
+def _price_list() -> dict[str, dict[str, Any]]:
+    # Read as a file, because importing litellm takes seconds.
+    spec = find_spec("litellm")
+    path = Path((spec and spec.origin) or "").with_name("model_prices_and_context_window_backup.json")
+    return dict(json.loads(path.read_bytes())) if path.is_file() else {}

@@ -1,0 +1,82 @@
+"""A sweep from the command line: Hydra's flags, the run, and what is printed after it."""
+
+import logging
+from typing import Any
+
+from evalcore.api import carry_out, resume_command
+from evalcore.errors import Refusal
+from evalcore.keys import load_env, redact
+from evalcore.plan.planning import Plan, make_plan
+
+DEMO = "experiment=demo"
+AFTER_THE_DEMO = """
+That was real search over Python's own documentation; it says nothing about web vendors.
+For a live comparison, set EXA_API_KEY, TAVILY_API_KEY and OPENAI_API_KEY, and run:
+
+  python -m evalcore -m vendor=exa,tavily repeats=3
+
+Put `plan` in place of `-m` to see its cost first."""
+
+log = logging.getLogger("evalcore")
+
+
+def sweep(args: list[str]) -> int:
+    flags, overrides = _split(args)
+    if "--cfg" in flags:
+        _print_config(overrides, flags.get("--package"))
+        return 0
+    overrides = overrides if set(overrides) - {"-m", "--multirun"} else [DEMO]
+    status = run_and_print(make_plan(overrides, to_run=True))
+    if DEMO in overrides and status == 0:
+        print(AFTER_THE_DEMO)
+    return status
+
+
+def run_and_print(plan: Plan) -> int:
+    """Carry out a plan with live progress, print its results, and return the exit status."""
+    from evalcore.cli import console
+    from evalcore.cli.progress import Progress
+
+    with Progress() as progress:
+        try:
+            result, ending = carry_out(plan, progress.show)
+        except KeyboardInterrupt:
+            hint = f"Finish it with: {resume_command(progress.folder)}" if progress.folder else ""
+            raise KeyboardInterrupt(hint) from None
+    from evalcore.report.terminal import print_results
+
+    print_results(result, console.out())
+    if result.complete:
+        return 0
+    state = "Interrupted" if ending.interrupted else "The sweep is incomplete"
+    log.warning("%s. Finish it with: %s", state, resume_command(result.folder, ending))
+    return 130 if ending.interrupted else 1
+
+
+def _split(args: list[str]) -> tuple[dict[str, str], list[str]]:
+    flags: dict[str, str] = {}
+    overrides: list[str] = []
+    words = iter(args)
+    for word in words:
+        name, _, value = word.partition("=")
+        name = {"-c": "--cfg", "-p": "--package"}.get(name, name)
+        if name in ("--cfg", "--package"):
+            flags[name] = value or next(words, "")
+        elif word in ("-m", "--multirun") or not word.startswith("-"):
+            overrides.append(word)
+        elif word != "--resolve":  # what we print is always resolved
+            raise Refusal(f"There is no option {name}. Settings are key=value; `evalcore --help` lists them.")
+    if flags.get("--cfg", "job") not in ("job", "all"):
+        raise Refusal("Write `--cfg job` to print the config.")
+    return flags, overrides
+
+
+def _print_config(overrides: list[str], package: str | None) -> None:
+    import yaml
+
+    from evalcore.contracts.options import lookup
+    from evalcore.plan.expand import expand
+
+    load_env()
+    configs: list[Any] = [lookup(d.config, package) if package else d.config for d in expand(overrides)[0]]
+    print(redact(yaml.safe_dump_all(configs, sort_keys=False, allow_unicode=True)), end="")

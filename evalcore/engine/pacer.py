@@ -1,0 +1,49 @@
+"""Keeps the event loop idle enough that a reply is timed when it arrives, not when we get round to it."""
+
+import asyncio
+from time import perf_counter, thread_time
+
+_TICK_S = 0.01
+_BUSY = 0.5  # the part of its time that the loop may spend working
+_FIRST_GAP_S = 0.02
+
+
+class Pacer:
+    def __init__(self, max_lag_ms: float | None) -> None:
+        self._max_lag_s = max_lag_ms and max_lag_ms / 1000
+        self._due = perf_counter()
+        self._lag_s = 0.0
+        self._next_start = 0.0
+        self._cpu_at_start = thread_time()
+        self._started = 0
+        self._finished = 0
+
+    @property
+    def lag_ms(self) -> float:
+        """How late the loop is running, or was at its last tick."""
+        return 1000 * max(self._lag_s, perf_counter() - self._due)
+
+    async def watch(self) -> None:
+        while True:
+            self._due = perf_counter() + _TICK_S
+            await asyncio.sleep(_TICK_S)
+            self._lag_s = perf_counter() - self._due
+
+    async def admit(self) -> None:
+        """Wait until another trial can start."""
+        if self._max_lag_s is None:
+            return
+        await asyncio.sleep(self._next_start - perf_counter())
+        while self.lag_ms > 1000 * self._max_lag_s and self._started > self._finished:
+            await asyncio.sleep(_TICK_S)
+        self._started += 1
+        self._next_start = perf_counter() + self._gap_s()
+
+    def finished(self) -> None:
+        self._finished += 1
+
+    def _gap_s(self) -> float:
+        if not self._finished:
+            return _FIRST_GAP_S
+        progress = (self._started + self._finished) / 2
+        return min((thread_time() - self._cpu_at_start) / progress / _BUSY, 0.2)
