@@ -1,7 +1,7 @@
 """What the model judges share: quoting outside text into a prompt, and reading a verdict out of a reply."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from evalcore import Hit
 
@@ -14,8 +14,10 @@ def quote(tag: str, text: str) -> str:
     return f"<{tag}>{text.replace('<', '&lt;')}</{tag}>"
 
 
-def quote_hit(hit: Hit) -> str:
-    return quote("document", "\n".join(filter(None, [hit.url, hit.title, hit.text])))
+def quote_hits(hits: Iterable[Hit]) -> str:
+    """Each distinct hit as a quoted document."""
+    texts = ("\n".join(filter(None, [hit.url, hit.title, hit.text])) for hit in dict.fromkeys(hits))
+    return "\n".join(quote("document", text) for text in texts)
 
 
 def read_verdict(reply: str, verdicts: Mapping[str, str]) -> str:

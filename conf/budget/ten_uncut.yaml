@@ -1,0 +1,3 @@
+defaults: [search_only, _self_]
+hits: 10
+hit_chars: null

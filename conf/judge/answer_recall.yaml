@@ -1,0 +1,2 @@
+plugin: answer_recall
+k: 5

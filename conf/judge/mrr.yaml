@@ -1,0 +1,3 @@
+plugin: sources
+metric: mrr
+k: 10

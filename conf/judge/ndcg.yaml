@@ -1,0 +1,3 @@
+plugin: sources
+metric: ndcg
+k: 10

@@ -1,0 +1,2 @@
+plugin: relevance
+model: gpt-4.1

@@ -1,0 +1,4 @@
+plugin: rubric
+model: gpt-4.1
+path: null       # a YAML file of criteria
+show_hits: true  # false saves tokens when the criteria concern the answer alone

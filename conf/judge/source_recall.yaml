@@ -1,0 +1,3 @@
+plugin: sources
+metric: recall
+k: 5

@@ -1,0 +1,1 @@
+defaults: [source_recall]

@@ -1,0 +1,2 @@
+plugin: supported
+model: gpt-4.1

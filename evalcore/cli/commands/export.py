@@ -1,0 +1,79 @@
+"""`evalcore export`: a sweep in another tool's formats."""
+
+import logging
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evalcore.cli.console import out
+from evalcore.errors import Refusal
+from evalcore.text import printable
+
+if TYPE_CHECKING:
+    from evalcore.contracts.data import Exporter
+    from evalcore.report.sweep import Sweep
+
+log = logging.getLogger("evalcore")
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The sweep's folder.")],
+    name: Annotated[
+        str | None, typer.Option("--format", metavar="NAME", help="One exporter, in place of all that suit.")
+    ] = None,
+    to: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write, in place of DIR/export.")
+    ] = None,
+) -> None:
+    """Write a sweep's results in another tool's formats."""
+    from evalcore.report.sweep import Sweep
+
+    sweep = Sweep(folder)
+    with TemporaryDirectory() as scratch:  # so that nothing is replaced before every name is known
+        drafts = [
+            path for exporter in _exporters(sweep, name) for path in exporter.export(sweep, Path(scratch))
+        ]
+        targets = {(to or folder / "export") / draft.relative_to(scratch): draft for draft in drafts}
+        _place(targets)
+    for target in targets:
+        out().print(printable(str(target)), soft_wrap=True)
+    if not sweep.complete:
+        log.warning(
+            "The sweep is incomplete, and its unscored trials are left out. `evalcore resume` finishes it."
+        )
+    if sweep.withheld:
+        log.info("A private dataset's text is withheld. A sweep with share_private=true includes it.")
+
+
+def _exporters(sweep: "Sweep", name: str | None) -> "list[Exporter]":
+    from evalcore import registry
+    from evalcore.contracts.data import Exporter
+
+    names = [name] if name else registry.names(Exporter)
+    exporters = [registry.find(Exporter, name)(name=name) for name in names]
+    if suitable := [exporter for exporter in exporters if exporter.suits(sweep)]:
+        return suitable
+    judges = ", ".join(sorted({judge.label for cell in sweep.manifest.cells for judge in cell.judges}))
+    raise Refusal(
+        f"This sweep's judges ({judges}) give nothing to write as {' or '.join(names)}. "
+        f"All of its results are in {sweep.folder / 'trials.csv'}."
+    )
+
+
+def _place(targets: dict[Path, Path]) -> None:
+    from evalcore.store.manifest import MANIFEST
+
+    for target in targets:
+        if ((place := target.resolve().parent) / MANIFEST).exists():
+            raise Refusal(
+                f"{place} is a sweep's folder, whose files must not be replaced. Choose another --to."
+            )
+    try:
+        for target, draft in targets.items():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(draft, target)
+    except OSError as error:
+        raise Refusal(f"Cannot write {error.filename}: {error.strerror}. Choose another --to.") from error

@@ -1,0 +1,28 @@
+"""Answer recall at k: one of a search's first hits holds an accepted answer."""
+
+from pydantic import PositiveInt
+
+from evalcore import Case, Grade, Hit, Judge, Task, contains_phrase
+
+from .rankings import rankings
+
+
+class AnswerRecall(Judge):
+    k: PositiveInt = 5
+
+    needs_answer = False
+
+    async def grade(self, case: Case) -> Grade:
+        ranks = [
+            rank
+            for hits in rankings(case)
+            for rank, hit in enumerate(hits[: self.k], start=1)
+            if _holds_answer(hit, case.task)
+        ]
+        if not ranks:
+            return Grade(score=0, reason=f"No hit in the top {self.k} holds an accepted answer.")
+        return Grade(score=1, reason=f"Hit {min(ranks)} holds an accepted answer.")
+
+
+def _holds_answer(hit: Hit, task: Task) -> bool:
+    return any(contains_phrase(text, gold) for text in (hit.title, hit.text) for gold in task.gold)

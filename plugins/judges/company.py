@@ -1,0 +1,94 @@
+"""Scores a company's AI-adoption label where the true one is given, and sets the vendors side by side."""
+
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from evalcore import Case, Grade, Judge, Task
+
+from ..solvers.company_profile import LABELS, as_label
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_NO_LABEL = "no label"
+
+
+class CompanyLabel(Judge):
+    needs_gold = False
+
+    async def grade(self, case: Case) -> Grade:
+        given, expected = as_label(case.answer), as_label(case.task.gold[0])
+        if not given or not expected:
+            return Grade(score=0, reason="No valid label was given.", scores={"within_one_step": 0})
+        reason = f"Labelled {given}, " + ("as expected." if given == expected else f"and not {expected}.")
+        return Grade(
+            score=given == expected, reason=reason, scores={"within_one_step": _steps(given, expected) <= 1}
+        )
+
+    def applies(self, task: Task) -> bool:
+        return bool(task.gold and as_label(task.gold[0]))
+
+    def evidence(self, task: Task, text: str) -> None:
+        return None  # a label is a judgement, which no page holds
+
+    def tables(self, trials: "DataFrame") -> "dict[str, DataFrame]":
+        trials = _with_labels(trials)
+        tables = {"Companies side by side": _side_by_side(trials), "Agreement on labels": agreement(trials)}
+        for cell, rows in trials[trials["score"].notna()].groupby("cell", sort=False):
+            tables[f"Expected and given labels: {cell}"] = _confusion(rows)
+        return {title: table for title, table in tables.items() if not table.empty}
+
+
+def _with_labels(trials: "DataFrame") -> "DataFrame":
+    return trials.assign(label=[as_label(answer) or _NO_LABEL for answer in trials["answer"]])
+
+
+def _steps(a: str, b: str) -> int:
+    return abs(LABELS.index(a) - LABELS.index(b))
+
+
+def _side_by_side(trials: "DataFrame") -> "DataFrame":
+    trials = trials.sort_values(["row", "repeat"], kind="stable")
+    table = trials.assign(
+        company=[
+            inputs.get("company", id) for inputs, id in zip(trials["inputs"], trials["task_id"], strict=True)
+        ],
+        adoption_score=[output.get("adoption_score") for output in trials["output"]],
+        evidence=[output.get("primary_evidence", "") for output in trials["output"]],
+        total_cost_usd=trials["search_cost_usd"] + trials["model_cost_usd"],
+    ).astype({"adoption_score": "Int64"})
+    which = ["company", "cell", *(["repeat"] if trials["repeat"].nunique() > 1 else [])]
+    costs = ["searches", "search_cost_usd", "model_cost_usd", "total_cost_usd", "seconds"]
+    return table[[*which, "label", "adoption_score", "evidence", *costs]].reset_index(drop=True)
+
+
+def agreement(trials: "DataFrame") -> "DataFrame":
+    """For each pair of cells, and for all at once. Two trials that gave no label do not agree."""
+    import pandas as pd
+
+    cells = list(trials["cell"].unique())
+    labelled = _with_labels(trials).loc[lambda rows: rows["label"] != _NO_LABEL]
+    labels = labelled.pivot(index=["task_id", "repeat"], columns="cell", values="label").reindex(
+        columns=cells
+    )
+    groups = {f"{a} and {b}": [a, b] for a, b in combinations(cells, 2)}
+    if len(cells) > 2:
+        groups["all"] = cells
+    rows = []
+    for between, group in groups.items():
+        given = [row.dropna() for _, row in labels[group].iterrows()]
+        gaps = pd.Series([max(_steps(a, b) for a, b in combinations(g, 2)) for g in given if len(g) > 1])
+        shares = {"same_label": (gaps == 0).mean(), "within_one_step": (gaps <= 1).mean()}
+        rows.append({"between": between, "compared": len(gaps), **shares})
+    return pd.DataFrame(rows)
+
+
+def _confusion(trials: "DataFrame") -> "DataFrame":
+    """A row for each expected label, and a column for each given one."""
+    import pandas as pd
+
+    expected = trials["gold"].map(as_label)
+    counts = pd.crosstab(expected.to_numpy(), trials["label"].to_numpy())
+    columns = [*LABELS, *([_NO_LABEL] if _NO_LABEL in counts else [])]
+    table = counts.reindex(index=list(LABELS), columns=columns, fill_value=0)
+    return table.rename_axis(index="expected", columns=None).reset_index()

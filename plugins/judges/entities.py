@@ -1,0 +1,103 @@
+"""Precision, recall and F1 of a list of companies against the gold list."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from evalcore import Case, Grade, Judge, Task, words
+
+_LEGAL_FORMS = ("inc", "incorporated", "corp", "corporation", "co", "ltd", "limited", "llc", "plc", "gmbh")
+_DOMAIN = re.compile(r"(?<![\w.-])(?:https?://)?(?:www\.)?((?:[\w-]+\.)+[a-z]{2,})\b", re.IGNORECASE)
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
+_AFTER_NAME = re.compile(r"\s[-–—]\s|[(\[|:]")
+_SEPARATOR = re.compile(rf"[;,](?![^(]*\))(?!\s*(?:{'|'.join(_LEGAL_FORMS)})\b)(?:\s*and\b)?", re.IGNORECASE)
+
+
+class Entry(NamedTuple):
+    """One company that an answer names."""
+
+    name: str
+    domain: str
+
+
+class Entities(Judge):
+    """The gold is `task.expected["entities"]`: each has a `name`, a `domain` and `aliases`."""
+
+    async def grade(self, case: Case) -> Grade:
+        gold = case.task.expected["entities"]
+        matches = [(entry, _match(entry, gold)) for entry in _entries(case.answer, gold)]
+        found = {index for _, index in matches if index is not None}
+        wrong = [entry.name for entry, index in matches if index is None]
+        missed = [entity["name"] for index, entity in enumerate(gold) if index not in found]
+        named = len(found) + len(wrong)
+        reason = f"Found {len(found)} of {len(gold)}."
+        reason += f" Missed: {'; '.join(missed)}." if missed else ""
+        reason += f" Not in the gold: {'; '.join(wrong)}." if wrong else ""
+        scores: dict[str, float | None] = {
+            "precision": len(found) / named if named else 0,
+            "recall": len(found) / len(gold),
+            "exact_set": not missed and not wrong,
+        }
+        return Grade(score=2 * len(found) / (named + len(gold)), reason=reason, scores=scores)
+
+    def applies(self, task: Task) -> bool:
+        return bool(task.expected.get("entities"))
+
+    def evidence(self, task: Task, text: str) -> None:
+        return None  # a list is pieced together from many pages, and a name on one proves no constraint
+
+
+def _entries(answer: str, gold: list[dict[str, Any]]) -> list[Entry]:
+    """The companies in a JSON list, or one a line, or on a single line with commas between them."""
+    lines = [line for line in answer.splitlines() if line.strip() and not line.startswith("```")]
+    if (listed := _json_list("\n".join(lines))) is not None:
+        return [_from_json(item) for item in listed]
+    bullets = [line for line in lines if _BULLET.match(line)]
+    lines = bullets or [line for line in lines if not line.rstrip("* ").endswith(":")]
+    if len(lines) == 1 and not bullets and not any(_is_named(lines[0], entity) for entity in gold):
+        lines = _SEPARATOR.split(lines[0])
+    return [_from_text(line) for line in lines if line.strip()]
+
+
+def _json_list(text: str) -> list[Any] | None:
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    values = data.values() if isinstance(data, dict) else [data]
+    return next((value for value in values if isinstance(value, list)), None)
+
+
+def _from_json(item: object) -> Entry:
+    if isinstance(item, dict):
+        return Entry(str(item.get("name") or item.get("domain")), _domain(str(item.get("domain") or "")))
+    return _from_text(str(item))
+
+
+def _from_text(line: str) -> Entry:
+    line = _BULLET.sub("", line).strip(" *[")
+    return Entry(_AFTER_NAME.split(line)[0].strip(" *"), _domain(line))
+
+
+def _domain(text: str) -> str:
+    found = _DOMAIN.search(text)
+    return found[1].lower() if found else ""
+
+
+def _match(entry: Entry, gold: list[dict[str, Any]]) -> int | None:
+    """Which gold company an entry is: by its domain, or else by its name."""
+    by_domain = (
+        n for n, entity in enumerate(gold) if entry.domain and entry.domain == _domain(entity["domain"])
+    )
+    by_name = (n for n, entity in enumerate(gold) if _is_named(entry.name, entity))
+    return next(by_domain, next(by_name, None))
+
+
+def _is_named(text: str, entity: dict[str, Any]) -> bool:
+    return any(_plain(text) == _plain(name) for name in [entity["name"], *entity["aliases"]])
+
+
+def _plain(name: str) -> list[str]:
+    """A name's words, without a remark in brackets or a legal form at the end."""
+    parts = words(re.sub(r"\([^()]*\)\W*$", "", name) or name)
+    return parts[:-1] if len(parts) > 1 and parts[-1] in _LEGAL_FORMS else parts

@@ -1,0 +1,42 @@
+"""A model judges whether the answer is supported by what was retrieved. Needs no gold."""
+
+from pathlib import Path
+
+from evalcore import Budget, Case, Effort, Grade, ModelJudge, Task, fill
+
+from .prompting import quote, quote_hits, read_verdict
+
+_VERDICTS = {"SUPPORTED": "SUPPORTED", "UNSUPPORTED": "UNSUPPORTED", "NO ANSWER": "NO_ANSWER"}
+# Declining scores 0, or a vendor that finds nothing would never be caught out and would come first.
+_REASONS = {
+    "SUPPORTED": "What was retrieved supports the answer.",
+    "UNSUPPORTED": "What was retrieved does not support the answer.",
+    "NO_ANSWER": "No answer was given.",
+}
+
+
+class Supported(ModelJudge):
+    prompt: Path = Path(__file__).with_name("supported.md")
+
+    async def grade(self, case: Case) -> Grade:
+        if not case.answer.strip():
+            return Grade(score=0, reason="The answer is empty.")
+        if not case.hits:
+            return Grade(score=0, reason="Nothing was retrieved.")
+        prompt = fill(
+            self.prompt,
+            documents=quote_hits(case.hits),
+            question=quote("question", case.task.question),
+            answer=quote("answer", case.answer),
+        )
+        verdict = await case.ask(prompt, lambda reply: read_verdict(reply, _VERDICTS))
+        return Grade(score=verdict == "SUPPORTED", reason=_REASONS[verdict])
+
+    def applies(self, task: Task) -> bool:
+        return True
+
+    def evidence(self, task: Task, text: str) -> None:
+        return None
+
+    def effort(self, budget: Budget) -> Effort:
+        return Effort(turns=1, prompt_tokens=300, output_tokens=4)
