@@ -1,0 +1,11 @@
+# @package _global_
+# A dataset in Braintrust: `input` holds the question and `expected` the answer.
+defaults:
+  - override /solver: rag
+  - override /judge: simpleqa
+  - override /budget: search_only
+
+dataset:
+  loader: braintrust
+  title: null     # its name there
+  project: null   # needed only if several projects have a dataset of that name

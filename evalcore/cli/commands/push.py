@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evalcore.cli import console
+from evalcore.errors import Refusal
+from evalcore.text import plural, printable
+
+PATIENCE_S = 25.0  # longer than during a run, since this is the last resort on a slow line
+
+
+def command(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A sweep's folder.")]) -> None:
+    """Upload a sweep to Braintrust, or what an earlier upload left."""
+    from evalcore.report.braintrust.links import links
+    from evalcore.report.braintrust.live import api_key, warn_incomplete
+    from evalcore.store.reader import Store
+
+    store = Store(folder)
+    if not (key := api_key()):
+        raise Refusal("BRAINTRUST_API_KEY is not set. Put it in the environment or in ./.env.")
+
+    from evalcore.report.braintrust.server import ServerError
+    from evalcore.report.braintrust.upload import uploading
+
+    try:
+        with console.err().status("Uploading to Braintrust"), uploading(store, key, PATIENCE_S) as upload:
+            changed = upload.everything()
+    except (ServerError, OSError) as error:
+        warn_incomplete(folder, str(error))
+        raise typer.Exit(1) from None
+    out, urls = console.out(), links(folder)
+    out.print(f"Sent {plural(changed, 'trace')}." if changed else "Braintrust is already up to date.")
+    for cell in store.manifest.cells:
+        out.print(printable(f"{cell.label}  {urls[cell.id]}"), soft_wrap=True)

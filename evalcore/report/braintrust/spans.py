@@ -1,0 +1,183 @@
+"""A trial as a trace: a root, under it the task with its calls, and a span for each judge."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, TypeAlias
+
+from evalcore.identity import digest
+from evalcore.records import Call, Message, Status, Task, Verdict
+from evalcore.store.history import conversations
+from evalcore.store.manifest import CellEntry, JudgeEntry
+from evalcore.store.reader import Slot, Store
+
+Span: TypeAlias = dict[str, Any]
+
+MAIN_SCORE = "score"
+WITHHELD = "[withheld: private dataset]"
+RECIPE = 1
+"""Raise it when spans change shape, so that a push brings earlier uploads up to date."""
+
+_MESSAGE_FIELDS = ("role", "content", "name", "tool_calls", "tool_call_id", "reasoning_content")
+
+
+def trace_id(store: Store, cell: CellEntry, slot: Slot) -> str:
+    """The same for every record of a trial, so that a later one replaces an earlier one."""
+    return digest(store.manifest.id, cell.id, slot.key).ljust(32, "0")
+
+
+class Trace:
+    """`further` has, by judge key, the names of the further scores given anywhere in the cell."""
+
+    def __init__(self, store: Store, cell: CellEntry, slot: Slot, further: Mapping[str, set[str]]) -> None:
+        assert slot.trial
+        self.id = trace_id(store, cell, slot)
+        self._store, self._cell, self._slot, self._trial = store, cell, slot, slot.trial
+        self._further = further
+        self._private = cell.private and not store.manifest.settings.share_private
+        self._verdicts = [(judge, store.verdict(slot, judge)) for judge in cell.judges]
+
+    def version(self) -> str:
+        """Changes whenever the spans would, and needs no call to be read."""
+        verdicts = [
+            (verdict and verdict.id, self._scores(judge, verdict)) for judge, verdict in self._verdicts
+        ]
+        cell = self._cell.label, self._cell.names, self._private
+        return digest(RECIPE, cell, self._slot.task.model_dump(), self._trial.id, self._trial.calls, verdicts)
+
+    def spans(self) -> Iterator[Span]:
+        trial = self._trial
+        root = self._root()
+        yield root
+        task = self._span("task", root, "task", "task", trial.started_at, trial.ended_at)
+        yield task | {name: root[name] for name in ("input", "output", "error")}
+        yield from self._calls(trial.calls, task, self._cell.options["model"].get("name", ""))
+        for judge, verdict in self._verdicts:
+            if verdict:
+                score = self._score(judge, verdict, root)
+                yield score
+                for span in self._calls(verdict.calls, score, judge.options.get("model.name", "")):
+                    span["span_attributes"]["purpose"] = "scorer"
+                    yield span
+
+    def _root(self) -> Span:
+        trial, task, cell = self._trial, self._slot.task, self._cell
+        first = self._verdicts[0][1]
+        unjudged = first is not None and first.grade is None
+        scores: dict[str, float | None] = {}
+        for judge, verdict in self._verdicts:
+            scores |= self._scores(judge, verdict)
+        metadata = cell.names | {
+            "cell": cell.label,
+            "sweep": self._store.manifest.name,
+            "task_id": task.id,
+            "repeat": trial.repeat,
+            "status": Status.UNSCORED if unjudged else trial.status,
+            "out_of_budget": trial.out_of_budget,
+            "cause": first and first.cause,
+            "flags": first.flags if first else (),
+            "task": self._text(task.metadata),
+        }
+        return self._span("root", None, "trial", "eval", trial.started_at, trial.ended_at) | {
+            "input": self._input(task),
+            "expected": self._text(_gold(task)),
+            "output": self._text({"answer": trial.answer, **trial.output} if trial.output else trial.answer),
+            "error": self._text(trial.error) or None,
+            "scores": scores | {MAIN_SCORE: scores[cell.judges[0].label]},
+            "metadata": metadata,
+        }
+
+    def _input(self, task: Task) -> dict[str, Any]:
+        """Braintrust pairs rows whose inputs are equal, so this holds nothing about the cell or the run."""
+        if self._private:
+            return {"id": task.id, "question": WITHHELD, "digest": digest(task.question, task.inputs)}
+        return {"id": task.id, "question": task.question} | ({"inputs": task.inputs} if task.inputs else {})
+
+    def _scores(self, judge: JudgeEntry, verdict: Verdict | None) -> dict[str, float | None]:
+        if not verdict or not verdict.grade or self._trial.status == Status.UNSCORED:
+            return {judge.label: None}
+        score, further = verdict.grade.score, verdict.grade.scores
+        if self._trial.status == Status.VENDOR_ERROR:  # a miss in each of them, as in summary.csv
+            further = dict.fromkeys(sorted(self._further.get(judge.key, ())), score)
+        return {judge.label: score} | {f"{judge.label}.{name}": value for name, value in further.items()}
+
+    def _score(self, judge: JudgeEntry, verdict: Verdict, root: Span) -> Span:
+        span = self._span(judge.key, root, judge.label, "score", verdict.started_at, verdict.ended_at)
+        span["span_attributes"]["purpose"] = "scorer"
+        scores, grade = self._scores(judge, verdict), verdict.grade
+        return span | {
+            "output": grade and {"score": scores[judge.label], "reason": self._text(grade.reason)},
+            "error": self._text(verdict.error) or None,
+            "scores": scores,
+            "metadata": {"details": self._text(grade.details)} if grade and grade.details else None,
+        }
+
+    def _calls(self, ids: Sequence[str], parent: Span, model: str) -> Iterator[Span]:
+        calls = self._store.read_calls(each for each in ids if each in self._store.calls)
+        sent = conversations(calls)
+        for number, call in enumerate(calls):
+            kind = "llm" if call.kind == "chat" else "tool"
+            name = {"chat": model, "tool": call.request.get("name")}.get(call.kind) or call.kind
+            ended_at = call.started_at + call.latency_ms / 1000
+            span = self._span(f"{parent['id']}/{number}", parent, name, kind, call.started_at, ended_at)
+            span |= self._chat(call, sent[call.id], model) if call.kind == "chat" else self._tool(call)
+            span["metrics"] |= _metrics(call)
+            span["metadata"]["retries"] = call.retries
+            span["error"] = call.fault and f"{call.fault}: {self._text(call.error)}"
+            yield span
+
+    def _chat(self, call: Call, messages: list[Message], model: str) -> Span:
+        kept = call.request["kept"]  # those are on the spans before this one
+        return {
+            "input": self._text([_readable(message) for message in messages[kept:]]),
+            "output": self._text(call.message and _readable(call.message)),
+            "metadata": {"model": model, "earlier_messages": kept, "finish_reason": call.finish_reason},
+        }
+
+    def _tool(self, call: Call) -> Span:
+        urls = [hit.url for hit in call.hits[: call.kept_hits]]
+        return {
+            "input": self._text(call.request),
+            "output": self._text(call.shown or call.answer),
+            "metadata": {"hits": len(urls), "urls": self._text(urls)},
+        }
+
+    def _span(self, role: str, parent: Span | None, name: str, kind: str, start: float, end: float) -> Span:
+        span_id = digest(self.id, role)
+        return {
+            "id": span_id,
+            "span_id": span_id[:16],
+            "root_span_id": self.id,
+            "span_parents": parent and [parent["span_id"]],
+            "span_attributes": {"name": name, "type": kind},
+            "created": datetime.fromtimestamp(start, UTC).isoformat(),
+            "metrics": {"start": start, "end": end},
+        }
+
+    def _text(self, value: Any) -> Any:
+        """Anything that could quote the dataset passes through here."""
+        return WITHHELD if self._private and value else value
+
+
+def _gold(task: Task) -> Any:
+    if task.urls or task.expected or len(task.gold) > 1:
+        parts = {"answers": task.gold, "urls": task.urls, "expected": task.expected}
+        return {name: part for name, part in parts.items() if part}
+    return task.gold[0] if task.gold else None
+
+
+def _readable(message: Message) -> Message:
+    """A message without the signed or encrypted reasoning that providers attach."""
+    return {name: message[name] for name in _MESSAGE_FIELDS if name in message}
+
+
+def _metrics(call: Call) -> dict[str, float]:
+    metrics = {} if call.cost_usd is None else {"estimated_cost": call.cost_usd}
+    if usage := call.usage:
+        metrics |= {
+            "prompt_tokens": usage.input_tokens,
+            "completion_tokens": usage.output_tokens,
+            "tokens": usage.input_tokens + usage.output_tokens,
+            "prompt_cached_tokens": usage.cached_tokens,
+            "completion_reasoning_tokens": usage.reasoning_tokens,
+        }
+    return metrics
