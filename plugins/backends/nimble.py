@@ -1,0 +1,40 @@
+"""Nimble: search, page extraction and answers."""
+
+from typing import Any
+
+from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
+
+
+class Nimble(Backend):
+    api_key_env: Variables = ("NIMBLE_API_KEY",)
+    fetch_params: dict[str, Any] = {}
+
+    host = "https://sdk.nimbleway.com"
+    count_param = "max_results"
+
+    async def search(self, query: str, count: int, http: Http) -> Reply:
+        data = await http.post("/v2/search", self.request(query=query, max_results=count))
+        return Reply(hits=[self._hit(row) for row in data["results"]])
+
+    async def fetch(self, url: str, objective: str, http: Http) -> Reply:
+        data = await http.post("/v2/extract", {"url": url, "formats": ["markdown"], **self.fetch_params})
+        # A block page or an error page comes with Markdown too.
+        status, code = data.get("status") or "success", data.get("status_code") or 200
+        if status != "success":
+            raise CallError(Fault.PAGE, f"the extraction ended as '{status}'")
+        if not 200 <= code < 300:
+            raise CallError(Fault.PAGE, f"the page answered {code:.0f}")
+        return Reply(hits=[Hit(url=data.get("url") or url, text=data["data"].get("markdown"))])
+
+    async def answer(self, question: str, http: Http) -> Reply:
+        data = await http.post("/v2/search", self.request(query=question, max_results=8, include_answer=True))
+        return Reply(answer=data["answer"], hits=[self._hit(row) for row in data.get("results") or []])
+
+    def retry_after_s(self, response: Response) -> float | None:
+        wait = response.body.get("retry_after") if isinstance(response.body, dict) else None
+        return wait if isinstance(wait, int | float) else None
+
+    def _hit(self, row: Any) -> Hit:
+        # The coding board reads only `description`. Whoever pays for the full text gets that.
+        content = row.get("content") if self.params.get("full_content") else None
+        return Hit(url=row.get("url"), title=row.get("title"), text=content or row.get("description"))

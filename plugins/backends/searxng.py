@@ -1,0 +1,36 @@
+"""SearXNG: a metasearch instance that you run yourself."""
+
+import os
+
+from evalcore import Backend, CallError, Fault, Hit, Http, Refusal, Reply
+
+_OTHER_TOOLS_VARIABLES = ("SEARXNG_API_BASE", "SEARX_URL")
+
+
+class Searxng(Backend):
+    def chosen_url(self) -> str | None:
+        others = (os.environ.get(name, "").strip() for name in _OTHER_TOOLS_VARIABLES)
+        return super().chosen_url() or next(filter(None, others), None)
+
+    def open(self) -> None:
+        if not self.chosen_url():
+            raise Refusal("SearXNG has no public host. Set SEARXNG_BASE_URL to your instance's address.")
+
+    async def search(self, query: str, count: int, http: Http) -> Reply:
+        fields = self.request(q=query, format="json")  # there is no field for the count
+        try:
+            data = await http.get("/search", {name: _joined(value) for name, value in fields.items()})
+        except CallError as error:
+            if error.fault is not Fault.ACCESS:
+                raise
+            advice = "Check the address, and add json to search.formats in the instance's settings.yml."
+            raise CallError(Fault.ACCESS, f"{advice} It answered: {error}") from error
+        rows = data["results"]
+        if not rows and data.get("unresponsive_engines"):
+            raise CallError(Fault.VENDOR, f"no hits, and engines are down: {data['unresponsive_engines']}")
+        hits = [Hit(url=row.get("url"), title=row.get("title"), text=row.get("content")) for row in rows]
+        return Reply(hits=hits)
+
+
+def _joined(value: object) -> object:
+    return ",".join(map(str, value)) if isinstance(value, list) else value

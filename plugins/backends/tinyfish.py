@@ -1,0 +1,47 @@
+"""TinyFish: search and fetch, each at the root of its own host."""
+
+from typing import Any
+
+from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
+
+_LONGEST_PURPOSE = 2000
+
+
+class TinyFish(Backend):
+    api_key_env: Variables = ("TINYFISH_API_KEY", "TINYFISH_KEY")
+    fetch_params: dict[str, Any] = {}
+
+    host = "https://api.search.tinyfish.ai"
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"X-API-Key": key, "Accept": "application/json"}
+
+    async def search(self, query: str, count: int, http: Http) -> Reply:
+        fields = self.request(query=query)  # there is no field for the count
+        data = await http.get("/", {name: _joined(value) for name, value in fields.items()})
+        return Reply(hits=[_hit(row) for row in data["results"]])
+
+    async def fetch(self, url: str, objective: str, http: Http) -> Reply:
+        request = {"urls": [url], "format": "markdown", **self.fetch_params}
+        if purpose := objective.strip()[:_LONGEST_PURPOSE]:
+            request["purpose"] = purpose
+        data = await http.post("/", request, host="https://api.fetch.tinyfish.ai")
+        if not data["results"]:
+            reasons = ", ".join(str(failure.get("error")) for failure in data.get("errors") or [])
+            raise CallError(Fault.PAGE, reasons or "no page came back")
+        row = data["results"][0]
+        address = row.get("final_url") or row.get("url") or url
+        return Reply(hits=[Hit(url=address, title=row.get("title"), text=row.get("text"))])
+
+    def fault(self, response: Response) -> Fault | None:
+        error = response.body.get("error") if isinstance(response.body, dict) else None
+        refused_upstream = isinstance(error, dict) and error.get("code") == "FORBIDDEN"  # not a bad key
+        return Fault.REJECTED if refused_upstream else super().fault(response)
+
+
+def _joined(value: object) -> object:
+    return ",".join(map(str, value)) if isinstance(value, list) else value
+
+
+def _hit(row: Any) -> Hit:
+    return Hit(url=row.get("url"), title=row.get("title"), text=row.get("snippet") or row.get("description"))

@@ -1,0 +1,48 @@
+"""You.com: search, page contents and answers."""
+
+from typing import Any
+
+from evalcore import Backend, Hit, Http, Reply, Variables
+
+
+class You(Backend):
+    api_key_env: Variables = ("YDC_API_KEY", "YOU_API_KEY", "YOU_KEY", "YOU_API_KEY_AUTH")
+    fetch_params: dict[str, Any] = {}
+    answer_params: dict[str, Any] = {}
+
+    host = "https://ydc-index.io"
+    count_param = "count"
+
+    def headers(self, key: str) -> dict[str, str]:
+        return {"X-API-Key": key}
+
+    async def search(self, query: str, count: int, http: Http) -> Reply:
+        data = await http.post("/v1/search", self.request(query=query, count=count))
+        # `results` may be left out, but a reply that lacks `metadata` too is not a search's.
+        results = (data.get("results") if "metadata" in data else data["results"]) or {}
+        rows = [*(results.get("web") or []), *(results.get("news") or [])]
+        return Reply(hits=[_hit(row) for row in rows])
+
+    async def fetch(self, url: str, objective: str, http: Http) -> Reply:
+        request = {"urls": [url], "formats": ["markdown"], "crawl_timeout": 20, **self.fetch_params}
+        rows = await http.post("/v1/contents", request)
+        if rows == []:
+            return Reply()
+        row = next((row for row in rows if row.get("url") == url), rows[-1])
+        text = row.get("markdown") or row.get("html")
+        return Reply(hits=[Hit(url=row.get("url") or url, title=row.get("title"), text=text)])
+
+    async def answer(self, question: str, http: Http) -> Reply:
+        request = {"query": question, **self.answer_params}
+        data = await http.post("/v1/answer", request, host="https://api.you.com")
+        sources = [
+            Hit(url=row.get("source"), text=row.get("excerpts")) for row in data.get("citations") or []
+        ]
+        return Reply(answer=data["answer"], hits=sources)
+
+
+def _hit(row: Any) -> Hit:
+    contents = row.get("contents") or {}
+    extracted = contents.get("highlights") or contents.get("markdown")
+    text = extracted or row.get("snippets") or row.get("description")
+    return Hit(url=row.get("url"), title=row.get("title"), text=text)
