@@ -1,0 +1,85 @@
+"""`evalcore show`: one task across a sweep's cells."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from evalcore.cli.console import out
+from evalcore.text import printable
+
+if TYPE_CHECKING:
+    from evalcore.records import Task
+    from evalcore.report.transcript import Transcript
+
+SNIPPET_CHARS = 160
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The sweep's folder.")],
+    task: Annotated[str, typer.Argument(metavar="TASK", help="A task's id, or a piece of its question.")],
+    full: Annotated[bool, typer.Option("--full", help="Print each hit as the model saw it.")] = False,
+) -> None:
+    """Show one task across cells: queries, hits, answer and verdicts."""
+    from evalcore.report.transcript import find_task, read_transcript
+    from evalcore.store.reader import Store
+
+    store, console = Store(folder), out()
+    previous = None
+    for cell, found in find_task(store, task):
+        if found != previous:  # two datasets may use the same id
+            console.print(_block(_about(found)))
+            previous = found
+        for repeat in range(cell.repeats):
+            title = f"{cell.label}, repeat {repeat + 1}" if cell.repeats > 1 else cell.label
+            console.print()
+            console.rule(_text(title, "bold"), align="left", style="dim")
+            console.print(_block(_story(read_transcript(store, cell, found, repeat), found, full)))
+
+
+def _about(task: "Task") -> Iterator[tuple[str, Text]]:
+    yield "Task", _text(task.id)
+    yield "Question", _text(task.question, "bold")
+    yield from (("Gold", _text(gold)) for gold in task.gold)
+    yield from (("Source", _text(url)) for url in task.urls)
+
+
+def _story(transcript: "Transcript", task: "Task", full: bool) -> Iterator[tuple[str, Text]]:
+    from evalcore.report.transcript import excerpt
+
+    def cut(text: str) -> str:
+        return text if full else excerpt(" ".join(text.split()), SNIPPET_CHARS, task.gold)
+
+    for step in transcript.steps:
+        facts = _text(f"  ({step.facts})" if step.facts else "", "dim")
+        parts = [_text(step.request) + facts, _text(step.error, "red"), _text(cut(step.text))]
+        yield "Ask" if step.kind == "answer" else step.kind.capitalize(), _lines(parts)
+        for rank, hit in enumerate(step.hits, 1):
+            yield f"{rank}.", _lines([_text(hit.title), _text(hit.url, "cyan"), _text(cut(hit.text), "dim")])
+    if transcript.answer:
+        yield "Answer", _text(transcript.answer, "bold")
+    if transcript.problem:
+        yield "Status", _lines([_text(transcript.problem, "red"), _text(transcript.error)])
+    for ruling in transcript.rulings:
+        yield "Verdict", _lines([_text(f"{ruling.judge}: {ruling.outcome}"), _text(ruling.reason, "dim")])
+
+
+def _block(rows: Iterator[tuple[str, Text]]) -> RenderableType:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(justify="right", style="dim", min_width=8, no_wrap=True)
+    grid.add_column(overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    return grid
+
+
+def _lines(parts: list[Text]) -> Text:
+    return Text("\n").join(part for part in parts if part)
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text.assemble((printable(text), style))

@@ -1,0 +1,124 @@
+"""A board's findings, arranged for drawing."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from evalcore.report.cells import CellResults
+from evalcore.report.comparisons import seen_from
+from evalcore.report.findings import Board
+from evalcore.report.html.scales import Scale, linear, positive
+from evalcore.report.html.scatter import Point, Scatter, scatter
+from evalcore.report.tables import listed
+from evalcore.text import dollars
+
+MATRIX_CELLS = 30
+
+
+@dataclass(frozen=True)
+class Tradeoff:
+    title: str
+    axis: str
+    prefix: str  # of an amount on the axis
+    chart: Scatter | None
+    notes: list[str]
+
+
+class Spread(NamedTuple):
+    label: str
+    calls: int
+    trusted: bool
+    quantiles: list[float]  # 5, 25, 50, 75 and 95%
+
+
+class Figures:
+    def __init__(self, board: Board, cells: list[CellResults]) -> None:
+        self.board, self.cells = board, cells
+        self.rows: list[dict[Any, Any]] = board.summary.to_dict("records")
+        self._ranked = [row for row in self.rows if pd.notna(row["rank"])]
+        self._baselines = {cell.label for cell in cells if cell.is_baseline}
+        if len(self._baselines) == len(cells):  # then it is the models that compete
+            self._baselines = set()
+
+    def score_scale(self) -> Scale:
+        summary = self.board.summary.dropna(subset="score")
+        return (
+            linear(summary["ci_low"].min(), summary["ci_high"].max(), steps=4)
+            if len(summary)
+            else linear(0, 1)
+        )
+
+    def tradeoffs(self) -> list[Tradeoff]:
+        return [self._against_cost(), self._against_latency()] if self._ranked else []
+
+    def _against_cost(self) -> Tradeoff:
+        column, axis = "cost_per_1000_tasks_usd", "Cost per 1,000 tasks, search plus model"
+        one_model = len({cell.entry.variants["model"] for cell in self.cells}) == 1
+        if one_model and all(pd.isna(row[column]) for row in self._ranked):
+            column, axis = f"search_{column}", "Cost per 1,000 tasks, search alone"
+        points = self._points([row for row in self._ranked if pd.notna(row[column])], column)
+        unknown = [row["cell"] for row in self._ranked if pd.isna(row[column])]
+        notes = self._not_drawn({"cost unknown": unknown})
+        if len(points) > 1 and len({point.x for point in points}) == 1:
+            notes.insert(
+                0, f"{axis}, is {dollars(points[0].x)} for {listed([p.name for p in points])} alike."
+            )
+            points = []
+        return Tradeoff("Score against cost", axis, "$", scatter(points) if points else None, notes)
+
+    def _against_latency(self) -> Tradeoff:
+        timed = [row for row in self._ranked if pd.notna(row["search_ms_p50"])]
+        points = self._points([row for row in timed if row["latency_trusted"]], "search_ms_p50")
+        notes = self._not_drawn(
+            {
+                "no search was timed": [row["cell"] for row in self._ranked if pd.isna(row["search_ms_p50"])],
+                "latency not trusted": [row["cell"] for row in timed if not row["latency_trusted"]],
+            }
+        )
+        chart = scatter(points) if points else None
+        return Tradeoff("Score against latency", "Median search latency, ms", "", chart, notes)
+
+    def _points(self, rows: list[dict[Any, Any]], column: str) -> list[Point]:
+        rivals = [
+            (row[column], round(row["score"], 10)) for row in rows if row["cell"] not in self._baselines
+        ]
+
+        def on_frontier(x: float, score: float) -> bool:
+            beaten = any(other != (x, score) and other[0] <= x and other[1] >= score for other in rivals)
+            return not beaten
+
+        return [
+            Point(
+                row["cell"],
+                row[column],
+                row["score"],
+                row["ci_low"],
+                row["ci_high"],
+                row["cell"] not in self._baselines and on_frontier(row[column], round(row["score"], 10)),
+            )
+            for row in rows
+        ]
+
+    def _not_drawn(self, reasons: dict[str, list[str]]) -> list[str]:
+        reasons = reasons | {"not ranked": [row["cell"] for row in self.rows if pd.isna(row["rank"])]}
+        return [f"Not drawn, {why}: {', '.join(labels)}." for why, labels in reasons.items() if labels]
+
+    def matrix(self) -> dict[str, dict[Any, Any]]:
+        """Each ranked cell's pairs, by the other cell."""
+        labels = [row["cell"] for row in self._ranked[:MATRIX_CELLS]]
+        return {label: seen_from(self.board.comparisons, label).to_dict("index") for label in labels}
+
+    def latencies(self) -> tuple[Scale, list[Spread]] | None:
+        """The fastest first."""
+        spreads = [
+            Spread(
+                cell.label, len(ms), row["latency_trusted"], list(ms.quantile([0.05, 0.25, 0.5, 0.75, 0.95]))
+            )
+            for cell, row in zip(self.cells, self.rows, strict=True)
+            if len(ms := cell.timed["latency_ms"])
+        ]
+        if not spreads:
+            return None
+        scale = positive([ms for spread in spreads for ms in spread.quantiles])
+        return scale, sorted(spreads, key=lambda spread: spread.quantiles[2])

@@ -1,0 +1,145 @@
+"""What happened in a trial, in the order a person reads it: queries, hits, answer, verdicts."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from evalcore.errors import Refusal
+from evalcore.records import Call, Hit, Status, Task, Verdict
+from evalcore.store.manifest import CellEntry
+from evalcore.store.reader import Slot, Store
+
+CAUSES = {
+    "vendor_error": "vendor error",
+    "never_retrieved": "never retrieved",
+    "cut_by_budget": "retrieved, but cut by our budget",
+    "misread": "shown, but misread",
+    "out_of_budget": "out of budget",
+}
+FLAGS = {"no_search": "answered without search", "benchmark_in_hits": "the hits hold the benchmark itself"}
+
+
+@dataclass(frozen=True)
+class Step:
+    """One call. `kind` is search, fetch, answer, tool, or model for what the model said on the way."""
+
+    kind: str
+    request: str = ""
+    facts: str = ""  # such as "8 hits, 412 ms"
+    hits: tuple[Hit, ...] = ()  # as the budget cut them
+    text: str = ""
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Ruling:
+    judge: str
+    outcome: str  # the score, with the cause of a loss and any flags
+    reason: str
+
+
+@dataclass(frozen=True)
+class Transcript:
+    repeat: int  # counted from 1
+    problem: str = ""  # why the trial did not end well, if it did not
+    error: str = ""
+    steps: tuple[Step, ...] = ()
+    answer: str = ""
+    rulings: tuple[Ruling, ...] = ()
+
+
+def read_transcript(store: Store, cell: CellEntry, task: Task, repeat: int) -> Transcript:
+    """The transcript of one planned trial, whose `repeat` counts from 0."""
+    key = cell.trial_key(task, repeat)
+    if not (trial := store.trials.get(key)):
+        return Transcript(repeat + 1, problem="Not run")
+    slot = Slot(task, repeat, key, trial)
+    verdicts = ((judge.label, store.verdict(slot, judge)) for judge in cell.judges)
+    problems = {Status.VENDOR_ERROR: "Vendor error", Status.UNSCORED: "Unscored"}
+    return Transcript(
+        repeat + 1,
+        problem=problems.get(trial.status, "Ran out of budget" if trial.out_of_budget else ""),
+        error=trial.error,
+        steps=tuple(_steps(store.read_calls(trial.calls), trial.answer)),
+        answer=trial.answer,
+        rulings=tuple(_ruling(judge, verdict) for judge, verdict in verdicts if verdict),
+    )
+
+
+def _steps(calls: list[Call], answer: str) -> Iterator[Step]:
+    for call in calls:
+        error = f"{call.fault}: {call.error}" if call.fault else ""
+        if call.kind == "chat":
+            said = str((call.message or {}).get("content") or "").strip()
+            if error or said not in ("", answer.strip()):
+                yield Step("model", text=said, error=error)
+        elif call.kind == "tool":
+            yield Step("tool", _request(call), text=call.shown, error=error)
+        else:
+            yield Step(call.kind, _request(call), _facts(call), tuple(call.seen), call.answer, error)
+
+
+def _request(call: Call) -> str:
+    asked = (call.request.get(name) for name in ("query", "url", "question") if call.kind != "tool")
+    return next(
+        (text for text in asked if isinstance(text, str)), json.dumps(call.request, ensure_ascii=False)
+    )
+
+
+def _facts(call: Call) -> str:
+    facts = [f"{call.latency_ms:,.0f} ms"]
+    if call.kind == "search" and not call.fault:
+        found, kept = len(call.hits), len(call.hits[: call.kept_hits])
+        facts.insert(
+            0, f"{kept} of {found} hits kept" if kept < found else f"{found} hit{'s' * (found != 1)}"
+        )
+    if call.retries:
+        facts.append(f"{call.retries + 1} tries")
+    return ", ".join(facts)
+
+
+def _ruling(judge: str, verdict: Verdict) -> Ruling:
+    if not verdict.grade:
+        return Ruling(judge, "unscored", verdict.error)
+    score = "nothing to grade against" if verdict.grade.score is None else f"{verdict.grade.score:.0%}"
+    notes = ([CAUSES[verdict.cause]] if verdict.cause else []) + [FLAGS[flag] for flag in verdict.flags]
+    return Ruling(judge, f"{score} ({'; '.join(notes)})" if notes else score, verdict.grade.reason)
+
+
+def excerpt(text: str, length: int, around: tuple[str, ...] = ()) -> str:
+    """At most about `length` characters: the start, unless one of the phrases first comes after it."""
+    if len(text) <= length:
+        return text
+    lowered = text.lower()
+    places = [place for phrase in around if phrase and (place := lowered.find(phrase.lower())) >= 0]
+    place = min(places, default=0)
+    start = min(place - length // 2, len(text) - length) if place > length * 0.8 else 0
+    return f"{'…' * (start > 0)}{text[start : start + length].strip()}{'…' * (start + length < len(text))}"
+
+
+def find_task(store: Store, wanted: str) -> list[tuple[CellEntry, Task]]:
+    """The task with this id, or the only one whose question holds this text, in every cell that has it."""
+    everywhere = [(cell, task) for cell in store.manifest.cells for task in store.tasks(cell)]
+    if found := [(cell, task) for cell, task in everywhere if task.id == wanted]:
+        return found
+    piece = _plain(wanted)
+    questions = {task.question for _, task in everywhere}
+    holding = {question for question in questions if piece and piece in _plain(question)}
+    holding = {question for question in holding if piece == _plain(question)} or holding
+    found = [(cell, task) for cell, task in everywhere if task.question in holding]
+    matches = {(task.id, task.question): None for _, task in found}
+    if len(matches) == 1:
+        return found
+    if matches:
+        lines = [f"  {id}  {excerpt(' '.join(question.split()), 70)}" for id, question in list(matches)[:8]]
+        raise Refusal(
+            "\n".join([f"{len(matches):,} questions hold '{wanted}'. Give one id, such as:", *lines])
+        )
+    ids = list(dict.fromkeys(task.id for _, task in everywhere))
+    nearest = ", ".join(get_close_matches(wanted, ids, n=5, cutoff=0))
+    raise Refusal(f"No task has the id '{wanted}', or that text in its question. The nearest ids: {nearest}.")
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
