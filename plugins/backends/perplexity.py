@@ -31,7 +31,8 @@ class Perplexity(PerplexityAccount):
         """A search for the URL on its own host. The hit keeps its URL, as it may be another page."""
         body = {"query": url, "max_results": 1, "search_context_size": "high"}
         data = await http.post("/search", body | {"search_domain_filter": [urlsplit(url).hostname]})
-        return Reply(hits=[hit(row) for row in data["results"]])
+        # Finding nothing is billed too, so it counts as an empty page.
+        return Reply(hits=[hit(row) for row in data["results"]] or [Hit(url=url)])
 
 
 def hit(row: Any) -> Hit:

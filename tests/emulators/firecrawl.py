@@ -8,7 +8,10 @@ SEARCH_FIELDS = (
     "limit sources includeDomains excludeDomains country location tbs timeout highlights scrapeOptions "
     "categories origin"
 )
-SCRAPE_FIELDS = "formats onlyMainContent maxAge timeout waitFor proxy parsers origin"
+SCRAPE_FIELDS = (
+    "formats onlyMainContent maxAge timeout waitFor proxy parsers origin blockAds fastMode mobile "
+    "removeBase64Images storeInCache"
+)
 
 
 def error(status, message="No.", **more):
