@@ -25,15 +25,13 @@ _RANKINGS: dict[str, Callable[[Row], float]] = {
 
 
 def board(trials: "DataFrame") -> "dict[str, DataFrame]":
-    """The rankings of the cells that finished. Each budget is a board of its own."""
-    tables = {}
-    for budget, same_budget in trials[trials["complete"]].groupby("budget", sort=False):
-        rows = [_row(str(cell), group) for cell, group in same_budget.groupby("cell", sort=False)]
-        for title, key in _RANKINGS.items():
-            known = {row: key(row) for row in rows if not math.isnan(key(row))}
-            if known:
-                tables[f"{title} ({budget})"] = _ranking(known)
-    return tables
+    """The rankings of the cells that finished. A cell is left out of one whose figure it lacks."""
+    finished = trials[trials["complete"]]
+    rows = [_row(str(cell), group) for cell, group in finished.groupby("cell", sort=False)]
+    return {
+        title: _ranking({row: key(row) for row in rows if not math.isnan(key(row))})
+        for title, key in _RANKINGS.items()
+    }
 
 
 def _row(cell: str, trials: "DataFrame") -> Row:
