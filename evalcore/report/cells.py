@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from evalcore.store.reader import CallRow, Slot, Store
 
 MAX_UNSCORED = 0.1
 CHARS_PER_TOKEN = 4
-_CALL_TYPES = {
+_CALL_TYPES: dict[str, Any] = {
     "id": "str",
     "trial": "str",
     "verdict": "str",
@@ -34,9 +35,16 @@ _CALL_TYPES = {
 
 def calls_frame(rows: Sequence[CallRow]) -> pd.DataFrame:
     """A row for each call. `account` is the cost column that it belongs to: search, model or judge."""
-    calls = pd.DataFrame(rows, columns=list(CallRow._fields))[list(_CALL_TYPES)].astype(_CALL_TYPES)
+    calls = pd.DataFrame({name: _column(rows, name, dtype) for name, dtype in _CALL_TYPES.items()})
     cases = [calls["verdict"].notna(), calls["kind"].isin(["search", "fetch", "answer"])]
-    return calls.assign(account=np.select(cases, ["judge", "search"], "model"))
+    accounts = pd.array(["judge", "search", "model"], dtype="str")
+    return calls.assign(account=accounts.take(np.select(cases, [0, 1], 2)))
+
+
+def _column(rows: Sequence[CallRow], name: str, dtype: Any) -> Any:
+    """Made with its type given, since pandas takes seconds to infer the types of a large sweep's calls."""
+    values = list(map(attrgetter(name), rows))
+    return pd.array(values, dtype="str") if dtype == "str" else np.array(values, dtype=dtype)
 
 
 class Grades:

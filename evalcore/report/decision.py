@@ -65,12 +65,16 @@ class Decision:
         if rival is None or self.leader is None:
             return []
         a, b = self._cells[self.leader], self._cells[rival]
-        differences = (a.task_scores() - b.task_scores()).dropna().to_numpy()
+        differences = (a.task_scores() - b.task_scores()).dropna().to_numpy(dtype=float)
         needed = tasks_to_settle(differences, self._settings.margin, len(self._pairs))
         more = _roughly(max(needed - len(differences), len(differences) / 10))
         usd = more * (_usd_per_task(a) + _usd_per_task(b))
         cost = (
-            "at an unknown cost" if math.isnan(usd) else f"for about {dollars(usd)}" if usd else "at no cost"
+            "at an unknown cost"
+            if math.isnan(usd)
+            else f"for about {_rough_dollars(usd)}"
+            if usd
+            else "at no cost"
         )
         return [f"About {plural(more, 'more task')} would settle {a.label} against {b.label}, {cost}."]
 
@@ -88,7 +92,7 @@ class Decision:
         usd, basis = self._prices(fast)
         if not usd:
             return None, [
-                f"No cheapest can be named: {_unpriced(fast)}, and no other is shown to be {within}."
+                f"Of those shown to be {within}, none has a price: the cost of {listed(fast)} is unknown."
             ]
         pick = min(usd, key=usd.__getitem__)
         price = f"{dollars(usd[pick])} per 1,000 tasks{basis}"
@@ -173,14 +177,14 @@ def _evidence(pair: dict[Any, Any]) -> str:
     return f"95% interval {ends} on {plural(pair['tasks'], 'task')}{caveat}"
 
 
-def _unpriced(labels: list[str]) -> str:
-    return f"the cost of {listed(labels)} is unknown"
-
-
 def _usd_per_task(cell: CellResults) -> float:
     """With all its repeats, and with judging."""
     calls = cell.calls[cell.grades.scored.to_numpy()[cell.calls["slot"]]]
     return float(calls["cost_usd"].sum(skipna=False) / cell.grades.scored.sum() * cell.entry.repeats)
+
+
+def _rough_dollars(usd: float) -> str:
+    return dollars(usd) if usd < 10 else f"${_roughly(usd):,}"
 
 
 def _roughly(count: float) -> int:

@@ -1,6 +1,7 @@
 """The files that are written after every run."""
 
 from evalcore.report import markdown
+from evalcore.report.html import page
 from evalcore.report.spreadsheet import write_csv
 from evalcore.report.sweep import Sweep
 from evalcore.store.manifest import replace_file
@@ -15,3 +16,4 @@ def write_reports(sweep: Sweep) -> None:
     write_csv(sweep.folder / "trials.csv", trials)
     write_csv(sweep.folder / "comparisons.csv", sweep.comparisons)
     replace_file(sweep.folder / "report.md", markdown.render(sweep))
+    replace_file(sweep.folder / "report.html", page.render(sweep))

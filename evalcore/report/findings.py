@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evalcore.errors import suggest
 from evalcore.report import decision, flags, standings, why
 from evalcore.report.braintrust.links import links
+from evalcore.report.caveats import caveats
 from evalcore.report.cells import CellResults
 from evalcore.report.groups import conditions, contests, grouped
 from evalcore.report.judges import JudgeHooks
-from evalcore.report.tables import Table, listed
+from evalcore.report.tables import Table
 from evalcore.store.manifest import AXES
 from evalcore.text import plural
 
@@ -47,13 +47,13 @@ def analyse(sweep: "Sweep", hooks: JudgeHooks) -> Findings:
     flagged = flags.find_flags(sweep.cells)
     groups = contests(sweep.cells)
     boards = [_ranking(sweep, cells, flagged) for cells in groups if len(cells) > 1 or len(groups) == 1]
+    in_rankings = [index for board in boards for index in board.comparisons.index]
     if len(groups) > 1 and (alone := [cells[0] for cells in groups if len(cells) == 1]):
         boards.append(_side_by_side(sweep, alone))
 
     summary = pd.concat([board.summary for board in boards], ignore_index=True)
     cells = _cells(sweep, summary)
-    within = {index for board in boards if len(board.summary) > 1 for index in _ranked_pairs(board)}
-    across = sweep.comparisons.drop(index=list(within))
+    across = sweep.comparisons.drop(index=in_rankings)
     tables = [
         *(
             standings.pairs_table("across", f"Changing only the {axis}", pairs, sweep.settings.margin)
@@ -69,20 +69,20 @@ def analyse(sweep: "Sweep", hooks: JudgeHooks) -> Findings:
     ]
     urls = links(sweep.folder)
     linked = {cell.label: urls[cell.entry.id] for cell in cells if cell.entry.id in urls}
-    return Findings(boards, _filled(tables), list(_notes(sweep)), flagged, linked)
+    return Findings(boards, _filled(tables), list(caveats(sweep, flagged)), flagged, linked)
 
 
 def _ranking(sweep: "Sweep", cells: list[CellResults], flagged: flags.Flagged) -> Board:
     summary, pairs = _rows(sweep, cells)
     cells, title, margin = _cells(sweep, summary), _title(cells), sweep.settings.margin
     outcome = decision.Decision(cells, summary, pairs, sweep.settings)
-    tables = [standings.lift(cells, pairs)]
+    tables, sentences = [standings.lift(cells, pairs)], outcome.sentences()
     if outcome.leader:
         ranked = _cells(sweep, summary[summary["rank"].notna()])
         tables.append(why.robustness(ranked, outcome.leader, flagged, margin))
+        sentences += why.upsets(tables[-1])
     tables.append(standings.pairs_table("pairs", "Every pair", pairs, margin))
     leaderboard = standings.leaderboard(title, summary)
-    sentences = outcome.sentences()
     return Board(title, sentences, summary, pairs, leaderboard, _filled(tables), outcome.leader, outcome.pick)
 
 
@@ -98,16 +98,13 @@ def _side_by_side(sweep: "Sweep", cells: list[CellResults]) -> Board:
     return Board(_title(cells), sentences, summary, pairs, standings.leaderboard(_title(cells), summary), [])
 
 
-def _ranked_pairs(board: Board) -> list[int]:
-    """The comparisons that a board shows in a table of its own."""
-    return list(board.comparisons.index) if any(table.kind == "pairs" for table in board.tables) else []
-
-
 def _rows(sweep: "Sweep", cells: Sequence[CellResults]) -> tuple[pd.DataFrame, pd.DataFrame]:
     labels = [cell.label for cell in cells]
     summary = sweep.summary[sweep.summary["cell"].isin(labels)]
     pairs = sweep.comparisons[sweep.comparisons["a"].isin(labels) & sweep.comparisons["b"].isin(labels)]
-    return summary.sort_values(["rank", "unscored"], kind="stable").reset_index(drop=True), pairs
+    ties_by_price = summary.assign(usd=summary["cost_per_1000_tasks_usd"].where(summary["rank"].notna()))
+    order = ties_by_price.sort_values(["rank", "usd", "unscored"], kind="stable").index
+    return summary.loc[order].reset_index(drop=True), pairs
 
 
 def _cells(sweep: "Sweep", summary: pd.DataFrame) -> list[CellResults]:
@@ -119,15 +116,15 @@ def _title(cells: Sequence[CellResults]) -> str:
     """What the cells have in common."""
     facts = [
         [
-            *(f"{axis} {cell.entry.variants[axis]}".strip() for axis in AXES if axis != "vendor"),
-            f"judge {cell.grades.judge.label}",
+            *(f"{axis}={cell.entry.variants[axis]}" for axis in AXES if axis != "vendor"),
+            f"judge={cell.grades.judge.label}",
             plural(len(cell.tasks), "task"),
             plural(cell.entry.repeats, "repeat"),
         ]
         for cell in cells
     ]
     shared = [fact for fact in facts[0] if all(fact in others for others in facts)]
-    return " · ".join(fact for fact in shared if fact not in ("model", "1 repeat")) or "Other cells"
+    return " · ".join(fact for fact in shared if fact not in ("model=", "1 repeat")) or "Other cells"
 
 
 def _judges_tables(sweep: "Sweep", cells: Sequence[CellResults], hooks: JudgeHooks) -> Iterator[Table]:
@@ -146,7 +143,9 @@ def _only_figures(frame: pd.DataFrame, cells: Sequence[CellResults]) -> bool:
     """Whether a table cannot hold a task's text: it has a row for each cell at most, and no other words."""
     names = {name for cell in cells for name in (cell.label, *cell.entry.names.values())}
     texts = {str(value) for value in frame.select_dtypes(exclude=["number", "bool"]).to_numpy().ravel()}
-    return "task_id" not in frame and len(frame) <= len(cells) and texts <= names
+    worded = any(character.isalpha() for text in texts - names for character in text)
+    per_task = len(frame) > len(cells) or {"task_id", "question", "gold", "answer"} & set(frame.columns)
+    return not (worded or per_task)
 
 
 def _breakdowns(sweep: "Sweep", cells: Sequence[CellResults]) -> Iterator[Table]:
@@ -160,42 +159,11 @@ def _breakdowns(sweep: "Sweep", cells: Sequence[CellResults]) -> Iterator[Table]
 
 def _located(table: Table, members: Sequence[CellResults], cells: Sequence[CellResults]) -> Table:
     """A table that covers only some cells says which."""
-    return (
-        table if len(members) == len(cells) else replace(table, note=f"{table.note} For {_title(members)}.")
-    )
+    if len(members) == len(cells):
+        return table
+    scope = f"For {_title(members)}."
+    return replace(table, note=f"{table.note} {scope}", scope=scope)
 
 
 def _filled(tables: list[Table]) -> list[Table]:
     return [table for table in tables if not table.frame.empty]
-
-
-def _notes(sweep: "Sweep") -> Iterator[str]:
-    summary = sweep.summary
-    if late := list(summary["cell"][~summary["latency_trusted"]]):
-        yield (
-            f"Latency could not be trusted for {listed(late)}: this machine was too busy to time the replies. "
-            "Lower concurrency or max_lag_ms, or add workers, and run into a new folder."
-        )
-    for account in ("search", "model", "judge"):
-        if unpriced := list(summary["cell"][summary[f"{account}_cost_usd"].isna()]):
-            yield f"The {account} cost of {listed(unpriced)} is unknown, because some calls have no price."
-    for cell in sweep.cells:
-        errors = cell.grades.frame["error"][~cell.grades.scored & (cell.grades.frame["error"] != "")]
-        if not cell.grades.complete and len(errors) and cell.label not in sweep.withheld:
-            yield f"The commonest cause of {cell.label}'s unscored trials: {errors.mode()[0][:300]}"
-            break
-    behind = {
-        g.judge.label for cell in sweep.cells for g in cell.judges.values() if _is_behind(cell, g.scored)
-    }
-    for label in sorted(behind):
-        yield f"The judge {label} has not graded every trial, so its columns cover fewer of them."
-    known = why.metadata_columns(sweep.cells) if sweep.settings.by else []
-    for name in sweep.settings.by or ():
-        if name not in known:
-            yield f"No task has the metadata column '{name}'. {suggest(name, known)}"
-    if sweep.withheld:
-        yield "A private dataset's text is left out of the reports. share_private=true puts it in."
-
-
-def _is_behind(cell: CellResults, scored: "pd.Series[bool]") -> bool:
-    return bool((cell.grades.scored & ~scored).any())

@@ -43,7 +43,7 @@ def find_flags(cells: Sequence[CellResults]) -> Flagged:
 
 
 def _against_gold(cells: Sequence[CellResults]) -> list[str]:
-    """Tasks to which every cell gave the same answer every time, and scored nothing. The gold may be stale."""
+    """Tasks to which every cell always gave the same answer, and scored nothing. The gold may be stale."""
     trials = pd.concat(
         cell.attempts.join(cell.grades.frame[["status", "score"]]).query(f"status == '{Status.OK}'")
         for cell in cells

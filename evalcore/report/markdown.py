@@ -1,18 +1,17 @@
 """report.md."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from urllib.parse import quote
 
+from evalcore.report.config import command_text
 from evalcore.report.sweep import Sweep
-from evalcore.report.tables import Table
+from evalcore.report.tables import Table, shortened
 from evalcore.text import printable
 
-MOST_ROWS = 200
-_MOST_CHARS = 300
+_MOST_ROWS = 200
 # An underscore inside a word is plain text, and escaping it would spoil every preset's name.
-_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-](?!\d)|(?<=www)\.|:(?=//)|(?<=\w)@")
+_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-]+(?= )|(?<=www)\.|:(?=//)|(?<=\w)@")
 
 
 def render(sweep: Sweep) -> str:
@@ -40,21 +39,19 @@ def _blocks(sweep: Sweep) -> Iterator[str]:
         urls = {label: quote(url, safe=":/?&=%#") for label, url in findings.links.items()}
         yield "\n".join(f"- [{escape(label)}]({url})" for label, url in urls.items())
     yield "## Commands"
-    commands = (shlex.join(["evalcore", *command]) for command in sweep.manifest.commands)
+    commands = (command_text(command) for command in sweep.manifest.commands)
     yield "\n".join(f"    {line}" for command in commands for line in printable(command).split("\n"))
 
 
 def _table(table: Table) -> Iterator[str]:
     rule = ["--:" if numeric else "---" for numeric in table.numeric]
-    rows = [[escape(_shortened(text)) for text in row] for row in [table.headings, *table.rows(MOST_ROWS)]]
+    rows = [
+        [escape(shortened(cell, 300)) for cell in row] for row in [table.headings, *table.rows(_MOST_ROWS)]
+    ]
     yield "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], rule, *rows[1:]])
-    cut = f"The first {MOST_ROWS} of {len(table.frame):,} rows." if len(table.frame) > MOST_ROWS else ""
+    cut = f"The first {_MOST_ROWS} of {len(table.frame):,} rows." if len(table.frame) > _MOST_ROWS else ""
     if note := f"{cut} {table.note}".strip():
         yield escape(note)
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _MOST_CHARS else f"{text[:_MOST_CHARS]}…"
 
 
 def escape(text: str) -> str:

@@ -1,6 +1,7 @@
 """The summary and the comparisons as tables for people."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -50,6 +51,7 @@ def leaderboard(title: str, summary: pd.DataFrame) -> Table:
     )
     empty = [name for name in _ONLY_IF_ANY if not frame[name].fillna(0).any()]
     empty += [name for name in ("score_sd", "cost_per_correct_usd") if frame[name].isna().all()]
+    empty += [] if frame["scored"].any() else ["cost_per_1000_tasks_usd"]
     shown = [name for name in ["rank", "cell", *list(_LEADERBOARD)[1:]] if name not in empty]
     headings = {"cell": "Cell"} | {name: heading for name, (heading, _) in _LEADERBOARD.items()}
     notes = {
@@ -108,5 +110,5 @@ def _outcome(pairs: pd.DataFrame, gap_heading: str) -> dict[str, object]:
     }
 
 
-def _ends(frame: pd.DataFrame) -> list[tuple[float, float]]:
-    return list(zip(frame["ci_low"], frame["ci_high"], strict=True))
+def _ends(frame: pd.DataFrame) -> "pd.Series[Any]":
+    return pd.Series(list(zip(frame["ci_low"], frame["ci_high"], strict=True)), frame.index, dtype=object)

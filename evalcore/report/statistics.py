@@ -102,7 +102,7 @@ class _Sample:
     def _rejects(self, mu: Floats) -> NDArray[np.bool_]:
         gap = self._mean - mu
         largest_variance = self._n * (gap / critical_z()) ** 2 - self._correction
-        return (largest_variance > 0) & self._tilts_past(gap / largest_variance, mu)
+        return np.logical_and(largest_variance > 0, self._tilts_past(gap / largest_variance, mu))
 
     def _tilts_past(self, tilt: Floats, mu: Floats) -> NDArray[np.bool_]:
         """Whether it takes more than this tilt to move the mean to `mu`."""
@@ -114,7 +114,7 @@ class _Sample:
 
 def _bisect(is_outside: Callable[[Floats], NDArray[np.bool_]], start: ArrayLike, inside: Floats) -> Floats:
     """The point between `start` and `inside` at which `is_outside` turns false."""
-    outside = np.asarray(start) + 0 * inside
+    outside: Floats = np.where(np.isnan(inside), np.nan, start)
     for _ in range(34):
         middle = (outside + inside) / 2
         moved = is_outside(middle)

@@ -60,9 +60,9 @@ def _row(cell: CellResults, hooks: JudgeHooks) -> dict[str, Any]:
     interval = estimate(scores)
     latency_ms = cell.timed["latency_ms"]
     vendor_calls = cell.calls[cell.calls["account"] == "search"]
-    row = {
+    row: dict[str, Any] = {
         "cell": cell.label,
-        **{axis: cell.entry.names[axis] for axis in AXES},
+        **{str(axis): cell.entry.names[axis] for axis in AXES},
         "tasks": len(cell.tasks),
         "repeats": cell.entry.repeats,
         "scored": (status != Status.UNSCORED).sum(),

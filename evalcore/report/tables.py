@@ -19,6 +19,7 @@ class Table:
     frame: pd.DataFrame  # raw values under headings for people; the index means nothing
     note: str = ""
     formats: Mapping[str, Format] = field(default_factory=dict)
+    scope: str = ""  # which cells it covers, if not all; the note says so too
 
     @property
     def headings(self) -> list[str]:
@@ -31,7 +32,9 @@ class Table:
 
     def rows(self, limit: int | None = None) -> list[list[str]]:
         """The cells as text, which still has to be escaped."""
-        formats = [self.formats.get(name) or _format_for(name, column) for name, column in self.frame.items()]
+        formats = [
+            self.formats.get(str(name)) or _format_for(name, column) for name, column in self.frame.items()
+        ]
         return [
             [show(value) for show, value in zip(formats, row, strict=True)]
             for row in self.frame.iloc[:limit].itertuples(index=False, name=None)
@@ -74,6 +77,10 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
 def _format_for(name: object, column: "pd.Series[Any]") -> Format:
     """For a column of which only the name and the values are known, such as a judge's."""
     if column.dtype.kind not in "iuf":
@@ -81,7 +88,10 @@ def _format_for(name: object, column: "pd.Series[Any]") -> Format:
     if str(name).lower().endswith("usd"):
         return dollars
     known = column.dropna().astype(float)
-    digits = 0 if (known % 1 == 0).all() or known.abs().min() >= 100 else 1 if known.abs().max() > 10 else 3
+    if column.dtype.kind == "f" and known.abs().max() <= 1:
+        digits = 3
+    else:
+        digits = 0 if (known % 1 == 0).all() or known.abs().max() >= 100 else 2
     return lambda number: "" if pd.isna(number) else f"{number:,.{digits}f}"
 
 

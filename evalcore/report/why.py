@@ -30,12 +30,12 @@ def causes(cells: Sequence[CellResults]) -> Table:
     rows = []
     for cell in cells:
         frame = cell.grades.frame
-        lost = frame["cause"][(frame["score"] == 0) | (frame["cause"] != "")]
+        lost = frame["cause"][frame["score"] < 1]
         if frame["score"].notna().any() and not cell.is_baseline:
             counts = {heading: int((lost == cause).sum()) for cause, heading in CAUSES.items()}
             rows.append({"Cell": cell.label, "Lost": len(lost), **counts})
     table = pd.DataFrame(rows, columns=["Cell", "Lost", *CAUSES.values()])
-    note = "Counts of trials. The cause is unknown where the gold cannot be looked for in the hits."
+    note = "Trials short of full marks. The cause is unknown where the gold cannot be looked for in the hits."
     return Table("causes", "Causes of loss", table if table["Lost"].any() else table[:0], note)
 
 
@@ -71,19 +71,37 @@ def robustness(cells: Sequence[CellResults], leader: str, flagged: Flagged, marg
     return Table("robustness", "Does the winner hold?", pd.DataFrame(rows), note, formats)
 
 
+def upsets(table: Table) -> list[str]:
+    """A sentence for each way of counting in a robustness table that changes the leader."""
+    return [
+        f"{row['Counting']}, {row['Leader']} has the top score instead."
+        for row in table.frame.to_dict("records")
+        if row["Holds"] == "no"
+    ]
+
+
 def _scorings(cells: Sequence[CellResults], flagged: Flagged) -> Iterator[tuple[str, Scoring]]:
     def score(cell: CellResults) -> "pd.Series[float]":
         return cell.grades.frame["score"]
 
-    def having(status: Status, cell: CellResults) -> "pd.Series[bool]":
-        return cell.grades.frame["status"] == status
-
     labels = {cell.label for cell in cells}
     suspect = {task_id for label, task_id in flagged if label in labels}
+    no_gold = {
+        task_id
+        for cell in cells
+        for task_id in cell.attempts["task_id"][cell.grades.scored & score(cell).isna()]
+    }
+
+    def unscored(cell: CellResults) -> "pd.Series[bool]":
+        return ~cell.grades.scored & ~cell.attempts["task_id"].isin(no_gold)
+
     yield "As reported", score
-    yield "Vendor errors left out", lambda cell: score(cell).mask(having(Status.VENDOR_ERROR, cell))
-    yield "Unscored trials as misses", lambda cell: score(cell).mask(having(Status.UNSCORED, cell), 0)
-    yield "Flagged tasks removed", lambda cell: score(cell).mask(cell.attempts["task_id"].isin(suspect))
+    yield (
+        "With vendor errors left out",
+        lambda cell: score(cell).mask(cell.grades.frame["status"] == Status.VENDOR_ERROR),
+    )
+    yield "With unscored trials as misses", lambda cell: score(cell).mask(unscored(cell), 0)
+    yield "With flagged tasks removed", lambda cell: score(cell).mask(cell.attempts["task_id"].isin(suspect))
     for label in list(cells[0].judges)[1:]:
         if all(label in cell.judges and cell.judges[label].complete for cell in cells):
             yield f"Judged by {label}", _by_judge(label)
@@ -107,7 +125,7 @@ def breakdowns(cells: Sequence[CellResults], columns: Sequence[str]) -> Iterator
         means = groups.mean().unstack().reindex(columns=list(scores))
         counts = groups.count().groupby("value").max().rename("Tasks")
         frame = pd.concat([counts, means], axis=1).iloc[(-counts.to_numpy()).argsort(kind="stable")]
-        frame = frame.rename_axis(column).reset_index(allow_duplicates=True)
+        frame = frame.rename_axis(f"{column} (metadata)" if column in frame else column).reset_index()
         note = "Small groups are noisy, and these gaps are not tested."
         yield Table("by", f"Scores by {column}", frame, note, dict.fromkeys(scores, percent))
 
