@@ -74,6 +74,8 @@ def search_then_fetch(messages, tools):
 def test_every_preset_runs_a_trial(kind, overrides, market, openai, questions):
     openai.reply = search_then_fetch
     names = able(kind, presets())
+    if kind == "search":  # those that can fetch search in that run too
+        names = [name for name in names if not able("fetch", [name])]
 
     sweep = evalcore.run([*questions(1), f"vendor={','.join(names)}", *QUICK, *overrides])
 
