@@ -11,11 +11,15 @@ from evalcore import Backend, CallError, Fault, Http, Price, Reply
 from .local_corpus import python_docs, read_corpus
 from .local_index import Index
 
+QUICK_PASSAGES = 10_000  # searched in a few milliseconds, which a hop to a thread would multiply
+
 
 class Local(Backend):
     path: Path | None = None  # null for the running Python's documentation
     titles_only: bool = False
     price: Price = Price(search=0, fetch=0)
+
+    in_process = True
 
     _index: Index = PrivateAttr()
 
@@ -28,7 +32,9 @@ class Local(Backend):
         self._index = Index(read_corpus(self.path) if self.path else python_docs(), self.titles_only)
 
     async def search(self, query: str, count: int, http: Http) -> Reply:
-        # In a thread, so that a large corpus does not hold up the timing of other vendors' calls.
+        if len(self._index) <= QUICK_PASSAGES:
+            return Reply(hits=self._index.search(query, count))
+        # A slow search must not hold up the timing of other vendors' calls.
         return Reply(hits=await asyncio.to_thread(self._index.search, query, count))
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:

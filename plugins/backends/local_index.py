@@ -38,6 +38,9 @@ class Index:
         with self._db:
             self._db.executemany("INSERT INTO t(rowid, title, text) VALUES (?, ?, ?)", rows)
 
+    def __len__(self) -> int:
+        return len(self._passages)
+
     def search(self, query: str, count: int) -> list[Hit]:
         hits: dict[str, Hit] = {}
         ranked = "SELECT rowid FROM t WHERE t MATCH ? ORDER BY bm25(t), rowid"

@@ -91,6 +91,15 @@ def test_a_long_page_is_one_hit_with_the_passage_that_matches():
     assert fetch(backend, hit.url).text == text.strip()
 
 
+def test_a_large_corpus_takes_several_searches_at_once():
+    backend = local(corpus(*({"text": f"Item {n}."} for n in range(10_001))))
+
+    async def together():
+        return await asyncio.gather(*(backend.search(f"item {n}", 1, None) for n in (7, 8)))
+
+    assert [reply.hits[0].text for reply in asyncio.run(together())] == ["Item 7.", "Item 8."]
+
+
 def test_titles_only_ignores_the_text():
     path = corpus({"title": "Figs", "text": "Not dates."}, {"title": "Dates", "text": "Sweet."})
     assert [hit.text for hit in search(local(path, titles_only=True), "date")] == ["Sweet."]
