@@ -33,7 +33,7 @@ class CompanyLabel(Judge):
 
     def tables(self, trials: "DataFrame") -> "dict[str, DataFrame]":
         trials = _with_labels(trials)
-        tables = {"Companies side by side": _side_by_side(trials), "Agreement on labels": agreement(trials)}
+        tables = {**_by_company(trials), "Agreement on labels": agreement(trials)}
         for cell, rows in trials[trials["score"].notna()].groupby("cell", sort=False):
             tables[f"Expected and given labels: {cell}"] = _confusion(rows)
         return {title: table for title, table in tables.items() if not table.empty}
@@ -47,19 +47,21 @@ def _steps(a: str, b: str) -> int:
     return abs(LABELS.index(a) - LABELS.index(b))
 
 
-def _side_by_side(trials: "DataFrame") -> "DataFrame":
-    trials = trials.sort_values(["row", "repeat"], kind="stable")
+def _by_company(trials: "DataFrame") -> "dict[str, DataFrame]":
+    """Two tables and not one, so that each fits a terminal."""
+    trials = trials.sort_values(["row", "repeat"], kind="stable", ignore_index=True)
     table = trials.assign(
-        company=[
-            inputs.get("company", id) for inputs, id in zip(trials["inputs"], trials["task_id"], strict=True)
-        ],
+        company=trials["inputs"].map(lambda inputs: inputs.get("company")).fillna(trials["task_id"]),
         adoption_score=[output.get("adoption_score") for output in trials["output"]],
         evidence=[output.get("primary_evidence", "") for output in trials["output"]],
         total_cost_usd=trials["search_cost_usd"] + trials["model_cost_usd"],
-    ).astype({"adoption_score": "Int64"})
+    ).astype({"adoption_score": "Int64", "searches": "Int64"})
     which = ["company", "cell", *(["repeat"] if trials["repeat"].nunique() > 1 else [])]
     costs = ["searches", "search_cost_usd", "model_cost_usd", "total_cost_usd", "seconds"]
-    return table[[*which, "label", "adoption_score", "evidence", *costs]].reset_index(drop=True)
+    return {
+        "Companies side by side": table[[*which, "label", "adoption_score", "evidence"]],
+        "Cost and time by company": table[[*which, *costs]],
+    }
 
 
 def agreement(trials: "DataFrame") -> "DataFrame":

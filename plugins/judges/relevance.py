@@ -55,5 +55,5 @@ class Relevance(ModelJudge):
             "relevant_pooled": int(counts["relevant"].sum()) / documents if documents else 0.0,
             "documents": documents,
             "documents_per_query": documents / len(trials),
-            "empty_queries": int((counts["documents"] == 0).sum()),
+            "empty_queries": float((counts["documents"] == 0).mean()),
         }
