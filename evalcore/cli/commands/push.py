@@ -7,7 +7,7 @@ from evalcore.cli import console
 from evalcore.errors import Refusal
 from evalcore.text import plural, printable
 
-PATIENCE_S = 25.0  # longer than during a run, since this is the last resort on a slow line
+PATIENCE_S = 20.0  # longer than during a run, since this is the last resort on a slow line
 
 
 def command(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A sweep's folder.")]) -> None:

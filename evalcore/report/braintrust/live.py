@@ -15,7 +15,7 @@ from evalcore.settings import Settings
 log = logging.getLogger("evalcore")
 
 PATIENCE_S = 10.0
-"""For one request with its retries. A dead server costs a run this twice: at its start and at its end."""
+"""For one request with its retries. A dead server costs a run half of it at the start, and all at the end."""
 
 
 def api_key() -> str:
@@ -33,7 +33,7 @@ def check(settings: Settings, labels: Sequence[str]) -> None:
         raise Refusal("braintrust.project is empty. Name a project, or set braintrust.enabled=false.")
     note = f"Tracing to Braintrust, project '{project}' (braintrust.enabled=false turns it off)."
     try:
-        with closing(Server(api_key(), project, PATIENCE_S)) as server:
+        with closing(Server(api_key(), project, PATIENCE_S / 2)) as server:
             found = baseline is None or baseline in labels or server.find(name=baseline)
     except Refusal as refusal:
         raise Refusal(f"{refusal} To run without tracing, set braintrust.enabled=false.") from None

@@ -1,12 +1,14 @@
 """Making values fit to leave this machine: no key, no local path, nothing very long."""
 
 import math
+import os
 import re
 import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
+from urllib.parse import quote
 
 from evalcore.keys import redact
 from evalcore.store.manifest import Manifest
@@ -20,9 +22,11 @@ _PASSWORD = re.compile(r"(?<=://)[^/\s:@]+:[^/\s@]+@")
 class Scrubber:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         configs = [[cell.config, [judge.config for judge in cell.judges]] for cell in manifest.cells]
-        here = [folder.absolute(), Path.cwd(), Path("~").expanduser(), Path(sys.prefix)]
-        places = {*_folders(configs), *(path for path in here if path != path.parent)}
-        spellings = {text for path in places for text in (str(path), path.as_posix())}
+        home = os.path.expanduser("~")  # noqa: PTH111 - pathlib's raises for a user who has none
+        here = [folder.absolute(), Path.cwd(), Path(home), Path(sys.prefix), Path(__file__).parents[3]]
+        # A folder such as /usr or /app gives nothing away, and web pages are full of them.
+        places = {*_folders(configs), *(path for path in here if len(path.parts) > 2)}
+        spellings = {text for path in places for text in (str(path), path.as_posix(), quote(path.as_posix()))}
         longest_first = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
         # Not where the same letters are part of a web address, or of a longer name.
         self._local = re.compile(rf"(?<![\w.~%-])(?:{longest_first})(?![\w-])")

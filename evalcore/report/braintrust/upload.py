@@ -22,6 +22,7 @@ from evalcore.store.reader import Slot, Store
 
 T = TypeVar("T")
 BATCH_BYTES = 500_000  # far below Braintrust's limit, so that a slow line still sends one in time
+_FRAME = {"id", "span_id", "root_span_id", "span_parents", "created", "metrics"}  # hold no outside text
 
 
 class Change(NamedTuple):
@@ -107,7 +108,11 @@ class Upload:
         owner = {"experiment_id": before.experiment}
         rows, digests = {}, {}
         for span in spans:
-            row = self._scrub({name: value for name, value in span.items() if value is not None})
+            row = {
+                name: value if name in _FRAME else self._scrub(value)
+                for name, value in span.items()
+                if value is not None
+            }
             text = json.dumps(row | owner | {"_is_merge": False})
             digests[span["id"]] = sha256(text.encode()).hexdigest()[:12]
             if digests[span["id"]] != before.spans.get(span["id"]):

@@ -134,6 +134,23 @@ def test_the_upload_outlasts_an_outage_and_a_slow_server_may_finish(braintrust, 
     assert len(braintrust.roots()) == 6
 
 
+def test_ctrl_c_while_the_upload_finishes_still_gives_the_reports(braintrust, sweep, cli):
+    def interrupt(record):
+        if record.getMessage().startswith("Finishing the upload"):
+            raise KeyboardInterrupt
+        return True
+
+    braintrust.sabotage = lambda request: HANG if request.path == "/logs3" else None
+    live.log.addFilter(interrupt)
+    try:
+        result = cli(*sweep(1))
+    finally:
+        live.log.removeFilter(interrupt)
+    assert result.code == 0
+    assert "incomplete (interrupted)" in result.err
+    assert len(summary()) == 2
+
+
 @pytest.fixture
 def stuck_run(braintrust, exa, sweep):
     """A sweep in its own process group, whose last task never ends. The others are already in Braintrust."""

@@ -17,6 +17,20 @@ from tests.emulators.openai import calls, error, text_of
 from tests.emulators.server import Raw
 from tests.emulators.vendor import Page
 
+GENEROUS_JUDGE = """
+from evalcore import Grade, Judge
+
+class Generous(Judge):
+    async def grade(self, case):
+        return Grade(score=1, scores={"style": 1})
+"""
+
+
+@pytest.fixture(autouse=True)
+def no_reports(monkeypatch):
+    """They are not under test here, and take much of a small run's time."""
+    monkeypatch.setattr("evalcore.report.files.write_reports", lambda sweep: None)
+
 
 @pytest.fixture
 def push(braintrust, sweep, cli):
@@ -114,17 +128,23 @@ def test_a_vendor_error_is_a_miss_and_an_unscored_trial_is_null(braintrust, exa,
     assert_same_as_a_fresh_upload(braintrust, cli)
 
 
-def test_a_vendor_error_is_a_miss_in_a_judges_further_scores_too(braintrust, exa, openai, push):
+def test_a_vendor_error_is_a_miss_in_a_judges_further_scores_too(braintrust, exa, push):
+    Path("plugins").mkdir()
+    Path("plugins/generous.py").write_text(GENEROUS_JUDGE)
     exa.sabotage = lambda request: exa_emulator.error(500, "DOWN") if "0?" in request.json["query"] else None
-    push(2, "vendor=exa_auto", "retries=0", "judge=entities")
+    push(2, "vendor=exa_auto", "retries=0", "judge=generous")
     experiment, (cell,) = braintrust.experiment("exa_auto"), evalcore.load("sweep").summary.itertuples()
-    assert braintrust.mean(experiment, "entities.recall") == cell.recall == 0.5
+    assert braintrust.mean(experiment, "generous.style") == cell.style == 0.5
 
 
 def test_pushing_again_sends_nothing_and_losing_the_state_duplicates_nothing(braintrust, push, cli):
     assert "Sent 6 traces" in push().out
     assert "up to date" in cli("push", "sweep").out
     assert braintrust.rows_received == len(braintrust.spans()) == 30
+    ledger = Path("sweep/braintrust/sent.jsonl")
+    ledger.write_bytes(ledger.read_bytes()[:-5])  # as a kill would leave it
+    assert "Sent 1 trace." in cli("push", "sweep").out
+    assert "up to date" in cli("push", "sweep").out
     shutil.rmtree("sweep/braintrust")
     cli("push", "sweep")
     assert (len(braintrust.experiments), len(braintrust.spans())) == (2, 30)
