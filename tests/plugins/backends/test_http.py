@@ -1,0 +1,117 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from evalcore import Backend, Hit, Refusal, registry
+from tests.emulators.market import ask
+from tests.emulators.server import Emulator, Raw
+
+KEY = "mine-key-0123456789"
+ROW = {"url": "https://example.com/a", "title": "A", "text": ["One.", "Two."]}
+
+
+@pytest.fixture
+def api(serve):
+    os.environ["MINE_API_KEY"] = KEY
+    server = serve(Emulator())
+    server.handle = lambda request: {"results": [ROW]}
+    return server
+
+
+def described(url="https://api.example/search", options=None, **search):
+    endpoint = {"url": url, "request": {"q": "$query"}, "hits": "results", **search}
+    config = {"name": "mine", "backend": "http", "api_key_env": "MINE_API_KEY"}
+    return registry.build(Backend, {**config, "endpoints": {"search": endpoint}, **(options or {})}, "vendor")
+
+
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from([*"\"'\\&=#%+?/{} \né🙂", "$key", "$count", "${x}", "$$"])).map("".join))
+def test_the_query_is_data_wherever_it_goes(api, query):
+    request = {"q": "$query", "deep": [{"text": "$$5: $query", "n": "$count"}]}
+    ask(described(f"{api.url}/s", request=request), "search", query, count=3)
+    ask(described(f"{api.url}/s?a=$query&v=2", method="get"), "search", query)
+
+    posted, got = api.requests[-2:]
+    assert posted.json == {"q": query, "deep": [{"text": f"$5: {query}", "n": 3}]}
+    assert (got.method, got.path, got.query) == ("GET", "/s", {"a": query, "v": "2", "q": query})
+
+
+def test_the_key_may_be_a_header_or_a_field(api):
+    ask(described(api.url), "search", "q")
+    as_field = described(api.url, {"request_headers": {}}, request={"q": "$query", "key": "$key"})
+    ask(as_field, "search", "q")
+
+    usual, field = api.requests
+    assert usual.headers["Authorization"] == f"Bearer {KEY}"
+    assert (field.json["key"], field.headers.get("Authorization")) == (KEY, None)
+
+
+@pytest.mark.parametrize("url", ["/v1/s", "https://api.example/v1/s"])
+def test_base_url_and_params(url, api):
+    outcome = ask(described(url, {"base_url": api.url, "params": {"depth": "$query"}}), "search", "q")
+
+    assert (api.requests[0].path, api.requests[0].json) == ("/v1/s", {"q": "q", "depth": "$query"})
+    assert outcome.value.hits == [Hit(url=ROW["url"], title="A", text="One.\nTwo.")]
+
+
+@pytest.mark.parametrize(
+    ("reply", "fault"),
+    [
+        ({"results": []}, None),
+        ({"total": 0}, None),
+        ({"total": 1, "items": [ROW]}, "vendor"),
+        ({"results": {"items": [ROW]}}, "vendor"),
+        ({"results": [{"link": ROW["url"]}]}, "vendor"),
+        (Raw(432, {}), "credit"),
+        (Raw(400, {"results": []}), "rejected"),
+    ],
+)
+def test_a_changed_reply_is_not_an_empty_one(reply, fault, api):
+    api.handle = lambda request: reply
+
+    outcome = ask(described(api.url, {"faults": {432: "credit"}}, empty_if="total == `0`"), "search", "q")
+
+    assert (outcome.error and outcome.error.fault) == fault
+
+
+@pytest.mark.parametrize(
+    ("usage", "cost"),
+    [({"usd": "0.25"}, 0.25), ({"usd": 0}, 0), ({"credits": 3}, 1.5), ({"usd": "n/a"}, None), (None, None)],
+)
+def test_the_cost_is_read_or_unknown(usage, cost, api):
+    api.handle = lambda request: {"results": [ROW], "usage": usage}
+    backend = described(api.url, {"price": {"credit": 0.5}}, cost_usd="usage.usd", credits="usage.credits")
+
+    outcome = ask(backend, "search", "q")
+
+    assert (len(outcome.value.hits), outcome.cost_usd) == (1, cost)
+
+
+@pytest.mark.parametrize(
+    ("changes", "told"),
+    [
+        ({"hits": "results["}, "vendor.endpoints.search.hits: .* is not JMESPath"),
+        ({"fields": {"text": "jion(' ', parts)"}}, r"fields.text: JMESPath has no function jion\(\)"),
+        ({"cost_usd": "sum(a, b)"}, r"sum\(\) takes 1"),
+        ({"hits": None}, "add `hits"),
+        ({"request": {"q": "$qeury"}}, r"Put \$query"),
+        ({"url": "api.example/search"}, "must start with https://"),
+        ({"url": "https://api.$query/search"}, "must start with https://"),
+        ({"feilds": {}}, "Did you mean 'fields'"),
+        ({"options": {"request_headers": {"X-Api-Key": KEY}}}, "would be saved with the results"),
+        ({"options": {"api_key_env": [], "request_headers": {"X-Api-Key": "$key"}}}, "api_key_env"),
+    ],
+)
+def test_a_bad_description_is_refused(changes, told):
+    with pytest.raises(Refusal, match=told) as refusal:
+        described(**changes)
+    assert KEY not in str(refusal.value)
+
+
+def test_the_bare_name_says_what_to_write(cli, questions):
+    code, _, err = cli(*questions(1), "vendor=http", "model=lexical", "judge=contains")
+
+    assert code == 2
+    assert "conf/vendor/NAME.yaml" in err

@@ -1,0 +1,69 @@
+import os
+
+import pytest
+
+import evalcore
+from evalcore import Backend, registry
+from evalcore.plan.presets import Presets
+from tests.emulators.market import ask
+from tests.emulators.model_search import ModelSearch
+from tests.emulators.vendor import PAGES
+
+SOL = {"name": "gpt-5.6-sol"}
+SONNET = {"name": "claude-sonnet-4-6"}
+
+
+@pytest.fixture
+def provider(serve):
+    return serve(ModelSearch())
+
+
+def answer(model):
+    preset = Presets().preset("vendor", "model_search") | {"model": model, "rps": None}
+    return ask(registry.build(Backend, preset, "vendor"), "answer", "How many items fit?")
+
+
+def test_it_runs_a_trial(provider, questions):
+    sweep = evalcore.run([*questions(1), "vendor=model_search", "solver=direct", "judge=exact"])
+
+    assert list(sweep.trials.score) == [1]
+    assert provider.requests[0].json["tool_choice"] == "required"
+
+
+# 1,000 tokens in and 100 out, at $5 and $30 or at $3 and $15 a million, and a cent for each search
+@pytest.mark.parametrize(
+    ("model", "searches", "cost"), [(SOL, 3, 0.038), (SONNET, 3, 0.0345), (SONNET, 0, 0.0045)]
+)
+def test_the_cost_includes_the_searches(model, searches, cost, provider):
+    provider.searches = searches
+
+    outcome = answer(model)
+
+    assert outcome.cost_usd == pytest.approx(cost)
+    assert [(hit.url, hit.title) for hit in outcome.value.hits] == [page[:2] for page in PAGES]
+
+
+@pytest.mark.parametrize(
+    ("model", "searches"),
+    [({"name": "openai/unlisted-1"}, 3), (SOL | {"price": {"input": 50, "output": 300}}, 3), (SOL, 0)],
+)
+def test_a_cost_that_may_lack_the_search_fee_is_unknown(model, searches, provider):
+    provider.searches = searches
+    provider.search = lambda query: []
+
+    outcome = answer(model)
+
+    assert (outcome.value.answer, outcome.cost_usd) == ("50", None)
+
+
+def test_a_wrong_key_stops_it(provider):
+    os.environ["OPENAI_API_KEY"] = "wrong-key-0123456789"
+    assert answer(SOL).error.fault == "access"
+
+
+def test_it_needs_its_models_key(cli, questions):
+    model = "vendor.model=claude-sonnet-4-6"
+    code, _, err = cli(*questions(1), "vendor=model_search", model, "solver=direct", "judge=exact")
+
+    assert code == 2
+    assert "ANTHROPIC_API_KEY" in err
