@@ -1,0 +1,69 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from evalcore.plan.overrides import GROUPS
+from evalcore.plan.presets import Presets
+
+
+def row(out, name):
+    return re.split(r" {2,}", re.search(rf"(?m)^{name} .*", out)[0].strip())[1:]
+
+
+def test_a_vendor_shows_its_abilities_prices_and_key(cli):
+    Path(".env").write_text("YOU_KEY=you-key-0123456789")
+
+    code, out, _ = cli("list")
+
+    assert code == 0
+    assert row(out, "you_highlights") == ["$0.0050", "$0.0010", "unknown", "2026-11-23", "set"]
+    assert row(out, "brave") == ["$0.0050", "-", "-", "2026-11-23", "needs BRAVE_SEARCH_API_KEY"]
+    assert row(out, "searxng") == ["free", "-", "-", "2026-08-22", "none needed"]
+    assert "exa=exa_auto" in out
+    assert "you-key" not in out
+    assert "broken" not in out
+    assert max(map(len, out.splitlines())) <= 100
+    assert {name for group in GROUPS for name in Presets().options(group)} <= set(re.findall(r"[\w.-]+", out))
+
+
+@pytest.mark.parametrize(
+    ("group", "name", "about"),
+    [
+        ("dataset", "simpleqa", "4,326"),
+        ("budgets", "search_fetch", "fetches=5"),
+        ("plugins", "backends", "http"),
+    ],
+)
+def test_one_group(group, name, about, cli):
+    assert about in row(cli("list", group).out, name)[0]
+
+
+def test_an_unknown_group_is_refused(cli):
+    code, _, err = cli("list", "vendr")
+    assert (code, "Did you mean 'vendor'?" in err) == (2, True)
+
+
+def test_what_is_broken_is_a_line(cli):
+    Path("plugins").mkdir()
+    Path("plugins/mine.py").write_text("from evalcore import Backend\nimport absent\nclass M(Backend): pass")
+    Path("conf/vendor").mkdir(parents=True)
+    Path("conf/vendor/torn.yaml").write_text("backend: [exa")
+    Path("conf/vendor/typo.yaml").write_text("backend: exa\nrsp: 1")
+
+    code, out, _ = cli("list")
+
+    assert code == 0
+    assert sorted(re.findall(r"(?m)^(\w+) is broken", out)) == ["mine", "torn", "typo"]
+    assert row(out, "exa_auto")
+
+
+def test_it_loads_no_heavy_library():
+    script = "import sys; from evalcore.cli import main; main(['list']); print(*sys.modules, file=sys.stderr)"
+    listed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=os.environ)
+
+    assert "exa_auto" in listed.stdout
+    assert not {"pandas", "litellm", "httpx", "aiohttp", "scipy", "braintrust"} & set(listed.stderr.split())
