@@ -8,6 +8,7 @@ from typing import Any
 
 # A comma or a bar belongs to a link unless another link follows it.
 _LINK = re.compile(r"https?://(?:(?![,;|]+https?://)[^\s<>\"])+", re.IGNORECASE)
+_SIMPLE_LINK = re.compile(r"https?://[\w./?=&%+-]+")  # nearly all are, and they need no tidying
 _BARE_LINK = re.compile(r"www\.[^\s,;]+|(?:[\w-]+\.)+[a-z]{2,}/[^\s,;]*")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
 
@@ -53,6 +54,8 @@ def answers(cell: Any, separator: str | None) -> list[str]:
 
 def links(cell: Any) -> list[str]:
     """The web addresses in a cell, without the punctuation around them or a browser's highlight."""
+    if isinstance(cell, str) and _SIMPLE_LINK.fullmatch(cell):
+        return [cell]
     if isinstance(cell, str) and not isinstance(cell := embedded(cell), list | dict):
         found = _LINK.findall(cell) or (["https://" + cell] if _BARE_LINK.fullmatch(cell) else [])
         return [_tidy(link) for link in found]

@@ -49,14 +49,16 @@ def _is_table(text: str, expected: Sequence[str]) -> bool:
 
 
 def _separator(text: str, expected: Sequence[str]) -> str:
-    """The one that gives the widest header with an expected name in it, or else the commonest."""
-    widths = {}
+    """The one that gives the likeliest header with an expected name in it, or else the commonest."""
+    merits = {}
     for separator in _ONE_COLUMN + _SEPARATORS:
         lines = _first_lines(text, separator)
         if (start := find_header(lines, expected)) is not None:
-            widths[separator] = len(lines[start][1])
-    if widths:
-        return max(widths, key=widths.__getitem__)
+            (number, header), *body = lines[start:]
+            rows_agree = sum(len(cells) == len(header) > 1 for _, cells in body) * 2 > len(body)
+            merits[separator] = rows_agree, -number, len(header)
+    if merits:
+        return max(merits, key=merits.__getitem__)
     head = text[:100_000].strip().split("\n")[:HEADER_WITHIN]
     if head[0].rstrip('" ').endswith("?") and "\t" not in head[0]:
         return _ONE_COLUMN

@@ -10,6 +10,7 @@ from typing import Any
 from evalcore.errors import Refusal
 from evalcore.inputs import limits
 from evalcore.inputs.files import read_text
+from evalcore.inputs.yaml_text import typed_yaml
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 _COMMENT = re.compile(rf"({_STRING})|(?://|#)[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -19,15 +20,19 @@ _BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1e]*")
 
 def read_data(path: Path) -> Any:
     """A JSON or YAML document, with numbers and booleans as such. JSON may have trailing commas."""
-    text = read_text(path)
+    text = unfenced(read_text(path))
     if path.suffix.lower() in (".yaml", ".yml") or not (path.suffix.lower() == ".json" or is_json(text)):
-        from evalcore.inputs.yaml_text import typed_yaml
-
         return typed_yaml(text, path)
     values = json_values(text, path, verbatim=False)
     if len(values) != 1:
         raise Refusal(f"{path} should hold one JSON document, and holds {len(values)}.")
     return values[0][1]
+
+
+def unfenced(text: str) -> str:
+    """The text without the Markdown fence that copying from a chat leaves. Lines keep their numbers."""
+    fenced = re.fullmatch(r"(\s*)```\w*(\n.*)```\s*", text, re.DOTALL)
+    return fenced[1] + fenced[2] if fenced else text
 
 
 def is_json(text: str) -> bool:
@@ -36,6 +41,7 @@ def is_json(text: str) -> bool:
 
 def json_values(text: str, path: Path, *, verbatim: bool = True) -> list[tuple[int, Any]]:
     """Each top-level value with the line that it starts on: one for JSON, many for JSON Lines."""
+    limits.check_rows(text.count("}\n{"), path)  # JSON Lines, before any of it is parsed
     number = str if verbatim else None
     decoder = json.JSONDecoder(
         parse_int=number, parse_float=number, parse_constant=number, object_pairs_hook=_mapping, strict=False

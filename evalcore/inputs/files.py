@@ -28,7 +28,9 @@ _NOT_TEXT = {
 }
 # What other code pages look like when read as Windows-1252: whole words of accented letters, or a
 # symbol or a capital in the middle of a word.
-_NOT_WESTERN = re.compile(r"[\x80-\x9f]|[À-ÿ]{4}|[a-z][ŽŠŒŸ]|[^\W\d_][‚ƒ„†‡ˆ‰˜¡¢£¤¥§¨¯±³¹¿ÕÐ][a-z]")
+_NOT_WESTERN = re.compile(
+    r"[\x80-\x9f]|[À-ÿ]{4}|\b[À-ÿ]{3}\b|[a-z][ŽŠŒŸ]|[^\W\d_][‚ƒ„†‡ˆ‰˜¡¢£¤¥§¨¯±³¹¿ÕÐ][a-z]"
+)
 
 
 def read_bytes(path: Path) -> bytes:

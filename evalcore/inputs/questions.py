@@ -4,13 +4,12 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
-from typing import Any
 
 from evalcore.contracts.options import Options
 from evalcore.errors import Refusal
 from evalcore.inputs import cells, roles
 from evalcore.inputs.roles import Roles
-from evalcore.inputs.table import Row, Table, as_text, plain
+from evalcore.inputs.table import Row, Table, as_text, in_bulk, plain
 from evalcore.records import Task
 from evalcore.text import plural
 
@@ -30,11 +29,12 @@ class Columns(Options):
         """The names that the question's column may have, for `read_table`."""
         return [self.question, self.question.partition(".")[0]] if self.question else roles.question_names()
 
+    @in_bulk()
     def tasks(self, table: Table) -> list[Task]:
         """A task for each row. The columns that have no role become its metadata."""
         if not table.rows:
             raise Refusal(f"{table.source} holds no questions. Add a row for each.")
-        table = roles.spread(table)
+        table = roles.spread(table, [*_several(self.question), *_several(self.answer)])
         chosen = self._roles(table)
         rows = list(_with_questions(table, chosen))
         golds = [_AnswerColumn(table, column, self.separator) for column in chosen.answers]
@@ -48,8 +48,7 @@ class Columns(Options):
 
     def _roles(self, table: Table) -> Roles:
         def named(role: str, given: str | tuple[str, ...]) -> list[str]:
-            names = [given] if isinstance(given, str) else given
-            return [table.require(name, option=f"dataset.columns.{role}") for name in names]
+            return [table.require(name, option=f"dataset.columns.{role}") for name in _several(given)]
 
         return Roles(
             named("question", self.question)[0] if self.question else roles.find_question(table),
@@ -57,6 +56,10 @@ class Columns(Options):
             roles.find_id(table) if self.id is None else next(iter(named("id", self.id)), None),
             roles.find_urls(table) if self.urls is None else named("urls", self.urls),
         )
+
+
+def _several(given: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else given or ()
 
 
 class _AnswerColumn:
@@ -78,8 +81,8 @@ class _AnswerColumn:
         for mark in "|;":
             if mark != self.separator and sum(mark in text for text in texts) * 4 > len(texts):
                 log.warning(
-                    f"{self.table.source}: many cells of '{self.name}' hold '{mark}', and each was read as one "
-                    f"answer. If it separates accepted answers, add \"dataset.columns.separator='{mark}'\"."
+                    f"{self.table.source}: many cells of '{self.name}' hold '{mark}', and each was read as "
+                    f"one answer. To split them, add \"dataset.columns.separator='{mark}'\"."
                 )
 
     def read(self, row: Row) -> list[str]:
@@ -89,23 +92,17 @@ class _AnswerColumn:
         try:
             return cells.answers(cell, self.separator)
         except ValueError:
-            raise Refusal(
-                f"{self.table.where(row)}: '{self.name}' must be text or a list of texts. Put it in quotes."
-            ) from None
+            raise _not_text(self.table, row, self.name, "answer") from None
 
 
 def _with_questions(table: Table, chosen: Roles) -> Iterator[Row]:
     skipped = []
     for row in table.rows:
         question = row.cells.get(chosen.question)
-        # An opened mapping where other rows have text is usually YAML with an unquoted colon in it.
-        for role in (chosen.question, *chosen.answers):
-            if role not in row.cells and any(name.startswith(role + ".") for name in row.cells):
-                raise Refusal(f"{table.where(row)}: '{role}' is a mapping, not text. Put it in quotes.")
         if isinstance(question, str):
             yield row
         elif question:
-            raise Refusal(f"{table.where(row)}: '{chosen.question}' is a list, and a question must be text.")
+            raise _not_text(table, row, chosen.question, "question")
         elif len(row.cells) > 1 or any(name in row.cells for name in chosen.answers):
             raise Refusal(f"{table.where(row)} has nothing in '{chosen.question}'. Fill it in or remove it.")
         else:  # a note under the table, or an id that was filled in ahead
@@ -127,7 +124,7 @@ def _ids(table: Table, rows: list[Row], chosen: Roles) -> list[str]:
             made[name] += 1
             name += f"-{made[name]}" if made[name] > 1 else ""
         elif not isinstance(name, str):
-            raise Refusal(f"{table.where(row)}: '{chosen.id}' is a list, and an id must be text.")
+            raise _not_text(table, row, str(chosen.id), "id")
         places.setdefault(name, []).append(row.place)
     if len(places) < len(rows):
         shared = [f"{name!r} ({', '.join(at[:5])})" for name, at in places.items() if len(at) > 1]
@@ -150,19 +147,22 @@ def _metadata_labels(table: Table, chosen: Roles) -> dict[str, str]:
 
 
 def _task(row: Row, name: str, chosen: Roles, golds: list[_AnswerColumn], labels: dict[str, str]) -> Task:
+    metadata = {labels[column]: cell for column, cell in row.cells.items() if column in labels}
+    urls: list[str] = []
+    for column in chosen.urls:
+        if found := cells.links(row.cells.get(column, "")):
+            urls += found
+            metadata.pop(labels.get(column, ""), None)
     gold = [answer for column in golds for answer in column.read(row) if answer]
-    links = {column: cells.links(row.cells[column]) for column in chosen.urls if column in row.cells}
-    metadata: dict[str, Any] = {
-        labels[column]: cell
-        for column, cell in row.cells.items()
-        if column in labels and not links.get(column)
-    }
     return Task(
         id=name,
         question=row.cells[chosen.question],
         gold=tuple(dict.fromkeys(gold)),
-        urls=tuple(dict.fromkeys(link for found in links.values() for link in found)),
+        urls=tuple(dict.fromkeys(urls)),
         metadata=metadata,
+        expected={},  # given, because copying a default takes longer than all the rest
+        inputs={},
+        budget={},
     )
 
 
@@ -178,6 +178,15 @@ def _report(table: Table, rows: list[Row], tasks: list[Task], chosen: Roles) -> 
     first: dict[str, Row] = {}
     if again := [row for row in rows if first.setdefault(row.cells[chosen.question], row) is not row]:
         log.warning("%s: an earlier question is asked again in %s.", table.source, _counted(again))
+
+
+def _not_text(table: Table, row: Row, column: str, role: str) -> Refusal:
+    cell = row.cells[column]
+    inner = f"{column}.{next(iter(cell))}" if isinstance(cell, dict) else "NAME"
+    return Refusal(
+        f"{table.where(row)}: '{column}' is not text. Put it in quotes, or choose another column with "
+        f"dataset.columns.{role}={inner}."
+    )
 
 
 def _counted(rows: list[Row]) -> str:

@@ -1,7 +1,8 @@
 """Which column is the question, the answer, the id and the source."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
 
 from evalcore.errors import Refusal
 from evalcore.inputs.cells import embedded, links
@@ -108,20 +109,26 @@ def _ranked(
     return None
 
 
-def spread(table: Table) -> Table:
-    """The table with each mapping opened into columns, such as `input.question` or `metadata.topic`."""
+def spread(table: Table, chosen: Collection[str]) -> Table:
+    """The table with its mappings opened into columns, such as `input.question` or `metadata.topic`.
+
+    A mapping that stands for the question or the answer is opened only if something in it has a usual name,
+    or is among the `chosen` columns.
+    """
     bag = next(iter(table.matching("metadata")), None)
     if not bag and not any(dict in map(type, row.cells.values()) for row in table.rows):
         return table
-    return Table.placed(((row.place, _opened(row, bag)) for row in table.rows), table.source)
+    usual = {plain(name) for rank in (*QUESTION, *ANSWER) for name in rank}
+    parents = {name.partition(".")[0] for name in chosen if "." in name}
 
+    def opened(row: Row) -> Iterator[tuple[str, Any]]:
+        for name, cell in row.cells.items():
+            value = embedded(cell) if name == bag else cell
+            if isinstance(value, dict) and (
+                plain(name) not in usual or name in parents or not usual.isdisjoint(map(plain, value))
+            ):
+                yield from ((f"{'metadata' if name == bag else name}.{key}", value[key]) for key in value)
+            else:
+                yield name, cell
 
-def _opened(row: Row, bag: str | None) -> dict[str, object]:
-    cells: dict[str, object] = {}
-    for name, cell in row.cells.items():
-        value = embedded(cell) if name == bag else cell
-        if isinstance(value, dict) and "answer_start" not in value:  # SQuAD's answers stay whole
-            cells |= {f"{'metadata' if name == bag else name}.{key}": item for key, item in value.items()}
-        else:
-            cells[name] = cell
-    return cells
+    return Table.placed(((row.place, dict(opened(row))) for row in table.rows), table.source)

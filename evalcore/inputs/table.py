@@ -1,8 +1,10 @@
 """Rows of named cells, whatever they were read from."""
 
+import gc
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -14,7 +16,8 @@ from evalcore.text import encodable
 
 log = logging.getLogger("evalcore")
 
-_INVISIBLE = "\ufeff\u200b"  # left around text by pasting, and by joining files
+# With the invisible ones that pasting, joining files and fixed-width exports leave around text.
+_SPACES = " \t\n\r\v\f\xa0\u2007\u2009\u202f\u3000\u200b\ufeff\x00"
 
 
 class Row(NamedTuple):
@@ -41,10 +44,12 @@ class Table:
         for place, record in records:
             cells = as_text(record, f"{source}, {place}")
             columns.update(cells)
-            if cells := {name: cell for name, cell in cells.items() if cell}:
+            if not all(cells.values()):
+                cells = {name: cell for name, cell in cells.items() if cell}
+            if cells:
                 rows.append(Row(place, cells))
-            limits.check_rows(len(rows), source)
             limits.check_columns(len(columns), source)
+        limits.check_rows(len(rows), source)
         return cls(source, list(columns), rows)
 
     def where(self, row: Row) -> str:
@@ -82,6 +87,18 @@ def plain(name: str) -> str:
     return re.sub(r"(?<=.)\([^()]*\)|[\W_]", "", name).casefold() or name
 
 
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """Pause the cycle collector, which would otherwise take a third of the time that a large file needs."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def listed(names: Iterable[str]) -> str:
     shown = [repr(name[:40]) for name in names]
     if len(shown) > 12:
@@ -104,16 +121,21 @@ def choose(names: list[str], fitting: list[str], chosen: str | None, source: str
     return fitting[0]
 
 
+@lru_cache(maxsize=4096, typed=True)
+def _key(key: object) -> str:
+    return encodable(str(key).strip(_SPACES))
+
+
 def as_text(value: Any, where: str, depth: int = 0) -> Any:
     """A value with every scalar in it as trimmed text."""
     if isinstance(value, str):
         if len(value) > limits.MAX_CELL_CHARS:
             raise limits.too_long(where)
-        return encodable(value.strip().strip(_INVISIBLE).strip())
+        return value.strip(_SPACES) if value.isascii() else encodable(value.strip(_SPACES))
     if depth > limits.MAX_DEPTH:
         raise limits.too_deep(where)
     if isinstance(value, dict | Mapping):
-        return {encodable(str(key).strip()): as_text(item, where, depth + 1) for key, item in value.items()}
+        return {_key(key): as_text(item, where, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [as_text(item, where, depth + 1) for item in value]
     if isinstance(value, bool):

@@ -11,8 +11,8 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import chain, islice
-from xml.etree.ElementTree import Element, ParseError, iterparse
+from itertools import islice
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils import column_index_from_string
@@ -53,40 +53,49 @@ class _Workbook:
         if sum(member.file_size for member in archive.infolist()) > limits.MAX_BYTES:
             raise limits.too_large(f"{source}, unpacked,")
         self.archive, self.source = archive, source
-        links = [dict(link.attrib) for link in self.elements("xl/_rels/workbook.xml.rels", "Relationship")]
+        links = [dict(link.attrib) for link in self.elements("xl/_rels/workbook.xml.rels", "*")]
         paths = {link["Id"]: posixpath.join("/xl", link["Target"]).lstrip("/") for link in links}
         parts = {link["Type"].rpartition("/")[2]: paths[link["Id"]] for link in links}
         sheets = [
             {_local(name): value for name, value in sheet.items()}
-            for sheet in self.elements("xl/workbook.xml", "sheet")
+            for sheet in self.elements("xl/workbook.xml", "*/{*}sheets")
         ]
         self.sheets = {sheet["name"]: paths[sheet["id"]] for sheet in sheets}
         self.visible = [sheet["name"] for sheet in sheets if sheet.get("state", "visible") == "visible"]
         self.from_1904 = any(
-            found.get("date1904") in ("1", "true") for found in self.elements("xl/workbook.xml", "workbookPr")
+            part.get("date1904") in ("1", "true") for part in self.elements("xl/workbook.xml", "*")
         )
-        self.strings = [_text(item) for item in self.elements(parts.get("sharedStrings"), "si")]
+        self.strings = [_text(item) for item in self.elements(parts.get("sharedStrings"), "*")]
         self.formats = self.number_formats(parts.get("styles"))
 
-    def elements(self, member: str | None, tag: str) -> Iterator[Element]:
+    def elements(self, member: str | None, parent: str) -> Iterator[Element]:
+        """The children of the element at a path, a few at a time. An event for each would be much slower."""
         if member is None:
             return
+        builder = TreeBuilder()
+        top, parser = builder.start("top", {}), XMLParser(target=builder)
         with self.archive.open(member) as file:
-            for _, element in iterparse(file):
-                if _local(element.tag) == tag:
-                    yield element
-                    element.clear()
+            while chunk := file.read(2**16):
+                parser.feed(chunk)
+                if (found := top.find(parent)) is not None:
+                    yield from found[:-1]  # the last may be unfinished
+                    del found[:-1]
+        yield from top.iterfind(parent + "/*")
 
     def number_formats(self, styles: str | None) -> list[str]:
         """The format of each cell style."""
-        own = {int(f.attrib["numFmtId"]): f.attrib["formatCode"] for f in self.elements(styles, "numFmt")}
-        codes = BUILTIN_FORMATS | _LOCAL_FORMATS | own
-        every = chain.from_iterable(self.elements(styles, "cellXfs"))
+        own = self.elements(styles, "*/{*}numFmts")
+        codes = (
+            BUILTIN_FORMATS
+            | _LOCAL_FORMATS
+            | {int(f.attrib["numFmtId"]): f.attrib["formatCode"] for f in own}
+        )
+        every = self.elements(styles, "*/{*}cellXfs")
         return [codes.get(int(style.get("numFmtId", 0)), "General") for style in every] or ["General"]
 
     def lines(self, sheet: str, *, strict: bool = False) -> Iterator[Line]:
         number = 0
-        for row in self.elements(self.sheets[sheet], "row"):
+        for row in self.elements(self.sheets[sheet], "*/{*}sheetData"):
             number = int(row.get("r", number + 1))
             cells: list[str] = []
             position = 0
@@ -94,18 +103,21 @@ class _Workbook:
                 letters = cell.get("r", "").rstrip("0123456789")
                 position = column_index_from_string(letters) if letters else position + 1
                 if text := self.value(cell, strict=strict):
-                    limits.check_columns(position, self.source)
-                    cells += [""] * (position - len(cells) - 1) + [text]
+                    if position > len(cells) + 1:
+                        limits.check_columns(position, self.source)
+                        cells += [""] * (position - len(cells) - 1)
+                    cells.append(text)
             if any(map(str.strip, cells)):
                 yield number, cells
 
     def value(self, cell: Element, *, strict: bool) -> str:
-        kind, parts = cell.get("t", "n"), {_local(part.tag): part for part in cell}
-        if "is" in parts:
-            return _text(parts["is"])
-        stored = parts["v"].text if "v" in parts else None
+        kind, stored, formula = cell.get("t", "n"), None, False
+        for part in cell:
+            if (name := _local(part.tag)) == "is":
+                return _text(part)
+            stored, formula = part.text if name == "v" else stored, formula or name == "f"
         if not stored:
-            if strict and "f" in parts and kind != "str":
+            if strict and formula and kind != "str":
                 raise Refusal(
                     f"{self.source}, cell {cell.get('r')} holds a formula that was never calculated. Open "
                     "the file in a spreadsheet and save it, or store the cell as text."
@@ -122,12 +134,16 @@ class _Workbook:
 
 def _text(item: Element) -> str:
     """A string's runs of differently styled text, without its guide to pronunciation."""
+    if len(item) == 1 and item[0].tag.endswith("}t"):
+        return _unescaped(item[0].text or "")
     runs = [part for part in item if _local(part.tag) != "rPh"]
     return _unescaped("".join(t.text or "" for run in runs for t in run.iter() if _local(t.tag) == "t"))
 
 
 def _unescaped(text: str) -> str:
-    return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text).replace("\r\n", "\n")
+    if "_x" in text:
+        text = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text)
+    return text.replace("\r\n", "\n")
 
 
 @cache

@@ -1,5 +1,6 @@
 """YAML without its guesses: `no`, `007` and `1.10` stay what they say."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,13 +12,14 @@ from evalcore.errors import Refusal
 from evalcore.inputs import limits
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_NO_BREAK_AFTER_KEY = re.compile(r"^([ -]*\w+:)\xa0", re.MULTILINE)  # from copying off a web page
 _NOTHING = ("", "~", "null")
 
 
 def yaml_values(text: str, path: Path) -> list[tuple[int, Any]]:
     """Each document with the line that it starts on."""
     with _explained(path):
-        return list(_Builder(text, path).documents())
+        return list(_Builder(_NO_BREAK_AFTER_KEY.sub(r"\1 ", text), path).documents())
 
 
 def typed_yaml(text: str, path: Path) -> Any:
@@ -99,6 +101,8 @@ def _explained(path: Path) -> Iterator[None]:
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 1}" if mark else path
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        if "nesting depth" in problem:  # the parser's own limit, met while it looks ahead
+            raise limits.too_deep(where) from None
         raise Refusal(
             f"{where} is not valid YAML: {problem}. Indent with spaces, and put text that holds a colon "
             "or starts with a symbol in quotes."

@@ -1,0 +1,1 @@
+"""Drafting fresh questions, as a sweep whose solver writes them."""

@@ -1,0 +1,117 @@
+"""Workbooks and Parquet."""
+
+import io
+import zipfile
+from datetime import date, datetime, time, timedelta
+
+import openpyxl
+import pyarrow
+import pyarrow.parquet
+import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+
+from evalcore import Refusal
+
+ROWS = [["question", "answer"], ["A?", "x"]]
+DISPLAYED = [
+    (1969, "General", "1969"),
+    (0.1 + 0.2, "General", "0.3"),
+    (0.00001, "General", "0.00001"),
+    ("007", "@", "007"),
+    (7, "000", "007"),
+    (1.1, "0.00", "1.10"),
+    (2.5, "0", "3"),
+    (-1234.5, "#,##0.0#", "-1,234.5"),
+    (0.155, "0.0%", "15.5%"),
+    (1200, '"$"#,##0_);[Red]\\("$"#,##0\\)', "$1,200"),
+    (-1200, '"$"#,##0_);[Red]\\("$"#,##0\\)', "($1,200)"),
+    (9.5, "#,##0.00\\ [$€-407]", "9.50 €"),
+    (12, '0 "days"', "12 days"),
+    (2_500_000, '0.0,,"M"', "2.5M"),
+    (12345, "0.00E+00", "1.23E+04"),
+    (1.5, "# ?/?", "1 1/2"),
+    (5551234, "000-0000", "555-1234"),
+    (True, "General", "TRUE"),
+    ("#N/A", "General", "#N/A"),
+    (date(2024, 3, 1), "mm-dd-yy", "2024-03-01"),
+    (date(2024, 3, 1), "dd/mm/yyyy", "01/03/2024"),
+    (date(2024, 3, 1), "[$-409]mmmm\\ d\\,\\ yyyy;@", "March 1, 2024"),
+    (date(2024, 3, 1), "mmm-yy", "Mar-24"),
+    (datetime(2024, 3, 1, 15, 7), "yyyy-mm-dd h:mm AM/PM", "2024-03-01 3:07 PM"),
+    (time(0, 3, 43), "mm:ss", "03:43"),
+    (timedelta(hours=26, minutes=5), "[h]:mm", "26:05"),
+    (CellRichText("H", TextBlock(InlineFont(b=True), "2"), "O"), "General", "H2O"),
+]
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return book
+
+
+def test_cells_are_read_as_displayed(load):
+    book = workbook(Set=[["question", "answer"], *([f"Q{n}?", case[0]] for n, case in enumerate(DISPLAYED))])
+    for row, (_, code, _) in enumerate(DISPLAYED, 2):
+        book["Set"].cell(row, 2).number_format = code
+    book.save("q.xlsx")
+    assert [task.gold[0] for task in load("q.xlsx")] == [shown for *_, shown in DISPLAYED]
+
+
+def test_the_table_is_found_behind_a_cover_sheet_and_under_a_title(load):
+    book = workbook(
+        Cover=[["Read me"]], Old=ROWS, Set=[["Our set"], [], [None, *ROWS[0]], [None, "B?", "y", "hm"]]
+    )
+    book["Old"].sheet_state = "hidden"
+    book.save("q.xlsx")
+    (task,) = load("q.xlsx")
+    assert (task.question, task.gold, task.metadata) == ("B?", ("y",), {"column 4": "hm"})
+
+
+def test_one_of_several_sheets_must_be_chosen(load):
+    workbook(Easy=ROWS, Hard=[ROWS[0], ["B?", "y"]]).save("q.xlsx")
+    with pytest.raises(Refusal, match=r"'Easy' and 'Hard'\. Choose one with dataset\.table"):
+        load("q.xlsx")
+    assert load("q.xlsx", table="hard")[0].question == "B?"
+    with pytest.raises(Refusal, match="Did you mean 'Hard'"):
+        load("q.xlsx", table="Hardd")
+
+
+def test_a_formula_with_no_value_is_not_read_as_empty(load):
+    workbook(Set=[ROWS[0], ["A?", "=1+1"]]).save("q.xlsx")
+    with pytest.raises(Refusal, match="cell B2 holds a formula that was never calculated"):
+        load("q.xlsx")
+
+
+def test_another_zip_file_is_refused(load):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr("content.xml", "<office/>")
+    with pytest.raises(Refusal, match="not an xlsx workbook"):
+        load("q.ods", data.getvalue())
+
+
+def test_parquet_values_become_text(load):
+    columns = {
+        "question": ["A?", "B?"],
+        "answer": [1969.0, float("nan")],
+        "when": [datetime(2024, 3, 1), None],
+        "urls": [["https://example.com/a"], []],
+    }
+    pyarrow.parquet.write_table(pyarrow.table(columns), "q.parquet")
+    first, second = load("q.parquet")
+    assert (first.gold, first.urls, first.metadata) == (
+        ("1969",),
+        ("https://example.com/a",),
+        {"when": "2024-03-01"},
+    )
+    assert (second.gold, second.metadata) == ((), {})
+
+
+def test_damaged_parquet_is_refused(load):
+    with pytest.raises(Refusal, match="cannot be read as Parquet"):
+        load("q.parquet", b"PAR1\x15 cut short")

@@ -1,0 +1,110 @@
+"""CSV, TSV and plain text as they are really saved."""
+
+import pytest
+
+from evalcore import Refusal
+
+CLEAN = 'id,question,answer\n007,"Who runs Café Müller, Zürich?",José\nb,"Say ""no""\nagain",1.10\n'
+EXPECTED = [("007", "Who runs Café Müller, Zürich?", ("José",)), ("b", 'Say "no"\nagain', ("1.10",))]
+SEMICOLONS = 'id;question;answer\n007;Who runs Café Müller, Zürich?;José\nb;"Say ""no""\nagain";1.10\n'
+
+SAVED = {
+    "clean": CLEAN,
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 with no mark": CLEAN.encode("utf-16-be"),
+    "utf-32": CLEAN.encode("utf-32"),
+    "windows-1252": CLEAN.encode("cp1252"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "doubled carriage return": CLEAN.replace("\n", "\r\r\n"),
+    "classic mac": CLEAN.replace("\n", "\r"),
+    "no final line end": CLEAN.rstrip(),
+    "semicolons": SEMICOLONS,
+    "tabs": SEMICOLONS.replace(";", "\t"),
+    "bars": SEMICOLONS.replace(";", "|"),
+    "separator hint": "sep=;\n" + SEMICOLONS,
+    "blank rows": "\n,,\n" + CLEAN.replace("José\n", "José\n\n, ,\n") + ",,\n\n",
+    "title": "Our test set, March\nExported today,,\n\n" + CLEAN,
+    "title that is a column's name": "Questions,,\n" + CLEAN,
+    "title with commas over semicolons": "One, two, three, four, five\n" + SEMICOLONS,
+    "stray spaces": CLEAN.replace("id,question,", " id , question ,").replace('?",José', '?" , José '),
+    "other names": CLEAN.replace("id,question,answer", "Task ID,QUERY (required),Expected Answer"),
+    "empty last column": CLEAN.replace("answer\n", "answer,\n").replace("José", "José,"),
+    "separator ends a row": CLEAN.replace("José", "José,"),
+    "two files joined": CLEAN.replace("José\n", "José\n\ufeffid,question,answer\n"),
+    "padding": CLEAN.replace("José", "José\x00\x00") + "\x1a",
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_file_as_saved_gives_the_same_tasks_as_a_clean_one(load, way):
+    tasks = load("q.csv", SAVED[way])
+    assert [(task.id, task.question, task.gold) for task in tasks] == EXPECTED
+    assert not any(task.metadata for task in tasks)
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ('"Jaws" was made when?', '"Jaws" was made when?'),
+        ('How long is a 12" record?', 'How long is a 12" record?'),
+        (r'"Who said \"no\", and when?"', 'Who said "no", and when?'),
+        ('"Is it in C:\\temp\\"', "Is it in C:\\temp\\"),
+    ],
+)
+def test_quotes_that_a_person_typed_are_kept(load, cell, text):
+    assert load("q.csv", f"question,answer\n{cell},x\nNext?,y\n")[0].question == text
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("q.txt", 'In SQL, query, or view?\n\n"Jaws" cast\n'),
+        ("q.txt", 'Query\nIn SQL, query, or view?\n"Jaws" cast'),
+        ("q.txt", 'id\tquery\n1\tIn SQL, query, or view?\n2\t"Jaws" cast\n'.encode("utf-16")),
+        ("q.csv", 'question\nIn SQL, query, or view?\n"""Jaws"" cast"\n'),
+        ("q.csv", '"In SQL, query, or view?"\n"Jaws" cast\n'),
+    ],
+)
+def test_bare_queries_keep_their_commas(load, name, content):
+    assert [task.question for task in load(name, content)] == ["In SQL, query, or view?", '"Jaws" cast']
+
+
+def test_a_query_that_looks_like_a_header_drops_nothing(load):
+    assert len(load("q.txt", "best laptop\ninput\nquery\n")) == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("question,answer\nFine?,yes\nParis, or Rome?,Paris\n", "q.csv, row 3 has 3 cells"),
+        ("question,answer,note\nFine?,yes,\nParis, or Rome?,Paris,\n", "q.csv, row 3 has 4 cells"),
+        ('question,answer\n"Open?,yes\n"Next, then?",no\n', "q.csv, row 2 opens a quotation mark"),
+        ('question,answer\n"Two\nlines?",yes\n,orphan\n', "q.csv, row 3 has nothing in 'question'"),
+        ("Capital of France,Paris\nOf Peru,Lima\n", "no column 'question'. Its columns are 'Capital of Fr"),
+        ("Capital of France?,Paris\nOf Peru?,Lima\n", "Name it in a header row"),
+        ("question,answer\n", "holds no questions"),
+        ("", "holds no questions"),
+        ("question\nКто это?\n".encode("cp1251"), "line 2 is not valid UTF-8"),
+        ("question\n東京はどこですか\n".encode("shift_jis"), "Save the file as UTF-8"),
+        ("question\nWhich café?\n".encode("mac_roman"), "Save the file as UTF-8"),
+        ("question\nCafé?\n".encode() + "Zürich?\n".encode("cp1252"), "line 3 is not valid UTF-8"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "old or password-protected Office file"),
+        ("<!DOCTYPE html><title>Sign in</title>", "is a web page"),
+    ],
+)
+def test_a_doubtful_file_is_refused_with_its_cause(load, content, message):
+    with pytest.raises(Refusal, match=message):
+        load("q.csv", content)
+
+
+def test_a_missing_file_is_refused_with_the_nearest_name(load):
+    load("questions.csv", CLEAN)
+    with pytest.raises(Refusal, match=r"Did you mean 'questions\.csv'"):
+        load("question.csv")
+
+
+def test_whatever_is_skipped_or_assumed_is_said(load, caplog):
+    load("q.csv", "My set\nid,question,answer\n1,Café?,yes\n2,Café?,\n3,,\n".encode("cp1252"))
+    for said in ("Windows-1252", "header is row 2", "skipped row 5", "no answer in row 4", "again in row 4"):
+        assert said in caplog.text
