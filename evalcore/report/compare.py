@@ -9,7 +9,7 @@ import pandas as pd
 from evalcore.errors import Refusal
 from evalcore.report.cells import CellResults, Grades
 from evalcore.report.comparisons import compare_pairs
-from evalcore.report.config import flatten, value_text
+from evalcore.report.config import cell_config, flatten, value_text
 from evalcore.report.sweep import Sweep
 from evalcore.report.tables import Table, p_value, percent, points, signed_interval
 from evalcore.store.manifest import CellEntry
@@ -211,7 +211,7 @@ def _configs(old: Sweep, new: Sweep, matches: list[Match]) -> Table:
 
 
 def _config(cell: CellEntry, grades: Grades) -> dict[str, Any]:
-    return flatten({**cell.config, "judge": grades.judge.config, "repeats": cell.repeats})
+    return cell_config(cell) | flatten({"judge": grades.judge.config, "repeats": cell.repeats})
 
 
 def _differences(before: dict[str, Any], after: dict[str, Any]) -> Iterator[tuple[str, str, str]]:

@@ -7,6 +7,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from evalcore.store.manifest import CellEntry
+
+
+def cell_config(cell: CellEntry) -> dict[str, Any]:
+    """A cell's options by dotted key, with the defaults that its presets do not spell out."""
+    return flatten({axis: flatten(cell.config[axis]) | cell.options[axis] for axis in cell.config})
+
 
 def flatten(config: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
     """Nested options by dotted key, as an override names them."""

@@ -81,9 +81,10 @@ def _steps(calls: list[Call], answer: str) -> Iterator[Step]:
 
 
 def _request(call: Call) -> str:
-    asked = (call.request.get(name) for name in ("query", "url", "question") if call.kind != "tool")
-    return next(
-        (text for text in asked if isinstance(text, str)), json.dumps(call.request, ensure_ascii=False)
+    """A query, a URL with the objective for it, or a tool's name with its arguments."""
+    parts = (part for part in call.request.values() if part)
+    return "\n".join(
+        part if isinstance(part, str) else json.dumps(part, ensure_ascii=False) for part in parts
     )
 
 

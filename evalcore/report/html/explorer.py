@@ -147,7 +147,9 @@ def _trial(transcript: Transcript, task: Task, brief: bool) -> dict[str, Any]:
         error=_cut(without_home(transcript.error), snippet),
         answer=_cut(transcript.answer, prose),
         rulings=[
-            _present(judge=ruling.judge, outcome=ruling.outcome, reason=_cut(ruling.reason, prose))
+            _present(
+                judge=ruling.judge, outcome=ruling.outcome, reason=_cut(without_home(ruling.reason), prose)
+            )
             for ruling in transcript.rulings
         ],
         steps=[_step(step, task, snippet) for step in transcript.steps],

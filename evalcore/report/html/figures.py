@@ -10,8 +10,6 @@ from evalcore.report.comparisons import seen_from
 from evalcore.report.findings import Board
 from evalcore.report.html.scales import Scale, linear, positive
 from evalcore.report.html.scatter import Point, Scatter, scatter
-from evalcore.report.tables import listed
-from evalcore.text import dollars
 
 MATRIX_CELLS = 30
 
@@ -22,7 +20,7 @@ class Tradeoff:
     axis: str
     prefix: str  # of an amount on the axis
     chart: Scatter | None
-    notes: list[str]
+    note: str
 
 
 class Spread(NamedTuple):
@@ -59,25 +57,21 @@ class Figures:
             column, axis = f"search_{column}", "Cost per 1,000 tasks, search alone"
         points = self._points([row for row in self._ranked if pd.notna(row[column])], column)
         unknown = [row["cell"] for row in self._ranked if pd.isna(row[column])]
-        notes = self._not_drawn({"cost unknown": unknown})
-        if len(points) > 1 and len({point.x for point in points}) == 1:
-            notes.insert(
-                0, f"{axis}, is {dollars(points[0].x)} for {listed([p.name for p in points])} alike."
-            )
-            points = []
-        return Tradeoff("Score against cost", axis, "$", scatter(points) if points else None, notes)
+        note = self._not_drawn({"cost unknown": unknown})
+        return Tradeoff("Score against cost", axis, "$", scatter(points) if points else None, note)
 
     def _against_latency(self) -> Tradeoff:
         timed = [row for row in self._ranked if pd.notna(row["search_ms_p50"])]
         points = self._points([row for row in timed if row["latency_trusted"]], "search_ms_p50")
-        notes = self._not_drawn(
+        untimed = [row["cell"] for row in self._ranked if pd.isna(row["search_ms_p50"])]
+        note = self._not_drawn(
             {
-                "no search was timed": [row["cell"] for row in self._ranked if pd.isna(row["search_ms_p50"])],
+                "no search was timed": [label for label in untimed if label not in self._baselines],
                 "latency not trusted": [row["cell"] for row in timed if not row["latency_trusted"]],
             }
         )
         chart = scatter(points) if points else None
-        return Tradeoff("Score against latency", "Median search latency, ms", "", chart, notes)
+        return Tradeoff("Score against latency", "Median search latency, ms", "", chart, note)
 
     def _points(self, rows: list[dict[Any, Any]], column: str) -> list[Point]:
         rivals = [
@@ -100,9 +94,10 @@ class Figures:
             for row in rows
         ]
 
-    def _not_drawn(self, reasons: dict[str, list[str]]) -> list[str]:
+    def _not_drawn(self, reasons: dict[str, list[str]]) -> str:
         reasons = reasons | {"not ranked": [row["cell"] for row in self.rows if pd.isna(row["rank"])]}
-        return [f"Not drawn, {why}: {', '.join(labels)}." for why, labels in reasons.items() if labels]
+        absent = "; ".join(f"{', '.join(labels)} ({why})" for why, labels in reasons.items() if labels)
+        return f"Not drawn: {absent}." if absent else ""
 
     def matrix(self) -> dict[str, dict[Any, Any]]:
         """Each ranked cell's pairs, by the other cell."""

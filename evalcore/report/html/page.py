@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from evalcore.report import tables
-from evalcore.report.config import command_text, flatten, value_text, without_home
+from evalcore.report.config import cell_config, command_text, flatten, value_text, without_home
 from evalcore.report.html import scales, scatter
 from evalcore.report.html.explorer import explore
 from evalcore.report.html.figures import MATRIX_CELLS, Figures
@@ -30,7 +30,7 @@ def render(sweep: Sweep) -> str:
     template = _environment().get_template("page.html")
     return template.render(
         sweep=sweep,
-        name=sweep.folder.resolve().name,
+        name=sweep.manifest.name,
         started=datetime.fromtimestamp(sweep.manifest.created_at, UTC),
         findings=findings,
         boards=boards,
@@ -88,7 +88,7 @@ def _config(cell: CellEntry) -> dict[Any, Any]:
     judges = {
         "judge" if judge is cell.judges[0] else f"judge[{judge.label}]": judge.config for judge in cell.judges
     }
-    return {**cell.config, **judges}
+    return cell_config(cell) | judges
 
 
 def _texts(config: dict[Any, Any]) -> dict[str, str]:

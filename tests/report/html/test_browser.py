@@ -2,7 +2,9 @@
 
 import itertools
 import os
+import random
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -128,3 +130,20 @@ def test_fourteen_close_vendors_fit_a_phone_with_every_label_apart(open_report):
         across = min(a["right"], b["right"]) - max(a["left"], b["left"])
         down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
         assert min(across, down) < 1
+
+
+@pytest.mark.opt_in
+def test_a_sweep_of_simpleqas_size_stays_under_ten_megabytes(open_report):
+    """With `-s`, it also prints the figures in docs/reports.md."""
+    chance = random.Random(0)
+    hits = [Hit(url=f"https://example.com/{n}", title="A page's title", text="word " * 240) for n in range(8)]
+    search = {"kind": "search", "hits": hits, "kept_hits": 8, "shown": "word " * 1920, "latency_ms": 500}
+    tasks = [task(n, question=f"{'A long question ' * 6}{n}?") for n in range(4326)]
+    runs = [[Run(int(chance.random() < 0.8), calls=[search]) for _ in tasks] for _ in range(6)]
+    page = open_report([Cell(f"vendor_{n}", runs[n], tasks=tasks) for n in range(6)])
+
+    expect(page.locator("#position")).to_contain_text("of 4,326")
+    megabytes = Path("sweep/report.html").stat().st_size / 1e6
+    load_ms = page.evaluate("performance.getEntriesByType('navigation')[0].duration")
+    print(f"\n{megabytes:.1f} MB, loaded in {load_ms:.0f} ms. {page.inner_text('#left-out')}")
+    assert megabytes < 10

@@ -61,7 +61,7 @@ def test_the_frontier_holds_only_what_can_be_bought_at_a_known_price():
     )
     assert dots(page, 0) == {"best": True, "cheap": True, "beaten": False, "none": False}
     assert dots(page, 1) == {"best": False, "cheap": True, "beaten": True, "unpriced": True}
-    assert "cost unknown: unpriced" in page
+    assert "Not drawn: unpriced (cost unknown); broken (not ranked)." in page
     assert "broken" not in re.search('<table class="matrix.*?</table>', page, re.S)[0]
 
 
