@@ -28,19 +28,26 @@ class Decision:
         self._margin = f"{100 * settings.margin:g} point{'' if settings.margin == 0.01 else 's'}"
         self._ranked = list(summary["cell"][summary["rank"].notna()])
         # No search is never something to buy, unless it is all that there is and the models differ.
-        self.contenders = [c for c in self._ranked if not self._cells[c].is_baseline] or self._ranked
-        self.leader = self.contenders[0] if self.contenders else None
+        self._contenders = [c for c in self._ranked if not self._cells[c].is_baseline] or self._ranked
+        self._nothing_scored = bool(self._ranked) and not summary["score"][summary["rank"].notna()].any()
+        self.leader = self._contenders[0] if self._contenders and not self._nothing_scored else None
         self._versus: dict[Any, Any] = seen_from(self._pairs, self.leader or "").to_dict("index")
-        self._rivals = [label for label in self.contenders[1:] if label in self._versus]
-        self._close = self.contenders[:1] + [
+        self._rivals = [label for label in self._contenders[1:] if label in self._versus]
+        self._close = self._contenders[:1] + [
             label for label in self._rivals if self._versus[label]["ci_high"] < settings.margin
         ]
         self.pick, self._purchase = self._choose() if self._rivals else (None, [])
 
     def sentences(self) -> list[str]:
+        if self._nothing_scored:
+            advice = "Read a trial with `evalcore show`, to check the judge and the gold."
+            return [
+                f"Every ranked cell scored 0%, so none leads. {advice}",
+                *incomplete(list(self._cells.values())),
+            ]
         if self.leader is None:
-            return unranked(list(self._cells.values()), self._rows)
-        lead = [self._lead(), *self._settling()] if self._rivals else [standing(self.leader, self._rows)]
+            return _unranked(list(self._cells.values()), self._rows)
+        lead = [self._lead(), *self._settling()] if self._rivals else [_standing(self.leader, self._rows)]
         return [*lead, *self._purchase, *self._lift(), *incomplete(list(self._cells.values()))]
 
     def _lead(self) -> str:
@@ -65,17 +72,10 @@ class Decision:
         if rival is None or self.leader is None:
             return []
         a, b = self._cells[self.leader], self._cells[rival]
-        differences = (a.task_scores() - b.task_scores()).dropna().to_numpy(dtype=float)
+        differences = (a.task_scores() - b.task_scores()).dropna()
         needed = tasks_to_settle(differences, self._settings.margin, len(self._pairs))
         more = _roughly(max(needed - len(differences), len(differences) / 10))
-        usd = more * (_usd_per_task(a) + _usd_per_task(b))
-        cost = (
-            "at an unknown cost"
-            if math.isnan(usd)
-            else f"for about {_rough_dollars(usd)}"
-            if usd
-            else "at no cost"
-        )
+        cost = _rough_cost(more * (_usd_per_task(a) + _usd_per_task(b)))
         return [f"About {plural(more, 'more task')} would settle {a.label} against {b.label}, {cost}."]
 
     def _choose(self) -> tuple[str | None, list[str]]:
@@ -91,26 +91,24 @@ class Decision:
             return None, [f"None is shown to be {within}: {self.leader} {why}."]
         usd, basis = self._prices(fast)
         if not usd:
-            return None, [
-                f"Of those shown to be {within}, none has a price: the cost of {listed(fast)} is unknown."
-            ]
+            return None, [f"No priced cell is shown to be {within}: the cost of {listed(fast)} is unknown."]
         pick = min(usd, key=usd.__getitem__)
         price = f"{dollars(usd[pick])} per 1,000 tasks{basis}"
         if len(fast) == 1:
-            return pick, [f"Only {pick} is shown to be {within}. It costs {price}."]
+            return pick, [f"{pick} costs {price}, and no other is shown to be {within}."]
         unpriced = [label for label in fast if label not in usd]
         left_out = [f"That leaves out {listed(unpriced)}, whose cost is unknown."] if unpriced else []
         return pick, [f"The cheapest shown to be {within} is {pick}, at {price}.", *left_out]
 
     def _prices(self, labels: list[str]) -> tuple[dict[str, float], str]:
-        one_model = len({self._cells[label].entry.variants["model"] for label in self.contenders}) == 1
+        one_model = len({self._cells[label].entry.variants["model"] for label in self._contenders}) == 1
         column, basis = "cost_per_1000_tasks_usd", ""
         if one_model and all(pd.isna(self._rows[label][column]) for label in labels):
             column, basis = f"search_{column}", " for search alone"
         return {c: self._rows[c][column] for c in labels if pd.notna(self._rows[c][column])}, basis
 
     def _lift(self) -> list[str]:
-        baseline = next((c for c in self._ranked if c not in self.contenders and c in self._versus), None)
+        baseline = next((c for c in self._ranked if c not in self._contenders and c in self._versus), None)
         if baseline is None:
             return []
         pair = self._versus[baseline]
@@ -123,17 +121,17 @@ class Decision:
         return [f"{self.leader} is {_gap(pair)} no search ({_evidence(pair)}): {ending}."]
 
 
-def unranked(cells: Sequence[CellResults], rows: dict[Any, Any]) -> list[str]:
+def _unranked(cells: Sequence[CellResults], rows: dict[Any, Any]) -> list[str]:
     """What can be said where fewer than two cells may be ranked."""
     usable = [cell.label for cell in cells if cell.grades.complete]
-    scored = [standing(label, rows) for label in usable if pd.notna(rows[label]["score"])]
+    scored = [_standing(label, rows) for label in usable if pd.notna(rows[label]["score"])]
     if usable and not scored:
         scored = ["There are no scores, because no task has the gold that the judge needs."]
     no_ranking = ["There is no ranking."] if len(cells) > 1 or not usable else []
     return [*no_ranking, *scored, *incomplete(cells)]
 
 
-def standing(label: str, rows: dict[Any, Any]) -> str:
+def _standing(label: str, rows: dict[Any, Any]) -> str:
     row = rows[label]
     ends = f"95% interval {percent(row['ci_low'])} to {percent(row['ci_high'])}"
     return f"{label} scored {percent(row['score'])} on {plural(row['tasks_with_score'], 'task')} ({ends})."
@@ -174,7 +172,7 @@ def _evidence(pair: dict[Any, Any]) -> str:
     # An interval that misses zero beside "not established" would look like a contradiction.
     lost_in_the_crowd = pair["ci_low"] * pair["ci_high"] > 0 and pair["p_adjusted"] >= ALPHA
     caveat = f", but p = {pair['p_adjusted']:.2f} among so many pairs" if lost_in_the_crowd else ""
-    return f"95% interval {ends} on {plural(pair['tasks'], 'task')}{caveat}"
+    return f"95% interval of the gap {ends}, on {plural(pair['tasks'], 'task')}{caveat}"
 
 
 def _usd_per_task(cell: CellResults) -> float:
@@ -183,8 +181,10 @@ def _usd_per_task(cell: CellResults) -> float:
     return float(calls["cost_usd"].sum(skipna=False) / cell.grades.scored.sum() * cell.entry.repeats)
 
 
-def _rough_dollars(usd: float) -> str:
-    return dollars(usd) if usd < 10 else f"${_roughly(usd):,}"
+def _rough_cost(usd: float) -> str:
+    if math.isnan(usd) or not usd:
+        return "at an unknown cost" if usd else "at no cost"
+    return f"for about {dollars(usd) if usd < 10 else f'${_roughly(usd):,}'}"
 
 
 def _roughly(count: float) -> int:

@@ -113,18 +113,24 @@ def _cells(sweep: "Sweep", summary: pd.DataFrame) -> list[CellResults]:
 
 
 def _title(cells: Sequence[CellResults]) -> str:
-    """What the cells have in common."""
+    sizes = {(len(cell.tasks), cell.entry.repeats) for cell in cells}
+    tasks, repeats = min(sizes)
+    size = plural(tasks, "task") + (f" × {repeats} repeats" if repeats > 1 else "") if len(sizes) == 1 else ""
+    return ": ".join(filter(None, [size, " ".join(_in_common(cells))])) or "Other cells"
+
+
+def _in_common(cells: Sequence[CellResults]) -> list[str]:
+    """What the cells share besides a vendor, as a command would choose it."""
     facts = [
         [
-            *(f"{axis}={cell.entry.variants[axis]}" for axis in AXES if axis != "vendor"),
-            f"judge={cell.grades.judge.label}",
-            plural(len(cell.tasks), "task"),
-            plural(cell.entry.repeats, "repeat"),
+            f"{axis}={cell.entry.variants[axis]}"
+            for axis in AXES
+            if axis != "vendor" and cell.entry.names[axis]
         ]
+        + [f"judge={cell.grades.judge.label}"]
         for cell in cells
     ]
-    shared = [fact for fact in facts[0] if all(fact in others for others in facts)]
-    return " · ".join(fact for fact in shared if fact not in ("model=", "1 repeat")) or "Other cells"
+    return [fact for fact in facts[0] if all(fact in others for others in facts)]
 
 
 def _judges_tables(sweep: "Sweep", cells: Sequence[CellResults], hooks: JudgeHooks) -> Iterator[Table]:
@@ -159,10 +165,8 @@ def _breakdowns(sweep: "Sweep", cells: Sequence[CellResults]) -> Iterator[Table]
 
 def _located(table: Table, members: Sequence[CellResults], cells: Sequence[CellResults]) -> Table:
     """A table that covers only some cells says which."""
-    if len(members) == len(cells):
-        return table
-    scope = f"For {_title(members)}."
-    return replace(table, note=f"{table.note} {scope}", scope=scope)
+    own = [fact for fact in _in_common(members) if fact not in _in_common(cells)]
+    return replace(table, scope=" ".join(own))
 
 
 def _filled(tables: list[Table]) -> list[Table]:

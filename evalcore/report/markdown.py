@@ -26,13 +26,13 @@ def _blocks(sweep: Sweep) -> Iterator[str]:
         yield "\n".join(f"- {escape(sentence)}" for sentence in board.sentences)
         yield from _table(board.leaderboard)
         for table in board.tables:
-            yield f"### {escape(table.title)}"
+            yield f"### {escape(table.caption)}"
             yield from _table(table)
     if findings.notes:
         yield "## Caveats"
         yield "\n".join(f"- {escape(note)}" for note in findings.notes)
     for table in findings.tables:
-        yield f"## {escape(table.title)}"
+        yield f"## {escape(table.caption)}"
         yield from _table(table)
     if findings.links:
         yield "## In Braintrust"

@@ -9,6 +9,8 @@ from scipy.special import ndtri
 from evalcore.report.statistics import Floats, critical_z
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from evalcore.report.sweep import Sweep
 
 POWER = 0.8
@@ -23,11 +25,11 @@ def detectable_gap(tasks: int, variance: float, comparisons: int = 1) -> float:
     return float(gaps[_tasks_to_show(gaps, variance, comparisons) <= tasks].min(initial=1))
 
 
-def tasks_to_settle(differences: Floats, margin: float, comparisons: int = 1) -> float:
+def tasks_to_settle(differences: "pd.Series[float]", margin: float, comparisons: int = 1) -> float:
     """How many tasks in all would show the gap seen so far, or show that it is within the margin."""
     gap = abs(float(differences.mean()))
     # One imagined disagreement, because a few tasks that all agree do not prove a variance of zero.
-    variance = (len(differences) * float(differences.var()) + 1) / (len(differences) + 1)
+    variance = (len(differences) * float(differences.var(ddof=0)) + 1) / (len(differences) + 1)
     routes = [(gap, comparisons), (margin - gap, 1)]
     return min(float(_tasks_to_show(distance, variance, tests)) for distance, tests in routes if distance > 0)
 

@@ -102,7 +102,7 @@ class _Sample:
     def _rejects(self, mu: Floats) -> NDArray[np.bool_]:
         gap = self._mean - mu
         largest_variance = self._n * (gap / critical_z()) ** 2 - self._correction
-        return np.logical_and(largest_variance > 0, self._tilts_past(gap / largest_variance, mu))
+        return np.asarray((largest_variance > 0) & self._tilts_past(gap / largest_variance, mu))
 
     def _tilts_past(self, tilt: Floats, mu: Floats) -> NDArray[np.bool_]:
         """Whether it takes more than this tilt to move the mean to `mu`."""

@@ -19,7 +19,11 @@ class Table:
     frame: pd.DataFrame  # raw values under headings for people; the index means nothing
     note: str = ""
     formats: Mapping[str, Format] = field(default_factory=dict)
-    scope: str = ""  # which cells it covers, if not all; the note says so too
+    scope: str = ""  # what sets its cells apart, if it covers only some
+
+    @property
+    def caption(self) -> str:
+        return f"{self.title} ({self.scope})" if self.scope else self.title
 
     @property
     def headings(self) -> list[str]:

@@ -27,7 +27,7 @@ def print_results(sweep: Sweep, console: Console, *, files: bool = True) -> None
     for table in findings.tables:
         short = table.kind in _SHOWN and len(table.frame) <= _MOST_ROWS
         if short and _fits(_columns(table), _width(console)):
-            print_table(replace(table, note=table.scope), console)
+            print_table(replace(table, note=""), console)
     for board in findings.boards:
         _say(console, f"\n{board.title}" if len(findings.boards) > 1 else "", "bold")
         for sentence in board.sentences:
@@ -45,7 +45,7 @@ def print_results(sweep: Sweep, console: Console, *, files: bool = True) -> None
 
 def print_table(table: Table, console: Console) -> None:
     width = _width(console)
-    _say(console, f"\n{table.title}", "bold")
+    _say(console, f"\n{table.caption}", "bold")
     console.print(_grid(_fitting(_columns(table), width), width), width=width)
     if table.note:
         _say(console, table.note, "dim")

@@ -98,6 +98,12 @@ def test_an_outage_gives_no_ranking_and_names_its_cause():
     assert "402: out of credit" in found.notes[0]
 
 
+def test_nothing_leads_at_zero():
+    board, text = closing(Cell("a", [0] * 100), Cell("b", [0] * 100))
+    assert (board.leader, board.pick) == (None, None)
+    assert "check the judge and the gold" in text
+
+
 def test_an_incomplete_cell_cannot_lead():
     board, text = closing(Cell("a", [1, *[Run(status="missing")] * 99]), Cell("b", GOOD), Cell("c", POOR))
     assert list(board.summary["cell"]) == ["b", "c", "a"]
