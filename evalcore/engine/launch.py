@@ -10,7 +10,7 @@ from pathlib import Path
 from evalcore.engine.process import ThisProcess, get_ready
 from evalcore.engine.scheduler import Ending, Scheduler, Share
 from evalcore.engine.tally import Tally
-from evalcore.engine.workers import Workers, check_cluster
+from evalcore.engine.cluster import Cluster, check_cluster
 from evalcore.errors import Refusal
 from evalcore.plan.checks import check_access
 from evalcore.plan.folder import save
@@ -59,9 +59,9 @@ def execute(ready: Preflight, show: Callable[[Tally], None]) -> Ending:
     tally = Tally(plan, ready.records)
     show(tally)
     share, run = Share(plan.settings.concurrency, ready.allowance_usd), next_run(folder)
-    running: ThisProcess | Workers
+    running: ThisProcess | Cluster
     if plan.settings.workers > 1 or plan.settings.cluster != "local":
-        running = Workers(plan, ready.rounds, ready.records, share, run, tally.see)
+        running = Cluster(ready, share, run, tally.see)
     else:
         with _writing(folder):
             writer = Writer(folder, run)
@@ -81,7 +81,7 @@ def execute(ready: Preflight, show: Callable[[Tally], None]) -> Ending:
     return ending
 
 
-def _wind_down(running: ThisProcess | Workers) -> Ending:
+def _wind_down(running: ThisProcess | Cluster) -> Ending:
     running.interrupt()
     log.warning("Stopping once the calls in flight are back. Press Ctrl-C again to stop at once.")
     deadline = time.monotonic() + GRACE_S

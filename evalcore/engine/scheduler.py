@@ -13,7 +13,7 @@ from evalcore.plan.estimate import Estimator
 from evalcore.plan.planning import Plan
 from evalcore.plan.work import Job
 from evalcore.records import Call, Trial, Verdict
-from evalcore.store.reader import Records
+from evalcore.store.reader import CallRow, Records
 from evalcore.store.writer import WriteError, Writer
 
 
@@ -50,7 +50,7 @@ class Scheduler:
         self._caller.halted = "interrupted"
 
     async def run(self, records: Records, writer: Writer, listener: Listener) -> Ending:
-        def written(record: Call | Trial | Verdict) -> None:
+        def written(record: Call | CallRow | Trial | Verdict) -> None:
             if isinstance(record, Call):
                 self._wallet.pay(record.trial, record.cost_usd or 0)
             listener(record)

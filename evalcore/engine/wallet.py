@@ -54,7 +54,7 @@ class Wallet:
     def _cost(self, job: Job) -> Cost:
         dollars, jobs = self._seen[_kind(job)]
         if jobs:
-            return Cost(*[dollars / jobs] * 3)
+            return Cost(1, 1, 1) * (dollars / jobs)
         guess = self._estimator.total([job])
         caution = 1 if job.cell.entry.id in self._estimator.measured else _CAUTION
         return Cost(guess.low, guess.expected, caution * guess.high)

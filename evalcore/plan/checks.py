@@ -67,7 +67,9 @@ def missing_keys(needed: Iterable[Backend | Model]) -> list[str]:
         for variables in service.keys():  # noqa: SIM118
             if not read_key(variables):
                 users.setdefault(variables, {})[service.name] = None
-    return [f"{' or '.join(variables)}, for {', '.join(names)}" for variables, names in users.items()]
+    return [
+        f"{' or '.join(variables)}, for {', '.join(sorted(users[variables]))}" for variables in sorted(users)
+    ]
 
 
 def check_access(needed: Sequence[Backend | Model]) -> None:

@@ -136,12 +136,16 @@ def _model(model: Model | None, cell: Cell, effort: Effort, solving: Effort) -> 
         return Cost()
     question = fmean(len(task.question) for task in cell.tasks[:1000]) / _CHARS_A_TOKEN
     retrieved = _retrieved_tokens(cell.budget, cell.backend.count(cell.budget.hits), solving)
-    # An agent sends its growing history again each turn; anything else reads each text once.
-    rereads = max(1, effort.turns / 2) if effort is solving else 1
-    tokens = effort.turns * (effort.prompt_tokens + question) + effort.reads_hits * retrieved * rereads
-    reasons = bool(model.params.get("reasoning_effort"))
-    output = effort.turns * (effort.output_tokens + 200 * reasons)
-    each = Usage(input_tokens=round(tokens / effort.turns), output_tokens=round(output / effort.turns))
+    fresh = effort.prompt_tokens + question + effort.reads_hits * retrieved
+    # An agent sends its growing history again each turn, which OpenAI bills as cached.
+    again = fresh * max(0, effort.turns / 2 - 1) if effort is solving else 0
+    if effort is not solving:  # each of a judge's calls has its own prompt
+        fresh += (effort.turns - 1) * (effort.prompt_tokens + question)
+    each = Usage(
+        input_tokens=round((fresh + again) / effort.turns),
+        cached_tokens=round(again / effort.turns) if model.provider == "openai" else 0,
+        output_tokens=round(effort.output_tokens + 200 * bool(model.params.get("reasoning_effort"))),
+    )
     if (usd := model_cost(model, each)) is None:
         return Cost(unpriced=(model.name,))
     return Cost(0.4, 1, 2) * (usd * effort.turns)

@@ -69,7 +69,8 @@ def _rechosen(old: Draft, choices: dict[str, str], stored: list[Draft], presets:
     (group, name), *others = choices.items()
     composed = presets.compose({k: v for k, v in old.overrides.items() if k in GROUPS} | {group: name})[group]
     known = [draft for draft in stored if draft.config[group]["name"] == composed["name"]]
-    for source in [old] if old in known else known or [None]:
+    sources: Sequence[Draft | None] = [old] if old in known else [*known] or [None]
+    for source in sources:
         draft = deepcopy(old)
         draft.config[group] = deepcopy(source.config[group] if source else composed)
         selector = registry.SELECTORS[KINDS[group]] if group in KINDS else "name"

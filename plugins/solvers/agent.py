@@ -32,11 +32,8 @@ class Tool:
     def parse(self, text: str) -> dict[str, str]:
         """The model's arguments, or a `ValueError` that tells it what to fix."""
         first = next(iter(self.arguments))
-        try:
-            given = json.loads(text)
-        except (ValueError, TypeError, RecursionError):
-            given = None
-        if not isinstance(given, dict) or not isinstance(given.get(first), str) or not given[first].strip():
+        given = _object(text)
+        if not isinstance(given.get(first), str) or not given[first].strip():
             raise ValueError(f'the arguments must be a JSON object with "{first}" as non-empty text')
         return {name: str(given.get(name) or "") for name in self.arguments}
 
@@ -60,7 +57,7 @@ class Agent(Solver):
         schemas = [tool.schema() for tool in tools.values()]
         while episode.left("chat") and any(tool.left() for tool in tools.values()):
             reply = await episode.chat(messages, schemas)
-            messages.append(reply)
+            messages.append(_mended(reply))
             if not reply.get("tool_calls"):
                 return reply.get("content") or ""
             for call in reply["tool_calls"]:
@@ -99,6 +96,25 @@ async def _use(tools: dict[str, Tool], function: dict[str, Any]) -> str:
     except ValueError as error:
         return f"Error: {error}."
     return await tool.run(**arguments)
+
+
+def _object(text: Any) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except (ValueError, TypeError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _mended(reply: Message) -> Message:
+    """The reply without malformed arguments, for which some servers refuse the whole history."""
+    calls = [
+        call
+        if _object((function := call.get("function") or {}).get("arguments"))
+        else call | {"function": function | {"arguments": "{}"}}
+        for call in reply.get("tool_calls") or []
+    ]
+    return reply | {"tool_calls": calls} if calls else reply
 
 
 def _web_search(episode: Episode) -> Tool:

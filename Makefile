@@ -1,0 +1,36 @@
+# Needs only Python 3.11 or later. uv is installed into .tools/ if it is not on the PATH.
+PYTHON ?= python3
+UV := $(shell command -v uv || echo .tools/bin/uv)
+
+.PHONY: demo test lint format wheel benchmark
+
+demo: .venv/.synced
+	.venv/bin/python -m evalcore
+
+test: .venv/.synced
+	.venv/bin/pytest -n auto --maxprocesses 4
+
+lint: .venv/.synced
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+format: .venv/.synced
+	.venv/bin/ruff check --fix
+	.venv/bin/ruff format
+
+# Builds the wheel, installs it outside the checkout, and runs the demo and a sweep from it.
+wheel: .venv/.synced
+	UV=$(abspath $(UV)) .venv/bin/pytest -m opt_in tests/test_install.py -k wheel
+
+benchmark: .venv/.synced
+	UV=$(abspath $(UV)) .venv/bin/python benchmarks/run.py
+
+.venv/.synced: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --locked --compile-bytecode --python $(PYTHON)
+	touch $@
+
+.tools/bin/uv:
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet uv

@@ -1,0 +1,85 @@
+import math
+import os
+
+import pytest
+
+import evalcore
+from tests.emulators import anthropic
+from tests.emulators.openai import error
+from tests.scenarios import researcher, row
+
+both_clients = pytest.mark.parametrize("client", ["model.client=litellm", "model.client=http"])
+
+
+@both_clients
+@pytest.mark.parametrize(
+    ("overrides", "usd"),
+    [
+        (["model.price={input:2,cached:0.2,output:10}"], 0.00156),
+        ([], (200 * 2 + 800 * 0.5 + 100 * 8) / 1e6),
+        (["model.name=openai/gpt-5.7-nova"], math.nan),
+    ],
+)
+def test_cached_tokens_are_billed_once_and_an_unlisted_model_is_unknown(
+    openai, questions, client, overrides, usd
+):
+    openai.usage = {"input": 1000, "cached": 800, "output": 100}
+    evalcore.run([*questions(1), "vendor=none", "judge=exact", client, *overrides])
+    assert row()["model_cost_usd"] == pytest.approx(usd, nan_ok=True)
+
+
+@both_clients
+def test_a_reply_without_usage_has_an_unknown_cost(openai, questions, client):
+    openai.usage = None
+    evalcore.run([*questions(1), "vendor=none", "judge=exact", client])
+    assert math.isnan(row()["model_cost_usd"])
+
+
+@both_clients
+@pytest.mark.parametrize("status", [402, 429])
+def test_no_credit_stops_early_and_is_not_a_score(cli, exa, openai, questions, client, status):
+    openai.sabotage = lambda request: error(status, "insufficient_quota", "You exceeded your current quota")
+    result = cli(*questions(50), "vendor=exa", "judge=exact", client, "concurrency=2")
+    assert (result.code, row()["scored"], row()["unscored"]) == (1, 0, 50)
+    assert result.err.count("Add credit") == 1
+    assert "evalcore resume sweep" in result.err
+    assert len(exa.requests) <= 4
+
+    openai.sabotage = lambda request: None
+    assert cli("resume", "sweep", "concurrency=16", "max_lag_ms=null").code == 0
+    assert (row()["score"], len(exa.requests)) == (1, 50)
+
+
+@pytest.mark.parametrize("model", ["gpt-4.1", "gpt-5.6-sol"])
+def test_litellm_makes_no_hidden_retry(cli, openai, questions, model):
+    openai.sabotage = lambda request: error(500, "server_error")
+    assert cli(*questions(1), "vendor=none", "judge=exact", f"model={model}", "retries=1").code == 1
+    assert len(openai.requests) == 2
+
+
+def test_openais_reasoning_survives_between_turns(exa, openai, questions):
+    openai.reply = researcher
+    evalcore.run([*questions(1), "vendor=exa", "judge=exact", "solver=agent", "model=gpt-5.6-sol"])
+    last = openai.requests[-1]
+    assert (last.path, last.json["store"], row()["score"]) == ("/v1/responses", False, 1)
+    assert sum(bool(item.get("encrypted_content")) for item in last.json["input"]) == 2
+    assert row()["model_cost_usd"] == pytest.approx(3 * (1000 * 5 + 100 * 30) / 1e6)
+
+
+@pytest.mark.parametrize("searches", [1, 5])
+def test_anthropics_thinking_survives_between_turns(exa, serve, questions, searches):
+    claude = serve(anthropic.Anthropic())
+    overrides = ["solver=agent", "model=claude-sonnet-4-6", f"budget.searches={searches}"]
+    evalcore.run([*questions(1), "vendor=exa", "judge=exact", *overrides])
+    last = claude.requests[-1].json
+    assert anthropic.THINKING in last["messages"][1]["content"]
+    assert (last["max_tokens"], row()["score"]) == (4096, 1)
+
+
+@both_clients
+def test_a_local_server_needs_no_key_and_is_not_sent_ours(openai, questions, client):
+    os.environ["LOCAL_MODEL_BASE_URL"] = f"{openai.url}/v1"
+    secret, openai.key = openai.key, None
+    evalcore.run([*questions(1), "vendor=none", "judge=exact", "model=local", client])
+    assert secret not in str(dict(openai.requests[0].headers))
+    assert (row()["score"], row()["model_cost_usd"]) == (1, 0)

@@ -1,0 +1,24 @@
+import re
+from pathlib import Path
+
+from tests.emulators.tavily import Tavily
+from tests.scenarios import QUICK, researcher
+
+
+def test_a_plan_needs_no_key_and_writes_nothing(cli, questions):
+    result = cli("plan", *questions(100), "vendor=exa,tavily", "vendor.rps=2", "repeats=3")
+    assert (result.code, Path("sweep").exists()) == (0, False)
+    assert all(text in result.out for text in ("600 trials", "at least 2 min", "TAVILY_API_KEY", "80% power"))
+    low, high = map(float, re.search(r"\(\$([\d.]+) to \$([\d.]+)\)", result.out).groups())
+    assert 300 * 0.015 < low < high
+
+
+def test_a_pilot_gives_real_costs_and_the_better_buy(cli, serve, exa, openai, questions):
+    tavily = serve(Tavily())
+    tavily.search = lambda query: []
+    openai.reply = lambda m, tools: "no" if "No results" in str(m) and not tools else researcher(m, tools)
+    command = [*questions(100), *QUICK, "vendor=exa,tavily", "solver=agent", "budget.searches=2"]
+    cli(*command, "limit=12", "repeats=2", "out=pilot")
+    out = cli("plan", *command, "--pilot", "pilot").out
+    assert f"Estimated cost: ${100 * (2 * 0.015 + 6 * 0.0028):.2f}" in out
+    assert "More tasks are the better buy" in out

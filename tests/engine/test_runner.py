@@ -1,0 +1,122 @@
+"""Whose fault a failure is, and what it does to the score."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import evalcore
+from tests.emulators.server import Raw
+from tests.emulators.tavily import Tavily
+from tests.emulators.vendor import Page
+from tests.scenarios import QUICK, number, records, researcher, row
+
+
+@pytest.mark.parametrize("reply", [Raw(401), Raw(402), Raw(500), Raw(400)])
+@pytest.mark.parametrize("works_for", [0, 10])
+def test_a_dead_vendor_is_unscored_and_the_other_goes_on(
+    cli, serve, exa, openai, questions, reply, works_for
+):
+    serve(Tavily())
+    exa.sabotage = lambda request: reply if len(exa.requests) > works_for else None
+    result = cli(*questions(40), *QUICK, "vendor=exa,tavily")
+    dead = row("exa_auto")
+    assert (result.code, dead["vendor_errors"], row("tavily_fast")["scored"]) == (1, 0, 40)
+    assert dead["unscored"] == 40 - works_for
+    assert result.err.count("Stopped exa_auto") == 1
+
+    exa.sabotage = lambda request: None
+    assert cli("resume", "sweep").code == 0
+    assert (row("exa_auto")["score"], len(openai.requests)) == (1, 80)
+
+
+def test_an_agent_that_answers_from_memory_during_an_outage_is_not_scored(cli, exa, openai, questions):
+    exa.sabotage, openai.reply = lambda request: Raw(503), researcher
+    assert cli(*questions(2), *QUICK, "vendor=exa", "solver=agent").code == 1
+    assert row()["unscored"] == 2
+
+
+def test_an_unreachable_vendor_is_our_side(cli, exa, openai, questions):
+    with Tavily() as closed:
+        os.environ |= closed.env()
+    result = cli(*questions(2), *QUICK, "vendor=tavily")
+    assert (result.code, row()["unscored"]) == (1, 2)
+    assert "Check the network" in result.err
+
+
+def test_many_failing_tasks_are_not_an_outage(exa, openai, questions):
+    exa.sabotage = lambda request: Raw(500) if number(request) % 4 == 0 else None
+    evalcore.run([*questions(48), *QUICK, "vendor=exa", "repeats=2"])
+    assert (row()["score"], row()["vendor_errors"], row()["unscored"]) == (0.75, 24, 0)
+
+
+@pytest.mark.parametrize(("down", "status"), [(True, "unscored"), (False, "vendor_errors")])
+def test_a_resume_tells_an_outage_from_a_task_that_always_fails(cli, exa, openai, questions, down, status):
+    cli(*questions(3), *QUICK, "vendor=exa", "end=2")
+    exa.sabotage = lambda request: Raw(500) if down or number(request) == 2 else None
+    cli("resume", "sweep", "end=3")
+    assert (row()[status], row()["scored"]) == (1, 2 if down else 3)
+
+
+@pytest.mark.parametrize(
+    ("group", "source"),
+    [
+        ("vendor", "class Mine(Backend):\n    async def search(self, query, count, http):\n        {}"),
+        ("solver", "class Mine(Solver):\n    async def solve(self, episode):\n        {}"),
+        ("judge", "class Mine(Judge):\n    async def grade(self, case):\n        {}"),
+    ],
+)
+def test_a_plugin_that_raises_gives_one_message_and_a_resumable_folder(
+    cli, exa, openai, questions, group, source
+):
+    def write(body):
+        Path("plugins").mkdir(exist_ok=True)
+        Path("plugins/mine.py").write_text("from evalcore import *\n" + source.format(body))
+
+    write("return {}['oops']")
+    result = cli(*questions(30), *QUICK, "vendor=exa", f"{group}=mine", "concurrency=2")
+    assert (result.code, row()["unscored"]) == (1, 30)
+    assert result.err.count("KeyError: 'oops' (mine.py, line 4)") == 1
+
+    write({"vendor": "return Reply()", "solver": "return '50'", "judge": "return Grade(score=1)"}[group])
+    assert (cli("resume", "sweep").code, row()["score"]) == (0, 1)
+
+
+def test_a_solver_cannot_overspend_or_see_the_gold(exa, openai, questions):
+    Path("plugins").mkdir()
+    Path("plugins/greedy.py").write_text(
+        "from evalcore import Solver\n"
+        "class Greedy(Solver):\n"
+        "    async def solve(self, episode):\n"
+        "        assert 'secret' not in repr(vars(episode))\n"
+        "        while True:\n"
+        "            await episode.search('more')\n"
+    )
+    evalcore.run(
+        [*questions([{"question": "Q?", "answer": "secret"}]), *QUICK, "vendor=exa", "solver=greedy"]
+    )
+    assert (len(exa.requests), row()["score"], row()["unscored"]) == (5, 0, 0)
+
+
+def test_each_loss_has_its_cause(exa, openai, questions):
+    texts = {
+        "never_retrieved": "Nothing here.",
+        "cut_by_budget": "x " * 20 + "It is 50.",
+        "misread": "It is 50.",
+        "vendor_error": None,
+    }
+    exa.search = lambda query: [Page("https://example.com", "T", texts[query])]
+    exa.sabotage = lambda request: Raw(500) if request.json["query"] == "vendor_error" else None
+    openai.reply = lambda messages, tools: "51"
+    tasks = [{"id": cause, "question": cause, "answer": "50"} for cause in texts]
+    trials = evalcore.run([*questions(tasks), *QUICK, "vendor=exa", "budget.hit_chars=20"]).trials
+    assert trials.cause.tolist() == trials.task_id.tolist() == list(texts)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "flag"),
+    [(["solver=agent"], "no_search"), (["dataset.markers=[/widgets]"], "benchmark_in_hits")],
+)
+def test_suspect_trials_are_flagged(exa, openai, questions, overrides, flag):
+    evalcore.run([*questions(1), *QUICK, "vendor=exa", *overrides])
+    assert records()[-1]["flags"] == [flag]

@@ -1,0 +1,104 @@
+"""Resuming, extending and re-judging are all "planned minus stored"."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import evalcore
+from tests.emulators.tavily import Tavily
+from tests.scenarios import QUICK, queries, row
+
+TASKS = [{"id": f"t{n}", "question": f"Widget {n}?", "answer": "50"} for n in range(3)]
+
+
+@pytest.fixture
+def first(cli, exa, openai, questions):
+    command = [*questions(TASKS), *QUICK, "vendor=exa"]
+    assert cli(*command).code == 0
+    exa.requests.clear()
+    openai.requests.clear()
+    return command
+
+
+@pytest.mark.parametrize(
+    "change", ["concurrency=1", "vendor.timeout_s=9", "vendor.rps=99", "judge=contains", "vendor=exa_auto"]
+)
+def test_what_cannot_change_a_result_repeats_no_call(cli, first, exa, openai, change):
+    assert cli(*first, change).code == 0
+    assert (exa.requests, openai.requests, row()["scored"]) == ([], [], 3)
+
+
+@pytest.mark.parametrize("change", ["vendor.params.type=fast", "budget.hits=2", "model.params.temperature=1"])
+def test_what_can_change_a_result_is_a_new_cell(cli, first, exa, change):
+    assert cli("resume", "sweep", change).code == 0
+    assert len(exa.requests) == 3
+    assert evalcore.load("sweep").summary.scored.tolist() == [3, 3]
+
+
+def test_only_a_reworded_task_is_redone(cli, first, exa, questions):
+    questions([TASKS[0] | {"question": "Reworded?"}, *TASKS[1:]])
+    assert cli("resume", "sweep").code == 0
+    assert (queries(exa), row()["scored"]) == (["Reworded?"], 3)
+
+
+def test_a_changed_prompt_is_announced_and_redone(cli, first, exa):
+    Path("p.md").write_text("Be brief.")
+    cli(*first, "out=other", "solver.prompt=p.md")
+    Path("p.md").write_text("Be very brief.")
+    assert cli("rejudge", "other", "judge=contains").code == 0
+    assert "done again" in cli("resume", "other").err
+    assert (len(exa.requests), row(folder="other")["scored"]) == (6, 3)
+
+
+def test_a_vendor_and_then_a_repeat_are_added(cli, first, exa, serve):
+    tavily = serve(Tavily())
+    assert cli("resume", "sweep", "vendor=tavily").code == 0
+    assert (len(exa.requests), len(tavily.requests)) == (0, 3)
+    assert cli("resume", "sweep", "repeats=2").code == 0
+    assert (len(exa.requests), len(tavily.requests)) == (3, 6)
+    assert row("exa_auto")["scored"] == row("tavily_fast")["scored"] == 6
+
+
+def test_corrected_gold_is_judged_again_with_no_search_and_no_key(cli, first, exa, questions):
+    del os.environ["EXA_API_KEY"], os.environ["OPENAI_API_KEY"]
+    questions([TASKS[0] | {"answer": "51"}, *TASKS[1:]])
+    assert cli("rejudge", "sweep").code == 0
+    assert (row()["score"], exa.requests) == (pytest.approx(2 / 3), [])
+
+
+def test_rejudging_changes_the_score_and_keeps_the_earlier_judge(cli, first, exa, openai):
+    openai.reply = lambda messages, tools: "INCORRECT"
+    assert cli("rejudge", "sweep", "judge=simpleqa", "judge.model.client=http").code == 0
+    assert (row()["score"], exa.requests, len(openai.requests)) == (0, [], 3)
+    assert evalcore.load("sweep").judged("exact").score.tolist() == [1, 1, 1]
+    assert cli("rejudge", "sweep", "vendor=tavily").code == 2
+
+
+def test_a_folder_resumes_from_elsewhere_and_without_its_dataset(cli, first, exa, tmp_path, monkeypatch):
+    Path("questions.jsonl").unlink()
+    shutil.move("sweep", "moved")
+    monkeypatch.chdir("moved")
+    result = cli("resume", ".", "repeats=2")
+    assert (result.code, len(exa.requests)) == (0, 3)
+    assert "tasks stored in the folder" in result.err
+
+
+def test_a_moved_dataset_is_the_same_cell(cli, first, exa):
+    shutil.move("questions.jsonl", "renamed.jsonl")
+    assert cli("resume", "sweep", "dataset.path=renamed.jsonl").code == 0
+    assert (row()["scored"], exa.requests) == (3, [])
+
+
+def test_overlapping_datasets_pay_for_a_shared_task_once(cli, exa, openai, questions):
+    questions(TASKS[:2])
+    shutil.move("questions.jsonl", "fewer.jsonl")
+    assert cli(*questions(TASKS), *QUICK, "vendor=exa", "dataset.path=fewer.jsonl,questions.jsonl").code == 0
+    assert (len(exa.requests), sorted(evalcore.load("sweep").summary.scored)) == (3, [2, 3])
+
+
+def test_somebody_elses_files_are_not_overwritten(cli, first):
+    Path("summary.csv").write_text("mine")
+    assert cli(*first, "out=.").code == 2
+    assert Path("summary.csv").read_text() == "mine"

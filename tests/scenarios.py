@@ -1,0 +1,53 @@
+"""What the engine's tests share."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import evalcore
+from tests.emulators.openai import calls
+
+QUICK = ["model.client=http", "judge=exact", "max_lag_ms=null"]
+
+
+def row(vendor=None, folder="sweep"):
+    summary = evalcore.load(folder).summary
+    (found,) = (summary[summary.vendor == vendor] if vendor else summary).to_dict("records")
+    return found
+
+
+def queries(emulator):
+    return [request.json["query"] for request in emulator.requests]
+
+
+def number(request):
+    """Which of the `questions` fixture's tasks a search is for."""
+    return int(request.json["query"].split()[-1].rstrip("?"))
+
+
+def researcher(messages, tools):
+    """A model that searches twice, then is right about the even-numbered widgets."""
+    question = messages[1]["content"]
+    searches = sum(message["role"] == "tool" for message in messages)
+    if tools and searches < 2:
+        return calls(("web_search", {"query": f"try {searches}: {question}"}))
+    return "51" if int(question.split()[-1].rstrip("?")) % 2 else "50"
+
+
+def records(folder="sweep"):
+    files = sorted(Path(folder, "records").glob("*.jsonl"))
+    return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+
+
+def start(*args, **options):
+    command = [sys.executable, "-m", "evalcore", *map(str, args)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)

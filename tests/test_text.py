@@ -1,0 +1,33 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalcore import contains_phrase
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase", "expected"),
+    [
+        ("It was in PARIS, France.", "the Paris", True),
+        ("a comparison", "Paris", False),
+        ("Café Müller", "cafe muller", True),
+        ("about 1,000 of them", "1000", True),
+        ("1.5 million", "5", False),
+        ("1.5 million", "1", False),
+        ("-5 degrees", "5", False),
+        ("from 1973-74", "1973", True),
+        ("written in C++", "C", False),
+        ("首都は東京です", "東京", True),
+        ("vitamin A helps", "A", True),
+        ("it is a vitamin", "A", False),
+        ("use the % operator", "%", True),
+        ("anything", "", False),
+    ],
+)
+def test_phrases_match_as_whole_words(text, phrase, expected):
+    assert contains_phrase(text, phrase) == expected
+
+
+@given(st.text(min_size=1).filter(str.strip))
+def test_a_text_contains_itself(text):
+    assert contains_phrase(text, text)
