@@ -40,7 +40,7 @@ class Decision:
 
     def sentences(self) -> list[str]:
         if self._nothing_scored:
-            advice = "Read a trial with `evalcore show`, to check the judge and the gold."
+            advice = "Read a trial with evalcore show, to check the judge and the gold."
             return [
                 f"Every ranked cell scored 0%, so none leads. {advice}",
                 *incomplete(list(self._cells.values())),
