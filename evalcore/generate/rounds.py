@@ -73,19 +73,16 @@ class Drafting:
         return max([ceil(self.count / len(plan.cells) / pages), *reached])
 
     def _plan(self, end: int) -> Plan:
-        source = self.source
-        value = (
-            _quoted(str(source.absolute()))
-            if isinstance(source, Path)
-            else f"[{','.join(map(_quoted, source))}]"
-        )
+        if isinstance(self.source, Path):
+            source = _quoted(str(self.source.absolute()))
+        else:
+            source = f"[{','.join(map(_quoted, self.source))}]"
         # The same command finds the same folder, and so goes on where it stopped.
         name = re.sub(r"[^\w-]", "_", self.file.stem)[:40]
-        out = f"out=outputs/drafts-{name}-{digest(self.file.absolute(), value)[:6]}"
+        out = f"out=outputs/drafts-{name}-{digest(self.file.absolute(), source)[:6]}"
         vendor = ["vendor=none"] if self.kind == "documents" else []
-        return make_plan(
-            [out, *self.overrides, *vendor, "dataset=pages", f"dataset.{self.kind}={value}", f"end={end}"]
-        )
+        dataset = ["dataset=pages", f"dataset.{self.kind}={source}", f"end={end}"]
+        return make_plan([out, *self.overrides, *vendor, *dataset])
 
     def _check_command(self) -> None:
         if self.file.suffix.lower() != ".jsonl":

@@ -95,7 +95,7 @@ def _ranked(
     for names in ranks:
         found = table.matching(*names)
         if repeats:  # a header that says `answer` twice means both
-            found = [name for name in found if name.rpartition(" (")[0] not in found]
+            found = [name for name in found if not re.search(r" \(\d+\)$", name)]
         if nested and not found:
             inside = [name for name in table.columns if "." in name and not name.startswith("metadata.")]
             found = [name for name in inside if plain(name.rpartition(".")[2]) in map(plain, names)]

@@ -55,26 +55,22 @@ def _squad(article: dict[str, Any], place: str) -> Iterator[tuple[str, dict[str,
 
 
 def _rows(data: dict[str, Any], source: str, expected: Sequence[str], table: str | None) -> list[Any]:
+    """The rows in a document that is a mapping."""
     wanted = set(map(plain, expected))
-    main = [value for key, value in data.items() if plain(key) in wanted]
+    main = not wanted.isdisjoint(map(plain, data))
     if _is_list_of(data.get("columns"), str) and _is_list_of(data.get("data"), list):  # pandas' "split"
         return [data["columns"], *data["data"]]
     if main and (rows := _by_column(data)):
         return rows
     lists = dict(_lists(data, wanted, ""))
-    if (
-        main
-        and not table
-        and not isinstance(main[0], list)
-        and not any(_holds(rows, wanted) for rows in lists.values())
-    ):
+    fitting = [name for name, rows in lists.items() if _holds(rows, wanted)]
+    if main and not fitting and not table:  # a single record
         return [data]
     if not table and all(isinstance(row, dict) and _holds([row], wanted, str) for row in data.values()):
         return [row if "id" in map(plain, row) else {"id": key} | row for key, row in data.items()]
     if lists:
-        fitting = [name for name, rows in lists.items() if _holds(rows, wanted)]
         return lists[choose(list(lists), fitting or list(lists), table, source, "list")]
-    if sum(key.endswith("?") for key in data) * 2 > len(data):
+    if sum(key.endswith("?") for key in data) * 2 > len(data):  # each question is a key
         return [{expected[0]: question, "answer": answer} for question, answer in data.items()]
     return [data]
 

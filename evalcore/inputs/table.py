@@ -32,13 +32,8 @@ class Table:
     rows: list[Row]
 
     @classmethod
-    def of(cls, records: Iterable[Mapping[str, Any]], source: str) -> "Table":
-        """A table of records that are already in memory."""
-        return cls.placed(((f"record {n}", record) for n, record in enumerate(records, 1)), source)
-
-    @classmethod
     def placed(cls, records: Iterable[tuple[str, Mapping[str, Any]]], source: str) -> "Table":
-        """The same, of records that each come with their place."""
+        """A table of records that are already in memory, each with its place."""
         columns: dict[str, Any] = {}
         rows = []
         for place, record in records:
@@ -109,9 +104,7 @@ def listed(names: Iterable[str]) -> str:
 def choose(names: list[str], fitting: list[str], chosen: str | None, source: str, noun: str) -> str:
     """Which of a file's sheets or lists to read: the chosen one, or else the only one that fits."""
     if chosen is not None:
-        fitting = [name for name in names if name == chosen] or [
-            n for n in names if plain(n) == plain(chosen)
-        ]
+        fitting = [chosen] if chosen in names else [name for name in names if plain(name) == plain(chosen)]
         if not fitting:
             raise Refusal(f"{source} has no {noun} '{chosen}'. {suggest(chosen, names)}")
     if len(fitting) > 1:

@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -63,7 +64,7 @@ def web(exa, openai, serve):
     for vendor in vendors:
         vendor.fetch = page
         vendor.search = lambda query, own=vendor.backend: [
-            page(f"https://example.com/{own}{query.encode().hex()[-40:]}n{n}") for n in range(5)
+            page(f"https://example.com/{own}{zlib.crc32(query.encode())}n{n}") for n in range(5)
         ]
     return vendors
 

@@ -115,3 +115,29 @@ def test_parquet_values_become_text(load):
 def test_damaged_parquet_is_refused(load):
     with pytest.raises(Refusal, match="cannot be read as Parquet"):
         load("q.parquet", b"PAR1\x15 cut short")
+
+
+def test_a_workbook_as_excel_stores_it(load):
+    """openpyxl writes no phonetic guides, escapes or calculated formulas, so this one is spelt out."""
+    space = 'xmlns="urn:sheet" xmlns:r="urn:links"'
+    links = {"1": "worksheet", "2": "sharedStrings", "3": "styles"}
+    members = {
+        "_rels/workbook.xml.rels": "".join(
+            f'<Relationship Id="{n}" Type="urn:x/{kind}" Target="{kind}.xml"/>' for n, kind in links.items()
+        ),
+        "workbook.xml": '<workbookPr date1904="1"/><sheets><sheet name="Set" r:id="1"/></sheets>',
+        "styles.xml": '<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs>',
+        "sharedStrings.xml": "<si><t>question</t></si><si><t>answer</t></si>"
+        + "<si><t>filler</t></si>" * 5000
+        + "<si><r><t>東京</t></r><r><t>_x000D_\n_x005F_x0041_?</t></r><rPh><t>トウキョウ</t></rPh></si>",
+        "worksheet.xml": "<sheetData>"
+        '<row r="1"><c r="A1" t="s"><v>0</v></c><c r="C1" t="s"><v>1</v></c></row>'
+        '<row r="5"><c t="s"><v>5002</v></c><c s="1"/><c><f>1+1</f><v>2</v></c></row>'
+        '<row r="6"><c r="A6" t="str"><f>A5</f><v>When?</v></c><c r="C6" s="1"><v>366</v></c></row>'
+        "</sheetData>",
+    }
+    with zipfile.ZipFile("q.xlsx", "w") as archive:
+        for name, content in members.items():
+            archive.writestr(f"xl/{name}", f"<part {space}>{content}</part>")
+    tasks = [(task.question, task.gold) for task in load("q.xlsx")]
+    assert tasks == [("東京\n_x0041_?", ("2",)), ("When?", ("1905-01-01",))]

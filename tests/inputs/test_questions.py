@@ -17,6 +17,7 @@ def test_it_says_which_columns_it_chose_and_keeps_the_rest(load, caplog):
     [
         ("question,query,answer", "question", "QUERY", "b", "c"),
         ("question,question,answer", "question", "question (2)", "b", "c"),
+        ("question,Answer,Answer (bot)", "answer", "Answer", "a", "b"),
         ("question,answer,expected_answer", "answer", "expected_answer", "a", "c"),
     ],
 )
@@ -98,7 +99,7 @@ def test_a_metadata_cell_is_opened_but_never_run(load):
 
 def test_records_in_memory_take_the_same_path():
     record = {"id": 1, "input": {"query": " A? "}, "expected": [50, "fifty"], "metadata": {"hard": True}}
-    (task,) = Columns().tasks(Table.of([record], "the records"))
+    (task,) = Columns().tasks(Table.placed([("row 1", record)], "the records"))
     assert (task.id, task.question, task.gold, task.metadata) == (
         "1",
         "A?",

@@ -26,9 +26,11 @@ MARKS = st.text("\"',;\t\n\\ a")
 def cells(characters):
     """Text that the reader has no reason to trim."""
     text = st.one_of(st.sampled_from(TEMPTING), MARKS, st.text(characters, max_size=20))
-    return text.filter(
-        lambda cell: cell and all(end.isprintable() and end != " " for end in cell[0] + cell[-1])
-    )
+    return text.map(lambda cell: cell if cell and visible(cell[0] + cell[-1]) else f"<{cell}>")
+
+
+def visible(text):
+    return text.isprintable() and " " not in text
 
 
 ANY = cells(st.characters(codec="utf-8", exclude_characters="\r"))  # line ends are made uniform
