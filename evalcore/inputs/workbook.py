@@ -111,13 +111,11 @@ class _Workbook:
                 yield number, cells
 
     def value(self, cell: Element, *, strict: bool) -> str:
-        kind, stored, formula = cell.get("t", "n"), None, False
-        for part in cell:
-            if (name := _local(part.tag)) == "is":
-                return _text(part)
-            stored, formula = part.text if name == "v" else stored, formula or name == "f"
-        if not stored:
-            if strict and formula and kind != "str":
+        kind, space = cell.get("t", "n"), cell.tag[:-1]
+        if kind == "inlineStr":
+            return _text(cell[-1]) if len(cell) else ""
+        if not (stored := cell.findtext(space + "v")):
+            if strict and kind != "str" and cell.find(space + "f") is not None:
                 raise Refusal(
                     f"{self.source}, cell {cell.get('r')} holds a formula that was never calculated. Open "
                     "the file in a spreadsheet and save it, or store the cell as text."
