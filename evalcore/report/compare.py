@@ -138,8 +138,8 @@ def compare_sweeps(old: Sweep, new: Sweep) -> Change:
     if not partners:
         had, has = (", ".join(cell.label for cell in sweep.cells) for sweep in (old, new))
         raise Refusal(
-            f"No cell of {old.folder} ({had}) matches one of {new.folder} ({has}). "
-            "Compare two sweeps that share a vendor, or that have one cell each."
+            f"No cell of {old.folder} ({had}) is the clear match of one in {new.folder} ({has}). "
+            "Compare sweeps that share a vendor, with the same presets where it has several cells."
         )
     matches = [
         Match(a, b, private=a.label in old.withheld or b.label in new.withheld) for b, a in partners.items()

@@ -18,7 +18,7 @@ MATRIX_CELLS = 30
 class Tradeoff:
     title: str
     axis: str
-    prefix: str  # of an amount on the axis
+    in_dollars: bool
     chart: Scatter | None
     note: str
 
@@ -58,7 +58,7 @@ class Figures:
         points = self._points([row for row in self._ranked if pd.notna(row[column])], column)
         unknown = [row["cell"] for row in self._ranked if pd.isna(row[column])]
         note = self._not_drawn({"cost unknown": unknown})
-        return Tradeoff("Score against cost", axis, "$", scatter(points) if points else None, note)
+        return Tradeoff("Score against cost", axis, True, scatter(points) if points else None, note)
 
     def _against_latency(self) -> Tradeoff:
         timed = [row for row in self._ranked if pd.notna(row["search_ms_p50"])]
@@ -71,7 +71,7 @@ class Figures:
             }
         )
         chart = scatter(points) if points else None
-        return Tradeoff("Score against latency", "Median search latency, ms", "", chart, note)
+        return Tradeoff("Score against latency", "Median search latency, ms", False, chart, note)
 
     def _points(self, rows: list[dict[Any, Any]], column: str) -> list[Point]:
         rivals = [
@@ -84,7 +84,7 @@ class Figures:
 
         return [
             Point(
-                row["cell"],
+                self._short(row["cell"]),
                 row[column],
                 row["score"],
                 row["ci_low"],
@@ -93,6 +93,11 @@ class Figures:
             )
             for row in rows
         ]
+
+    def _short(self, label: str) -> str:
+        """A label without the overrides that the whole board shares, which its title gives."""
+        shared = set.intersection(*(set(cell.label.split()[1:]) for cell in self.cells))
+        return " ".join(word for word in label.split() if word not in shared)
 
     def _not_drawn(self, reasons: dict[str, list[str]]) -> str:
         reasons = reasons | {"not ranked": [row["cell"] for row in self.rows if pd.isna(row["rank"])]}

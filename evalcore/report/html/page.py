@@ -58,7 +58,7 @@ def _environment() -> Environment:
     )
     formats = (tables.percent, tables.points, tables.signed_interval, tables.p_value, tables.milliseconds)
     environment.filters |= {show.__name__: show for show in (*formats, tables.whole, plural)}
-    environment.filters["tick"] = lambda value: f"{value:,.10f}".rstrip("0").rstrip(".")
+    environment.filters |= {"tick": scales.tick_text, "money": scales.money_text}
     environment.tests["known"] = lambda value: not pd.isna(value)
     environment.globals |= {"plot": scatter, "linear": scales.linear, "MATRIX_CELLS": MATRIX_CELLS}
     return environment

@@ -120,7 +120,7 @@ class _Labeller:
         path = _between(dot, label.nearest(*here))
         others = (box for box in self._taken if box.nearest(*here) != here)
         crossed = sum(any(box.nearest(*place) == place for place in path) for box in others)
-        return 6 * sum(map(label.touches, self._lines)) + 12 * rivals + 40 * crossed
+        return 20 * sum(map(label.touches, self._lines)) + 12 * rivals + 40 * crossed
 
     def _candidates(self, dot: Dot) -> Iterator[tuple[float, Box]]:
         """Places inside the plot: straight beside the dot, and then in rings of growing distance."""

@@ -1,3 +1,4 @@
+import html
 import json
 import re
 
@@ -48,6 +49,13 @@ def test_the_decision_comes_first_and_the_config_last():
     assert "<pre>evalcore -m vendor=a,b</pre>" in section(page, "config")
 
 
+def test_the_policy_allows_only_the_pages_own_script_and_style():
+    policy = re.search('"Content-Security-Policy" content="(.*?)"', page_of([Cell("a", [1])]))[1]
+    rules = dict(rule.split(" ") for rule in html.unescape(policy).split("; "))
+    assert rules["default-src"] == "'none'"
+    assert all(source == "'none'" or source.startswith("'sha256-") for source in rules.values())
+
+
 def test_the_frontier_holds_only_what_can_be_bought_at_a_known_price():
     page = page_of(
         [
@@ -67,14 +75,15 @@ def test_the_frontier_holds_only_what_can_be_bought_at_a_known_price():
 
 def test_budgets_are_ranked_apart_and_a_better_budget_is_no_disagreement():
     cells = [
-        Cell(vendor, [score, vendor == "a"], label=f"{vendor}_{budget}", budget=budget)
+        Cell(vendor, [score, vendor == "a"], label=f"{vendor} budget={budget}", budget=budget)
         for vendor in "ab"
         for budget, score in (("small", 0), ("large", 1))
     ]
     page = page_of(cells)
     boards = section(page, "leaderboard").split('<table class="leaderboard">')[1:]
     names = [re.findall('scope="row" data-value="(.*?)"', board) for board in boards]
-    assert names == [["a_small", "b_small"], ["a_large", "b_large"]]
+    assert names == [["a budget=small", "b budget=small"], ["a budget=large", "b budget=large"]]
+    assert re.findall('class="label".*?>(.*?)<', page)[:2] == ["a", "b"]
     (sheet,) = data(page, "sheets")
     assert {row["id"]: row["disagree"] for row in sheet["tasks"]} == {"t0": False, "t1": True}
 
