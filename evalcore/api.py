@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from evalcore.engine.tally import Tally
     from evalcore.plan.planning import Plan
     from evalcore.report.sweep import Sweep
+    from evalcore.store.manifest import Manifest
 
 log = logging.getLogger("evalcore")
 
@@ -47,9 +48,10 @@ def carry_out(plan: "Plan", show: "Callable[[Tally], None]" = lambda tally: None
     from evalcore.engine.launch import claimed, execute
     from evalcore.report.braintrust import live
 
-    with claimed(
-        plan, lambda joined: live.check(plan.settings, [c.entry.label for c in joined.cells])
-    ) as ready:
+    def check_tracing(manifest: "Manifest") -> None:
+        live.check(plan.settings, [cell.label for cell in manifest.cells])
+
+    with claimed(plan, check_tracing) as ready:
         folder = ready.records.folder
         with live.tracing(folder, plan.settings):
             ending = execute(ready, show)

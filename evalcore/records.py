@@ -53,6 +53,10 @@ class Hit(Record):
     title: Text = ""
     text: Text = ""
 
+    def cut(self, chars: int | None) -> "Hit":
+        """As a model is shown it. The title has a limit too, or it would be a way round the budget."""
+        return Hit(url=self.url, title=" ".join(self.title.split())[:300], text=self.text[:chars])
+
 
 class Reply(Record):
     """What a backend returns. A fetch gives its page as the one hit; an answer gives its sources."""
@@ -109,10 +113,7 @@ class Call(Record):
     @property
     def seen(self) -> list[Hit]:
         """The hits as the budget cut them, which is what `shown` holds."""
-        return [
-            Hit(url=hit.url, title=hit.title, text=hit.text[: self.kept_chars])
-            for hit in self.hits[: self.kept_hits]
-        ]
+        return [hit.cut(self.kept_chars) for hit in self.hits[: self.kept_hits]]
 
 
 class Status(StrEnum):

@@ -112,12 +112,13 @@ def _explain(problem: Any, key: str, known: list[str]) -> str:
 
 
 def _installed(kind: type[Plugin]) -> EntryPoints:
-    return _entry_points(f"evalcore.{FOLDERS[kind]}", tuple(sys.path))
+    return _entry_points(tuple(sys.path)).select(group=f"evalcore.{FOLDERS[kind]}")
 
 
 @cache
-def _entry_points(group: str, search_path: tuple[str, ...]) -> EntryPoints:
-    return entry_points(group=group)
+def _entry_points(search_path: tuple[str, ...]) -> EntryPoints:
+    every = entry_points()
+    return EntryPoints(p for name in FOLDERS.values() for p in every.select(group=f"evalcore.{name}"))
 
 
 def _may_define(file: Path, kind: type[Plugin]) -> bool:

@@ -5,18 +5,16 @@ import random
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
-
-import httpx
 
 from evalcore.calls import chat
 from evalcore.calls.completions import model_wire, post_chat
+from evalcore.calls.connections import Connections
 from evalcore.calls.health import Health, Stopped
 from evalcore.calls.limiter import Limiter
 from evalcore.calls.prices import vendor_cost
 from evalcore.calls.vendor import ask_vendor, vendor_wire
-from evalcore.calls.wire import Wire, connect
+from evalcore.calls.wire import Wire
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.model import Model
 from evalcore.contracts.options import Options
@@ -56,6 +54,7 @@ class Caller:
 
     def __init__(self, settings: Settings, share: float = 1) -> None:
         self._settings, self._share = settings, share
+        self._connections = Connections()
         self._healths: dict[str, Health] = {}
         self._limiters: dict[tuple[object, ...], Limiter] = {}
         self._services: dict[int, tuple[Options, _Service]] = {}
@@ -65,16 +64,15 @@ class Caller:
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        if "client" in vars(self):
-            await self.client.aclose()
+        await self._connections.close()
         await chat.close()
-
-    @cached_property
-    def client(self) -> httpx.AsyncClient:
-        return connect()
 
     def health(self, of: Backend | Model) -> Health:
         return self._service(of).health
+
+    def settle(self) -> None:
+        for health in self._healths.values():
+            health.settle()
 
     async def vendor(
         self, backend: Backend, kind: str, text: str, *, count: int = 8, objective: str = "", task: str = ""
@@ -83,7 +81,7 @@ class Caller:
             self._service(backend),
             task,
             backend.fetch_timeout_s if kind == "fetch" else backend.timeout_s,
-            lambda: vendor_wire(self.client, backend),
+            lambda: vendor_wire(self._connections, backend),
             lambda wire: ask_vendor(wire, backend, kind, text, count, objective),
         )
         if outcome.value:
@@ -100,7 +98,7 @@ class Caller:
 
         service = self._service(model)
         outcome = await self._persist(
-            service, task, model.timeout_s, lambda: model_wire(self.client, model), attempt
+            service, task, model.timeout_s, lambda: model_wire(self._connections, model), attempt
         )
         if outcome.value:
             outcome.cost_usd = outcome.value.cost_usd

@@ -25,10 +25,14 @@ _OFFLINE = {
 }
 
 
-@cache
 def _litellm() -> Any:
-    for name, value in _OFFLINE.items():
+    for name, value in _OFFLINE.items():  # every time, because litellm reads some of them late
         os.environ.setdefault(name, value)
+    return _imported()
+
+
+@cache
+def _imported() -> Any:
     import litellm
     import openai.resources  # noqa: F401  # otherwise loaded by the first call, which stalls the loop
 
@@ -36,7 +40,7 @@ def _litellm() -> Any:
     litellm.suppress_debug_info = True
     litellm.aiohttp_trust_env = True
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # its messages are not redacted
-    warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+    warnings.filterwarnings("ignore", message="Pydantic serializer warnings|Item .* on TypedDict class")
     return litellm
 
 

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import httpx
-
+from evalcore.calls.connections import Connections
 from evalcore.calls.prices import model_cost
 from evalcore.calls.wire import Wire
 from evalcore.contracts.backend import Response, fault_of_status
@@ -16,13 +15,15 @@ from evalcore.records import Completion, Message, Usage
 _NO_CREDIT = ("insufficient_quota", "exceeded your current quota", "credit balance is too low")
 
 
-def model_wire(client: httpx.AsyncClient, model: Model) -> Wire:
+def model_wire(connections: Connections, model: Model) -> Wire:
     def fault(response: Response) -> Fault | None:
         return None if response.status == 200 else model_fault(response.status, str(response.body))
 
     base = (model.url() or "https://api.openai.com/v1").rstrip("/")
     key = read_key(*model.keys() or [()])
-    return Wire(client, lambda path, _: base + path, {"Authorization": f"Bearer {key}"} if key else {}, fault)
+    return Wire(
+        connections, lambda path, _: base + path, {"Authorization": f"Bearer {key}"} if key else {}, fault
+    )
 
 
 async def post_chat(

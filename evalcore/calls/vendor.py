@@ -1,7 +1,6 @@
 """One try at a vendor."""
 
-import httpx
-
+from evalcore.calls.connections import Connections
 from evalcore.calls.prices import vendor_cost
 from evalcore.calls.wire import Wire
 from evalcore.contracts.backend import Backend
@@ -11,12 +10,12 @@ from evalcore.records import Hit, Reply
 from evalcore.text import encodable
 
 
-def vendor_wire(client: httpx.AsyncClient, backend: Backend) -> Wire:
+def vendor_wire(connections: Connections, backend: Backend) -> Wire:
     def address(path: str, host: str | None) -> str:
         return (backend.chosen_url() or host or backend.host).rstrip("/") + path
 
     headers = backend.headers(read_key(backend.api_key_env))
-    return Wire(client, address, headers, backend.fault, backend.retry_after_s)
+    return Wire(connections, address, headers, backend.fault, backend.retry_after_s)
 
 
 async def ask_vendor(wire: Wire, backend: Backend, kind: str, text: str, count: int, objective: str) -> Reply:

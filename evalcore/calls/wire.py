@@ -1,4 +1,4 @@
-"""HTTP: one shared client, and one request at a time made through it."""
+"""One try over HTTP: the request, its timing, and what the reply means."""
 
 import json
 import re
@@ -6,34 +6,24 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from typing import Any
 
-import aiohttp
 import httpx
-from httpx_aiohttp import HttpxAiohttpClient
 from pydantic_core import from_json, to_json
 
+from evalcore.calls.connections import Connections
 from evalcore.contracts.backend import Response
-from evalcore.errors import CallError, Fault, Refusal
+from evalcore.errors import CallError, Fault
 from evalcore.keys import redact
 from evalcore.text import encodable
 
-MAX_REPLY_BYTES = 20_000_000
 _HEADERS = {"User-Agent": "evalcore", "Accept": "application/json", "Accept-Encoding": "gzip, deflate"}
 _RESET_HEADERS = ("retry-after", "x-ratelimit-reset", "ratelimit-reset", "x-ratelimit-reset-requests")
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
 
 
-def connect() -> httpx.AsyncClient:
-    """A client that honours proxy and CA variables.
-
-    httpx's own pool takes quadratic time under load, which would be read as the vendor's latency.
-    """
-    try:
-        return HttpxAiohttpClient(limits=httpx.Limits(max_connections=None, keepalive_expiry=30))
-    except (OSError, ValueError, httpx.InvalidURL) as error:
-        fix = "Check SSL_CERT_FILE, SSL_CERT_DIR, HTTPS_PROXY, HTTP_PROXY and ALL_PROXY."
-        raise Refusal(f"Cannot set up connections: {redact(str(error))}. {fix}") from error
+_url = lru_cache(maxsize=256)(httpx.URL)  # parsing one is a tenth of the cost of a call
 
 
 class Wire:
@@ -41,32 +31,30 @@ class Wire:
 
     def __init__(
         self,
-        client: httpx.AsyncClient,
+        connections: Connections,
         address: Callable[[str, str | None], str],
         headers: Mapping[str, str],
         fault: Callable[[Response], Fault | None],
         retry_after_s: Callable[[Response], float | None] = lambda response: None,
     ) -> None:
-        self._client, self._address, self._headers = client, address, {**_HEADERS, **headers}
+        self._connections, self._address, self._headers = connections, address, {**_HEADERS, **headers}
         self._fault, self._retry_after_s = fault, retry_after_s
         self.waited_s: float | None = None
         self.raw: str | None = None
 
     async def get(self, path: str, params: Mapping[str, Any], *, host: str | None = None) -> Any:
-        url = httpx.URL(self._address(path, host)).copy_merge_params(params)
+        url = _url(self._address(path, host)).copy_merge_params(params)
         return await self._send(path, httpx.Request("GET", url, headers=self._headers))
 
     async def post(self, path: str, json: Any, *, host: str | None = None) -> Any:
         headers = {"Content-Type": "application/json", **self._headers}
-        url = self._address(path, host)
+        url = _url(self._address(path, host))
         return await self._send(path, httpx.Request("POST", url, headers=headers, content=to_json(json)))
 
     async def _send(self, path: str, request: httpx.Request) -> Any:
         start = time.perf_counter()
         try:
-            reply, data = await self._exchange(request)
-        except (httpx.HTTPError, aiohttp.ClientError) as error:
-            raise _connection_error(error, request.url) from error
+            reply, data = await self._connections.exchange(request)
         finally:
             self.waited_s = (self.waited_s or 0) + time.perf_counter() - start
         self.raw = text = redact(data.decode("utf-8-sig", errors="replace"))
@@ -77,26 +65,6 @@ class Wire:
         if not isinstance(response.body, dict | list):
             raise CallError(Fault.VENDOR, f"HTTP {response.status}, but not JSON: {text[:100]!r}")
         return response.body
-
-    async def _exchange(self, request: httpx.Request) -> tuple[httpx.Response, bytearray]:
-        reply = await self._client.send(request, stream=True)
-        data = bytearray()
-        try:
-            async for chunk in reply.aiter_bytes():
-                data += chunk
-                if len(data) > MAX_REPLY_BYTES:
-                    raise CallError(Fault.VENDOR, f"the reply is over {MAX_REPLY_BYTES:,} bytes")
-        finally:
-            await reply.aclose()
-        return reply, data
-
-
-def _connection_error(error: Exception, url: httpx.URL) -> CallError:
-    # The transport reports a dropped connection as a ConnectError too; only its cause tells them apart.
-    unreached = isinstance(error.__cause__, aiohttp.ClientConnectorError)
-    if unreached or isinstance(error, httpx.ProxyError | httpx.UnsupportedProtocol):
-        return CallError(Fault.NETWORK, f"cannot connect to {url.scheme}://{url.netloc.decode()}: {error}")
-    return CallError(Fault.VENDOR, f"the connection broke: {str(error) or type(error).__name__}")
 
 
 def parse_json(text: str) -> Any:

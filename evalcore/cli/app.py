@@ -1,5 +1,6 @@
 """The entry point: a command's name goes to Typer, and anything else is a sweep's overrides."""
 
+import io
 import logging
 import os
 import signal
@@ -19,6 +20,9 @@ log = logging.getLogger("evalcore")
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a pipe takes UTF-8, whatever the locale says
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     with _messages(), _terminable():
         try:
             return _dispatch(args)

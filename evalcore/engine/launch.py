@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from evalcore.engine.cluster import Cluster, check_cluster
 from evalcore.engine.process import ThisProcess, get_ready
 from evalcore.engine.scheduler import Ending, Scheduler, Share
 from evalcore.engine.tally import Tally
-from evalcore.engine.cluster import Cluster, check_cluster
 from evalcore.errors import Refusal
 from evalcore.plan.checks import check_access
 from evalcore.plan.folder import save
@@ -18,6 +18,7 @@ from evalcore.plan.planning import Plan
 from evalcore.plan.preflight import Preflight, preflight
 from evalcore.plan.work import services_needed
 from evalcore.store.lock import check_no_workers, locked
+from evalcore.store.manifest import Manifest
 from evalcore.store.writer import Writer, next_run
 from evalcore.text import plural
 
@@ -27,7 +28,9 @@ log = logging.getLogger("evalcore")
 
 
 @contextmanager
-def claimed(plan: Plan, also_check: Callable[[Plan], None] = lambda plan: None) -> Iterator[Preflight]:
+def claimed(
+    plan: Plan, also_check: Callable[[Manifest], None] = lambda manifest: None
+) -> Iterator[Preflight]:
     """Make every check, and hold the folder with the plan saved in it. A refusal leaves no folder behind."""
     folder = plan.folder or _new_folder()
     with ExitStack() as stack:
@@ -39,7 +42,7 @@ def claimed(plan: Plan, also_check: Callable[[Plan], None] = lambda plan: None) 
             raise Refusal(problem)
         check_cluster(plan.settings)
         get_ready(needed)
-        also_check(ready.plan)
+        also_check(ready.manifest)
         if not existed:
             folder = _create(folder, named=plan.folder is not None)
             stack.enter_context(_writable(folder))

@@ -8,8 +8,8 @@ from contextlib import closing
 from threading import Thread
 
 from evalcore.calls import chat
+from evalcore.calls.connections import tls
 from evalcore.calls.prices import token_price
-from evalcore.calls.wire import connect
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.model import Model
 from evalcore.engine.scheduler import Ending, Scheduler
@@ -37,7 +37,7 @@ def get_ready(services: Iterable[Backend | Model]) -> None:
         except Exception as error:
             raise Refusal(f"The vendor '{service.name}' failed to start: {describe(error)}") from error
     if remote:
-        connect()
+        tls()
 
 
 class ThisProcess:

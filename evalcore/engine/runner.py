@@ -69,7 +69,7 @@ class Runner:
         for held in {held.vendor: held for held in self._held}.values():
             if held.vendor.worked_at is None and not held.vendor.stopped:
                 await self._probe(held.job)
-            held.vendor.settle()
+        self._caller.settle()
         await self._release(everything=True)
 
     def problems(self) -> list[str]:

@@ -7,10 +7,8 @@ from evalcore.records import Hit
 
 
 def show_hits(hits: Sequence[Hit], chars: int | None) -> str:
-    blocks = (
-        f"[{rank}] {' '.join(hit.title.split())[:300]}\nURL: {hit.url}\n{hit.text[:chars]}"
-        for rank, hit in enumerate(hits, 1)
-    )
+    cut = (hit.cut(chars) for hit in hits)
+    blocks = (f"[{rank}] {hit.title}\nURL: {hit.url}\n{hit.text}" for rank, hit in enumerate(cut, 1))
     return "\n\n".join(blocks) or "No results."
 
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalcore import registry
-from evalcore.contracts.options import lookup
+from evalcore.contracts.judge import ModelJudge
+from evalcore.contracts.options import Plugin, lookup
 from evalcore.errors import Refusal
 from evalcore.plan.overrides import GROUPS, Override, literal, parse, put
 from evalcore.plan.presets import KINDS, Presets, resolve
@@ -89,8 +90,6 @@ def _apply(starts: list[tuple[Draft, tuple[Override, ...]]], presets: Presets) -
     taken = {o.key for draft, each in starts for o in each if _accepts(draft.config, o.key)}
     for draft, each in starts:
         draft.config.pop("hydra", None)
-        if isinstance(name := lookup(draft.config, "judge.model"), str):
-            _set(draft.config, "judge.model", name, presets)
         for override in sorted(each, key=lambda override: override.key.count(".")):
             key, (value,) = override.key, override.values
             # An option that no cell has is set everywhere, for validation to refuse with the nearest name.
@@ -100,26 +99,39 @@ def _apply(starts: list[tuple[Draft, tuple[Override, ...]]], presets: Presets) -
                 draft.overrides[key] = value
             if key not in GROUPS and (override.group not in GROUPS or override.group in draft.config):
                 _set(draft.config, key, deepcopy(value), presets)
+        _spell_out_judge_model(draft.config, presets)
         draft.config = resolve(draft.config)
     return [draft for draft, _ in starts]
 
 
 def _set(config: dict[str, Any], key: str, value: Any, presets: Presets) -> None:
-    if key == "judge.model" and isinstance(value, str) and "${" not in value:
-        is_preset = value in presets.options("model")
-        config["judge"]["model"] = (
-            presets.compose({"model": value})["model"] if is_preset else {"name": value}
+    if key.startswith("judge.model."):
+        _spell_out_judge_model(config, presets)
+    put(config, key, value)
+
+
+def _spell_out_judge_model(config: dict[str, Any], presets: Presets) -> None:
+    """`judge.model` may be a preset's name or a litellm id, or be left to the plugin."""
+    if not issubclass(judge := _plugin(config, "judge"), ModelJudge):
+        return
+    name = config["judge"].get("model") or judge.model_fields["model"].default.model_dump(
+        exclude_defaults=True
+    )
+    if isinstance(name, str) and "${" not in name:
+        name = (
+            presets.compose({"model": name})["model"] if name in presets.options("model") else {"name": name}
         )
-    else:
-        put(config, key, value)
+    config["judge"]["model"] = name
+
+
+def _plugin(config: dict[str, Any], group: str) -> type[Plugin]:
+    name = lookup(config, f"{group}.{registry.SELECTORS[KINDS[group]]}")
+    return registry.find(KINDS[group], str(name)) if name else Plugin
 
 
 def _accepts(config: dict[str, Any], key: str) -> bool:
     group, *path = key.split(".")
-    if not path or group not in KINDS:
-        return True
-    plugin = lookup(config, f"{group}.{registry.SELECTORS[KINDS[group]]}")
-    return bool(plugin) and path[0] in registry.find(KINDS[group], str(plugin)).model_fields
+    return not path or group not in KINDS or path[0] in _plugin(config, group).model_fields
 
 
 def _combinations(overrides: list[Override]) -> Iterator[tuple[Override, ...]]:

@@ -85,7 +85,7 @@ class Presets:
             if group not in bare
         ]
         config: dict[str, Any] = {}
-        with _explained("the config"):
+        with _explained(" with ".join(f"{group}={name}" for group, name in choices.items()) or "the config"):
             defaults = create_defaults_list(self._repo, "evalcore", overrides, False, skip_missing=False)
             for default in defaults.defaults:
                 node = self._file(str(default.config_path))
