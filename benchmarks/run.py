@@ -121,12 +121,13 @@ def wall():
 def startup():
     """Wall seconds, median of 5."""
     with tempfile.TemporaryDirectory() as folder:
-        vendors = "vendor=glob([exa_*,tavily_*,parallel_*,linkup_*,nimble_*,you_*,brave*,serper*,perp*_*,fire*,tiny*,none],exclude=brave_web)"
+        vendors = "vendor=glob([exa*,tavily*,par*,linkup*,nimble*,you*,brave*,serper*,perp*,fire*,tiny*])"
         cells = [*sweep(folder, 100), vendors, "model=gpt-4.1,gpt-5.6-sol,claude-sonnet-4-6"]
         cases = {"--help": ["--help"], "list": ["list"], "missing key": ["-m", "vendor=exa,tavily"]}
         for name, args in (cases | {"plan": ["plan", *cells]}).items():
             expect = 2 if name == "missing key" else 0
-            yield f"{name:12} {median(measure(EVALCORE + args, folder, expect=expect).wall_s for _ in range(5)):.2f}"
+            wall_s = median(measure(EVALCORE + args, folder, expect=expect).wall_s for _ in range(5))
+            yield f"{name:12} {wall_s:.2f}"
         yield next(line for line in Path(folder, "output.txt").read_text().splitlines() if "cells," in line)
 
 

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 
 from evalcore.cli.help import COMMANDS, page
@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 130
         except BrokenPipeError:  # as in `evalcore tasks | head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return 0
+            return 141  # what a shell reports for SIGPIPE
 
 
 def _dispatch(args: list[str]) -> int:
@@ -71,7 +71,8 @@ def _command(name: str, args: list[str]) -> int:
 class _ToStderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # sys.stderr is looked up each time, because the progress display redirects it.
-        print(printable(redact(record.getMessage())), file=sys.stderr)
+        with suppress(OSError):  # a lost terminal must not end a paid run
+            print(printable(redact(record.getMessage())), file=sys.stderr)
 
 
 @contextmanager

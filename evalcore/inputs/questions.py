@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
 
+from evalcore.bulk import in_bulk
 from evalcore.contracts.options import Options
 from evalcore.errors import Refusal
 from evalcore.inputs import cells, roles
 from evalcore.inputs.roles import Roles
-from evalcore.inputs.table import Row, Table, as_text, in_bulk, plain
+from evalcore.inputs.table import Row, Table, as_text, plain
 from evalcore.records import Task
 from evalcore.text import plural
 

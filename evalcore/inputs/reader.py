@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from evalcore.bulk import in_bulk
 from evalcore.errors import Refusal
 from evalcore.inputs.delimited import read_delimited, read_lines
 from evalcore.inputs.documents import is_json, json_values, unfenced
 from evalcore.inputs.files import decode, read_bytes
 from evalcore.inputs.parquet import read_parquet
 from evalcore.inputs.shapes import from_values
-from evalcore.inputs.table import Table, in_bulk
+from evalcore.inputs.table import Table
 from evalcore.inputs.yaml_text import yaml_values
 
 _NOT_ROWS = re.compile(r"\A\s*<(!doctype|html|\?xml)|\x00[\x01-\x08]|[\x01-\x08]\x00", re.IGNORECASE)

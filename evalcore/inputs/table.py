@@ -1,10 +1,8 @@
 """Rows of named cells, whatever they were read from."""
 
-import gc
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -80,18 +78,6 @@ class Table:
 def plain(name: str) -> str:
     """A column's name without case, punctuation, or a remark in brackets such as `(required)`."""
     return re.sub(r"(?<=.)\([^()]*\)|[\W_]", "", name).casefold() or name
-
-
-@contextmanager
-def in_bulk() -> Iterator[None]:
-    """Pause the cycle collector, which would otherwise take a third of the time that a large file needs."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def listed(names: Iterable[str]) -> str:

@@ -16,7 +16,7 @@ from hydra._internal.config_repository import CachingConfigRepository, ConfigRep
 from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
 from hydra._internal.core_plugins.file_config_source import FileConfigSource
 from hydra._internal.core_plugins.structured_config_source import StructuredConfigSource
-from hydra._internal.defaults_list import create_defaults_list
+from hydra._internal.defaults_list import DefaultsList, create_defaults_list
 from hydra._internal.sources_registry import SourcesRegistry
 from hydra.core.override_parser.types import Override, OverrideType, ValueType
 from hydra.core.utils import setup_globals
@@ -73,7 +73,14 @@ class Presets:
         return name
 
     def preset(self, group: str, name: str) -> dict[str, Any]:
-        return dict(resolve(self.compose({group: name})[group]))
+        """One preset's own options."""
+        with _explained(f"{group}={name}"):
+            file = self._repo.load_config(path := f"{group}/{name}")
+            if file and not file.header.get("package"):  # a tenth of the work, where it is enough
+                alone = self._merged(create_defaults_list(self._repo, path, [], False, skip_missing=False))
+                if "${" not in repr(alone):
+                    return {"name": self.canonical(group, name), **alone[group]}
+        return dict(resolve(self.compose({group: name}))[group])
 
     def compose(self, choices: Mapping[str, str]) -> dict[str, Any]:
         """The whole config for one preset of each chosen group, as plain data with interpolations left in."""
@@ -84,19 +91,23 @@ class Presets:
             for group, name in choices.items()
             if group not in bare
         ]
-        config: dict[str, Any] = {}
         with _explained(" with ".join(f"{group}={name}" for group, name in choices.items()) or "the config"):
             defaults = create_defaults_list(self._repo, "evalcore", overrides, False, skip_missing=False)
-            for default in defaults.defaults:
-                node = self._file(str(default.config_path))
-                for part in reversed(default.package.split(".") if default.package else []):
-                    node = {part: node}
-                _merge(config, node)
+            config = self._merged(defaults)
         for group, name in defaults.overrides.known_choices.items():
             if name and group in (*KINDS, "model", "budget"):
                 config.setdefault(group, {}).setdefault("name", self.canonical(group, name))
         for group, name in bare.items():
             config[group] = {"name": name, registry.SELECTORS[KINDS[group]]: name}
+        return config
+
+    def _merged(self, defaults: DefaultsList) -> dict[str, Any]:
+        config: dict[str, Any] = {}
+        for default in defaults.defaults:
+            node = self._file(str(default.config_path))
+            for part in reversed(default.package.split(".") if default.package else []):
+                node = {part: node}
+            _merge(config, node)
         return config
 
     def _check(self, choices: Mapping[str, str]) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 
+from evalcore.bulk import in_bulk
 from evalcore.contracts.data import Loader
 from evalcore.errors import Refusal, describe, suggest
 from evalcore.records import Task
@@ -14,6 +15,7 @@ def shuffled(seed: int, *parts: object) -> bytes:
     return hashlib.sha256(ascii((seed, *parts)).encode()).digest()
 
 
+@in_bulk()
 def select(loader: Loader, settings: Settings) -> list[Task]:
     """The chosen tasks, in the dataset's order. A sample only grows as `limit` grows."""
     everything = _load(loader)

@@ -1,14 +1,12 @@
 """A sweep's results, read from its folder."""
 
-import gc
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
+from evalcore.bulk import in_bulk
 from evalcore.errors import Refusal, suggest
 from evalcore.report.cells import CellResults, calls_frame
 from evalcore.report.comparisons import comparisons_frame
@@ -24,8 +22,7 @@ class Sweep:
 
     def __init__(self, folder: Path, settings: Settings | None = None) -> None:
         self.folder = Path(folder)
-        with _collector_paused():
-            self.store = Store(self.folder)
+        self.store = Store(self.folder)
         self.manifest = self.store.manifest
         self.settings = settings or self.manifest.settings
         self._hooks = JudgeHooks()
@@ -75,7 +72,7 @@ class Sweep:
     @cached_property
     def cells(self) -> list[CellResults]:
         by_trial: dict[str, list[CallRow]] = defaultdict(list)
-        with _collector_paused():
+        with in_bulk():
             for call in self.store.calls.values():
                 by_trial[call.trial].append(call)
             return [CellResults(entry, self.store, by_trial) for entry in self.manifest.cells]
@@ -91,15 +88,3 @@ class Sweep:
         return {
             cell.label for cell in self.manifest.cells if cell.private and not self.settings.share_private
         }
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Records hold no cycles, and searching them for some is a third of the time it takes to read them."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
+from evalcore.bulk import in_bulk
 from evalcore.errors import Refusal
 from evalcore.identity import verdict_key
 from evalcore.records import Call, Status, Task, Trial, Verdict
@@ -58,6 +59,7 @@ class Records:
         self._read: dict[Path, tuple[int, int]] = {}  # bytes and lines
         self.refresh()
 
+    @in_bulk()
     def refresh(self) -> list[CallRow | Trial | Verdict]:
         """Take in what has been written since the last look, and return it."""
         paths = sorted((self.folder / "records").glob("*.jsonl"))
