@@ -88,10 +88,13 @@ def cpu():
         with run(tool, trials, 32, env, "max_lag_ms=null") as (usage, _):
             return usage.cpu_s
 
-    with servers(0, 0) as env:
-        for tool in ["floor", *CLIENTS, "inspect"]:
-            each = [(cpu_s(tool, 1000) - cpu_s(tool, 10)) / 0.99 for _ in range(3)]
-            yield f"{tool:8} {median(each):6.1f}   ({min(each):.1f} to {max(each):.1f})"
+    tools = ["floor", *CLIENTS, "inspect"]
+    with servers(0, 0) as env:  # the tools take turns, because a shared machine's speed drifts
+        rounds = [{tool: (cpu_s(tool, 1000) - cpu_s(tool, 10)) / 0.99 for tool in tools} for _ in range(3)]
+    ms = {tool: median(each[tool] for each in rounds) for tool in tools}
+    for tool in tools:
+        ratios = f"{ms[tool] / ms['floor']:.1f} x the floor, {ms[tool] / ms['inspect']:.1%} of Inspect"
+        yield f"{tool:8} {ms[tool]:5.1f}  {ratios}; runs: {[round(each[tool], 1) for each in rounds]}"
 
 
 def latency():
@@ -121,7 +124,7 @@ def wall():
 def startup():
     """Wall seconds, median of 5."""
     with tempfile.TemporaryDirectory() as folder:
-        vendors = "vendor=glob([exa*,tavily*,par*,linkup*,nimble*,you*,brave*,serper*,perp*,fire*,tiny*])"
+        vendors = "vendor=glob([exa*,tavily*,par*,linkup*,nimble*,you*,brave*,serper,perp*,fire*,tiny*])"
         cells = [*sweep(folder, 100), vendors, "model=gpt-4.1,gpt-5.6-sol,claude-sonnet-4-6"]
         cases = {"--help": ["--help"], "list": ["list"], "missing key": ["-m", "vendor=exa,tavily"]}
         for name, args in (cases | {"plan": ["plan", *cells]}).items():

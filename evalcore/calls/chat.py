@@ -6,11 +6,13 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cache
 from typing import Any
+from uuid import uuid4
 
 from evalcore.calls.completions import model_fault, read_completion
-from evalcore.calls.prices import token_price
+from evalcore.calls.prices import priced_by_tokens_alone, token_price
 from evalcore.calls.wire import parse_json, stated_wait_s
 from evalcore.contracts.model import Model
 from evalcore.errors import CallError, Fault, Refusal
@@ -38,7 +40,6 @@ def _imported() -> Any:
 
     litellm.disable_hf_tokenizer_download = True
     litellm.suppress_debug_info = True
-    litellm.aiohttp_trust_env = True
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # its messages are not redacted
     warnings.filterwarnings("ignore", message="Pydantic serializer warnings|Item .* on TypedDict class")
     return litellm
@@ -67,6 +68,8 @@ async def complete(
         options["tools"] = list(tools)
     if model.keys() or model.api_key_env == () or model.base_url:
         options["api_key"] = read_key(*model.keys() or [()]) or "none"
+    if priced_by_tokens_alone(model):
+        options["litellm_logging_obj"] = _without_bookkeeping(model)
     try:
         response = await _litellm().acompletion(
             model=_route(model),
@@ -84,6 +87,26 @@ async def complete(
     return completion.model_copy(
         update={"raw": raw, "cost_usd": reported if trusted else completion.cost_usd}
     )
+
+
+def _without_bookkeeping(model: Model) -> Any:
+    """litellm's state for one call, less its costing and logging, which are a third of its CPU time."""
+
+    async def skip(*args: object, **options: object) -> None:
+        pass
+
+    state = _litellm().litellm_core_utils.litellm_logging.Logging(
+        model=_route(model),
+        messages=[],
+        stream=False,
+        call_type="acompletion",
+        start_time=datetime.now(),
+        litellm_call_id=uuid4().hex,
+        function_id="",
+    )
+    state.response_cost_calculator = lambda *args, **options: None
+    state.async_success_handler = skip
+    return state
 
 
 async def close() -> None:

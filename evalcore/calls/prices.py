@@ -40,8 +40,7 @@ def token_price(model: Model, input_tokens: int = 0) -> TokenPrice | None:
         return TokenPrice(input=0, output=0)
     if model.price:
         return model.price
-    listed = _price_list()
-    entry = listed.get(model.name) or listed.get(model.name.removeprefix(f"{model.provider}/")) or {}
+    entry = _listed(model)
     passed = [size for size in (272, 200, 128) if input_tokens > 1000 * size]
     tiers = [*(f"_above_{size}k_tokens" for size in passed), ""]
 
@@ -52,6 +51,18 @@ def token_price(model: Model, input_tokens: int = 0) -> TokenPrice | None:
     if fresh is None or output is None:
         return None
     return TokenPrice(input=fresh, output=output, cached=per_million("cache_read_input_token_cost"))
+
+
+def priced_by_tokens_alone(model: Model) -> bool:
+    """Whether `model_cost` is the whole bill: no cache writes, hosted tools or service tiers."""
+    extras = {"tools", "web_search_options", "service_tier"} & set(model.params)
+    cache_writes = _listed(model).get("cache_creation_input_token_cost")
+    return model.provider == "openai" and not extras and not cache_writes
+
+
+def _listed(model: Model) -> dict[str, Any]:
+    prices = _price_list()
+    return prices.get(model.name) or prices.get(model.name.removeprefix(f"{model.provider}/")) or {}
 
 
 @cache

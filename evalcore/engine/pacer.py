@@ -4,8 +4,9 @@ import asyncio
 from time import perf_counter, thread_time
 
 _TICK_S = 0.01
-_BUSY = 0.5  # the part of its time that the loop may spend working
-_FIRST_GAP_S = 0.02
+_BUSY = 0.7  # the part of its time that the loop may spend working
+_FIRST_GAP_S = 0.03  # until a trial has ended
+_LONGEST_GAP_S = 0.2
 
 
 class Pacer:
@@ -37,13 +38,13 @@ class Pacer:
         while self.lag_ms > 1000 * self._max_lag_s and self._started > self._finished:
             await asyncio.sleep(_TICK_S)
         self._started += 1
-        self._next_start = perf_counter() + self._gap_s()
+        # From when this start was due, or each late wake-up would lower the rate.
+        self._next_start = max(self._next_start, perf_counter() - _TICK_S) + self._gap_s()
 
     def finished(self) -> None:
         self._finished += 1
 
     def _gap_s(self) -> float:
-        if not self._finished:
-            return _FIRST_GAP_S
-        progress = (self._started + self._finished) / 2
-        return min((thread_time() - self._cpu_at_start) / progress / _BUSY, 0.2)
+        """Starts are spaced by the CPU time that a trial takes, counting one in flight as half done."""
+        cpu_s = (thread_time() - self._cpu_at_start) / ((self._started + self._finished) / 2)
+        return min(cpu_s / _BUSY, _LONGEST_GAP_S) if self._finished else _FIRST_GAP_S

@@ -2,9 +2,9 @@
 
 import asyncio
 import gc
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import closing, contextmanager
 from threading import Thread
 
 from evalcore.calls import chat
@@ -71,12 +71,22 @@ class ThisProcess:
                 await asyncio.wait([running], timeout=0.1)
             return running.result() if running.done() else Ending(interrupted=True)
 
-        gc.freeze()  # a full collection over litellm's objects stalls the loop for longer than a search takes
         try:
-            with closing(writer):
+            with closing(writer), _rare_collections():
                 ending = asyncio.run(main())
             self._result.set_result(ending)
         except BaseException as error:
             self._result.set_exception(error)
-        finally:
-            gc.unfreeze()
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A full collection over litellm's objects stalls the loop for longer than a search takes."""
+    thresholds = gc.get_threshold()
+    gc.freeze()
+    gc.set_threshold(4000, 20, 100)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()
