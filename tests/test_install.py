@@ -1,0 +1,43 @@
+"""The package works once installed outside the checkout. `make wheel` runs the first of these."""
+
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.scenarios import row
+
+ROOT = Path(__file__).parent.parent
+ONLINE = dict(os.environ)  # installing needs the package index, which the tests' own environment bars
+
+pytestmark = pytest.mark.opt_in
+
+
+def uv(*args):
+    subprocess.run([ONLINE.get("UV", "uv"), "-q", *args], env=ONLINE, check=True)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_runs_the_demo_and_a_sweep(exa, openai, questions, source):
+    package = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        uv("build", "--out-dir", "dist", ROOT)
+        (package,) = Path("dist").glob("*.whl")
+        top_level = {name.partition("/")[0] for name in zipfile.ZipFile(package).namelist()}
+        assert {name for name in top_level if not name.endswith(".dist-info")} == {"evalcore"}
+    uv("venv", "--python", sys.executable, "env")
+    uv("pip", "install", "--python", "env", package)
+
+    def run(*args):
+        return subprocess.run(
+            ["env/bin/evalcore", *args], check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
+
+    assert "local leads" in run()
+    run(*questions(), "vendor=exa", "judge=exact", "solver=agent")
+    assert row()["score"] == 1
+    run("selftest")
+    run("plan", "experiment=coding_search_fetch", "dataset=stdlib_tickets")
