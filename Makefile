@@ -28,7 +28,7 @@ benchmark: .venv/.synced
 	UV=$(abspath $(UV)) .venv/bin/python benchmarks/run.py
 
 .venv/.synced: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --locked --compile-bytecode --python $(PYTHON)
+	$(UV) sync --frozen --compile-bytecode --python $(PYTHON)
 	touch $@
 
 .tools/bin/uv:

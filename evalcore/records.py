@@ -36,11 +36,11 @@ class Task(Record):
     id: str
     question: str
     gold: tuple[str, ...] = ()  # accepted answers
-    metadata: dict[str, Any] = {}
+    metadata: dict[str, Any] = Field(default_factory=dict)
     urls: tuple[str, ...] = ()  # gold sources
-    expected: dict[str, Any] = {}  # gold that is not a plain answer, for the judge that understands it
-    inputs: dict[str, Any] = {}
-    budget: dict[str, int] = {}  # this task's own limits
+    expected: dict[str, Any] = Field(default_factory=dict)  # gold that is not a plain answer
+    inputs: dict[str, Any] = Field(default_factory=dict)
+    budget: dict[str, int] = Field(default_factory=dict)  # this task's own limits
     row: int = 0  # its position in the dataset, set when tasks are selected
 
 

@@ -106,7 +106,7 @@ class Records:
                 number += 1
                 try:
                     if not line.isspace():
-                        yield self._index(from_json(line), path, offset)
+                        yield self._index(from_json(line, cache_strings="keys"), path, offset)
                 except (ValueError, KeyError, TypeError, AttributeError) as error:
                     fix = "Restore the file, or delete that line and resume."
                     raise Refusal(f"{path}, line {number}, is damaged. {fix}") from error
