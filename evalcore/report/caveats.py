@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from evalcore.errors import suggest
+from evalcore.report.breakdowns import metadata_columns
 from evalcore.report.flags import Flagged
 from evalcore.report.groups import contests
-from evalcore.report.tables import listed, shortened
-from evalcore.report.why import metadata_columns
+from evalcore.report.wording import excerpt, listed
 from evalcore.text import plural
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def _unscored(sweep: "Sweep") -> Iterator[str]:
     shown = [cell.grades for cell in sweep.cells if cell.label not in sweep.withheld]
     errors = [error for grades in shown for error in grades.frame["error"][~grades.scored].tolist() if error]
     if errors:
-        yield f"The commonest cause of unscored trials: {shortened(pd.Series(errors).mode()[0], 300)}"
+        yield f"The commonest cause of unscored trials: {excerpt(pd.Series(errors).mode()[0], 300)}"
     behind = {
         label
         for cell in sweep.cells

@@ -8,9 +8,12 @@ import pandas as pd
 
 from evalcore.report.cells import MAX_UNSCORED, CellResults
 from evalcore.report.comparisons import seen_from
+from evalcore.report.groups import contenders
 from evalcore.report.power import tasks_to_settle
 from evalcore.report.statistics import ALPHA
-from evalcore.report.tables import listed, milliseconds, percent, signed_interval
+from evalcore.report.summary import search_price_decides
+from evalcore.report.tables import milliseconds, percent, signed_interval
+from evalcore.report.wording import listed
 from evalcore.settings import Settings
 from evalcore.text import dollars, plural
 
@@ -27,8 +30,7 @@ class Decision:
         self._settings = settings
         self._margin = f"{100 * settings.margin:g} point{'' if settings.margin == 0.01 else 's'}"
         self._ranked = list(summary["cell"][summary["rank"].notna()])
-        # No search is never something to buy, unless it is all that there is and the models differ.
-        self._contenders = [c for c in self._ranked if not self._cells[c].is_baseline] or self._ranked
+        self._contenders = [cell.label for cell in contenders([self._cells[c] for c in self._ranked])]
         self._nothing_scored = bool(self._ranked) and not summary["score"][summary["rank"].notna()].any()
         self.leader = self._contenders[0] if self._contenders and not self._nothing_scored else None
         self._versus: dict[Any, Any] = seen_from(self._pairs, self.leader or "").to_dict("index")
@@ -101,9 +103,8 @@ class Decision:
         return pick, [f"The cheapest shown to be {within} is {pick}, at {price}.", *left_out]
 
     def _prices(self, labels: list[str]) -> tuple[dict[str, float], str]:
-        one_model = len({self._cells[label].entry.variants["model"] for label in self._contenders}) == 1
         column, basis = "cost_per_1000_tasks_usd", ""
-        if one_model and all(pd.isna(self._rows[label][column]) for label in labels):
+        if search_price_decides([self._cells[c] for c in self._contenders], [self._rows[c] for c in labels]):
             column, basis = f"search_{column}", " for search alone"
         return {c: self._rows[c][column] for c in labels if pd.notna(self._rows[c][column])}, basis
 
@@ -182,8 +183,10 @@ def _usd_per_task(cell: CellResults) -> float:
 
 
 def _rough_cost(usd: float) -> str:
-    if math.isnan(usd) or not usd:
-        return "at an unknown cost" if usd else "at no cost"
+    if math.isnan(usd):
+        return "at an unknown cost"
+    if usd == 0:
+        return "at no cost"
     return f"for about {dollars(usd) if usd < 10 else f'${_roughly(usd):,}'}"
 
 

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from evalcore.report import decision, flags, standings, why
+from evalcore.report import decision, flags, standings
 from evalcore.report.braintrust.links import links
+from evalcore.report.breakdowns import breakdowns, metadata_columns, telling_columns
+from evalcore.report.causes import causes
 from evalcore.report.caveats import caveats
 from evalcore.report.cells import CellResults
 from evalcore.report.groups import conditions, contests, grouped
-from evalcore.report.judges import JudgeHooks
+from evalcore.report.judge_hooks import JudgeHooks
+from evalcore.report.robustness import robustness, upsets
 from evalcore.report.tables import Table
 from evalcore.store.manifest import AXES
 from evalcore.text import plural
@@ -61,7 +64,7 @@ def analyse(sweep: "Sweep", hooks: JudgeHooks) -> Findings:
         ),
         standings.further_scores(summary),
         *_judges_tables(sweep, cells, hooks),
-        why.causes(cells),
+        causes(cells),
         flags.flag_counts(cells, flagged),
         flags.flagged_tasks(cells, flagged, sweep.withheld),
         *_breakdowns(sweep, cells),
@@ -79,8 +82,8 @@ def _ranking(sweep: "Sweep", cells: list[CellResults], flagged: flags.Flagged) -
     tables, sentences = [standings.lift(cells, pairs)], outcome.sentences()
     if outcome.leader:
         ranked = _cells(sweep, summary[summary["rank"].notna()])
-        tables.append(why.robustness(ranked, outcome.leader, flagged, margin))
-        sentences += why.upsets(tables[-1])
+        tables.append(robustness(ranked, outcome.leader, flagged, margin))
+        sentences += upsets(tables[-1])
     tables.append(standings.pairs_table("pairs", "Every pair", pairs, margin))
     leaderboard = standings.leaderboard(title, summary)
     return Board(title, sentences, summary, pairs, leaderboard, _filled(tables), outcome.leader, outcome.pick)
@@ -157,10 +160,10 @@ def _only_figures(frame: pd.DataFrame, cells: Sequence[CellResults]) -> bool:
 def _breakdowns(sweep: "Sweep", cells: Sequence[CellResults]) -> Iterator[Table]:
     for members in grouped(cells, lambda cell: (conditions(cell), cell.grades.judge.key)):
         if sweep.settings.by is not None:
-            columns = [name for name in sweep.settings.by if name in why.metadata_columns(members)]
+            columns = [name for name in sweep.settings.by if name in metadata_columns(members)]
         else:  # unasked, nothing of a private dataset is shown
-            columns = [] if members[0].label in sweep.withheld else why.telling_columns(members)
-        yield from (_located(table, members, cells) for table in why.breakdowns(members, columns))
+            columns = [] if members[0].label in sweep.withheld else telling_columns(members)
+        yield from (_located(table, members, cells) for table in breakdowns(members, columns))
 
 
 def _located(table: Table, members: Sequence[CellResults], cells: Sequence[CellResults]) -> Table:

@@ -11,16 +11,12 @@ from evalcore.records import Status
 from evalcore.report.cells import CellResults
 from evalcore.report.groups import contests
 from evalcore.report.tables import Table
+from evalcore.report.wording import FLAGS
 from evalcore.text import contains_phrase
 
 Flagged: TypeAlias = dict[tuple[str, str], set[str]]
 """The flags of each task that has any, by the cell's label and the task's id."""
 
-FLAGS = {
-    "no_search": "Answered without search",
-    "benchmark_in_hits": "Benchmark in the hits",
-    "against_gold": "All agree against the gold",
-}
 _GAVE_UP = re.compile(
     r"\b(unknown|unable|unsure|sorry|cannot|no (answer|information|results?)|not (found|sure|available))\b"
     r"|(n't|n’t|not) (know|find|answer|determine|contain|say|mention|provide|specify|have)\b",

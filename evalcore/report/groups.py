@@ -31,6 +31,11 @@ def contests(cells: Sequence[CellResults]) -> list[list[CellResults]]:
     return found
 
 
+def contenders(cells: Sequence[CellResults]) -> list[CellResults]:
+    """No search is never something to buy, unless it is all that there is and the models differ."""
+    return [cell for cell in cells if not cell.is_baseline] or list(cells)
+
+
 def differing_axis(a: CellResults, b: CellResults) -> Axis | None:
     """The one axis in which two cells differ, if there is just one and the same judge scored both."""
     both_use_a_model = a.entry.names["model"] and b.entry.names["model"]

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from evalcore.report.config import command_text
+from evalcore.report.config_text import command_text
 from evalcore.report.sweep import Sweep
-from evalcore.report.tables import Table, shortened
+from evalcore.report.tables import Table
+from evalcore.report.wording import excerpt
 from evalcore.text import printable
 
 _MOST_ROWS = 200
@@ -45,9 +46,7 @@ def _blocks(sweep: Sweep) -> Iterator[str]:
 
 def _table(table: Table) -> Iterator[str]:
     rule = ["--:" if numeric else "---" for numeric in table.numeric]
-    rows = [
-        [escape(shortened(cell, 300)) for cell in row] for row in [table.headings, *table.rows(_MOST_ROWS)]
-    ]
+    rows = [[escape(excerpt(cell, 300)) for cell in row] for row in [table.headings, *table.rows(_MOST_ROWS)]]
     yield "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], rule, *rows[1:]])
     cut = f"The first {_MOST_ROWS} of {len(table.frame):,} rows." if len(table.frame) > _MOST_ROWS else ""
     if note := f"{cut} {table.note}".strip():

@@ -1,6 +1,6 @@
 """The frames behind summary.csv and trials.csv."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from evalcore.records import Status
 from evalcore.report.cells import CellResults, Grades
 from evalcore.report.groups import contests
-from evalcore.report.judges import JudgeHooks
+from evalcore.report.judge_hooks import JudgeHooks
 from evalcore.report.statistics import estimate
 from evalcore.store.manifest import AXES
 
@@ -34,6 +34,12 @@ def trials_frame(cells: Sequence[CellResults]) -> pd.DataFrame:
     trials = pd.concat([_trials(cell) for cell in cells], ignore_index=True)
     order = TRIAL_COLUMNS + [name for name in trials.columns if name not in TRIAL_COLUMNS]
     return trials[order].astype(dict.fromkeys(_COUNTS, "Int64"))
+
+
+def search_price_decides(cells: Sequence[CellResults], rows: Iterable[Mapping[Any, Any]]) -> bool:
+    """Whether no row has a whole cost and the cells share a model, so that search alone may price them."""
+    one_model = len({cell.entry.variants["model"] for cell in cells}) == 1
+    return one_model and all(pd.isna(row["cost_per_1000_tasks_usd"]) for row in rows)
 
 
 def _trials(cell: CellResults) -> pd.DataFrame:

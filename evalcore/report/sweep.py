@@ -11,7 +11,7 @@ from evalcore.errors import Refusal, suggest
 from evalcore.report.cells import CellResults, calls_frame
 from evalcore.report.comparisons import comparisons_frame
 from evalcore.report.findings import Findings, analyse
-from evalcore.report.judges import JudgeHooks
+from evalcore.report.judge_hooks import JudgeHooks
 from evalcore.report.summary import summary_frame, trials_frame
 from evalcore.settings import Settings
 from evalcore.store.reader import CallRow, Store

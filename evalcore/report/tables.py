@@ -1,6 +1,6 @@
 """A table as plain data, which the terminal, Markdown and HTML all show alike."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -72,17 +72,6 @@ def whole(number: float) -> str:
 
 def milliseconds(ms: float) -> str:
     return f"{ms:.1f}" if ms < 9.95 else whole(ms)
-
-
-def listed(names: Sequence[str]) -> str:
-    """Names as they stand in a sentence. Of many, only the first few."""
-    if len(names) > 4:
-        return f"{', '.join(names[:3])} and {len(names) - 3} others"
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]}…"
 
 
 def _format_for(name: object, column: "pd.Series[Any]") -> Format:

@@ -9,7 +9,8 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from evalcore.report.sweep import Sweep
-from evalcore.report.tables import Table, shortened
+from evalcore.report.tables import Table
+from evalcore.report.wording import excerpt
 from evalcore.text import printable
 
 _WIDTH = 100
@@ -62,7 +63,7 @@ def _width(console: Console) -> int:
 class _Column:
     def __init__(self, heading: str, cells: list[str], numeric: bool) -> None:
         self.heading = printable(heading).replace("_", " ")  # so that a judge's long names can wrap
-        self.cells = [printable(shortened(" ".join(text.split()), 120)) for text in cells]
+        self.cells = [printable(excerpt(" ".join(text.split()), 120)) for text in cells]
         self.numeric = numeric
         words = self.heading.split()
         breaks = ((" ".join(words[:n]), " ".join(words[n:])) for n in range(len(words) + 1))

@@ -3,21 +3,12 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 
-from evalcore.errors import Refusal
 from evalcore.records import Call, Hit, Status, Task, Verdict
+from evalcore.report.wording import CAUSES, FLAGS
 from evalcore.store.manifest import CellEntry
 from evalcore.store.reader import Slot, Store
-
-CAUSES = {
-    "vendor_error": "vendor error",
-    "never_retrieved": "never retrieved",
-    "cut_by_budget": "retrieved, but cut by our budget",
-    "misread": "shown, but misread",
-    "out_of_budget": "out of budget",
-}
-FLAGS = {"no_search": "answered without search", "benchmark_in_hits": "the hits hold the benchmark itself"}
+from evalcore.text import plural
 
 
 @dataclass(frozen=True)
@@ -92,9 +83,7 @@ def _facts(call: Call) -> str:
     facts = [f"{call.latency_ms:,.0f} ms"]
     if call.kind == "search" and not call.fault:
         found, kept = len(call.hits), len(call.hits[: call.kept_hits])
-        facts.insert(
-            0, f"{kept} of {found} hits kept" if kept < found else f"{found} hit{'s' * (found != 1)}"
-        )
+        facts.insert(0, f"{kept} of {found} hits kept" if kept < found else plural(found, "hit"))
     if call.retries:
         facts.append(f"{call.retries + 1} tries")
     return ", ".join(facts)
@@ -105,42 +94,4 @@ def _ruling(judge: str, verdict: Verdict) -> Ruling:
         return Ruling(judge, "unscored", verdict.error)
     score = "nothing to grade against" if verdict.grade.score is None else f"{verdict.grade.score:.0%}"
     notes = ([CAUSES[verdict.cause]] if verdict.cause else []) + [FLAGS[flag] for flag in verdict.flags]
-    return Ruling(judge, f"{score} ({'; '.join(notes)})" if notes else score, verdict.grade.reason)
-
-
-def excerpt(text: str, length: int, around: tuple[str, ...] = ()) -> str:
-    """At most about `length` characters: the start, unless one of the phrases first comes after it."""
-    if len(text) <= length:
-        return text
-    lowered = text.lower()
-    places = [place for phrase in around if phrase and (place := lowered.find(phrase.lower())) >= 0]
-    place = min(places, default=0)
-    start = min(place - length // 2, len(text) - length) if place > length * 0.8 else 0
-    return f"{'…' * (start > 0)}{text[start : start + length].strip()}{'…' * (start + length < len(text))}"
-
-
-def find_task(store: Store, wanted: str) -> list[tuple[CellEntry, Task]]:
-    """The task with this id, or the only one whose question holds this text, in every cell that has it."""
-    everywhere = [(cell, task) for cell in store.manifest.cells for task in store.tasks(cell)]
-    if found := [(cell, task) for cell, task in everywhere if task.id == wanted]:
-        return found
-    piece = _plain(wanted)
-    questions = {task.question for _, task in everywhere}
-    holding = {question for question in questions if piece and piece in _plain(question)}
-    holding = {question for question in holding if piece == _plain(question)} or holding
-    found = [(cell, task) for cell, task in everywhere if task.question in holding]
-    matches = {(task.id, task.question): None for _, task in found}
-    if len(matches) == 1:
-        return found
-    if matches:
-        lines = [f"  {id}  {excerpt(' '.join(question.split()), 70)}" for id, question in list(matches)[:8]]
-        raise Refusal(
-            "\n".join([f"{len(matches):,} questions hold '{wanted}'. Give one id, such as:", *lines])
-        )
-    ids = list(dict.fromkeys(task.id for _, task in everywhere))
-    nearest = ", ".join(get_close_matches(wanted, ids, n=5, cutoff=0))
-    raise Refusal(f"No task has the id '{wanted}', or that text in its question. The nearest ids: {nearest}.")
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return Ruling(judge, f"{score} ({'; '.join(notes).lower()})" if notes else score, verdict.grade.reason)

@@ -1,3 +1,5 @@
+"""`evalcore push`: a sweep's folder to Braintrust."""
+
 from pathlib import Path
 from typing import Annotated
 

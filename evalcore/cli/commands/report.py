@@ -1,4 +1,4 @@
-"""`evalcore report`."""
+"""`evalcore report`: a sweep's reports again, from its records."""
 
 import logging
 from pathlib import Path
@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from evalcore.cli import console
+
+log = logging.getLogger("evalcore")
 
 _SETTINGS = ("margin", "max_latency_ms", "by", "share_private")
 
@@ -29,9 +31,7 @@ def command(
     try:
         write_reports(sweep)
     except OSError as error:
-        logging.getLogger("evalcore").warning(
-            "The reports in %s were not rewritten: %s.", folder, error.strerror
-        )
+        log.warning("The reports in %s were not rewritten: %s.", folder, error.strerror)
         print_results(sweep, console.out(), files=False)
     else:
         print_results(sweep, console.out())

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from evalcore.cli.console import out
+from evalcore.report.wording import excerpt
 from evalcore.text import printable
 
 if TYPE_CHECKING:
@@ -25,7 +26,8 @@ def command(
     full: Annotated[bool, typer.Option("--full", help="Print each hit as the model saw it.")] = False,
 ) -> None:
     """Show one task across cells: queries, hits, answer and verdicts."""
-    from evalcore.report.transcript import find_task, read_transcript
+    from evalcore.report.task_lookup import find_task
+    from evalcore.report.transcript import read_transcript
     from evalcore.store.reader import Store
 
     store, console = Store(folder), out()
@@ -49,8 +51,6 @@ def _about(task: "Task") -> Iterator[tuple[str, Text]]:
 
 
 def _story(transcript: "Transcript", task: "Task", full: bool) -> Iterator[tuple[str, Text]]:
-    from evalcore.report.transcript import excerpt
-
     def cut(text: str) -> str:
         return text if full else excerpt(" ".join(text.split()), SNIPPET_CHARS, task.gold)
 

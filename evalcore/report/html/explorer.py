@@ -10,10 +10,11 @@ import pandas as pd
 
 from evalcore.records import Task
 from evalcore.report.cells import CellResults
-from evalcore.report.config import without_home
+from evalcore.report.config_text import without_home
 from evalcore.report.groups import grouped
 from evalcore.report.sweep import Sweep
-from evalcore.report.transcript import Step, Transcript, excerpt, read_transcript
+from evalcore.report.transcript import Step, Transcript, read_transcript
+from evalcore.report.wording import excerpt
 from evalcore.text import plural, printable
 
 LIST_BYTES = 2_500_000

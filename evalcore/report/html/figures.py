@@ -8,8 +8,10 @@ import pandas as pd
 from evalcore.report.cells import CellResults
 from evalcore.report.comparisons import seen_from
 from evalcore.report.findings import Board
+from evalcore.report.groups import contenders
 from evalcore.report.html.scales import Scale, linear, positive
 from evalcore.report.html.scatter import Point, Scatter, scatter
+from evalcore.report.summary import search_price_decides
 
 MATRIX_CELLS = 30
 
@@ -35,9 +37,7 @@ class Figures:
         self.board, self.cells = board, cells
         self.rows: list[dict[Any, Any]] = board.summary.to_dict("records")
         self._ranked = [row for row in self.rows if pd.notna(row["rank"])]
-        self._baselines = {cell.label for cell in cells if cell.is_baseline}
-        if len(self._baselines) == len(cells):  # then it is the models that compete
-            self._baselines = set()
+        self._baselines = {cell.label for cell in set(cells) - set(contenders(cells))}
 
     def score_scale(self) -> Scale:
         summary = self.board.summary.dropna(subset="score")
@@ -52,8 +52,7 @@ class Figures:
 
     def _against_cost(self) -> Tradeoff:
         column, axis = "cost_per_1000_tasks_usd", "Cost per 1,000 tasks, search plus model"
-        one_model = len({cell.entry.variants["model"] for cell in self.cells}) == 1
-        if one_model and all(pd.isna(row[column]) for row in self._ranked):
+        if search_price_decides(self.cells, self._ranked):
             column, axis = f"search_{column}", "Cost per 1,000 tasks, search alone"
         points = self._points([row for row in self._ranked if pd.notna(row[column])], column)
         unknown = [row["cell"] for row in self._ranked if pd.isna(row[column])]

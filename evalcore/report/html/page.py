@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from evalcore.report import tables
-from evalcore.report.config import cell_config, command_text, flatten, value_text, without_home
+from evalcore.report.config_text import cell_config, command_text, flatten, value_text, without_home
 from evalcore.report.html import scales, scatter
 from evalcore.report.html.explorer import explore
 from evalcore.report.html.figures import MATRIX_CELLS, Figures

@@ -65,7 +65,7 @@ def scatter(points: list[Point]) -> Scatter:
     x = positive([point.x for point in points], LEFT + 14, RIGHT - 14)
     y = linear(min(scores), max(scores), 230 if few else 360, TOP, steps=6 if few else 8)
     dots = [
-        Dot(p, x(p.x), y(p.score), (y(p.high), y(p.low)) if p in ranges else None, _shortened(p.name))
+        Dot(p, x(p.x), y(p.score), (y(p.high), y(p.low)) if p in ranges else None, _without_middle(p.name))
         for p in points
     ]
     steps = _staircase(sorted((dot.x, dot.y) for dot in dots if dot.point.on_frontier))
@@ -77,7 +77,7 @@ def scatter(points: list[Point]) -> Scatter:
     return Scatter(x, y, [labeller.labelled(dot) for dot in dots], steps)
 
 
-def _shortened(name: str) -> str:
+def _without_middle(name: str) -> str:
     half = LABEL_CHARS // 2
     return name if len(name) <= LABEL_CHARS else f"{name[: half - 1]}…{name[-half:]}"
 

@@ -9,7 +9,7 @@ import pandas as pd
 from evalcore.errors import Refusal
 from evalcore.report.cells import CellResults, Grades
 from evalcore.report.comparisons import compare_pairs
-from evalcore.report.config import cell_config, flatten, value_text
+from evalcore.report.config_text import cell_config, flatten, value_text
 from evalcore.report.sweep import Sweep
 from evalcore.report.tables import Table, p_value, percent, points, signed_interval
 from evalcore.store.manifest import CellEntry
