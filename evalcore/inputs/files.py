@@ -3,11 +3,11 @@
 import codecs
 import logging
 import re
-from difflib import get_close_matches
 from pathlib import Path
 
 from evalcore.errors import Refusal
 from evalcore.inputs import limits
+from evalcore.inputs.wording import did_you_mean
 
 log = logging.getLogger("evalcore")
 
@@ -40,7 +40,8 @@ def read_bytes(path: Path) -> bytes:
         with path.open("rb") as file:
             data = file.read(limits.MAX_BYTES + 1)  # a pipe has no size
     except FileNotFoundError:
-        raise Refusal(f"There is no file {path}. {_nearest(path)}") from None
+        hint = did_you_mean(path.name, (file.name for file in path.parent.glob("*")))
+        raise Refusal(f"There is no file {path}. {hint or 'Check the path.'}") from None
     except IsADirectoryError:
         raise Refusal(f"{path} is a folder. Name a file in it.") from None
     except OSError as error:
@@ -96,8 +97,3 @@ def _western(data: bytes) -> str:
     if sound * 20 > broken or "\ufffd" in text or "\x00" in text or _NOT_WESTERN.search(text):
         return ""
     return text
-
-
-def _nearest(path: Path) -> str:
-    nearest = get_close_matches(path.name, [file.name for file in path.parent.glob("*")], n=1)
-    return f"Did you mean '{nearest[0]}'?" if nearest else "Check the path."

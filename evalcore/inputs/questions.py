@@ -8,9 +8,10 @@ from hashlib import sha256
 from evalcore.bulk import in_bulk
 from evalcore.contracts.options import Options
 from evalcore.errors import Refusal
-from evalcore.inputs import cells, roles
+from evalcore.inputs import cell_contents, roles
 from evalcore.inputs.roles import Roles
 from evalcore.inputs.table import Row, Table, as_text, plain
+from evalcore.inputs.wording import first_few
 from evalcore.records import Task
 from evalcore.text import plural
 
@@ -88,10 +89,10 @@ class _AnswerColumn:
 
     def read(self, row: Row) -> list[str]:
         cell = row.cells.get(self.name, "")
-        if self.lists and isinstance(spelt := cells.embedded(cell), list):
+        if self.lists and isinstance(spelt := cell_contents.embedded(cell), list):
             cell = as_text(spelt, self.table.where(row))
         try:
-            return cells.answers(cell, self.separator)
+            return cell_contents.answers(cell, self.separator)
         except ValueError:
             raise _not_text(self.table, row, self.name, "answer") from None
 
@@ -111,7 +112,7 @@ def _with_questions(table: Table, chosen: Roles) -> Iterator[Row]:
     if len(skipped) == len(table.rows):
         raise Refusal(f"{table.source} has nothing in '{chosen.question}'. Add a question to each row.")
     if skipped:
-        log.warning("%s: skipped %s with no question.", table.source, _counted(skipped))
+        log.warning("%s: skipped %s with no question.", table.source, _places(skipped))
 
 
 def _ids(table: Table, rows: list[Row], chosen: Roles) -> list[str]:
@@ -129,9 +130,8 @@ def _ids(table: Table, rows: list[Row], chosen: Roles) -> list[str]:
         places.setdefault(name, []).append(row.place)
     if len(places) < len(rows):
         shared = [f"{name!r} ({', '.join(at[:5])})" for name, at in places.items() if len(at) > 1]
-        more = f" and {len(shared) - 5:,} more" if len(shared) > 5 else ""
         raise Refusal(
-            f"{table.source} has duplicate ids: {', '.join(shared[:5])}{more}. Give each row its own, "
+            f"{table.source} has duplicate ids: {first_few(shared, 5)}. Give each row its own, "
             "or have them made up with dataset.columns.id=[]."
         )
     return list(places)
@@ -151,7 +151,7 @@ def _task(row: Row, name: str, chosen: Roles, golds: list[_AnswerColumn], labels
     metadata = {labels[column]: cell for column, cell in row.cells.items() if column in labels}
     urls: list[str] = []
     for column in chosen.urls:
-        if found := cells.links(row.cells.get(column, "")):
+        if found := cell_contents.links(row.cells.get(column, "")):
             urls += found
             metadata.pop(labels.get(column, ""), None)
     gold = [answer for column in golds for answer in column.read(row) if answer]
@@ -175,10 +175,10 @@ def _report(table: Table, rows: list[Row], tasks: list[Task], chosen: Roles) -> 
             "%s has no column of answers. If it does, name it with dataset.columns.answer.", table.source
         )
     elif bare:
-        log.warning("%s: there is no answer in %s.", table.source, _counted(bare))
+        log.warning("%s: there is no answer in %s.", table.source, _places(bare))
     first: dict[str, Row] = {}
     if again := [row for row in rows if first.setdefault(row.cells[chosen.question], row) is not row]:
-        log.warning("%s: an earlier question is asked again in %s.", table.source, _counted(again))
+        log.warning("%s: an earlier question is asked again in %s.", table.source, _places(again))
 
 
 def _not_text(table: Table, row: Row, column: str, role: str) -> Refusal:
@@ -190,6 +190,5 @@ def _not_text(table: Table, row: Row, column: str, role: str) -> Refusal:
     )
 
 
-def _counted(rows: list[Row]) -> str:
-    places = ", ".join(row.place for row in rows[:3])
-    return places if len(rows) <= 3 else f"{places} and {len(rows) - 3:,} more"
+def _places(rows: list[Row]) -> str:
+    return first_few([row.place for row in rows], 3)

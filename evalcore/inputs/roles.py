@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from evalcore.errors import Refusal
-from evalcore.inputs.cells import embedded, links
-from evalcore.inputs.table import Row, Table, listed, plain
+from evalcore.inputs.cell_contents import embedded, links
+from evalcore.inputs.table import Row, Table, plain
+from evalcore.inputs.wording import listed
 
 # Each role's names, in ranks. Two columns of the same rank are a doubt that the user must settle.
 QUESTION = (

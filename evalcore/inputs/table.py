@@ -4,12 +4,12 @@ import logging
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from evalcore.errors import Refusal, suggest
 from evalcore.inputs import limits
+from evalcore.inputs.wording import did_you_mean, listed
 from evalcore.text import encodable
 
 log = logging.getLogger("evalcore")
@@ -67,24 +67,16 @@ class Table:
             return names[0]
         if found := self.column(*names, option=option):
             return found
-        nearest = get_close_matches(names[0], self.columns, n=1)
         has = f"Its columns are {listed(self.columns)}." if self.columns else "It is empty."
         fix = f"Name it in a header row, or choose one with {option}=NAME." if option else "Add it."
-        hint = f"Did you mean '{nearest[0]}'? " if nearest else ""
-        raise Refusal(f"{self.source} has no column '{names[0]}'. {has} {hint}{fix}")
+        advice = " ".join(filter(None, [has, did_you_mean(names[0], self.columns), fix]))
+        raise Refusal(f"{self.source} has no column '{names[0]}'. {advice}")
 
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A column's name without case, punctuation, or a remark in brackets such as `(required)`."""
     return re.sub(r"(?<=.)\([^()]*\)|[\W_]", "", name).casefold() or name
-
-
-def listed(names: Iterable[str]) -> str:
-    shown = [repr(name[:40]) for name in names]
-    if len(shown) > 12:
-        shown[11:] = [f"{len(shown) - 11} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def choose(names: list[str], fitting: list[str], chosen: str | None, source: str, noun: str) -> str:

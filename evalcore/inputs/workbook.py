@@ -19,8 +19,8 @@ from openpyxl.utils import column_index_from_string
 
 from evalcore.errors import Refusal
 from evalcore.inputs import limits
-from evalcore.inputs.cell_formats import displayed
 from evalcore.inputs.grid import HEADER_WITHIN, Line, find_header, from_grid
+from evalcore.inputs.number_formats import displayed
 from evalcore.inputs.table import Table, choose
 
 # These two follow the reader's own locale, so nobody can say how they looked.
