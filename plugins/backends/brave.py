@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from evalcore import Backend, Fault, Hit, Http, Reply, Response, Variables
 
+from .fields import field_at
+
 # The status misleads: a bad key is a 422, and an empty account may be a 429.
 _FAULTS = {
     "SUBSCRIPTION_TOKEN_INVALID": Fault.ACCESS,
@@ -51,12 +53,10 @@ class Brave(Backend):
         return [_web_hit(row) for row in data["web"]["results"]]
 
     def fault(self, response: Response) -> Fault | None:
-        error = response.body.get("error") if isinstance(response.body, dict) else None
-        if not isinstance(error, dict):
-            return super().fault(response)
-        if "x-subscription-token" in str(error.get("meta")).lower():  # no key, reported as a bad parameter
+        meta, code = (str(field_at(response.body, "error", name)) for name in ("meta", "code"))
+        if "x-subscription-token" in meta.lower():  # no key, reported as a bad parameter
             return Fault.ACCESS
-        return _FAULTS.get(str(error.get("code"))) or super().fault(response)
+        return _FAULTS.get(code) or super().fault(response)
 
 
 def _web_hit(row: Any) -> Hit:

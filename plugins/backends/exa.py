@@ -5,6 +5,8 @@ from typing import Any
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
 
+from .fields import field_at
+
 _FAULTS = {
     "PROHIBITED_CONTENT": Fault.REJECTED,  # these two are a 403 about one query, not about the key
     "CONTENT_FILTER_ERROR": Fault.REJECTED,
@@ -44,8 +46,7 @@ class Exa(Backend):
         return Reply(answer=answer, hits=sources, cost_usd=_cost(data))
 
     def fault(self, response: Response) -> Fault | None:
-        tag = response.body.get("tag") if isinstance(response.body, dict) else None
-        return _FAULTS.get(str(tag)) or super().fault(response)
+        return _FAULTS.get(str(field_at(response.body, "tag"))) or super().fault(response)
 
 
 def _hit(row: Any, page: Any = None) -> Hit:

@@ -5,6 +5,8 @@ from typing import Any
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
 
+from .fields import field_at
+
 _ABOUT_THE_PAGE = (  # these come as a 500
     "SCRAPE_ALL_ENGINES_FAILED",
     "SCRAPE_DNS_RESOLUTION_ERROR",
@@ -49,11 +51,9 @@ class Firecrawl(Backend):
         return super().fault(response)
 
     def retry_after_s(self, response: Response) -> float | None:
-        body = response.body if isinstance(response.body, dict) else {}
-        details = body.get("details")
-        if isinstance(details, dict) and isinstance(wait := details.get("retryAfterSeconds"), int | float):
+        if isinstance(wait := field_at(response.body, "details", "retryAfterSeconds"), int | float):
             return wait
-        stated = _WAIT.search(str(body.get("error")))
+        stated = _WAIT.search(str(field_at(response.body, "error")))
         return float(stated[1]) if stated else None
 
     def _scrape_cost(self, credits: float | None) -> float | None:

@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Refusal, Reply, fill
 
-_SCRIPT = Path(__file__).with_name("_gptr_process.py")
+_SCRIPT = Path(__file__).with_name("gptr_process.py")
 _SETUP = "Install gpt-researcher in a virtual environment of its own, and set GPTR_PYTHON to its python."
 # Nothing else is passed on: names as common as LANGUAGE and TEMPERATURE would change its settings.
 _INHERITED = re.compile(

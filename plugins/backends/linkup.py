@@ -4,6 +4,8 @@ from typing import Any
 
 from evalcore import Backend, Fault, Hit, Http, Refusal, Reply, Response, Variables
 
+from .fields import field_at
+
 _NO_HITS = "SEARCH_QUERY_NO_RESULT"  # a 400
 _OUT_OF_CREDIT = ("INSUFFICIENT_FUNDS_CREDITS", "EXCEED_BUDGET_LIMIT")  # a 429
 
@@ -56,8 +58,7 @@ class Linkup(Backend):
 
 
 def _code(body: Any) -> str:
-    error = body.get("error") if isinstance(body, dict) else None
-    return str(error.get("code")) if isinstance(error, dict) else ""
+    return str(field_at(body, "error", "code") or "")
 
 
 def _hit(row: Any, text_field: str) -> Hit:

@@ -4,6 +4,8 @@ from typing import Any
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
 
+from .fields import field_at
+
 
 class Nimble(Backend):
     api_key_env: Variables = ("NIMBLE_API_KEY",)
@@ -31,7 +33,7 @@ class Nimble(Backend):
         return Reply(answer=data["answer"], hits=[self._hit(row) for row in data.get("results") or []])
 
     def retry_after_s(self, response: Response) -> float | None:
-        wait = response.body.get("retry_after") if isinstance(response.body, dict) else None
+        wait = field_at(response.body, "retry_after")
         return wait if isinstance(wait, int | float) else None
 
     def _hit(self, row: Any) -> Hit:

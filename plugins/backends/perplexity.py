@@ -5,6 +5,8 @@ from urllib.parse import urlsplit
 
 from evalcore import Backend, Fault, Hit, Http, Reply, Response, Variables
 
+from .fields import field_at
+
 
 class PerplexityAccount(Backend):
     """The key, host and errors that all of Perplexity's APIs share."""
@@ -14,8 +16,7 @@ class PerplexityAccount(Backend):
     host = "https://api.perplexity.ai"
 
     def fault(self, response: Response) -> Fault | None:
-        error = response.body.get("error") if isinstance(response.body, dict) else None
-        if isinstance(error, dict) and "insufficient_quota" in (error.get("type"), error.get("code")):
+        if any(field_at(response.body, "error", name) == "insufficient_quota" for name in ("type", "code")):
             return Fault.CREDIT  # it comes as a 401
         return super().fault(response)
 

@@ -4,6 +4,8 @@ import os
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Refusal, Reply
 
+from .fields import comma_joined
+
 _OTHER_TOOLS_VARIABLES = ("SEARXNG_API_BASE", "SEARX_URL")
 
 
@@ -19,7 +21,7 @@ class Searxng(Backend):
     async def search(self, query: str, count: int, http: Http) -> Reply:
         fields = self.request(q=query, format="json")  # there is no field for the count
         try:
-            data = await http.get("/search", {name: _joined(value) for name, value in fields.items()})
+            data = await http.get("/search", comma_joined(fields))
         except CallError as error:
             if error.fault is not Fault.ACCESS:
                 raise
@@ -30,7 +32,3 @@ class Searxng(Backend):
             raise CallError(Fault.VENDOR, f"no hits, and engines are down: {data['unresponsive_engines']}")
         hits = [Hit(url=row.get("url"), title=row.get("title"), text=row.get("content")) for row in rows]
         return Reply(hits=hits)
-
-
-def _joined(value: object) -> object:
-    return ",".join(map(str, value)) if isinstance(value, list) else value

@@ -2,6 +2,8 @@
 
 from evalcore import Backend, Fault, Hit, Http, Reply, Response, Variables
 
+from .fields import field_at
+
 # Only the message tells these from a bad request or a broken server.
 _FAULTS = {
     "not enough credits": Fault.CREDIT,
@@ -33,5 +35,5 @@ class Serper(Backend):
         return Reply(hits=[page], credits=data.get("credits"))
 
     def fault(self, response: Response) -> Fault | None:
-        message = str(response.body.get("message")).lower() if isinstance(response.body, dict) else ""
+        message = str(field_at(response.body, "message")).lower()
         return next((fault for text, fault in _FAULTS.items() if text in message), super().fault(response))

@@ -4,6 +4,8 @@ from typing import Any
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
 
+from .fields import comma_joined, field_at
+
 _LONGEST_PURPOSE = 2000
 
 
@@ -18,7 +20,7 @@ class TinyFish(Backend):
 
     async def search(self, query: str, count: int, http: Http) -> Reply:
         fields = self.request(query=query)  # there is no field for the count
-        data = await http.get("/", {name: _joined(value) for name, value in fields.items()})
+        data = await http.get("/", comma_joined(fields))
         return Reply(hits=[_hit(row) for row in data["results"]])
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
@@ -34,13 +36,8 @@ class TinyFish(Backend):
         return Reply(hits=[Hit(url=address, title=row.get("title"), text=row.get("text"))])
 
     def fault(self, response: Response) -> Fault | None:
-        error = response.body.get("error") if isinstance(response.body, dict) else None
-        refused_upstream = isinstance(error, dict) and error.get("code") == "FORBIDDEN"  # not a bad key
+        refused_upstream = field_at(response.body, "error", "code") == "FORBIDDEN"  # not a bad key
         return Fault.REJECTED if refused_upstream else super().fault(response)
-
-
-def _joined(value: object) -> object:
-    return ",".join(map(str, value)) if isinstance(value, list) else value
 
 
 def _hit(row: Any) -> Hit:

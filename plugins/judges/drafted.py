@@ -1,12 +1,10 @@
 """For `evalcore generate`: the share of a trial's pages whose question passed every check."""
 
-from typing import ClassVar
-
 from evalcore import Case, Grade, Judge, Task
 
 
 class Drafted(Judge):
-    needs_answer: ClassVar[bool] = False
+    needs_answer = False
 
     async def grade(self, case: Case) -> Grade:
         reasons = [draft["dropped"] for draft in case.output.get("drafts", [])]

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalcore import Budget, Case, Effort, Grade, Hit, ModelJudge, Task, fill
+from evalcore import Budget, Case, Effort, Grade, Hit, fill
 
+from ._no_gold import NoGoldJudge
 from .prompting import quote, quote_hits, read_yes
 from .rankings import rankings
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 _TYPICAL_UNCUT_CHARS = 2000
 
 
-class Relevance(ModelJudge):
+class Relevance(NoGoldJudge):
     prompt: Path = Path(__file__).with_name("relevance.md")
 
     needs_answer = False
@@ -34,12 +35,6 @@ class Relevance(ModelJudge):
             return False
         prompt = fill(self.prompt, query=quote("query", case.task.question), document=quote_hits([hit]))
         return await case.ask(prompt, read_yes)
-
-    def applies(self, task: Task) -> bool:
-        return True
-
-    def evidence(self, task: Task, text: str) -> None:
-        return None
 
     def effort(self, budget: Budget) -> Effort:
         tokens = 200 + (budget.hit_chars or _TYPICAL_UNCUT_CHARS) / 4  # each prompt holds one document

@@ -6,8 +6,9 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from evalcore import Budget, Case, Effort, Grade, ModelJudge, Options, Refusal, Task, fill, read_data
+from evalcore import Budget, Case, Effort, Grade, Options, Refusal, fill, read_data
 
+from ._no_gold import NoGoldJudge
 from .prompting import quote, quote_hits, read_yes
 
 _FORM = "Write a line for each, such as `cites: The answer names its source.`"
@@ -18,7 +19,7 @@ class Criterion(Options):
     weight: float = Field(1, gt=0, allow_inf_nan=False)
 
 
-class Rubric(ModelJudge):
+class Rubric(NoGoldJudge):
     path: Path | None = None  # a YAML file of criteria
     criteria: Any = None  # or the same, written in the preset
     show_hits: bool = True
@@ -46,12 +47,6 @@ class Rubric(ModelJudge):
             answer=quote("answer", case.answer),
         )
         return await case.ask(prompt, read_yes)
-
-    def applies(self, task: Task) -> bool:
-        return True
-
-    def evidence(self, task: Task, text: str) -> None:
-        return None
 
     def fingerprint(self) -> object:
         return {name: criterion.essentials() for name, criterion in self._rubric.items()}

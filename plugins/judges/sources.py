@@ -1,17 +1,14 @@
 """Source recall, MRR and nDCG at k: where a task's gold URLs stand among the hits."""
 
-import re
 from math import log2
 from typing import Literal
-from urllib.parse import unquote
 
 from pydantic import PositiveInt
 
 from evalcore import Case, Grade, Hit, Judge, Task
 
 from .rankings import rankings
-
-_URL = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?(?:www\.)?([^/?#]*)([^?#]*)\??([^#]*)", re.IGNORECASE)
+from .urls import page_parts
 
 
 class Sources(Judge):
@@ -52,9 +49,5 @@ def _ranks(hits: list[Hit], gold: set[str]) -> list[int]:
 
 
 def _page(url: str) -> str:
-    """A URL without what leaves the page the same. The query stays, since it often names the page."""
-    parts = _URL.match(url.strip())
-    assert parts  # every group may be empty
-    host, path, query = parts.groups()
-    fields = sorted(unquote(field) for field in query.split("&") if field and not field.startswith("utm_"))
-    return f"{host.lower()}{unquote(path).rstrip('/')}?{'&'.join(fields)}"
+    address, fields = page_parts(url)
+    return f"{address}?{'&'.join(field for field in fields if not field.startswith('utm_'))}"

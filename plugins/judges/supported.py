@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from evalcore import Budget, Case, Effort, Grade, ModelJudge, Task, fill
+from evalcore import Budget, Case, Effort, Grade, fill
 
+from ._no_gold import NoGoldJudge
 from .prompting import quote, quote_hits, read_verdict
 
 _VERDICTS = {"SUPPORTED": "SUPPORTED", "UNSUPPORTED": "UNSUPPORTED", "NO ANSWER": "NO_ANSWER"}
@@ -15,7 +16,7 @@ _REASONS = {
 }
 
 
-class Supported(ModelJudge):
+class Supported(NoGoldJudge):
     prompt: Path = Path(__file__).with_name("supported.md")
 
     async def grade(self, case: Case) -> Grade:
@@ -31,12 +32,6 @@ class Supported(ModelJudge):
         )
         verdict = await case.ask(prompt, lambda reply: read_verdict(reply, _VERDICTS))
         return Grade(score=verdict == "SUPPORTED", reason=_REASONS[verdict])
-
-    def applies(self, task: Task) -> bool:
-        return True
-
-    def evidence(self, task: Task, text: str) -> None:
-        return None
 
     def effort(self, budget: Budget) -> Effort:
         return Effort(turns=1, prompt_tokens=300, output_tokens=4)

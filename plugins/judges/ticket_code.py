@@ -7,7 +7,8 @@ import tokenize
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import unquote
+
+from .urls import page_parts
 
 _FENCE = re.compile(r"((?<!`)`{3,}+|^[ \t]*~{3,}+)[^`\n]*\n", re.MULTILINE)
 _SOURCE = re.compile(r"#+\s*sources?\s*:", re.IGNORECASE)
@@ -96,8 +97,6 @@ def urls_in(text: str) -> list[str]:
 
 
 def document(url: str) -> str:
-    """The same for two URLs of one page. The path's case and the query's values tell pages apart."""
-    address, _, query = url.partition("#")[0].rstrip(".,;:)'").partition("?")
-    host, _, path = address.split("://", 1)[-1].partition("/")
-    parameters = "&".join(sorted(map(unquote, filter(None, query.split("&")))))
-    return f"{host.lower().removeprefix('www.')}/{unquote(path).rstrip('/.,;:)')}?{parameters}"
+    """The same for two URLs of one page, even if one ends with its sentence's punctuation."""
+    address, fields = page_parts(url.partition("#")[0].rstrip(".,;:)'"))
+    return f"{address.rstrip('/.,;:)')}?{'&'.join(fields)}"

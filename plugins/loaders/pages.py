@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from pydantic import PositiveInt
-
 from evalcore import Loader, Refusal, Task, read_table
 
 from ..backends.local_corpus import read_corpus
 
+PART_CHARS = 4000  # a document gives one question for each part of about this length
 _URL = ("url", "urls", "link", "links", "address", "page", "source_url")
 
 
@@ -22,7 +21,6 @@ class Pages(Loader):
     angles: tuple[str, ...] = ("anything",)  # each topic is searched once from each
     urls: Path | None = None
     documents: Path | None = None
-    part_chars: PositiveInt = 4000  # a document gives one question for each part of about this length
 
     def load(self) -> list[Task]:
         sources = [self._searches(topic.strip()) for topic in dict.fromkeys(self.topics) if topic.strip()]
@@ -56,7 +54,7 @@ class Pages(Loader):
         except Refusal as refusal:
             raise Refusal(str(refusal).replace("vendor.path", "--documents")) from None
         for page in pages:
-            parts = textwrap.wrap(page.text, self.part_chars, replace_whitespace=False, expand_tabs=False)
+            parts = textwrap.wrap(page.text, PART_CHARS, replace_whitespace=False, expand_tabs=False)
             yield [
                 Task(
                     id=f"{page.url}#{n}",

@@ -4,7 +4,7 @@ import json
 import re
 from datetime import date
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from pydantic import Field
 
@@ -29,7 +29,7 @@ class Draft(Solver):
     closed_book_prompt: Path = Path(__file__).with_name("closed_book.md")
     same_answer_prompt: Path = Path(__file__).with_name("draft_same_answer.md")
 
-    gives_answer: ClassVar[bool] = False
+    gives_answer = False
 
     async def solve(self, episode: Episode) -> Solution:
         topic = {"topic": episode.question} if "angle" in episode.inputs else {}

@@ -1,0 +1,19 @@
+"""Reading a field that a reply may lack, and writing lists into a query string."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def field_at(body: Any, *names: str) -> Any:
+    """The value under these names, or None. An error's body may be anything, even a proxy's HTML."""
+    for name in names:
+        body = body.get(name) if isinstance(body, dict) else None
+    return body
+
+
+def comma_joined(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields with each list as one value, for an API that takes `a,b` and not a repeated name."""
+    return {
+        name: ",".join(map(str, value)) if isinstance(value, list) else value
+        for name, value in fields.items()
+    }
