@@ -87,7 +87,7 @@ class Drafting:
     def _check_command(self) -> None:
         if self.file.suffix.lower() != ".jsonl":
             raise Refusal(f"The questions are written as JSON Lines, and '{self.file}' must end in .jsonl.")
-        for key in (text.partition("=")[0] for text in self.overrides):
+        for key in (text.partition("=")[0].lstrip("+~") for text in self.overrides):
             if key in _NOT_HERE:
                 raise Refusal(
                     f"`generate` sets '{key}' itself. Say how many questions you want with --count."

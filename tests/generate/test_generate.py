@@ -187,6 +187,7 @@ def test_a_file_that_the_user_wrote_or_edited_is_never_replaced(cli, web):
         (["fresh.csv", "--topic", "x", *ONE], "must end in .jsonl"),
         (["fresh.jsonl", "--topic", "x", "vendor=none"], "needs to search"),
         (["fresh.jsonl", "--topic", "x", "limit=5", *ONE], "--count"),
+        (["fresh.jsonl", "--topic", "x", "++solver=agent", *ONE], "sets 'solver' itself"),
         (["fresh.jsonl", "--topic", "x", "vendor=exa", "model=lexical"], "cannot write questions"),
         (["fresh.jsonl", "--topic", "x", "vendor=brave"], "BRAVE"),
         (["fresh.jsonl", "--urls", "urls.txt", *ONE], "line 2 is not a web address"),

@@ -1,3 +1,5 @@
+"""`evalcore generate`: fresh questions, drafted by a model."""
+
 import logging
 import shlex
 from collections import Counter
@@ -7,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from evalcore.cli.console import out
 from evalcore.errors import Refusal
 from evalcore.text import dollars, plural, printable
 
@@ -45,7 +48,7 @@ def command(
     drafting = Drafting(file, count, *given[0], overrides or [])
     with Progress() as progress:
         folder = drafting.run(progress.show)
-    print(printable("\n".join(_account(drafting, folder))))
+    out().print(printable("\n".join(_account(drafting, folder))), soft_wrap=True)
     for warning in _warnings(drafting):
         log.warning(warning)
     if drafting.ending.interrupted:

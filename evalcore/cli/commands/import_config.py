@@ -55,23 +55,17 @@ def _presets(config: Path) -> dict[str, dict[str, Any]]:
 def _as_yaml(preset: dict[str, Any]) -> bytes:
     import yaml
 
+    from evalcore.plan.overrides import literal
+
     class Dumper(yaml.SafeDumper):
         def represent_text(self, text: str) -> yaml.Node:
+            if text == "???":
+                raise Refusal("The config holds '???', which Hydra takes for a missing value. Fill it in.")
             # Hydra reads more as a number than PyYAML does, such as 1e3, so only a word goes unquoted.
             return self.represent_scalar(
                 "tag:yaml.org,2002:str", text, None if _WORD.fullmatch(text) else '"'
             )
 
     Dumper.add_representer(str, Dumper.represent_text)
-    return yaml.dump(_literal(preset), Dumper=Dumper, sort_keys=False, allow_unicode=True).encode()
-
-
-def _literal(value: Any) -> Any:
-    """The value with each `${` escaped, so that Hydra does not put a variable, maybe a key, in its place."""
-    if isinstance(value, dict):
-        return {name: _literal(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_literal(item) for item in value]
-    if value == "???":
-        raise Refusal("The config holds the value '???', which Hydra takes for a missing one. Fill it in.")
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+    # With each `${` escaped, so that Hydra does not put a variable, maybe a key, in its place.
+    return yaml.dump(literal(preset), Dumper=Dumper, sort_keys=False, allow_unicode=True).encode()
