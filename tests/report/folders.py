@@ -1,9 +1,11 @@
 """Writes a sweep's folder from a description of its results, for cases that are worked out by hand."""
 
+import csv
 import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from evalcore import Sweep
 from evalcore.identity import digest, verdict_key
 from evalcore.records import Call, Grade, Hit, Task, Trial, Usage, Verdict
 from evalcore.settings import Settings
@@ -116,3 +118,12 @@ def _write_trial(writer, cell, entry, task, repeat, run):
     for label, grade in grades.items() if run.status != "unscored" else ():
         outcome = {"grade": grade, "cause": run.cause, "flags": run.flags, "trial_id": trial.id}
         writer.append(Verdict(id=writer.new_id(), key=verdict_key(key, label, task), **outcome, **times))
+
+
+def load(*cells, **settings):
+    return Sweep(write_sweep(cells, **settings))
+
+
+def read_csv(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))

@@ -1,12 +1,10 @@
-"""Workbooks and Parquet."""
+"""Excel workbooks."""
 
 import io
 import zipfile
 from datetime import date, datetime, time, timedelta
 
 import openpyxl
-import pyarrow
-import pyarrow.parquet
 import pytest
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
@@ -93,28 +91,6 @@ def test_another_zip_file_is_refused(load):
         archive.writestr("content.xml", "<office/>")
     with pytest.raises(Refusal, match="not an xlsx workbook"):
         load("q.ods", data.getvalue())
-
-
-def test_parquet_values_become_text(load):
-    columns = {
-        "question": ["A?", "B?"],
-        "answer": [1969.0, float("nan")],
-        "when": [datetime(2024, 3, 1), None],
-        "urls": [["https://example.com/a"], []],
-    }
-    pyarrow.parquet.write_table(pyarrow.table(columns), "q.parquet")
-    first, second = load("q.parquet")
-    assert (first.gold, first.urls, first.metadata) == (
-        ("1969",),
-        ("https://example.com/a",),
-        {"when": "2024-03-01"},
-    )
-    assert (second.gold, second.metadata) == ((), {})
-
-
-def test_damaged_parquet_is_refused(load):
-    with pytest.raises(Refusal, match="cannot be read as Parquet"):
-        load("q.parquet", b"PAR1\x15 cut short")
 
 
 def test_a_workbook_as_excel_stores_it(load):

@@ -1,18 +1,11 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-from evalcore import Refusal, Sweep
+from evalcore import Refusal
 from evalcore.records import Usage
-from evalcore.report.power import variance_parts
-from tests.report.folders import Cell, Run, task, write_sweep
+from tests.report.folders import Cell, Run, load, task
 
 MISSING = Run(status="missing")
-
-
-def load(*cells, **settings):
-    return Sweep(write_sweep(cells, **settings))
 
 
 def test_the_columns_of_the_public_interface_come_first():
@@ -116,99 +109,3 @@ def test_further_scores_and_judges_become_columns():
     assert len(sweep.judged("contains")) == 2
     with pytest.raises(Refusal, match="Did you mean 'contains'"):
         sweep.judged("contain")
-
-
-JUDGE = """
-from evalcore import Judge
-
-class Mine(Judge):
-    def columns(self, trials):
-        return {"longest": trials["length"].max(), "nothing": None}
-
-    def tables(self, trials):
-        return {"Lengths": trials.groupby("cell")[["length"]].sum(), "Answers": trials[["task_id", "answer"]]}
-"""
-
-
-def test_a_judge_adds_its_own_columns_and_tables():
-    Path("plugins").mkdir()
-    Path("plugins/mine.py").write_text(JUDGE)
-    runs = [Run(details={"length": 3}), Run(details={"length": 4})]
-    sweep = load(Cell("a", runs, judges=("mine",)), Cell("b", runs, judges=("mine",)))
-    assert sweep.summary["longest"].tolist() == [4, 4]
-    tables = {table.title: table.rows() for table in sweep.findings.tables}
-    assert tables["Lengths"] == [["a", "7"], ["b", "7"]]
-    assert len(tables["Answers"]) == 4
-
-    private = Sweep(write_sweep([Cell("a", runs, judges=("mine",), private=True)], "private"))
-    assert [table.title for table in private.findings.tables if table.kind == "judge"] == ["Lengths"]
-
-
-@pytest.mark.parametrize("installed", [True, False])
-def test_a_judge_that_is_missing_or_raises_costs_one_warning(installed, caplog):
-    if installed:
-        Path("plugins").mkdir()
-        Path("plugins/mine.py").write_text(JUDGE)
-    sweep = load(Cell("a", [1], judges=("mine",)), Cell("b", [0], judges=("mine",)))
-    assert sweep.findings.boards[0].leader == "a"
-    assert caplog.text.count("The judge 'mine' could not add") == 1
-
-
-def test_only_cells_that_differ_in_one_axis_are_compared():
-    cells = [Cell(v, [1, 0], label=f"{v} {m}", model=m) for v in "ab" for m in ("big", "small")]
-    cells += [Cell("a", [1, 1], label="a direct", model="", solver="direct")]
-    cells += [Cell("c", [1, 1], model="big", judges=("contains",))]
-    sweep = load(*cells)
-    assert set(sweep.comparisons[["a", "b", "axis"]].itertuples(index=False)) == {
-        ("a big", "b big", "vendor"),
-        ("a small", "b small", "vendor"),
-        ("a big", "a small", "model"),
-        ("b big", "b small", "model"),
-        ("a big", "a direct", "solver"),
-        ("a small", "a direct", "solver"),
-    }
-    assert [list(board.summary["cell"]) for board in sweep.findings.boards] == [
-        ["a big", "b big"],
-        ["a small", "b small"],
-        ["a direct", "c"],
-    ]
-    assert sweep.summary["rank"].isna().tolist() == [False] * 4 + [True] * 2
-
-
-def test_pairs_use_the_tasks_that_both_scored_with_the_same_question():
-    reworded = [task(0, question="Something else?"), *map(task, range(1, 20))]
-    pair = load(Cell("a", [0, 0] + [1] * 18), Cell("b", [1, MISSING] + [0] * 18, tasks=reworded)).comparisons
-    assert pair[["tasks", "diff", "verdict"]].to_numpy().tolist() == [[18, 1, "better"]]
-
-
-def test_p_is_adjusted_within_each_family():
-    good, poor = [1] * 20, [1] * 15 + [0] * 5
-    alone = load(Cell("a", good), Cell("b", poor)).comparisons.iloc[0]
-    cells = [Cell("a", good), Cell("b", poor), Cell("c", good), Cell("a", poor, "a short", budget="short")]
-    pairs = Sweep(write_sweep(cells, "more")).comparisons.set_index(["a", "b"])
-    assert (alone["verdict"], pairs["verdict"]["a", "b"]) == ("better", "undecided")
-    assert pairs["p_adjusted"]["a", "b"] == pytest.approx(3 * alone["p_adjusted"])
-    assert pairs["p_adjusted"]["a", "a short"] == pytest.approx(alone["p_adjusted"])
-
-
-@pytest.mark.parametrize(("unscored", "rank", "verdict"), [(2, 1, "better"), (3, 0, "undecided")])
-def test_over_a_tenth_unscored_is_not_ranked(unscored, rank, verdict):
-    sweep = load(Cell("a", [MISSING] * unscored + [1] * (20 - unscored)), Cell("b", [0] * 20))
-    assert sweep.summary["rank"].fillna(0)[0] == rank
-    assert sweep.comparisons[["diff", "verdict"]].to_numpy().tolist() == [[1, verdict]]
-
-
-@pytest.mark.parametrize(
-    ("runs", "parts"),
-    [
-        ([[1, 1], [0, 0]], (0.5, 0)),  # the tasks differ, and repeats would add nothing
-        ([[1, 0], [0, 1]], (0, 0.5)),
-        ([1, 0], (0.5, None)),
-    ],
-)
-def test_a_pilots_variance_is_split(runs, parts):
-    assert variance_parts(load(Cell("a", runs), Cell("b", (np.array(runs) * 0).tolist()))) == parts
-
-
-def test_one_cell_is_no_pilot_for_a_gap():
-    assert variance_parts(load(Cell("a", [1, 0]))) is None
