@@ -107,3 +107,9 @@ def test_a_judge_as_a_file(exa, questions):
     sweep = evalcore.run([*questions(2), "vendor=exa", "solver=retrieve", "judge=first_hit"])
 
     assert dict(zip(sweep.trials.task_id, sweep.trials.score, strict=True)) == {"t0": 1, "t1": 0}
+
+
+def test_every_public_name_is_in_the_reference():
+    named = set(re.findall(r"`(?:await )?(\w+)", PAGE))
+
+    assert set(evalcore.__all__) - named == set()
