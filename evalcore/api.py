@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from evalcore.engine.scheduler import Ending
     from evalcore.engine.tally import Tally
     from evalcore.plan.planning import Plan
+    from evalcore.plan.preflight import Preflight
     from evalcore.report.sweep import Sweep
     from evalcore.store.manifest import Manifest
 
@@ -32,7 +33,9 @@ def run(overrides: Iterable[str] = ()) -> "Sweep":
     if ending.interrupted:
         raise KeyboardInterrupt(f"Finish it with: {resume_command(sweep.folder)}")
     if not sweep.complete:
-        log.warning("The sweep is incomplete. Finish it with: %s", resume_command(sweep.folder, ending))
+        log.warning(
+            "The sweep is incomplete. Finish it with: %s", resume_command(sweep.folder, ending.to_finish)
+        )
     return sweep
 
 
@@ -46,6 +49,7 @@ def load(folder: str | PathLike[str]) -> "Sweep":
 def carry_out(plan: "Plan", show: "Callable[[Tally], None]" = lambda tally: None) -> "tuple[Sweep, Ending]":
     """Run a plan with tracing, and write its reports."""
     from evalcore.engine.launch import claimed, execute
+    from evalcore.plan.preflight import preflight
     from evalcore.report.braintrust import live
 
     def check_tracing(manifest: "Manifest") -> None:
@@ -59,8 +63,15 @@ def carry_out(plan: "Plan", show: "Callable[[Tally], None]" = lambda tally: None
         for problem in ending.problems:
             log.warning(problem)
         if ending.at_ceiling:
-            log.warning("Stopped at the ceiling of %s.", dollars(plan.settings.max_cost_usd))
+            _explain_ceiling(preflight(plan, folder), ending)
         return _reported(folder), ending
+
+
+def _explain_ceiling(left: "Preflight", ending: "Ending") -> None:
+    log.warning("Stopped at the ceiling of %s.", dollars(left.plan.settings.max_cost_usd))
+    if part := left.done_part():
+        log.warning("To rank what is done, at no cost: %s", resume_command(left.records.folder, part))
+    ending.to_finish = [f"max_cost_usd={left.enough_usd}"]
 
 
 def _reported(folder: Path) -> "Sweep":
@@ -75,6 +86,5 @@ def _reported(folder: Path) -> "Sweep":
     return sweep
 
 
-def resume_command(folder: Path, ending: "Ending | None" = None) -> str:
-    more = ["max_cost_usd=MORE"] if ending and ending.at_ceiling else []
-    return shlex.join(["evalcore", "resume", str(folder), *more])
+def resume_command(folder: Path, overrides: Iterable[str] = ()) -> str:
+    return shlex.join(["evalcore", "resume", str(folder), *overrides])

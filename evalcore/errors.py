@@ -49,14 +49,21 @@ class BudgetSpent(Exception):
 
 def describe(error: BaseException) -> str:
     """An unexpected exception in one line, with the place where it was raised."""
-    frames = extract_tb(error.__traceback__)
+    frames = [frame for frame in extract_tb(error.__traceback__) if "pydantic" not in frame.filename]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}{place}"
+    text = str(error)
+    if callable(problems := getattr(error, "errors", None)) and hasattr(error, "title"):  # pydantic's
+        text = "; ".join(f"{'.'.join(map(str, [error.title, *p['loc']]))}: {p['msg']}" for p in problems())
+    return f"{type(error).__name__}: {' '.join(text.split())[:200]}{place}"
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or nothing if none is near."""
+    nearest = get_close_matches(name, list(known), n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else ""
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else lists them."""
     names = sorted(known)
-    if nearest := get_close_matches(name, names, n=1):
-        return f"Did you mean '{nearest[0]}'?"
-    return f"Choose from: {', '.join(names)}." if names else "There are none."
+    return did_you_mean(name, names) or (f"Choose from: {', '.join(names)}." if names else "There are none.")

@@ -11,7 +11,7 @@ from urllib.parse import quote, quote_plus
 
 from evalcore.errors import Refusal
 
-_SECRET_NAME = re.compile(r"(_KEY|_TOKEN|_SECRET|PASSWORD)$")
+_SECRET_NAME = re.compile(r"(_API_KEY|_TOKEN|_SECRET|PASSWORD)$")
 _secrets: list[str] = []
 
 

@@ -22,6 +22,10 @@ def _as_text(value: object) -> object:
     return "" if value is None else value
 
 
+def _as_several(value: object) -> object:
+    return (value,) if isinstance(value, str | int) else value
+
+
 Text: TypeAlias = Annotated[str, BeforeValidator(_as_text)]
 """A vendor's text. Null becomes empty, and a list of passages is joined by line breaks."""
 
@@ -33,9 +37,11 @@ class Record(BaseModel):
 class Task(Record):
     """One question or ticket. A solver sees only `question` and `inputs`."""
 
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     id: str
     question: str
-    gold: tuple[str, ...] = ()  # accepted answers
+    gold: Annotated[tuple[str, ...], BeforeValidator(_as_several)] = ()  # accepted answers
     metadata: dict[str, Any] = Field(default_factory=dict)
     urls: tuple[str, ...] = ()  # gold sources
     expected: dict[str, Any] = Field(default_factory=dict)  # gold that is not a plain answer

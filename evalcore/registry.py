@@ -59,7 +59,10 @@ def find(kind: type[P], name: str) -> type[P]:
         return loaded
     if found := _in_file(Path("plugins", FOLDERS[kind], f"{name}.py"), kind):
         return found
-    raise Refusal(f"There is no {kind.__name__.lower()} named '{name}'. {suggest(name, names(kind))}")
+    missing = (
+        f"No {kind.__name__.lower()} named '{name}' is installed, or is in {Path('plugins').absolute()}."
+    )
+    raise Refusal(f"{missing} {suggest(name, names(kind))}")
 
 
 def build(kind: type[P], config: Mapping[str, Any], group: str) -> P:

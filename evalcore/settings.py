@@ -17,12 +17,17 @@ class BraintrustSettings(Options):
     baseline: str | None = None
 
 
-class Settings(Options):
+class Selection(Options):
+    """Which of a dataset's tasks to take."""
+
     limit: PositiveInt | Literal["auto"] | None = "auto"
     seed: int = 0
     start: NonNegativeInt | None = None
     end: NonNegativeInt | None = None
     ids: tuple[str, ...] | None = None
+
+
+class Settings(Selection):
     repeats: PositiveInt = 1
 
     max_cost_usd: NonNegativeFloat | None = DEFAULT_CEILING_USD

@@ -12,7 +12,8 @@ from unittest import mock
 
 from aiohttp import web
 
-from evalcore.calls.caller import Caller, Outcome
+from evalcore.calls.caller import Caller
+from evalcore.calls.retry import Outcome
 from evalcore.calls.wire import parse_json
 from evalcore.contracts.backend import Backend
 from evalcore.errors import Fault

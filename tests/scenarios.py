@@ -23,8 +23,9 @@ def queries(emulator):
 
 
 def number(request):
-    """Which of the `questions` fixture's tasks a search is for."""
-    return int(request.json["query"].split()[-1].rstrip("?"))
+    """Which of the `questions` fixture's tasks a search is for, or -1 for a probe."""
+    last = request.json["query"].split()[-1].rstrip("?")
+    return int(last) if last.isdigit() else -1
 
 
 def researcher(messages, tools):

@@ -51,7 +51,7 @@ def test_the_python_example_runs(capsys):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_override_composes(page, monkeypatch):
     """As far as validation, but without the user's files, which the examples only name."""
-    monkeypatch.setattr("evalcore.plan.planning._cells", lambda *args: [])
+    monkeypatch.setattr("evalcore.plan.planning.build_cells", lambda *args: [])
     for command in commands(page):
         assert not command or command[0] in COMMANDS or "=" in " ".join(command)
         overrides = [word for word in command if re.match(r"[\w.]+=", word)]
@@ -63,7 +63,7 @@ def test_every_override_composes(page, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_preset_named_in_the_text_exists(page):
     named = re.findall(rf"`((?:{'|'.join(GROUPS)})=[a-z0-9_.,-]+)`", page.read_text(encoding="utf-8"))
-    for override in set(named) - {"vendor=a,b", "vendor=acme"}:
+    for override in set(named) - {"vendor=a,b", "vendor=acme", "dataset=capitals", "solver=top_hit"}:
         assert expand([override])[0]
 
 

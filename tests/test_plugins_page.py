@@ -113,3 +113,13 @@ def test_every_public_name_is_in_the_reference():
     named = set(re.findall(r"`(?:await )?(\w+)", PAGE))
 
     assert set(evalcore.__all__) - named == set()
+
+
+def test_a_loader_and_a_solver_as_files(exa):
+    save("plugins/capitals.py", example("class Capitals"))
+    save("plugins/top_hit.py", example("class TopHit"))
+    exa.search = lambda query: [PAGES[0]._replace(text="Paris.")]
+
+    sweep = evalcore.run(["dataset=capitals", "solver=top_hit", "vendor=exa", "judge=exact"])
+
+    assert sweep.summary.score.tolist() == [1]

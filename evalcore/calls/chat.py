@@ -41,7 +41,7 @@ def _imported() -> Any:
     litellm.disable_hf_tokenizer_download = True
     litellm.suppress_debug_info = True
     logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # its messages are not redacted
-    warnings.filterwarnings("ignore", message="Pydantic serializer warnings|Item .* on TypedDict class")
+    warnings.filterwarnings("ignore", message="Pydantic serializer warnings|Items? .* on TypedDict class")
     return litellm
 
 

@@ -42,14 +42,19 @@ def model_fault(status: int, message: str) -> Fault | None:
 def read_completion(model: Model, data: Any) -> Completion:
     try:
         usage = _usage(data.get("usage") or {})
-        return Completion(
+        completion = Completion(
             message=_message(data["choices"]),
-            finish_reason=data["choices"][-1].get("finish_reason"),
+            finish_reason=_finish_reason(data["choices"][-1]),
             usage=usage,
             cost_usd=model_cost(model, usage),
         )
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise CallError(Fault.VENDOR, f"the reply is not a chat completion: {str(data)[:200]}") from error
+    fault = {"error": Fault.VENDOR, "content_filter": Fault.REJECTED}.get(completion.finish_reason or "")
+    if fault and not (completion.message.get("content") or completion.message.get("tool_calls")):
+        problem = f"the reply is empty, for the reason '{completion.finish_reason}'"
+        raise CallError(fault, problem, cost_usd=completion.cost_usd or 0.0)
+    return completion
 
 
 def _message(choices: Any) -> Message:
@@ -59,7 +64,15 @@ def _message(choices: Any) -> Message:
         message |= {name: value for name, value in choice["message"].items() if value not in (None, [], {})}
     if isinstance(content := message.get("content"), list):
         message["content"] = "".join(part.get("text", "") for part in content)
+    calls = message.get("tool_calls", [])
+    if not isinstance(message.get("content", ""), str) or not all(call["function"].keys() for call in calls):
+        raise TypeError
     return message if "tool_calls" in message else {"content": ""} | message
+
+
+def _finish_reason(choice: Any) -> Any:
+    native = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
+    return "error" if native == "error" else choice.get("finish_reason")  # litellm calls an error "stop"
 
 
 def _usage(usage: Any) -> Usage | None:

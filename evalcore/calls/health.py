@@ -1,11 +1,16 @@
-"""Telling a service that is down from one that fails on some tasks."""
+"""Telling a service that is down from one that fails on some requests.
 
+A failure is held against a request only if the service has answered another one since. Where none has
+come by itself, a probe is sent.
+"""
+
+import asyncio
 import logging
-from time import monotonic
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
 
 from evalcore.errors import CallError, Fault
 
-RUN_OF_TASKS = 8  # this many tasks failing with no success between them is an outage
 _FIXES = {
     Fault.ACCESS: "Check its key, its plan and its base URL.",
     Fault.CREDIT: "Add credit to the account.",
@@ -24,54 +29,50 @@ class Stopped(Exception):
 
 
 class Health:
-    """The state of one vendor, model or plugin during a run."""
+    """One vendor, model or plugin during a run. Each kind of call counts apart: search can be down alone."""
 
-    def __init__(self, name: str, patience_s: float) -> None:
+    def __init__(self, name: str) -> None:
         self.name = name
         self.stopped: str | None = None  # why
-        self.worked_at: float | None = None
-        self._patience_s = patience_s
-        self._failing: dict[str, float] = {}  # when each task's call began, since the last success
-        self._error: CallError | None = None
+        self._answered: dict[str, float] = {}  # when the latest request that succeeded was sent
+        self._failures = Counter[str]()  # since then
+        self.probing = asyncio.Lock()
 
-    def check(self) -> None:
-        if self.stopped:
-            raise Stopped(self.stopped)
+    def worked(self, kind: str, sent_at: float) -> None:
+        self._answered[kind] = max(sent_at, self._answered.get(kind, sent_at))
+        self._failures[kind] = 0
 
-    def worked_since(self, moment: float) -> bool:
-        return self.worked_at is not None and self.worked_at > moment
+    def worked_since(self, kind: str, moment: float) -> bool:
+        return self._answered.get(kind, moment) > moment
 
-    def worked(self) -> None:
-        if not self.stopped:
-            self.worked_at = monotonic()
-            self._failing.clear()
+    def failed(self, kind: str) -> int:
+        """Note a failure, and return how many have come in a row."""
+        self._failures[kind] += 1
+        return self._failures[kind]
 
-    def failed(self, error: CallError, task: str, began_at: float) -> None:
-        """Note a failed try of a call that began at the given time."""
-        if error.fault in (Fault.ACCESS, Fault.CREDIT):
-            self.stop(error)
-        if self.worked_since(began_at):  # retries make failures end last; that is no run of failures
-            return
-        self._error = error
-        self._failing.setdefault(task, began_at)
-        lasted_s = monotonic() - min(self._failing.values())
-        may_pass = error.fault in (Fault.VENDOR, Fault.TIMEOUT, Fault.NETWORK)
-        many = len(self._failing) >= RUN_OF_TASKS and (lasted_s >= self._patience_s or not may_pass)
-        hanging = len(self._failing) >= 2 and lasted_s >= 60 and error.fault == Fault.TIMEOUT
-        if many or hanging:
-            self.stop(error)
-
-    def settle(self) -> None:
-        """At the end of a run, when no success can come any more, decide whether it ended in an outage."""
-        if not self._error:
-            return
-        # A service that rejects a query or two is at least up.
-        enough = RUN_OF_TASKS if self.worked_at else 3 if self._error.fault == Fault.REJECTED else 1
-        if len(self._failing) >= enough:
-            self.stop(self._error)
+    async def confirm(
+        self,
+        kind: str,
+        error: CallError,
+        failed_at: float,
+        probe: Callable[[], Awaitable[CallError | None]],
+        pauses_s: Sequence[float],
+    ) -> None:
+        """Return once the service is known to have worked since a failure, or has been stopped."""
+        async with self.probing:
+            for pause_s in pauses_s:
+                if self.stopped or self.worked_since(kind, failed_at):
+                    return
+                await asyncio.sleep(pause_s)
+                if self.worked_since(kind, failed_at) or not (again := await probe()):
+                    return
+                if again.fault not in (Fault.VENDOR, Fault.NETWORK, Fault.RATE):  # waiting will not help
+                    break
+            if not self.worked_since(kind, failed_at):
+                self.stop(error)
 
     def stop(self, error: CallError) -> None:
         if not self.stopped:
             fix = _FIXES.get(error.fault, "It seems to be down; try again later.")
-            self.stopped = f"Stopped {self.name}: {' '.join(str(error).split()).rstrip('.')}. {fix}"
+            self.stopped = f"Stopped {self.name}: {' '.join(str(error).split()).rstrip('.:')}. {fix}"
             log.warning(self.stopped)

@@ -1,7 +1,7 @@
 """The first page of help. It is plain text, so that showing it imports nothing."""
 
 COMMANDS = {
-    "plan": ("OVERRIDES", "Show the trials, the cost and the gap it could detect. Spends nothing"),
+    "plan": ("[DIR] OVERRIDES", "Show the trials, the cost and the gap it could detect. Spends nothing"),
     "tasks": ("OVERRIDES", "Print the selected tasks as JSON Lines"),
     "resume": ("DIR [OVERRIDES]", "Finish or extend a sweep"),
     "rejudge": ("DIR OVERRIDES", "Score stored trials with another judge, with no search"),

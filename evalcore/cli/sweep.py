@@ -49,7 +49,7 @@ def run_and_print(plan: Plan) -> int:
     if result.complete:
         return 0
     state = "Interrupted" if ending.interrupted else "The sweep is incomplete"
-    log.warning("%s. Finish it with: %s", state, resume_command(result.folder, ending))
+    log.warning("%s. Finish it with: %s", state, resume_command(result.folder, ending.to_finish))
     return 130 if ending.interrupted else 1
 
 

@@ -46,12 +46,17 @@ class Model(Options):
     timeout_s: PositiveFloat = 180
     price: TokenPrice | None = None  # null for litellm's price list
 
-    incidental = frozenset({"api_key_env", "prefer", "rps", "timeout_s", "price"})
+    incidental = frozenset({"client", "api_key_env", "prefer", "rps", "timeout_s", "price"})
 
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, value: object) -> object:
-        return {"name": value} if isinstance(value, str) else value
+        value = {"name": value} if isinstance(value, str) else value
+        if isinstance(value, dict) and value.get("name") == "lexical":
+            return value | {"client": "lexical"}
+        if isinstance(value, dict) and value.get("client") == "lexical":
+            raise ValueError("the lexical client takes no other name. Use model=lexical, or another preset")
+        return value
 
     @property
     def provider(self) -> str:

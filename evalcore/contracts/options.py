@@ -13,7 +13,9 @@ from evalcore.bundled import bundled
 class Options(BaseModel):
     """Fields are config keys. An unknown key is an error, so a typo cannot change an experiment."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
 
     incidental: ClassVar[frozenset[str]] = frozenset()
     """Fields that cannot change a result, so that changing one repeats no call. Subclasses add to it."""
@@ -25,7 +27,7 @@ class Options(BaseModel):
             return value
         if (text := value.as_posix()).startswith("bundled:"):
             return bundled("datasets") / text.removeprefix("bundled:")
-        return value.expanduser().absolute()
+        return expanded(value).absolute()
 
     def essentials(self) -> dict[str, Any]:
         """The options that can change a result. In a trial's key, a `Path` counts by its content."""
@@ -50,6 +52,14 @@ class Plugin(Options):
     def keys(self) -> list[tuple[str, ...]]:
         """For each key that is needed, the variables that may hold it."""
         return []
+
+
+def expanded(path: str | Path) -> Path:
+    """A path with `~` filled in. `~name` is a file's name if there is no such user."""
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        return Path(path)
 
 
 def fill(prompt: Path, **values: object) -> str:

@@ -83,6 +83,12 @@ def _deal(ready: Preflight, whole: Share, run: int) -> list[Assignment]:
     plan = ready.plan
     task_ids = list(dict.fromkeys(jobs[0].task.id for jobs in ready.rounds))
     count = min(plan.settings.workers, len(task_ids), whole.concurrency)
+    if whole.allowance_usd is not None and ready.cost.expected > whole.allowance_usd:
+        # Each worker stops up to a round short of its share, which must stay a small part of the ceiling.
+        affordable = (
+            whole.allowance_usd / (ready.cost.expected / len(ready.rounds)) if ready.cost.expected else 0
+        )
+        count = max(1, min(count, int(affordable / 20)))
     allowance_usd = None if whole.allowance_usd is None else whole.allowance_usd / count
     return [
         Assignment(

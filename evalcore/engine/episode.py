@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
-from evalcore.calls.caller import Caller, Outcome
+from evalcore.calls.caller import Caller
 from evalcore.calls.health import Stopped
 from evalcore.calls.lexical import pick
+from evalcore.calls.retry import Outcome
 from evalcore.engine.shown import show_answer, show_failure, show_hits
 from evalcore.engine.tape import Tape, request_digest
 from evalcore.errors import BudgetSpent, CallError, Fault
@@ -29,9 +30,8 @@ class LiveEpisode:
         )
         self.abilities = cell.backend.abilities()
         self.out_of_budget = False
-        self.vendor_failed_at: float | None = None
         self.lost: str | None = None  # why the trial cannot be scored, even if the solver catches the error
-        self._backend, self._model, self._task = cell.backend, cell.model, task.id
+        self._backend, self._model = cell.backend, cell.model
         self._caller, self._tape = caller, tape
         self._used = Counter[str]()
 
@@ -61,10 +61,13 @@ class LiveEpisode:
         if self._model.client == "lexical":
             return self._pick_sentence(messages)
         try:
-            return await self._tape.chat(self._caller, self._model, self._task, messages, tools)
+            reply = await self._tape.chat(self._caller, self._model, messages, tools)
         except (CallError, Stopped) as error:
             self.lost = self._reason(self._model.name, error)
             raise
+        if self._tape.calls[-1].finish_reason == "length":  # the model's own limit on output
+            self.ran_out()
+        return reply
 
     async def tool(self, name: str, run: Callable[..., Awaitable[str]], **arguments: Any) -> Call:
         request = {"name": name, "arguments": arguments}
@@ -85,9 +88,7 @@ class LiveEpisode:
         count = self._backend.count(self.budget.hits)
         text, objective = request.get("query") or request.get("url", ""), request.get("objective", "")
         try:
-            outcome = await self._caller.vendor(
-                self._backend, kind, text, count=count, objective=objective, task=self._task
-            )
+            outcome = await self._caller.vendor(self._backend, kind, text, count=count, objective=objective)
         except Stopped as error:
             self.lost = str(error)
             raise
@@ -96,8 +97,9 @@ class LiveEpisode:
         if outcome.error and outcome.error.fault.is_ours:
             self.lost = self._reason(self._backend.name, outcome.error)
             raise outcome.error
-        if call.fault not in (None, Fault.PAGE):
-            self.vendor_failed_at = time.monotonic()
+        if call.fault not in (None, Fault.PAGE) and (outage := self._caller.health(self._backend).stopped):
+            self.lost = outage
+            raise Stopped(outage)
         return call
 
     def _fields(self, kind: CallKind, outcome: Outcome[Reply], count: int) -> dict[str, Any]:

@@ -54,9 +54,7 @@ class Hearing:
         messages, tries = [{"role": "user", "content": prompt}], 1
         while True:
             try:
-                reply = await self._tape.chat(
-                    self._caller, self._judge.model, self._task.id, messages, check=check
-                )
+                reply = await self._tape.chat(self._caller, self._judge.model, messages, check=check)
                 return parse(reply.get("content") or "")
             except CallError as error:
                 if error.fault != Fault.UNREADABLE or (tries := tries + 1) > _TRIES:

@@ -22,7 +22,7 @@ from evalcore.store.manifest import Manifest
 from evalcore.store.writer import Writer, next_run
 from evalcore.text import plural
 
-GRACE_S = 10  # for calls in flight after an interrupt
+GRACE_S = 20  # for calls in flight after an interrupt
 
 log = logging.getLogger("evalcore")
 
@@ -34,7 +34,9 @@ def claimed(
     """Make every check, and hold the folder with the plan saved in it. A refusal leaves no folder behind."""
     folder = plan.folder or _new_folder()
     with ExitStack() as stack:
-        if existed := folder.is_dir():
+        with _writing(folder):
+            existed = folder.is_dir()
+        if existed:
             stack.enter_context(_writable(folder))
         ready = preflight(plan, folder)
         check_access(needed := services_needed(ready.rounds))
@@ -86,7 +88,9 @@ def execute(ready: Preflight, show: Callable[[Tally], None]) -> Ending:
 
 def _wind_down(running: ThisProcess | Cluster) -> Ending:
     running.interrupt()
-    log.warning("Stopping once the calls in flight are back. Press Ctrl-C again to stop at once.")
+    log.warning(
+        "Stopping. Calls in flight get %s s to come back; press Ctrl-C again to stop at once.", GRACE_S
+    )
     deadline = time.monotonic() + GRACE_S
     while time.monotonic() < deadline:
         if ending := running.wait(0.1):

@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import dataclass, field
 
 from evalcore.calls.caller import Caller
-from evalcore.calls.health import Stopped
 from evalcore.engine.pacer import Pacer
 from evalcore.engine.runner import Runner
 from evalcore.engine.tape import Listener, Recorder
@@ -33,6 +32,7 @@ class Ending:
     interrupted: bool = False
     at_ceiling: bool = False
     problems: list[str] = field(default_factory=list)
+    to_finish: list[str] = field(default_factory=list)  # overrides that a resume needs
 
 
 class Scheduler:
@@ -58,18 +58,15 @@ class Scheduler:
         waits = self._plan.solve and not all(cell.backend.in_process for cell in self._plan.cells)
         pacer = Pacer(self._plan.settings.max_lag_ms if waits else None)
         keys = {job.key for jobs in self._rounds for job in jobs}
-        runner = Runner(self._caller, Recorder(records, writer, pacer, keys, written))
+        recorder = Recorder(records, writer, pacer, keys, written)
+        self._caller.record_probe = recorder.probe
+        runner = Runner(self._caller, recorder)
         watching = asyncio.create_task(pacer.watch())
         try:
-            async with self._caller:
-                async with asyncio.TaskGroup() as group:
-                    await self._admit(group, runner, pacer)
-                if not self._caller.halted:
-                    await runner.settle()
+            async with self._caller, asyncio.TaskGroup() as group:
+                await self._admit(group, runner, pacer)
         except* WriteError as errors:
             self._ending.problems.append(f"{errors.exceptions[0]} Make room there, or fix its permissions.")
-        except* Stopped:
-            pass
         finally:
             watching.cancel()
         self._ending.problems += runner.problems()

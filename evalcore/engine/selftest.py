@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evalcore import registry
-from evalcore.calls.caller import Caller
+from evalcore.calls.caller import EASY_QUESTION, Caller
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.data import Loader
 from evalcore.contracts.judge import Judge
@@ -24,7 +24,6 @@ from evalcore.records import Reply, Task
 from evalcore.settings import Settings
 from evalcore.text import dollars, plural
 
-QUESTION = "What is the capital of France?"
 HITS = 3  # as cheap as one, and one hit without a snippet proves nothing
 
 
@@ -161,7 +160,7 @@ async def _probe(caller: Caller, backend: Backend) -> Finding:
         backend.open()
     except Refusal as refusal:
         return Finding(subject, f"not called. {refusal}", False)
-    outcome = await caller.vendor(backend, kind, QUESTION, count=backend.count(HITS))
+    outcome = await caller.vendor(backend, kind, EASY_QUESTION, count=backend.count(HITS))
     if not outcome.value:
         return Finding(subject, str(outcome.error), False)
     if lack := _lack(kind, outcome.value):

@@ -3,11 +3,12 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from typing import Any, cast
 
 from pydantic_core import to_json
 
-from evalcore.calls.caller import Caller, Outcome
+from evalcore.calls.caller import Caller
+from evalcore.calls.retry import Outcome, Request
 from evalcore.contracts.model import Model
 from evalcore.engine.pacer import Pacer
 from evalcore.errors import CallError, Fault
@@ -37,6 +38,10 @@ class Recorder:
     def write(self, record: Call | Trial | Verdict) -> None:
         self._writer.append(record)
         self._listener(record)
+
+    def probe(self, request: Request[Any], outcome: Outcome[Any]) -> None:
+        """A probe belongs to no trial, but it is paid for."""
+        self.tape("probe").record(cast(CallKind, request.kind), "", outcome, request={"probe": request.text})
 
     def tape(self, trial: str, verdict: str | None = None) -> "Tape":
         return Tape(self, trial, verdict, self.records.read_calls(self._paid.pop((trial, verdict), ())))
@@ -87,7 +92,6 @@ class Tape:
         self,
         caller: Caller,
         model: Model,
-        task: str,
         messages: Sequence[Message],
         tools: Sequence[dict[str, Any]] = (),
         *,
@@ -96,7 +100,7 @@ class Tape:
         """The model's reply, or a `CallError`. A reply that `check` refuses is recorded as failed."""
         digest = request_digest(messages, tools)
         if not (call := self.replay(digest)):
-            outcome = await caller.chat(model, messages, tools, task=task)
+            outcome = await caller.chat(model, messages, tools)
             try:
                 if outcome.value:
                     check(outcome.value.message)

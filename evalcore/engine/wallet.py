@@ -1,5 +1,6 @@
 """The cost ceiling. A round is admitted only if its expected cost still fits, and is then finished."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -56,8 +57,10 @@ class Wallet:
         if jobs:
             return Cost(1, 1, 1) * (dollars / jobs)
         guess = self._estimator.total([job])
-        caution = 1 if job.cell.entry.id in self._estimator.measured else _CAUTION
-        return Cost(guess.low, guess.expected, caution * guess.high)
+        if job.cell.entry.id in self._estimator.measured:
+            return guess
+        # A vendor with no list price may still report what it charges.
+        return Cost(guess.low, guess.expected, math.inf if guess.unpriced else _CAUTION * guess.high)
 
 
 def _kind(job: Job) -> object:

@@ -15,7 +15,7 @@ from evalcore.errors import Refusal
 from evalcore.generate.harvest import Harvest, harvest
 from evalcore.identity import digest, file_digest
 from evalcore.plan.cells import Cell
-from evalcore.plan.overrides import literal
+from evalcore.plan.overrides import literal, quoted
 from evalcore.plan.planning import Plan, make_plan
 from evalcore.store.manifest import MANIFEST, read_manifest, read_tasks, replace_file
 from evalcore.store.reader import Records
@@ -74,9 +74,9 @@ class Drafting:
 
     def _plan(self, end: int) -> Plan:
         if isinstance(self.source, Path):
-            source = _quoted(str(self.source.absolute()))
+            source = quoted(literal(str(self.source.absolute())))
         else:
-            source = f"[{','.join(map(_quoted, self.source))}]"
+            source = f"[{','.join(quoted(literal(topic)) for topic in self.source)}]"
         # The same command finds the same folder, and so goes on where it stopped.
         name = re.sub(r"[^\w-]", "_", self.file.stem)[:40]
         out = f"out=outputs/drafts-{name}-{digest(self.file.absolute(), source)[:6]}"
@@ -152,9 +152,3 @@ def _folder(plan: Plan) -> Path:
 
 def _receipts(plan: Plan) -> Path:
     return _folder(plan) / "written.sha256"
-
-
-def _quoted(text: str) -> str:
-    """Text as one value of an override, whatever is in it."""
-    escaped = re.sub(r"(\\*)('|\Z)", lambda m: m[1] * 2 + ("\\'" if m[2] else ""), literal(text))
-    return f"'{escaped}'"

@@ -5,9 +5,8 @@ import logging
 import re
 from pathlib import Path
 
-from evalcore.errors import Refusal
+from evalcore.errors import Refusal, did_you_mean
 from evalcore.inputs import limits
-from evalcore.inputs.wording import did_you_mean
 
 log = logging.getLogger("evalcore")
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from evalcore.errors import Refusal, suggest
+from evalcore.errors import Refusal, did_you_mean, suggest
 from evalcore.inputs import limits
-from evalcore.inputs.wording import did_you_mean, listed
+from evalcore.inputs.wording import listed
 from evalcore.text import encodable
 
 log = logging.getLogger("evalcore")

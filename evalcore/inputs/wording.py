@@ -1,7 +1,6 @@
 """Parts of the messages about a file."""
 
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 
 
 def listed(names: Iterable[str]) -> str:
@@ -15,9 +14,3 @@ def listed(names: Iterable[str]) -> str:
 def first_few(items: Sequence[str], most: int) -> str:
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest
-
-
-def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or nothing if none is near."""
-    nearest = get_close_matches(name, list(known), n=1)
-    return f"Did you mean '{nearest[0]}'?" if nearest else ""

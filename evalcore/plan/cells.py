@@ -77,6 +77,8 @@ def _flat(options: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 def _portable(value: Any) -> Any:
     if isinstance(value, tuple | list):
         return [_portable(item) for item in value]
+    if isinstance(value, Mapping):
+        return {str(name): _portable(item) for name, item in value.items()}
     if isinstance(value, Options):
         return flat_options(value)
     if not isinstance(value, Path):

@@ -1,5 +1,6 @@
 """What can be refused before any spend."""
 
+import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import urlsplit
 
@@ -8,9 +9,10 @@ from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.model import Model
 from evalcore.errors import Refusal
 from evalcore.keys import read_key
-from evalcore.plan.cells import Parts
+from evalcore.plan.cells import Parts, flat_options
 from evalcore.records import Task
 
+_CREDENTIAL = re.compile(r"(api[-_]?key|authorization|secret_access_key|_ad_token)$", re.IGNORECASE)
 _WITHOUT = {
     "search": "Use solver=rag or solver=direct, or another vendor.",
     "fetch": "Use budget=search_only, or another vendor.",
@@ -39,6 +41,9 @@ def mismatches(parts: Parts, judges: Sequence[Judge]) -> Iterable[str]:
         if isinstance(judge, ModelJudge) and judge.model.client == "lexical":
             yield f"judge={judge.name} needs a language model. Choose another `judge.model`."
     for service in services(parts, judges):
+        for name in filter(_CREDENTIAL.search, flat_options(service)):
+            if "params." in name:
+                yield f"'{name}' would save a key with the results. Name its variable in `api_key_env`."
         if isinstance(service, Model) and service.client == "http" and service.api == "responses":
             yield f"The model '{service.name}' uses the Responses API, which needs client=litellm."
 

@@ -41,7 +41,7 @@ def join(plan: Plan, folder: Path) -> tuple[Plan, Manifest]:
         old = old or next(
             (free.pop(old.id) for old in list(free.values()) if _moved(old, cell, folder)), None
         )
-        entry = _continued(old, cell.entry) if old else cell.entry
+        entry = _continued(old, cell, folder) if old else cell.entry
         if not old and entry.id in entries:
             entry = entry.model_copy(update={"id": uuid.uuid4().hex[:12]})
         entries[entry.id] = entry
@@ -66,12 +66,17 @@ def _moved(old: CellEntry, cell: Cell, folder: Path) -> bool:
     same_attempt = all(old.options[axis] == new.options[axis] for axis in AXES if axis != "dataset")
     if old.names != new.names or not (same_attempt or (old.setup, old.budget) == (new.setup, new.budget)):
         return False
-    return not {task.question for task in read_tasks(folder, old.tasks)}.isdisjoint(
-        task.question for task in cell.tasks
-    )
+    before, now = ({task.question for task in tasks} for tasks in (read_tasks(folder, old.tasks), cell.tasks))
+    return 2 * len(before & now) >= min(len(before), len(now))
 
 
-def _continued(old: CellEntry, new: CellEntry) -> CellEntry:
+def _continued(old: CellEntry, cell: Cell, folder: Path) -> CellEntry:
+    new = cell.entry
+    before = read_tasks(folder, old.tasks) if old.tasks != new.tasks else []
+    if old.repeats > new.repeats or {task.id for task in before} - {task.id for task in cell.tasks}:
+        log.warning(
+            "Some of the tasks or repeats of %s now leave the reports. Their records are kept.", old.label
+        )
     if old.setup != new.setup:
         log.warning("A prompt, corpus or plugin of %s has changed, so its trials are done again.", old.label)
     active = {judge.key for judge in new.judges}

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob
 from hydra.errors import HydraException
 
+from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal, suggest
 from evalcore.registry import validate
 from evalcore.settings import Settings
+from evalcore.text import encodable
 
 GROUPS = ("dataset", "vendor", "model", "budget", "solver", "judge", "experiment")
 _LISTS = ("ids", "by", "braintrust.tags")
@@ -42,19 +43,23 @@ def parse(texts: Iterable[str], options: Callable[[str], list[str]] = lambda gro
 def _parse(text: str, options: Callable[[str], list[str]]) -> Override:
     match = _SHAPE.fullmatch(text)
     if not match or (match[3] is None and match[1] != "~"):
-        fix = 'Write key=value, with quotes around a value that has spaces: "dataset.path=My file.csv".'
+        fix = 'Write key=value or key=a,b with no spaces, or in quotes: "dataset.path=My file.csv".'
         raise Refusal(f"'{text}' is not an override. {fix} `evalcore --help` lists the commands.")
     key, value = match[2], "null" if match[1] == "~" else match[3]
+    if encodable(text) != text:
+        raise Refusal(f"The value of '{key}' is not valid text. Rename the file, or use a UTF-8 terminal.")
     _check_key(key)
     if key in _LISTS:
         return Override(key, (_list(value),))
-    if key in _ONE_NAME and (key != "out" or "," not in value or _exists(value)):
+    if key in _ONE_NAME and (key != "out" or "," not in value or exists(value)):
         return Override(key, (None if value == "null" else _unquoted(value),))
-    if key.endswith("path") and _exists(value):
-        if "," in value and all(map(_exists, value.split(","))):
+    if key.endswith("path") and exists(value):
+        if "," in value and all(map(exists, value.split(","))):
             raise Refusal(f"{key}={value} names one file, and also several. {_spellings(key, value)}")
         return Override(key, (literal(value),))
     values = _values(key, value, options)
+    if not values:
+        raise Refusal(f"{key}={value} has no values. Give at least one.")
     if len(values) > 1:
         _check_sweep(key, value, values)
     return Override(key, tuple(values))
@@ -123,7 +128,7 @@ def _check_sweep(key: str, text: str, values: list[Any]) -> None:
     ):
         return
     if key.endswith("path"):
-        if not all(map(_exists, values)):
+        if not all(map(exists, values)):
             raise Refusal(f"{key}={text} is neither a file nor a list of files. Check the path.")
     elif ", " in text or key.startswith("dataset."):
         raise Refusal(f"The comma in {key}={text} could be part of a name. {_spellings(key, text)}")
@@ -135,7 +140,9 @@ def _spellings(key: str, text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    return "'" + text.replace("'", "\\'") + "'"
+    """Text as one value in Hydra's grammar, where only backslashes before a quote are doubled."""
+    escaped = re.sub(r"(\\*)('|\Z)", lambda m: m[1] * 2 + ("\\'" if m[2] else ""), text)
+    return f"'{escaped}'"
 
 
 def _unquoted(text: str) -> str:
@@ -152,10 +159,10 @@ def _list(text: str) -> list[str] | None:
     return [literal(_unquoted(item.strip())) for item in items]
 
 
-def _exists(path: str) -> bool:
+def exists(path: str) -> bool:
     try:
-        return bool(path) and Path(path).expanduser().exists()
-    except (OSError, RuntimeError):
+        return bool(path) and expanded(path).exists()
+    except OSError:
         return False
 
 

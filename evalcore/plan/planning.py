@@ -1,7 +1,6 @@
-"""Making a plan: from a command, or from a folder and what is to change in it."""
+"""From a command to a plan: its settings, and its cells with their tasks."""
 
-import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,30 +8,26 @@ from typing import Any
 from evalcore import registry
 from evalcore.contracts.data import Loader
 from evalcore.contracts.judge import Judge
+from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal
 from evalcore.identity import digest
 from evalcore.keys import load_env
 from evalcore.plan import checks
 from evalcore.plan.cells import Cell, Keys, Parts, anchored, build_parts, flat_options
-from evalcore.plan.expand import Draft, expand, extend
+from evalcore.plan.expand import Draft, expand
 from evalcore.plan.labels import labelled
-from evalcore.plan.overrides import GROUPS, Override
+from evalcore.plan.overrides import GROUPS, Override, exists
 from evalcore.plan.selection import select
 from evalcore.records import Task
-from evalcore.settings import DEFAULT_CEILING_USD, Settings
+from evalcore.settings import DEFAULT_CEILING_USD, Selection, Settings
 from evalcore.store.manifest import (
-    AXES,
     MANIFEST,
     CellEntry,
     JudgeEntry,
-    read_manifest,
-    read_tasks,
     tasks_text,
 )
 
-_SELECTION = ("dataset", "limit", "seed", "start", "end", "ids")
-
-log = logging.getLogger("evalcore")
+_OF_EACH_CELL = (*Selection.model_fields, "repeats")  # a folder's cells may have been run with their own
 
 
 @dataclass(frozen=True)
@@ -45,11 +40,11 @@ class Plan:
 
     @property
     def folder(self) -> Path | None:
-        return Path(self.settings.out).expanduser() if self.settings.out else None
+        return expanded(self.settings.out) if self.settings.out else None
 
 
 @dataclass
-class _Merged:
+class Merged:
     """Drafts that differ only in their judge."""
 
     parts: Parts
@@ -61,51 +56,34 @@ def make_plan(texts: Sequence[str], *, to_run: bool = False) -> Plan:
     """With `to_run`, a new sweep's missing keys are refused before its dataset is loaded or downloaded."""
     load_env()
     drafts, overrides = expand(texts)
-    settings, merged = _settings(drafts), _merge(drafts, overrides)
-    if to_run and not (settings.out and Path(settings.out, MANIFEST).expanduser().exists()):
+    settings, merged = settings_of(drafts), merge(drafts, overrides)
+    if to_run and not (settings.out and exists(f"{settings.out}/{MANIFEST}")):
         checks.check_access([s for m in merged for s in checks.services(m.parts, (j for j, _ in m.judges))])
     chosen = settings.max_cost_usd != DEFAULT_CEILING_USD or any(o.key == "max_cost_usd" for o in overrides)
-    return Plan(settings, _cells(merged, settings, {}, {}), tuple(texts), chosen)
-
-
-def resume_plan(folder: Path, texts: Sequence[str], *, solve: bool = True) -> Plan:
-    load_env()
-    manifest = read_manifest(folder)
-    drafts, overrides = extend(manifest, texts)
-    if not solve and (
-        keys := [o.key for o in overrides if o.group in (*AXES[1:], "repeats", *_SELECTION[1:])]
-    ):
-        raise Refusal(f"'{keys[0]}' would need new trials, and rejudge makes none. Use `evalcore resume`.")
-    settings = _settings(drafts).model_copy(update={"out": str(folder)})
-    reselected = any(override.group in _SELECTION for override in overrides)
-    fallbacks = {} if reselected else {digest(cell.options["dataset"]): cell.tasks for cell in manifest.cells}
-    # Stored trials are judged as they are, even if a prompt or a corpus has changed since.
-    stored = {} if solve else {_attempt(cell.options): cell for cell in manifest.cells}
-    cells = _cells(_merge(drafts, overrides), settings, fallbacks, stored)
-    chosen = manifest.ceiling_chosen or any(override.key == "max_cost_usd" for override in overrides)
-    return Plan(settings, cells, ("resume" if solve else "rejudge", str(folder), *texts), chosen, solve)
+    cells = build_cells(merged, lambda loader, selection, draft: select(loader, selection))
+    return Plan(settings, cells, tuple(texts), chosen)
 
 
 def selected_tasks(texts: Sequence[str]) -> list[Task]:
     load_env()
-    drafts, _ = expand(texts)
-    settings = _settings(drafts)
-    datasets = {digest(draft.config["dataset"]): draft.config["dataset"] for draft in drafts}.values()
-    return [task for data in datasets for task in select(registry.build(Loader, data, "dataset"), settings)]
+    drafts = {digest(draft.config["dataset"]): draft for draft in expand(texts)[0]}.values()
+    loaders = [(registry.build(Loader, draft.config["dataset"], "dataset"), draft) for draft in drafts]
+    return [task for loader, draft in loaders for task in select(loader, settings_of([draft]))]
 
 
-def _settings(drafts: list[Draft]) -> Settings:
-    each = [{key: value for key, value in draft.config.items() if key not in GROUPS} for draft in drafts]
-    if differing := [key for other in each for key in other if other[key] != each[0].get(key)]:
-        raise Refusal(f"These presets disagree on '{differing[0]}', which all cells share. Set it yourself.")
-    return registry.validate(Settings, each[0])
+def settings_of(drafts: list[Draft]) -> Settings:
+    first, *others = ({k: v for k, v in draft.config.items() if k not in GROUPS} for draft in drafts)
+    for key in (key for other in others for key in other if other[key] != first.get(key)):
+        if key not in _OF_EACH_CELL:
+            raise Refusal(f"These presets disagree on '{key}', which all cells share. Set it yourself.")
+    return registry.validate(Settings, first)
 
 
-def _merge(drafts: list[Draft], overrides: list[Override]) -> list[_Merged]:
-    merged: dict[str, _Merged] = {}
+def merge(drafts: list[Draft], overrides: list[Override]) -> list[Merged]:
+    merged: dict[str, Merged] = {}
     for draft in drafts:
         parts, judge = build_parts(draft.config), registry.build(Judge, draft.config["judge"], "judge")
-        same = merged.setdefault(digest(_options(parts)), _Merged(parts, draft))
+        same = merged.setdefault(digest(_options(parts)), Merged(parts, draft))
         if all(flat_options(judge) != flat_options(other) for other, _ in same.judges):
             same.judges.append((judge, draft))
     kept = [draft for m in merged.values() for _, draft in m.judges]
@@ -116,20 +94,26 @@ def _merge(drafts: list[Draft], overrides: list[Override]) -> list[_Merged]:
     return list(merged.values())
 
 
-def _cells(
-    merged: list[_Merged], settings: Settings, fallbacks: dict[str, str], stored: dict[str, CellEntry]
+def build_cells(
+    merged: list[Merged],
+    tasks_of: Callable[[Loader, Selection, Draft], list[Task]],
+    *,
+    as_stored: bool = False,
 ) -> list[Cell]:
+    """With `as_stored`, a cell keeps its stored trials even if a prompt or a corpus has changed since."""
     keys, datasets = Keys(), dict[str, tuple[str, list[Task]]]()
     built = []
     for each in merged:
-        if (dataset := digest(flat_options(each.parts.loader))) not in datasets:
-            tasks = _tasks(each.parts.loader, settings, fallbacks.get(dataset))
+        settings, stored, loader = settings_of([each.draft]), each.draft.stored, each.parts.loader
+        selection = Selection(**settings.model_dump(include=set(Selection.model_fields)))
+        if (dataset := digest(flat_options(loader), selection, stored and stored.tasks)) not in datasets:
+            tasks = tasks_of(loader, selection, each.draft)
             datasets[dataset] = tasks_text(tasks)[0], tasks
         name, tasks = datasets[dataset]
         judges = {keys.of(judge): (judge, draft) for judge, draft in each.judges}
-        checks.refuse(checks.without_gold(each.parts.loader.name, tasks, [j for j, _ in judges.values()]))
-        old = stored.get(_attempt(_options(each.parts)))
-        entry = _entry(each, judges, old.setup if old else keys.setup(each.parts), name, settings.repeats)
+        checks.refuse(checks.without_gold(loader.name, tasks, [judge for judge, _ in judges.values()]))
+        setup = stored.setup if stored and as_stored else keys.setup(each.parts)
+        entry = _entry(each, judges, setup=setup, selection=selection, tasks=name, repeats=settings.repeats)
         built.append((entry, each.parts, tasks, tuple(judge for judge, _ in judges.values())))
     entries = labelled([entry for entry, *_ in built])
     return [
@@ -138,27 +122,11 @@ def _cells(
     ]
 
 
-def _tasks(loader: Loader, settings: Settings, fallback: str | None) -> list[Task]:
-    try:
-        return select(loader, settings)
-    except Refusal as refusal:
-        if fallback is None:
-            raise
-        log.warning("Using the tasks stored in the folder, as the dataset cannot be read. %s", refusal)
-        return read_tasks(Path(str(settings.out)), fallback)
-
-
 def _options(parts: Parts) -> dict[Any, dict[str, Any]]:
     return {axis: flat_options(part) for axis, part in parts.by_axis().items()}
 
 
-def _attempt(options: dict[Any, dict[str, Any]]) -> str:
-    return digest([options[axis] for axis in AXES if axis != "dataset"])
-
-
-def _entry(
-    each: _Merged, judges: dict[str, tuple[Judge, Draft]], setup: str, tasks: str, repeats: int
-) -> CellEntry:
+def _entry(each: Merged, judges: dict[str, tuple[Judge, Draft]], **fields: Any) -> CellEntry:
     parts, draft = each.parts, each.draft
     budget = parts.budget.model_dump(exclude={"name"})
     # A task's own budget gives way to the command line, and cannot turn on a tool that the budget lacks.
@@ -171,7 +139,6 @@ def _entry(
         options=_options(parts),
         config={axis: anchored(draft.config[axis], part) for axis, part in parts.by_axis().items()},
         overrides=draft.overrides,
-        setup=setup,
         budget=budget,
         pinned=tuple(pinned),
         judges=tuple(
@@ -180,7 +147,6 @@ def _entry(
             )
             for key, (judge, own) in judges.items()
         ),
-        tasks=tasks,
-        repeats=repeats,
         private=parts.loader.private,
+        **fields,
     )

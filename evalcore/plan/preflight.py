@@ -10,6 +10,7 @@ from evalcore.errors import Refusal
 from evalcore.plan.estimate import Cost, Estimator
 from evalcore.plan.folder import join
 from evalcore.plan.planning import Plan
+from evalcore.plan.selection import shuffled
 from evalcore.plan.work import Job, pending
 from evalcore.store.manifest import MANIFEST, Manifest
 from evalcore.store.reader import Records, Store
@@ -43,12 +44,31 @@ class Preflight:
         ceiling = self.plan.settings.max_cost_usd
         return None if ceiling is None else ceiling - self.spent_usd
 
+    @property
+    def enough_usd(self) -> int:
+        """A ceiling under which all that is left would fit."""
+        return math.ceil(self.spent_usd + self.cost.high)
+
+    def done_part(self) -> list[str]:
+        """The overrides that select just what is finished in every cell, if anything is."""
+        if not self.jobs:
+            return []
+        seed = self.plan.settings.seed
+        first = min(self.jobs, key=lambda job: (job.repeat, shuffled(seed, job.task.id)))
+        if first.repeat:
+            return [f"repeats={first.repeat}"]
+        done = sum(shuffled(seed, task.id) < shuffled(seed, first.task.id) for task in first.cell.tasks)
+        selection = first.cell.entry.selection
+        sampled = done and (selection.ids, selection.start, selection.end) == (None, None, None)
+        return [f"limit={done}", *["repeats=1"][: first.cell.entry.repeats > 1]] if sampled else []
+
     def money(self) -> list[str]:
         """The estimate and the ceiling, or nothing for a run that is free."""
         cost, ceiling = self.cost, self.plan.settings.max_cost_usd
         if not cost.high and not cost.unpriced:
             return []
-        estimate = f"{dollars(cost.expected)} ({dollars(cost.low)} to {dollars(cost.high)})"
+        low, high = dollars(cost.low), dollars(cost.high)
+        estimate = dollars(cost.expected) + (f" ({low} to {high})" if low != high else "")
         limit = "There is no ceiling" if ceiling is None else f"The ceiling is {dollars(ceiling)}"
         spent = f", of which {dollars(self.spent_usd)} is spent" if self.spent_usd and ceiling else ""
         lines = [f"Estimated cost: {estimate if cost.high else 'unknown'}. {limit}{spent}."]
@@ -67,7 +87,7 @@ class Preflight:
         fewer = f", or limit={fitting} to run {plural(fitting, 'task')} within it" if fitting else ""
         return (
             f"The estimate, {dollars(cost.expected)}, is over the {dollars(max(allowance, 0))} that the "
-            f"ceiling allows. Add max_cost_usd={math.ceil(self.spent_usd + cost.high)} to run it all{fewer}."
+            f"ceiling allows. Add max_cost_usd={self.enough_usd} to run it all{fewer}."
         )
 
 

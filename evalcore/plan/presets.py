@@ -116,8 +116,15 @@ class Presets:
                 continue
             if group in KINDS and registry.exists(KINDS[group], name):
                 continue
-            other = f" For any other litellm id, use model.name={name}." if group == "model" else ""
-            raise Refusal(f"There is no {group} '{name}'. {suggest(name, self.options(group))}{other}")
+            raise Refusal(f"There is no {group} '{name}'. {self._advice(group, name)}")
+
+    def _advice(self, group: str, name: str) -> str:
+        if Path("conf", group, f"{name}.yml").is_file():
+            return f"Rename conf/{group}/{name}.yml to end in .yaml."
+        if group == "dataset" and Path(name).suffix:
+            return f"For a file, write dataset=file dataset.path={name}."
+        other = f" For any other litellm id, use model.name={name}." if group == "model" else ""
+        return suggest(name, self.options(group)) + other
 
     def _file(self, path: str) -> dict[str, Any]:
         if path not in self._files:

@@ -7,7 +7,7 @@ from evalcore.bulk import in_bulk
 from evalcore.contracts.data import Loader
 from evalcore.errors import Refusal, describe, suggest
 from evalcore.records import Task
-from evalcore.settings import Settings
+from evalcore.settings import Selection
 
 
 def shuffled(seed: int, *parts: object) -> bytes:
@@ -16,22 +16,24 @@ def shuffled(seed: int, *parts: object) -> bytes:
 
 
 @in_bulk()
-def select(loader: Loader, settings: Settings) -> list[Task]:
+def select(loader: Loader, selection: Selection) -> list[Task]:
     """The chosen tasks, in the dataset's order. A sample only grows as `limit` grows."""
     everything = _load(loader)
-    rows = list(range(len(everything)))[settings.start : settings.end]
-    if settings.ids is not None:
+    rows = list(range(len(everything)))[selection.start : selection.end]
+    if selection.ids is not None:
         known = {everything[row].id for row in rows}
-        if unknown := [task_id for task_id in settings.ids if task_id not in known]:
+        if unknown := [task_id for task_id in selection.ids if task_id not in known]:
             hint = suggest(unknown[0], known) if len(known) <= 20 else "`evalcore tasks` lists the ids."
             raise Refusal(f"The dataset '{loader.name}' has no task {', '.join(map(repr, unknown))}. {hint}")
-        wanted = set(settings.ids)
+        wanted = set(selection.ids)
         rows = [row for row in rows if everything[row].id in wanted]
-    limit = settings.limit
+    limit = selection.limit
     if limit == "auto":
-        limit = loader.sample if (settings.ids, settings.start, settings.end) == (None, None, None) else None
+        limit = (
+            loader.sample if (selection.ids, selection.start, selection.end) == (None, None, None) else None
+        )
     if limit is not None:
-        rows = sorted(sorted(rows, key=lambda row: shuffled(settings.seed, everything[row].id))[:limit])
+        rows = sorted(sorted(rows, key=lambda row: shuffled(selection.seed, everything[row].id))[:limit])
     if not rows:
         has = f"'{loader.name}' has {len(everything):,}"
         raise Refusal(f"No task is selected: {has}. Check the dataset, `start`, `end` and `ids`.")

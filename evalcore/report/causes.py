@@ -18,5 +18,8 @@ def causes(cells: Sequence[CellResults]) -> Table:
             counts = {heading: int((lost == cause).sum()) for cause, heading in CAUSES.items()}
             rows.append({"Cell": cell.label, "Lost": len(lost), **counts})
     table = pd.DataFrame(rows, columns=["Cell", "Lost", *CAUSES.values()])
-    note = "Trials short of full marks. The cause is unknown where the gold cannot be looked for in the hits."
+    note = (
+        "Trials short of full marks. The cause is unknown where the judge uses no gold, "
+        "or the gold cannot be looked for in the hits."
+    )
     return Table("causes", "Causes of loss", table if table["Lost"].any() else table[:0], note)

@@ -75,6 +75,10 @@ class Grades:
         missed = (self.frame["status"] == Status.VENDOR_ERROR) & self.frame["score"].notna()
         return extras.mask(missed, 0.0, axis=0) if len(extras.columns) else extras
 
+    @property
+    def call_ids(self) -> set[str]:
+        return {call for verdict in self._verdicts if verdict for call in verdict.calls}
+
     @cached_property
     def details(self) -> pd.DataFrame:
         return pd.DataFrame([grade.details if grade else {} for grade in self._grades])

@@ -114,6 +114,8 @@ class Change:
     def sentences(self) -> Iterator[str]:
         if self.config.frame.empty:
             yield "The config of the matching cells is the same."
+        if judges := dict.fromkeys(match.grades[1].judge.label for match in self.matches):
+            yield f"The scores are by the judge {', '.join(judges)}."
         for which, cells in (("first", self.only_old), ("second", self.only_new)):
             if cells:
                 yield f"Only in the {which} sweep, so not compared: {', '.join(c.label for c in cells)}."

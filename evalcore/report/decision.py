@@ -177,8 +177,10 @@ def _evidence(pair: dict[Any, Any]) -> str:
 
 
 def _usd_per_task(cell: CellResults) -> float:
-    """With all its repeats, and with judging."""
+    """With all its repeats, and with the judges that a resume would run."""
+    judging = {call for grades in cell.judges.values() if grades.judge.active for call in grades.call_ids}
     calls = cell.calls[cell.grades.scored.to_numpy()[cell.calls["slot"]]]
+    calls = calls[calls["used"] | calls["id"].isin(judging)]
     return float(calls["cost_usd"].sum(skipna=False) / cell.grades.scored.sum() * cell.entry.repeats)
 
 
@@ -187,7 +189,7 @@ def _rough_cost(usd: float) -> str:
         return "at an unknown cost"
     if usd == 0:
         return "at no cost"
-    return f"for about {dollars(usd) if usd < 10 else f'${_roughly(usd):,}'}"
+    return f"for about {dollars(usd) if usd < 10 else f'${_roughly(usd):,}'} between the two"
 
 
 def _roughly(count: float) -> int:

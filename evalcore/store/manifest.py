@@ -10,7 +10,7 @@ from evalcore.errors import Refusal
 from evalcore.identity import digest, trial_key
 from evalcore.keys import redact
 from evalcore.records import Record, Task
-from evalcore.settings import Settings
+from evalcore.settings import Selection, Settings
 
 FORMAT = 1
 MANIFEST = "sweep.json"
@@ -39,6 +39,7 @@ class CellEntry(Record):
     budget: dict[str, int | None]
     pinned: tuple[str, ...] = ()  # limits that a task's own budget may not change
     judges: tuple[JudgeEntry, ...]  # the first gives `score`
+    selection: Selection = Selection()
     tasks: str  # names a file in tasks/
     repeats: int
     private: bool = False

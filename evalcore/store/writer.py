@@ -1,10 +1,10 @@
 """Appending records: one file for each writing process, so that a shared file system is safe."""
 
 import itertools
-import json
 import os
 from pathlib import Path
 
+from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 
 from evalcore.records import Call, Trial, Verdict
@@ -58,4 +58,14 @@ def _serialise(record: Call | Trial | Verdict) -> bytes:
     try:
         return to_json(record)
     except PydanticSerializationError:  # a plugin's odd value must not cost a paid result
-        return encodable(json.dumps(record.model_dump(), ensure_ascii=False, default=str)).encode()
+        return to_json(_plain(record))
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, BaseModel | dict):
+        return {encodable(str(name)): _plain(item) for name, item in dict(value).items()}
+    if isinstance(value, list | tuple | set):
+        return [_plain(item) for item in value]
+    if callable(as_list := getattr(value, "tolist", None)):  # NumPy's numbers and arrays
+        return _plain(as_list())
+    return value if isinstance(value, int | float | None) else encodable(str(value))

@@ -92,7 +92,11 @@ def test_a_vendors_lasting_failure_on_one_task_is_a_miss(exa, openai, questions,
     exa.sabotage = lambda request: reply if number(request) == 0 else None
     sweep = evalcore.run([*questions(4), *QUICK, "vendor=exa", "vendor.timeout_s=1"])
     assert (row()["score"], row()["vendor_errors"], row()["unscored"]) == (0.75, 1, 0)
-    assert (len(exa.requests), len(openai.requests), sweep.complete) == (3 + tries, 3, True)
+    assert (list(map(number, exa.requests)).count(0), len(openai.requests), sweep.complete) == (
+        tries,
+        3,
+        True,
+    )
     assert any(says in search["error"] for search in searches())
 
 

@@ -52,9 +52,9 @@ def test_no_credit_stops_early_and_is_not_a_score(cli, exa, openai, questions, c
 
 @pytest.mark.parametrize("model", ["gpt-4.1", "gpt-5.6-sol"])
 def test_litellm_makes_no_hidden_retry(cli, openai, questions, model):
-    openai.sabotage = lambda request: error(500, "server_error")
+    openai.sabotage = lambda request: error(500, "server_error") if "widget" in str(request.json) else None
     assert cli(*questions(1), "vendor=none", "judge=exact", f"model={model}", "retries=1").code == 1
-    assert len(openai.requests) == 2
+    assert sum("widget" in str(request.json) for request in openai.requests) == 2
 
 
 def test_openais_reasoning_survives_between_turns(exa, openai, questions):
@@ -83,3 +83,23 @@ def test_a_local_server_needs_no_key_and_is_not_sent_ours(openai, questions, cli
     evalcore.run([*questions(1), "vendor=none", "judge=exact", "model=local", client])
     assert secret not in str(dict(openai.requests[0].headers))
     assert (row()["score"], row()["model_cost_usd"]) == (1, 0)
+
+
+@both_clients
+@pytest.mark.parametrize(
+    "reply", [{"content": None, "finish_reason": "error"}, {"content": "", "finish_reason": "content_filter"}]
+)
+def test_a_reply_that_the_provider_withheld_is_billed_and_is_not_a_miss(
+    cli, openai, questions, client, reply
+):
+    openai.reply = lambda messages, tools: reply if "widget" in str(messages) else "Paris"
+    assert cli(*questions(1), "vendor=none", "judge=exact", client, "retries=1").code == 1
+    billed = sum("widget" in str(request.json) for request in openai.requests)
+    assert (row()["unscored"], row()["model_cost_usd"]) == (1, pytest.approx(billed * 0.0028))
+
+
+def test_a_malformed_reply_is_not_replayed(cli, openai, questions):
+    openai.reply = lambda messages, tools: {"content": 50}
+    assert cli(*questions(1), "vendor=none", "judge=exact", "model.client=http").code == 1
+    openai.reply = lambda messages, tools: "50"
+    assert (cli("resume", "sweep").code, row()["score"]) == (0, 1)

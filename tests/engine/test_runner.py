@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 import evalcore
+from tests.emulators.openai import calls
 from tests.emulators.server import Raw
 from tests.emulators.tavily import Tavily
-from tests.emulators.vendor import Page
+from tests.emulators.vendor import PAGES, Page
 from tests.scenarios import QUICK, number, records, researcher, row
 
 
@@ -120,3 +121,53 @@ def test_each_loss_has_its_cause(exa, openai, questions):
 def test_suspect_trials_are_flagged(exa, openai, questions, overrides, flag):
     evalcore.run([*questions(1), *QUICK, "vendor=exa", *overrides])
     assert records()[-1]["flags"] == [flag]
+
+
+@pytest.mark.parametrize(("tasks", "repeats"), [(7, 5), (5, 1)])
+def test_an_outage_that_lasts_to_the_end_is_no_miss(cli, exa, openai, questions, tasks, repeats):
+    exa.sabotage = lambda request: Raw(503) if len(exa.requests) > 3 else None
+    assert cli(*questions(tasks), *QUICK, "vendor=exa", f"repeats={repeats}").code == 1
+    assert (row()["scored"], row()["vendor_errors"]) == (3, 0)
+
+
+def test_an_outage_that_outlasts_the_retries_and_passes_costs_nothing(exa, openai, questions):
+    exa.sabotage = lambda request: Raw(503) if len(exa.requests) <= 4 * 4 + 2 else None
+    evalcore.run([*questions(12), *QUICK, "vendor=exa", "concurrency=4"])
+    assert (row()["score"], row()["scored"]) == (1, 12)
+
+
+def test_search_can_be_down_while_fetch_works(cli, exa, openai, questions):
+    both = calls(("web_search", {"query": "q"}), ("web_fetch", {"url": PAGES[0].url}))
+    openai.reply = lambda messages, tools: both if len(messages) == 2 else "no idea"
+    exa.sabotage = lambda request: Raw(503) if request.path == "/search" else None
+    assert cli(*questions(20), *QUICK, "vendor=exa", "solver=agent", "budget=search_fetch").code == 1
+    assert row()["scored"] == 0
+
+
+@pytest.mark.parametrize(("status", "column"), [(400, "vendor_errors"), (403, "unscored")])
+def test_a_run_of_refused_queries_does_not_stop_a_vendor_that_works(
+    cli, exa, openai, questions, status, column
+):
+    exa.sabotage = lambda request: Raw(status) if number(request) >= 5 else None
+    cli(*questions(20), *QUICK, "vendor=exa")
+    assert (row()[column], len(openai.requests)) == (15, 5)
+
+
+def test_a_miss_by_our_own_deadline_is_redone_once_it_is_raised(cli, exa, openai, questions):
+    exa.sabotage = lambda request: Raw(200, {"results": []}, delay_s=0.8) if number(request) == 0 else None
+    cli(*questions(3), *QUICK, "vendor=exa", "vendor.timeout_s=0.5")
+    assert (cli("resume", "sweep").code, row()["vendor_errors"]) == (0, 1)
+    assert (cli("resume", "sweep", "vendor.timeout_s=9").code, row()["vendor_errors"]) == (0, 0)
+
+
+def test_a_solvers_odd_output_is_stored(exa, openai, questions):
+    Path("plugins").mkdir()
+    Path("plugins/odd.py").write_text(
+        "import numpy\n"
+        "from evalcore import Solution, Solver\n"
+        "class Odd(Solver):\n"
+        "    async def solve(self, episode):\n"
+        "        return Solution(answer='50', output={'x': {numpy.int64(1): numpy.ones(1), (2,): object}})\n"
+    )
+    evalcore.run([*questions(1), *QUICK, "vendor=exa", "solver=odd"])
+    assert (row()["score"], records()[0]["output"]["x"]["1"]) == (1, [1.0])

@@ -86,7 +86,7 @@ def test_a_folder_name_stays_text(configs, name):
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
-@given(st.text("ab ,'()é=#", min_size=1).filter(lambda text: text.strip() == text))
+@given(st.text("ab ,'()é=#\\", min_size=1).filter(lambda text: text.strip() == text))
 def test_the_quoting_that_a_refusal_shows_gives_back_the_name(cli, configs, text):
     name = f"x,{text}x"
     message = cli("--cfg", "job", "dataset=companies", f"dataset.company={name}").err
@@ -121,6 +121,14 @@ def test_the_quoting_that_a_refusal_shows_gives_back_the_name(cli, configs, text
         ("vendor=brave solver=agent budget=search_fetch", "needs to fetch"),
         ("model=lexical model.client=lexical solver=agent", "cannot call tools"),
         ("model.name=nobody-knows model.client=litellm", "Put the provider first"),
+        ("vendor=[]", "has no values"),
+        ("backoff_s=inf", "finite"),
+        ("dataset=mine.xlsx", "dataset=file dataset.path=mine.xlsx"),
+        ("dataset.path=~nobody9/x.csv", "There is no file"),
+        ("dataset.path=caf\udce9.csv", "not valid text"),
+        (f"out={'x' * 300}", "too long"),
+        ("model.params.api_key=sk-a-real-key", "api_key_env"),
+        ("model.client=lexical", "Use model=lexical"),
         ("mine.csv", "is not an override"),
     ],
 )

@@ -23,7 +23,15 @@ def first(cli, exa, openai, questions):
 
 
 @pytest.mark.parametrize(
-    "change", ["concurrency=1", "vendor.timeout_s=9", "vendor.rps=99", "judge=contains", "vendor=exa_auto"]
+    "change",
+    [
+        "concurrency=1",
+        "vendor.timeout_s=9",
+        "vendor.rps=99",
+        "judge=contains",
+        "model.client=litellm",
+        "vendor=exa_auto",
+    ],
 )
 def test_what_cannot_change_a_result_repeats_no_call(cli, first, exa, openai, change):
     assert cli(*first, change).code == 0
@@ -102,3 +110,49 @@ def test_somebody_elses_files_are_not_overwritten(cli, first):
     Path("summary.csv").write_text("mine")
     assert cli(*first, "out=.").code == 2
     assert Path("summary.csv").read_text() == "mine"
+
+
+def test_each_cell_keeps_its_own_tasks_and_repeats(cli, first, exa, serve):
+    tavily = serve(Tavily())
+    cli("resume", "sweep", "vendor=tavily", "limit=1", "repeats=2")
+    for command in (["resume"], ["resume", "vendor=tavily"], ["rejudge", "judge=contains"]):
+        assert cli(command[0], "sweep", *command[1:]).code == 0
+        assert evalcore.load("sweep").summary.scored.tolist() == [3, 2]
+    assert (len(exa.requests), len(tavily.requests)) == (0, 2)
+
+
+def test_narrowing_is_announced_and_a_later_limit_replaces_stored_ids(cli, first, exa):
+    assert "leave the reports" in cli("resume", "sweep", "ids=t1").err
+    cli("resume", "sweep", "limit=3")
+    assert (row()["scored"], exa.requests) == (3, [])
+
+
+def test_a_new_preset_keeps_what_tells_it_apart(cli, first, exa):
+    cli(*first, "out=other", "vendor.params.type=fast", "vendor.params.category=news")
+    cli("resume", "other", "vendor=exa_deep")
+    assert (exa.requests[-1].json["type"], exa.requests[-1].json["category"]) == ("deep", "news")
+
+
+def test_going_back_to_an_earlier_judge_is_free(cli, first, openai):
+    openai.reply = lambda messages, tools: "CORRECT" if "NOT_ATTEMPTED" in str(messages) else "YES"
+    cli("rejudge", "sweep", "judge=simpleqa", "judge.model.client=http")
+    cli("rejudge", "sweep", "judge=relevance", "judge.model.name=gpt-4.1-mini")
+    paid = len(openai.requests)
+    assert (cli("rejudge", "sweep", "judge=simpleqa").code, len(openai.requests)) == (0, paid)
+    assert row()["judge"] == "simpleqa"
+
+
+def test_rejudge_keeps_the_stored_tasks_when_the_file_has_changed(cli, first, questions):
+    questions([{"question": "Something else?", "answer": "1"}])
+    assert (cli("rejudge", "sweep", "judge=contains").code, row()["scored"]) == (0, 3)
+
+
+def test_another_file_that_shares_one_question_is_another_cell(cli, first):
+    Path("other.csv").write_text("question,answer\nWidget 0?,50\nA?,1\nB?,2\n")
+    cli("resume", "sweep", "dataset.path=other.csv")
+    assert evalcore.load("sweep").summary.scored.tolist() == [3, 3]
+
+
+def test_plan_prices_an_extension(cli, first, exa):
+    assert "6 trials to do" in cli("plan", "sweep", "repeats=3").out
+    assert exa.requests == []

@@ -5,24 +5,27 @@ import typer
 
 
 def command(
-    overrides: Annotated[list[str] | None, typer.Argument(help="The same as for a run.")] = None,
+    overrides: Annotated[
+        list[str] | None, typer.Argument(metavar="[DIR] OVERRIDES", help="The same as for a run.")
+    ] = None,
     pilot: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A small sweep whose real costs and variance to use.")
     ] = None,
 ) -> None:
     """Show a sweep's cells, trials, cost, time, missing keys and the smallest gap it could detect.
 
-    It spends nothing and needs no key. With out=DIR it shows what is left to do there.
+    It spends nothing and needs no key. With a sweep's folder first, it shows what `resume` would do.
     """
     from evalcore.api import load
     from evalcore.cli.outlook import print_outlook
     from evalcore.plan.planning import make_plan
     from evalcore.plan.preflight import preflight
+    from evalcore.plan.resuming import resume_plan
 
     texts = [text for text in overrides or ["experiment=demo"] if not text.startswith("pilot=")]
     pilot = next((Path(text[6:]) for text in overrides or [] if text.startswith("pilot=")), pilot)
     sweep = load(pilot) if pilot else None
-    plan = make_plan(texts)
+    plan = resume_plan(Path(texts[0]), texts[1:]) if texts and Path(texts[0]).is_dir() else make_plan(texts)
     print_outlook(
         preflight(plan, plan.folder or Path("outputs", "new"), [sweep.store] if sweep else []), sweep
     )
