@@ -8,7 +8,7 @@ demo: .venv/.synced
 	.venv/bin/python -m evalcore
 
 test: .venv/.synced
-	.venv/bin/pytest -n auto --maxprocesses 4
+	.venv/bin/pytest -n 3 --dist worksteal
 
 lint: .venv/.synced
 	.venv/bin/ruff check

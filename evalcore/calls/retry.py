@@ -1,6 +1,7 @@
 """One call, from its first try to its last: the limiter, the deadline, timing, back-off and giving up."""
 
 import asyncio
+import math
 import random
 import time
 from collections.abc import Awaitable, Callable
@@ -18,7 +19,6 @@ T = TypeVar("T")
 
 _MAY_PASS = (Fault.VENDOR, Fault.TIMEOUT, Fault.NETWORK)
 _MOST_RATE_RETRIES = 30
-_SUSPICIOUS_RUN = 3  # of refusals; one or two are simply bad queries
 _PROBE_PAUSES = (0, 2, 4, 8)  # in back-offs
 
 
@@ -124,10 +124,11 @@ class Service:
     async def _after_refusal(self, kind: str, error: CallError) -> None:
         """Is it this request that is refused, or every one? A firewall can answer one query with a 403."""
         failed_at = time.monotonic()
-        if error.fault == Fault.ACCESS or self.health.failed(kind) >= _SUSPICIOUS_RUN:
+        proven = self.health.worked_since(kind, -math.inf)
+        if error.fault == Fault.ACCESS or self.health.failed(kind) > 1 + proven:  # one or two are bad queries
             await self._confirm(kind, error, failed_at)
-        elif self.record_probe:  # other calls in flight may be about to show that every one is
-            await asyncio.sleep(self.settings.backoff_s)
+        elif self.record_probe:  # other calls may be about to show that every one is
+            await asyncio.sleep(self.settings.backoff_s * (1 if proven else 4))
             async with self.health.probing:
                 pass
 

@@ -34,7 +34,7 @@ def expand(texts: Sequence[str]) -> tuple[list[Draft], list[Override]]:
         log.warning("Only the last vendor= counts. To compare several, write vendor=a,b.")
     overrides = parse(texts, presets.options)
     experiment = choices_of([override for override in overrides if override.key == "experiment"])
-    listed = lookup(presets.compose(experiment), "hydra.sweeper.params") or {}
+    listed = (experiment and lookup(presets.compose(experiment), "hydra.sweeper.params")) or {}
     texts = [*(f"{key}={_as_text(value)}" for key, value in listed.items()), *texts]
     overrides = parse(texts, presets.options)
     starts = [(Draft(presets.compose(choices_of(each)), {}), each) for each in combinations(overrides)]

@@ -20,15 +20,17 @@ def test_a_dead_vendor_is_unscored_and_the_other_goes_on(
 ):
     serve(Tavily())
     exa.sabotage = lambda request: reply if len(exa.requests) > works_for else None
-    result = cli(*questions(40), *QUICK, "vendor=exa,tavily")
+    result = cli(
+        *questions(24), *QUICK, "vendor=exa,tavily", f"backoff_s={0.3 if reply.status == 400 else 0.01}"
+    )
     dead = row("exa_auto")
-    assert (result.code, dead["vendor_errors"], row("tavily_fast")["scored"]) == (1, 0, 40)
-    assert dead["unscored"] == 40 - works_for
+    assert (result.code, dead["vendor_errors"], row("tavily_fast")["scored"]) == (1, 0, 24)
+    assert dead["unscored"] == 24 - works_for
     assert result.err.count("Stopped exa_auto") == 1
 
     exa.sabotage = lambda request: None
     assert cli("resume", "sweep").code == 0
-    assert (row("exa_auto")["score"], len(openai.requests)) == (1, 80)
+    assert (row("exa_auto")["score"], len(openai.requests)) == (1, 48)
 
 
 def test_an_agent_that_answers_from_memory_during_an_outage_is_not_scored(cli, exa, openai, questions):

@@ -165,8 +165,10 @@ def stuck_run(braintrust, exa, sweep):
 
 
 @posix
-def test_traces_appear_during_the_run_and_the_upload_survives_ctrl_c(stuck_run):
+def test_traces_appear_during_the_run_and_the_upload_survives_ctrl_c(stuck_run, exa):
     os.killpg(stuck_run.pid, signal.SIGINT)
+    next(line for line in stuck_run.stderr if "Ctrl-C again" in line)
+    exa.__exit__()  # drops the stuck call, which would be waited for
     assert "evalcore push" not in stuck_run.communicate()[1]
     assert stuck_run.returncode == 130
 
