@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal
 from evalcore.text import dollars
 
@@ -43,7 +44,7 @@ def load(folder: str | PathLike[str]) -> "Sweep":
     """Open a sweep's folder. This needs no key and makes no call."""
     from evalcore.report.sweep import Sweep
 
-    return Sweep(Path(folder).expanduser())
+    return Sweep(expanded(Path(folder)))
 
 
 def carry_out(plan: "Plan", show: "Callable[[Tally], None]" = lambda tally: None) -> "tuple[Sweep, Ending]":

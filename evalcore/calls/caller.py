@@ -14,7 +14,6 @@ from evalcore.calls.vendor import ask_vendor, vendor_wire
 from evalcore.calls.wire import Wire
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.model import Model
-from evalcore.identity import digest
 from evalcore.records import Completion, Message, Reply
 from evalcore.settings import Settings
 
@@ -88,7 +87,7 @@ class Caller:
 
     def _service(self, of: Backend | Model) -> Service:
         if id(of) not in self._services:
-            health = self._healths.setdefault(digest(of.essentials()), Health(of.name))
+            health = self._healths.setdefault(repr(of.essentials()), Health(of.name))
             limiter = self._limiters.setdefault(of.account(), Limiter(self._settings.backoff_s))
 
             def check() -> None:

@@ -1,5 +1,6 @@
 """Reading `key=value` overrides: Hydra's grammar, made forgiving of ordinary paths and names."""
 
+import math
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -100,7 +101,7 @@ def _values(key: str, text: str, options: Callable[[str], list[str]]) -> list[An
         return list(value)
     # "1.10" may be a name. Typed options read it as a number if they want one, but request fields cannot.
     retyped = type(value) in (int, float) and str(value) != text and "params" not in key
-    return [text if retyped else value]
+    return [text if retyped or (type(value) is float and not math.isfinite(value)) else value]
 
 
 def _plain(value: Any) -> Any:

@@ -85,6 +85,12 @@ def test_a_folder_name_stays_text(configs, name):
     assert configs(f"out={name}")[0]["out"] == name
 
 
+def test_odd_values_run_and_resume(cli, exa, openai, questions):
+    odd = ["out=~nobody9/x", "vendor.params.category=nan", "model.params.logit_bias={1:2,b:3}"]
+    assert cli(*questions(1), *QUICK, "vendor=exa", *odd).code == cli("resume", "~nobody9/x").code == 0
+    assert [request.json["category"] for request in exa.requests] == ["nan"]
+
+
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
 @given(st.text("ab ,'()é=#\\", min_size=1).filter(lambda text: text.strip() == text))
 def test_the_quoting_that_a_refusal_shows_gives_back_the_name(cli, configs, text):
