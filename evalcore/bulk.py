@@ -13,5 +13,8 @@ def in_bulk() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.get_count()[0] > 100_000 and not gc.get_freeze_count():
+            gc.freeze()  # with the next line, this makes them old at once, and not in three slow passes
+            gc.unfreeze()
         if was_on:
             gc.enable()

@@ -11,6 +11,8 @@ from functools import cache
 from typing import Any
 from uuid import uuid4
 
+from pydantic_core import from_json, to_json
+
 from evalcore.calls.completions import model_fault, read_completion
 from evalcore.calls.prices import priced_by_tokens_alone, token_price
 from evalcore.calls.wire import parse_json, stated_wait_s
@@ -73,7 +75,7 @@ async def complete(
     try:
         response = await _litellm().acompletion(
             model=_route(model),
-            messages=parse_json(json.dumps(messages)),  # a copy, because litellm edits them
+            messages=from_json(to_json(messages)),  # a copy, because litellm edits them
             api_base=model.url(),
             **{name: value for name, value in options.items() if value is not None},
         )

@@ -5,7 +5,7 @@ from time import perf_counter, thread_time
 
 _TICK_S = 0.01
 _BUSY = 0.7  # the part of its time that the loop may spend working
-_FIRST_GAP_S = 0.03  # until a trial has ended
+_FIRST_GAP_S = 0.03  # at least, until a trial has ended
 _LONGEST_GAP_S = 0.2
 
 
@@ -47,4 +47,4 @@ class Pacer:
     def _gap_s(self) -> float:
         """Starts are spaced by the CPU time that a trial takes, counting one in flight as half done."""
         cpu_s = (thread_time() - self._cpu_at_start) / ((self._started + self._finished) / 2)
-        return min(cpu_s / _BUSY, _LONGEST_GAP_S) if self._finished else _FIRST_GAP_S
+        return max(min(cpu_s / _BUSY, _LONGEST_GAP_S), 0 if self._finished else _FIRST_GAP_S)
