@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+CHARS_PER_TOKEN = 4  # a rough figure, for estimates
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _ACCENT = re.compile("[\u0300-\u036f]")

@@ -13,8 +13,8 @@ from evalcore.plan.cells import Cell
 from evalcore.plan.work import Job
 from evalcore.records import Usage
 from evalcore.store.reader import Store
+from evalcore.text import CHARS_PER_TOKEN
 
-_CHARS_A_TOKEN = 4
 _UNCUT_HIT_CHARS = 2000
 _ENOUGH_TRIALS = 3
 
@@ -134,7 +134,7 @@ def _judge(judge: Judge, cell: Cell, solving: Effort) -> Cost:
 def _model(model: Model | None, cell: Cell, effort: Effort, solving: Effort) -> Cost:
     if model is None or not effort.turns:
         return Cost()
-    question = fmean(len(task.question) for task in cell.tasks[:1000]) / _CHARS_A_TOKEN
+    question = fmean(len(task.question) for task in cell.tasks[:1000]) / CHARS_PER_TOKEN
     retrieved = _retrieved_tokens(cell.budget, cell.backend.count(cell.budget.hits), solving)
     fresh = effort.prompt_tokens + question + effort.reads_hits * retrieved
     # An agent sends its growing history again each turn, which OpenAI bills as cached.
@@ -156,4 +156,4 @@ def _retrieved_tokens(budget: Budget, hits: int, effort: Effort) -> float:
     page_chars = 0.6 * (budget.page_chars or 30_000)
     return (
         effort.searches * hits * hit_chars + effort.fetches * page_chars + effort.answers * 1000
-    ) / _CHARS_A_TOKEN
+    ) / CHARS_PER_TOKEN

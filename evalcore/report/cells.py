@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from evalcore.records import Status, Verdict
 from evalcore.store.manifest import CellEntry, JudgeEntry
 from evalcore.store.reader import CallRow, Slot, Store
+from evalcore.text import CHARS_PER_TOKEN
 
 MAX_UNSCORED = 0.1
-CHARS_PER_TOKEN = 4
 _CALL_TYPES: dict[str, Any] = {
     "id": "str",
     "trial": "str",
