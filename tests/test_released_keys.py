@@ -1,0 +1,62 @@
+"""The trial and verdict keys that the first release made, for every preset that it shipped.
+
+A key that changes makes users pay again for their stored results, so `released_keys.json` is never edited.
+A new option must leave these keys alone while it is at its default.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from evalcore import Judge, Task, registry
+from evalcore.identity import digest, trial_key, verdict_key
+from evalcore.plan.cells import Keys, build_parts
+from evalcore.plan.expand import expand
+from evalcore.plan.planning import make_plan
+
+RELEASED = json.loads(Path(__file__).with_name("released_keys.json").read_text())
+TASK = Task(
+    id="t1",
+    question="How many items fit a widget?",
+    inputs={"company": "Example"},
+    gold=("50", "fifty"),
+    urls=("https://example.com/widgets",),
+    expected={"label": "high"},
+)
+
+
+def keys_of(overrides):
+    """The keys of `TASK` in each cell, with no dataset read."""
+    found = []
+    for draft in expand(overrides.split())[0]:
+        parts, keys = build_parts(draft.config), Keys()
+        judge = registry.build(Judge, draft.config["judge"], "judge")
+        trial = trial_key(keys.setup(parts), parts.budget.model_dump(exclude={"name"}), TASK, repeat=1)
+        found.append({"trial": trial, "verdict": verdict_key(trial, keys.of(judge), TASK)})
+    return found
+
+
+def digest_of_trial_keys(dataset, *overrides):
+    """Stands for the keys of all of a dataset's tasks, as its loader reads them."""
+    command = [f"dataset={dataset}", "vendor=exa", "model=gpt-4.1", "limit=null", *overrides]
+    (cell,) = make_plan(command).cells
+    return digest([cell.entry.trial_key(task, 0) for task in cell.tasks])
+
+
+@pytest.mark.parametrize("overrides", RELEASED["presets"])
+def test_a_preset_keeps_its_keys(overrides):
+    # The default corpus of `local` is the running Python's documentation, which differs between machines.
+    Path("corpus.txt").write_text("A widget holds at most 50 items.")
+    assert keys_of(overrides) == RELEASED["presets"][overrides]
+
+
+@pytest.mark.parametrize("dataset", RELEASED["bundled"])
+def test_a_bundled_datasets_tasks_keep_their_keys(dataset):
+    assert digest_of_trial_keys(dataset) == RELEASED["bundled"][dataset]
+
+
+@pytest.mark.parametrize("dataset", RELEASED["public"])
+def test_a_public_datasets_tasks_keep_their_keys(public_data, dataset):
+    path, released = RELEASED["public"][dataset]
+    assert digest_of_trial_keys(dataset, f"dataset.path={public_data / path}") == released
