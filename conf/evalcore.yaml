@@ -24,6 +24,7 @@ concurrency: 16         # trials in flight, over all workers
 max_lag_ms: 10          # new trials wait while the event loop lags by more; null for no wait
 retries: 4              # of a call that failed for a passing reason
 backoff_s: 0.5          # the first wait between tries, which then doubles
+max_outage_s: 600       # how long to wait for a vendor or a model that has worked and then goes down
 workers: 1
 cluster: local          # or slurm
 slurm:                  # any of submitit's Slurm options

@@ -12,11 +12,11 @@ from evalcore.errors import Refusal
 from evalcore.text import dollars
 
 if TYPE_CHECKING:
-    from evalcore.engine.scheduler import Ending
-    from evalcore.engine.tally import Tally
+    from evalcore.engine.progress import RunProgress
+    from evalcore.engine.scheduler import RunResult
     from evalcore.plan.planning import Plan
-    from evalcore.plan.preflight import Preflight
     from evalcore.report.sweep import Sweep
+    from evalcore.resume.remaining import RemainingWork
     from evalcore.store.manifest import Manifest
 
 log = logging.getLogger("evalcore")
@@ -30,7 +30,7 @@ def run(overrides: Iterable[str] = ()) -> "Sweep":
     from evalcore.plan.planning import make_plan
 
     texts = shlex.split(overrides) if isinstance(overrides, str) else list(overrides)
-    sweep, ending = carry_out(make_plan(texts or ["experiment=demo"], to_run=True))
+    sweep, ending = run_plan(make_plan(texts or ["experiment=demo"], to_run=True))
     if ending.interrupted:
         raise KeyboardInterrupt(f"Finish it with: {resume_command(sweep.folder)}")
     if not sweep.complete:
@@ -47,11 +47,13 @@ def load(folder: str | PathLike[str]) -> "Sweep":
     return Sweep(expanded(Path(folder)))
 
 
-def carry_out(plan: "Plan", show: "Callable[[Tally], None]" = lambda tally: None) -> "tuple[Sweep, Ending]":
+def run_plan(
+    plan: "Plan", show: "Callable[[RunProgress], None]" = lambda tally: None
+) -> "tuple[Sweep, RunResult]":
     """Run a plan with tracing, and write its reports."""
     from evalcore.engine.launch import claimed, execute
-    from evalcore.plan.preflight import preflight
-    from evalcore.report.braintrust import live
+    from evalcore.resume.remaining import remaining_work
+    from evalcore.tracing import live
 
     def check_tracing(manifest: "Manifest") -> None:
         live.check(plan.settings, [cell.label for cell in manifest.cells])
@@ -64,11 +66,11 @@ def carry_out(plan: "Plan", show: "Callable[[Tally], None]" = lambda tally: None
         for problem in ending.problems:
             log.warning(problem)
         if ending.at_ceiling:
-            _explain_ceiling(preflight(plan, folder), ending)
+            _explain_ceiling(remaining_work(plan, folder), ending)
         return _reported(folder), ending
 
 
-def _explain_ceiling(left: "Preflight", ending: "Ending") -> None:
+def _explain_ceiling(left: "RemainingWork", ending: "RunResult") -> None:
     log.warning("Stopped at the ceiling of %s.", dollars(left.plan.settings.max_cost_usd))
     if part := left.done_part():
         log.warning("To rank what is done, at no cost: %s", resume_command(left.records.folder, part))
@@ -76,7 +78,7 @@ def _explain_ceiling(left: "Preflight", ending: "Ending") -> None:
 
 
 def _reported(folder: Path) -> "Sweep":
-    from evalcore.report.files import write_reports
+    from evalcore.report.render.files import write_reports
 
     sweep = load(folder)
     try:

@@ -22,6 +22,7 @@ class Fault(StrEnum):
     CREDIT = "credit"  # out of credit: stops the service
     RATE = "rate"  # slow down and try again
     NETWORK = "network"  # we could not connect
+    EMPTY = "empty"  # a reply with nothing in it, which may be a sign of an outage
     UNREADABLE = "unreadable"  # a judge's reply that did not parse
     PLUGIN = "plugin"  # a plugin raised
 

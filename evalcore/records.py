@@ -11,7 +11,18 @@ Message: TypeAlias = dict[str, Any]
 """One chat message, in the shape of OpenAI's Chat Completions."""
 
 CallKind: TypeAlias = Literal["search", "fetch", "answer", "chat", "tool"]
-Cause: TypeAlias = Literal["vendor_error", "never_retrieved", "cut_by_budget", "misread", "out_of_budget"]
+VENDOR_CALLS: tuple[CallKind, ...] = ("search", "fetch", "answer")
+"""The kinds of call that go to a vendor."""
+
+Cause: TypeAlias = Literal[
+    "vendor_error",
+    "failed_call",
+    "rejected_query",
+    "never_retrieved",
+    "cut_by_budget",
+    "misread",
+    "out_of_budget",
+]
 Flag: TypeAlias = Literal["no_search", "benchmark_in_hits"]
 Score: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
@@ -71,6 +82,7 @@ class Reply(Record):
     answer: Text = ""
     cost_usd: float | None = Field(None, ge=0)  # only if the vendor reported it
     credits: float | None = Field(None, ge=0)  # likewise; `price.credit` turns them into dollars
+    warnings: tuple[str, ...] = ()  # what the vendor said about the request, such as that it ignored a field
 
 
 class Usage(Record):
@@ -88,6 +100,27 @@ class Completion(Record):
     usage: Usage | None = None
     cost_usd: float | None = None
     raw: Any = None  # set only where the reply holds more than its message
+
+
+class SentRequest(Record):
+    """An HTTP request as it was sent, without its headers and with any API key redacted."""
+
+    method: str
+    url: str
+    body: Any = None  # its JSON; a chat's messages are left to `Call.request`
+
+
+class Try(Record):
+    """One attempt within a call."""
+
+    started_at: float
+    latency_ms: float
+    status: int | None = None  # of the HTTP reply, if one came
+    request_id: str = ""  # the service's own
+    fault: Fault | None = None
+    error: str = ""
+    possibly_billed: bool = False  # it failed, but the service may have done the work
+    possible_cost_usd: float | None = None  # what it would then have cost, if that is known
 
 
 class Call(Record):
@@ -115,6 +148,10 @@ class Call(Record):
     shown: str = ""  # the exact text for the model
     message: Message | None = None
     finish_reason: str | None = None
+    warnings: tuple[str, ...] = ()  # the vendor's
+    deadline_s: float | None = None  # of each try
+    sent: tuple[SentRequest, ...] = ()  # in the last try; a backend may need several requests
+    tries: tuple[Try, ...] = ()  # empty in a call that format 1 stored
 
     @property
     def seen(self) -> list[Hit]:

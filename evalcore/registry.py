@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from evalcore.contracts.backend import Backend
-from evalcore.contracts.data import Exporter, Loader
 from evalcore.contracts.judge import Judge
+from evalcore.contracts.loader import Loader
 from evalcore.contracts.options import Options, Plugin
 from evalcore.contracts.solver import Solver
 from evalcore.errors import Refusal, suggest
@@ -22,20 +22,18 @@ from evalcore.identity import digest, file_digest
 P = TypeVar("P", bound=Plugin)
 T = TypeVar("T", bound=Options)
 
-FOLDERS: dict[type[Plugin], str] = {
-    Backend: "backends",
-    Loader: "loaders",
-    Solver: "solvers",
-    Judge: "judges",
-    Exporter: "exporters",
-}
 SELECTORS: dict[type[Plugin], str] = {Backend: "backend", Loader: "loader", Solver: "plugin", Judge: "plugin"}
 """The config key that names the plugin."""
 
 
+def folder_name(kind: type[Plugin]) -> str:
+    """Such as `backends`: a kind's folder under `./plugins/`, and the end of its entry-point group."""
+    return f"{kind.__name__.lower()}s"
+
+
 def names(kind: type[Plugin], *, built_in: bool = True) -> list[str]:
     """The installed plugins of a kind, and those in the user's `./plugins/`."""
-    files = [*Path("plugins").glob("*.py"), *Path("plugins", FOLDERS[kind]).glob("*.py")]
+    files = [*Path("plugins").glob("*.py"), *Path("plugins", folder_name(kind)).glob("*.py")]
     installed = _installed(kind).names
     own = {file.stem for file in files if file.stem not in installed and _may_define(file, kind)}
     ours = {point.name for point in _installed(kind) if point.module.startswith("evalcore.plugins.")}
@@ -43,7 +41,7 @@ def names(kind: type[Plugin], *, built_in: bool = True) -> list[str]:
 
 
 def exists(kind: type[Plugin], name: str) -> bool:
-    files = (Path("plugins", f"{name}.py"), Path("plugins", FOLDERS[kind], f"{name}.py"))
+    files = (Path("plugins", f"{name}.py"), Path("plugins", folder_name(kind), f"{name}.py"))
     return name in _installed(kind).names or any(_in_file(file, kind) for file in files)
 
 
@@ -57,7 +55,7 @@ def find(kind: type[P], name: str) -> type[P]:
         except Exception as error:
             raise Refusal(f"The plugin '{name}' failed to load: {error!r}. Fix or reinstall it.") from error
         return loaded
-    if found := _in_file(Path("plugins", FOLDERS[kind], f"{name}.py"), kind):
+    if found := _in_file(Path("plugins", folder_name(kind), f"{name}.py"), kind):
         return found
     missing = (
         f"No {kind.__name__.lower()} named '{name}' is installed, or is in {Path('plugins').absolute()}."
@@ -115,13 +113,14 @@ def _explain(problem: Any, key: str, known: list[str]) -> str:
 
 
 def _installed(kind: type[Plugin]) -> EntryPoints:
-    return _entry_points(tuple(sys.path)).select(group=f"evalcore.{FOLDERS[kind]}")
+    return _entry_points(tuple(sys.path)).select(group=f"evalcore.{folder_name(kind)}")
 
 
 @cache
 def _entry_points(search_path: tuple[str, ...]) -> EntryPoints:
     every = entry_points()
-    return EntryPoints(p for name in FOLDERS.values() for p in every.select(group=f"evalcore.{name}"))
+    groups = [group for group in every.groups if group.startswith("evalcore.")]
+    return EntryPoints(point for group in groups for point in every.select(group=group))
 
 
 def _may_define(file: Path, kind: type[Plugin]) -> bool:

@@ -35,6 +35,7 @@ class Settings(Selection):
     max_lag_ms: PositiveFloat | None = 10
     retries: NonNegativeInt = 4
     backoff_s: NonNegativeFloat = 0.5
+    max_outage_s: NonNegativeFloat = 600
     workers: PositiveInt = 1
     cluster: Literal["local", "slurm"] = "local"
     slurm: dict[str, Any] = {}

@@ -13,8 +13,8 @@ from unittest import mock
 from aiohttp import web
 
 from evalcore.calls.caller import Caller
+from evalcore.calls.http.session import parse_json
 from evalcore.calls.retry import Outcome
-from evalcore.calls.wire import parse_json
 from evalcore.contracts.backend import Backend
 from evalcore.errors import Fault
 from evalcore.records import Reply

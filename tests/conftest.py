@@ -91,7 +91,8 @@ def questions(tmp_path):
             ]
         path = tmp_path / "questions.jsonl"
         path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
-        return ["dataset=file", f"dataset.path={path}", "vendor.rps=null", "backoff_s=0.01", "out=sweep"]
+        short_waits = ["vendor.rps=null", "backoff_s=0.01", "max_outage_s=0.3"]
+        return ["dataset=file", f"dataset.path={path}", *short_waits, "out=sweep"]
 
     return write
 

@@ -9,8 +9,8 @@ import pytest
 
 import evalcore
 from evalcore.cli.help import COMMANDS
-from evalcore.plan.expand import expand
-from evalcore.plan.overrides import GROUPS
+from evalcore.config.expand import expand
+from evalcore.config.overrides import GROUPS
 from evalcore.plan.planning import make_plan
 from tests.emulators.linkup import Linkup
 from tests.emulators.tavily import Tavily

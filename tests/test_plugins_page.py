@@ -10,7 +10,7 @@ import pytest
 
 import evalcore
 from evalcore import Backend, registry
-from evalcore.plan.presets import Presets
+from evalcore.config.presets import Presets
 from evalcore.testing import check_backend
 from tests.conftest import ROOT
 from tests.emulators.acme import Acme

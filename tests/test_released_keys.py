@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from evalcore import Judge, Task, registry
+from evalcore.config.expand import expand
 from evalcore.identity import digest, trial_key, verdict_key
 from evalcore.plan.cells import Keys, build_parts
-from evalcore.plan.expand import expand
 from evalcore.plan.planning import make_plan
 
 RELEASED = json.loads(Path(__file__).with_name("released_keys.json").read_text())

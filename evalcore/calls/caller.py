@@ -1,17 +1,16 @@
 """Every call goes through here, so that each account has one limiter and each service one state."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
-from evalcore.calls import chat
-from evalcore.calls.completions import model_wire, post_chat
-from evalcore.calls.connections import Connections
 from evalcore.calls.health import Health, Stopped
+from evalcore.calls.http.connections import Connections
 from evalcore.calls.limiter import Limiter
-from evalcore.calls.prices import vendor_cost
+from evalcore.calls.models import litellm_client
+from evalcore.calls.models.client import ChatRequest
+from evalcore.calls.models.clients import client_for
 from evalcore.calls.retry import Outcome, Request, Service
-from evalcore.calls.vendor import ask_vendor, vendor_wire
-from evalcore.calls.wire import Wire
+from evalcore.calls.vendor import ask_vendor, vendor_cost, vendor_wire
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.model import Model
 from evalcore.records import Completion, Message, Reply
@@ -38,7 +37,7 @@ class Caller:
 
     async def __aexit__(self, *error: object) -> None:
         await self._connections.close()
-        await chat.close()
+        await litellm_client.close()
 
     def health(self, of: Backend | Model) -> Health:
         return self._service(of).health
@@ -51,8 +50,9 @@ class Caller:
                 kind,
                 text,
                 backend.fetch_timeout_s if kind == "fetch" else backend.timeout_s,
-                lambda: vendor_wire(self._connections, backend),
-                lambda wire: ask_vendor(wire, backend, kind, text, count, objective),
+                lambda trace: ask_vendor(
+                    vendor_wire(self._connections, trace, backend), backend, kind, text, count, objective
+                ),
                 lambda reply: vendor_cost(backend, kind, count, reply),
             )
 
@@ -68,16 +68,13 @@ class Caller:
         self, model: Model, messages: Sequence[Message], tools: Sequence[dict[str, Any]]
     ) -> Outcome[Completion]:
         def asking(messages: Sequence[Message], tools: Sequence[dict[str, Any]]) -> Request[Completion]:
-            def send(wire: Wire) -> Awaitable[Completion]:
-                if model.client == "http":
-                    return post_chat(wire, model, messages, tools)
-                return chat.complete(model, messages, tools)
-
-            def new_wire() -> Wire:
-                return model_wire(self._connections, model)
-
+            request = ChatRequest(messages, tools)
             return Request(
-                "chat", EASY_QUESTION, model.timeout_s, new_wire, send, lambda reply: reply.cost_usd
+                "chat",
+                EASY_QUESTION,
+                model.timeout_s,
+                lambda trace: client_for(model).complete(request, self._connections, trace),
+                lambda reply: reply.cost_usd,
             )
 
         service = self._service(model)

@@ -10,9 +10,9 @@ from typing import Any, Generic, TypeVar
 
 from evalcore.calls.health import Health
 from evalcore.calls.limiter import Limiter
-from evalcore.calls.wire import Wire
+from evalcore.calls.trace import TryTrace
 from evalcore.errors import CallError, Fault, describe
-from evalcore.keys import redact
+from evalcore.secrets import redact
 from evalcore.settings import Settings
 
 T = TypeVar("T")
@@ -40,14 +40,12 @@ class Request(Generic[T]):
     kind: str
     text: str  # what was asked, for a probe's record
     timeout_s: float
-    new_wire: Callable[[], Wire]
-    send: Callable[[Wire], Awaitable[T]]
+    send: Callable[[TryTrace], Awaitable[T]]
     cost: Callable[[T], float | None]
 
     async def attempt(self, timeout_s: float) -> Outcome[T]:
-        outcome, wire, start = Outcome[T](started_at=time.time()), None, time.perf_counter()
+        outcome, wire, start = Outcome[T](started_at=time.time()), TryTrace(), time.perf_counter()
         try:
-            wire = self.new_wire()
             async with asyncio.timeout(timeout_s):
                 value = await self.send(wire)
             outcome.value, outcome.cost_usd = value, self.cost(value)
@@ -59,8 +57,8 @@ class Request(Generic[T]):
         except Exception as error:
             outcome.error = CallError(Fault.PLUGIN, redact(describe(error)))
         # Where the wire was used, only the wait for the network counts, and none of our own work.
-        waited_s = wire.waited_s if wire and wire.waited_s is not None else time.perf_counter() - start
-        outcome.latency_ms, outcome.raw = 1000 * waited_s, wire.raw if wire else None
+        waited_s = wire.waited_s if wire.waited_s is not None else time.perf_counter() - start
+        outcome.latency_ms, outcome.raw = 1000 * waited_s, wire.raw
         return outcome
 
 

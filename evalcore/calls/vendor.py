@@ -1,24 +1,26 @@
 """One try at a vendor."""
 
-from evalcore.calls.connections import Connections
-from evalcore.calls.prices import vendor_cost
-from evalcore.calls.wire import Wire
+from evalcore.calls.http.connections import Connections
+from evalcore.calls.http.session import HttpSession
+from evalcore.calls.trace import TryTrace
 from evalcore.contracts.backend import Backend
 from evalcore.errors import CallError, Fault, describe
-from evalcore.keys import read_key, redact
 from evalcore.records import Hit, Reply
+from evalcore.secrets import read_api_key, redact
 from evalcore.text import encodable
 
 
-def vendor_wire(connections: Connections, backend: Backend) -> Wire:
+def vendor_wire(connections: Connections, trace: TryTrace, backend: Backend) -> HttpSession:
     def address(path: str, host: str | None) -> str:
         return (backend.chosen_url() or host or backend.host).rstrip("/") + path
 
-    headers = backend.headers(read_key(backend.api_key_env))
-    return Wire(connections, address, headers, backend.fault, backend.retry_after_s)
+    headers = backend.headers(read_api_key(backend.api_key_env))
+    return HttpSession(connections, trace, address, headers, backend.fault, backend.retry_after_s)
 
 
-async def ask_vendor(wire: Wire, backend: Backend, kind: str, text: str, count: int, objective: str) -> Reply:
+async def ask_vendor(
+    wire: HttpSession, backend: Backend, kind: str, text: str, count: int, objective: str
+) -> Reply:
     try:
         if kind == "search":
             reply = await backend.search(text, count, wire)
@@ -27,10 +29,10 @@ async def ask_vendor(wire: Wire, backend: Backend, kind: str, text: str, count: 
         else:
             reply = await backend.answer(text, wire)
     except (LookupError, TypeError, AttributeError, ValueError) as error:
-        if wire.raw is None:  # nothing has come back yet, so the fault is the plugin's
+        if wire.trace.raw is None:  # nothing has come back yet, so the fault is the plugin's
             raise
         raise CallError(Fault.VENDOR, f"the reply has an unexpected shape: {describe(error)}") from error
-    if wire.raw is None:  # a local or library backend: the wire has not cleaned its text
+    if wire.trace.raw is None:  # a local or library backend: the wire has not cleaned its text
         hits = [
             Hit(url=_clean(hit.url), title=_clean(hit.title), text=_clean(hit.text)) for hit in reply.hits
         ]
@@ -38,6 +40,18 @@ async def ask_vendor(wire: Wire, backend: Backend, kind: str, text: str, count: 
     return reply.model_copy(
         update={"hits": _page(reply, text, backend) if kind == "fetch" else _distinct(reply, kind)}
     )
+
+
+def vendor_cost(backend: Backend, kind: str, count: int, reply: Reply) -> float | None:
+    """The reported dollars, else the reported credits, else the list price."""
+    price = backend.price
+    if reply.cost_usd is not None:
+        return reply.cost_usd
+    if reply.credits is not None and price.credit is not None:
+        return reply.credits * price.credit
+    if kind == "search" and price.empty_is_free and not reply.hits:
+        return 0.0
+    return price.listed(kind, backend, count)
 
 
 def _clean(text: str) -> str:

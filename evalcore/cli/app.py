@@ -12,7 +12,7 @@ from importlib import import_module
 
 from evalcore.cli.help import COMMANDS, page
 from evalcore.errors import Refusal, suggest
-from evalcore.keys import load_env, redact
+from evalcore.secrets import load_env, redact
 from evalcore.text import printable
 
 log = logging.getLogger("evalcore")

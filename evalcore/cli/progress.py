@@ -11,7 +11,7 @@ from evalcore.cli import console
 from evalcore.text import dollars, duration, printable
 
 if TYPE_CHECKING:
-    from evalcore.engine.tally import Count, Tally
+    from evalcore.engine.progress import CellProgress, RunProgress
 
 _HEADINGS = ("done", "score so far", "errors", "spend", "time left")
 
@@ -30,7 +30,7 @@ class Progress:
     def __exit__(self, *error: object) -> None:
         self._live.stop()
 
-    def show(self, tally: "Tally") -> None:
+    def show(self, tally: "RunProgress") -> None:
         now = time.monotonic()
         if not self.folder:
             self.folder, self._began_at, self._shown_at = tally.folder, now, now
@@ -54,7 +54,7 @@ class Progress:
         self._live.start()
         self._live.update(table, refresh=True)
 
-    def _row(self, count: "Count", done_before: int) -> list[str]:
+    def _row(self, count: "CellProgress", done_before: int) -> list[str]:
         done, left = count.done - done_before, count.planned - count.done
         spend = dollars(count.spent_usd)
         return [

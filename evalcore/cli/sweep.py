@@ -3,10 +3,10 @@
 import logging
 from typing import Any
 
-from evalcore.api import carry_out, resume_command
+from evalcore.api import resume_command, run_plan
 from evalcore.errors import Refusal
-from evalcore.keys import load_env, redact
 from evalcore.plan.planning import Plan, make_plan
+from evalcore.secrets import load_env, redact
 
 DEMO = "experiment=demo"
 AFTER_THE_DEMO = """
@@ -39,11 +39,11 @@ def run_and_print(plan: Plan) -> int:
 
     with Progress() as progress:
         try:
-            result, ending = carry_out(plan, progress.show)
+            result, ending = run_plan(plan, progress.show)
         except KeyboardInterrupt:
             hint = f"Finish it with: {resume_command(progress.folder)}" if progress.folder else ""
             raise KeyboardInterrupt(hint) from None
-    from evalcore.report.terminal import print_results
+    from evalcore.report.render.terminal import print_results
 
     print_results(result, console.out())
     if result.complete:
@@ -74,8 +74,8 @@ def _split(args: list[str]) -> tuple[dict[str, str], list[str]]:
 def _print_config(overrides: list[str], package: str | None) -> None:
     import yaml
 
+    from evalcore.config.expand import expand
     from evalcore.contracts.options import lookup
-    from evalcore.plan.expand import expand
 
     load_env()
     configs: list[Any] = [lookup(d.config, package) if package else d.config for d in expand(overrides)[0]]

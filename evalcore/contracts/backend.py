@@ -6,7 +6,8 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 from pydantic import BeforeValidator, PositiveFloat
 
-from evalcore.contracts.options import Plugin, lookup
+from evalcore.contracts.lifecycle import RunPlugin
+from evalcore.contracts.options import lookup
 from evalcore.contracts.price import Price
 from evalcore.errors import Fault
 from evalcore.records import Reply
@@ -42,7 +43,7 @@ class Http(Protocol):
     async def post(self, path: str, json: Any, *, host: str | None = None) -> Any: ...
 
 
-class Backend(Plugin):
+class Backend(RunPlugin):
     """A search service. Override any of `search`, `fetch` and `answer`.
 
     Each is one try: the core adds limits, retries, the deadline, timing, prices and redaction. Index the

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 from evalcore.contracts.budget import Budget, Effort
+from evalcore.contracts.lifecycle import RunPlugin
+from evalcore.contracts.matching import contains_phrase
 from evalcore.contracts.model import Model
-from evalcore.contracts.options import Plugin
 from evalcore.records import Call, Grade, Hit, Task
-from evalcore.text import contains_phrase
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -37,7 +37,7 @@ class Case:
         return [hit for call in self.calls for hit in call.seen]
 
 
-class Judge(Plugin):
+class Judge(RunPlugin):
     plugin: str = ""
 
     needs_gold: ClassVar[bool] = True  # false if its tables are of use even where it `applies` to no task

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, ClassVar, Protocol
 
 from evalcore.contracts.budget import Budget, Effort
-from evalcore.contracts.options import Plugin
+from evalcore.contracts.lifecycle import RunPlugin
 from evalcore.records import Call, Message, Solution
 
 
@@ -39,7 +39,7 @@ class Episode(Protocol):
         """Note that the model had to answer because its budget was spent."""
 
 
-class Solver(Plugin):
+class Solver(RunPlugin):
     plugin: str = ""
 
     uses_model: ClassVar[bool] = True

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from evalcore.engine.cluster import Cluster, check_cluster
-from evalcore.engine.process import ThisProcess, get_ready
-from evalcore.engine.scheduler import Ending, Scheduler, Share
-from evalcore.engine.tally import Tally
+from evalcore.engine.local_run import LocalRun, get_ready
+from evalcore.engine.progress import RunProgress
+from evalcore.engine.scheduler import RunResult, Scheduler, WorkerLimits
+from evalcore.engine.workers.cluster import Cluster, check_cluster
 from evalcore.errors import Refusal
 from evalcore.plan.checks import check_access
-from evalcore.plan.folder import save
 from evalcore.plan.planning import Plan
-from evalcore.plan.preflight import Preflight, preflight
-from evalcore.plan.work import services_needed
+from evalcore.resume.jobs import services_needed
+from evalcore.resume.matching import save
+from evalcore.resume.remaining import RemainingWork, remaining_work
 from evalcore.store.lock import check_no_workers, locked
 from evalcore.store.manifest import Manifest
 from evalcore.store.writer import Writer, next_run
@@ -30,7 +30,7 @@ log = logging.getLogger("evalcore")
 @contextmanager
 def claimed(
     plan: Plan, also_check: Callable[[Manifest], None] = lambda manifest: None
-) -> Iterator[Preflight]:
+) -> Iterator[RemainingWork]:
     """Make every check, and hold the folder with the plan saved in it. A refusal leaves no folder behind."""
     folder = plan.folder or _new_folder()
     with ExitStack() as stack:
@@ -38,7 +38,7 @@ def claimed(
             existed = folder.is_dir()
         if existed:
             stack.enter_context(_writable(folder))
-        ready = preflight(plan, folder)
+        ready = remaining_work(plan, folder)
         check_access(needed := services_needed(ready.rounds))
         if not plan.ceiling_chosen and (problem := ready.over_ceiling()):
             raise Refusal(problem)
@@ -48,29 +48,29 @@ def claimed(
         if not existed:
             folder = _create(folder, named=plan.folder is not None)
             stack.enter_context(_writable(folder))
-            ready = preflight(plan, folder) if folder != ready.records.folder else ready
+            ready = remaining_work(plan, folder) if folder != ready.records.folder else ready
         with _writing(folder):
             save(ready.plan, ready.manifest, folder)
         yield ready
 
 
-def execute(ready: Preflight, show: Callable[[Tally], None]) -> Ending:
+def execute(ready: RemainingWork, show: Callable[[RunProgress], None]) -> RunResult:
     """Run what is left. The first Ctrl-C ends it cleanly; a second one is raised."""
     plan, folder = ready.plan, ready.records.folder
     if not ready.rounds:
-        return Ending()
+        return RunResult()
     for line in (_headline(ready), *ready.money(), *filter(None, [ready.over_ceiling()])):
         log.info(line)
-    tally = Tally(plan, ready.records)
+    tally = RunProgress(plan, ready.records)
     show(tally)
-    share, run = Share(plan.settings.concurrency, ready.allowance_usd), next_run(folder)
-    running: ThisProcess | Cluster
+    share, run = WorkerLimits(plan.settings.concurrency, ready.allowance_usd), next_run(folder)
+    running: LocalRun | Cluster
     if plan.settings.workers > 1 or plan.settings.cluster != "local":
         running = Cluster(ready, share, run, tally.see)
     else:
         with _writing(folder):
             writer = Writer(folder, run)
-        running = ThisProcess(
+        running = LocalRun(
             Scheduler(plan, ready.rounds, ready.estimator, share), ready.records, writer, tally.see
         )
     try:
@@ -86,7 +86,7 @@ def execute(ready: Preflight, show: Callable[[Tally], None]) -> Ending:
     return ending
 
 
-def _wind_down(running: ThisProcess | Cluster) -> Ending:
+def _wind_down(running: LocalRun | Cluster) -> RunResult:
     running.interrupt()
     log.warning(
         "Stopping. Calls in flight get %s s to come back; press Ctrl-C again to stop at once.", GRACE_S
@@ -96,10 +96,10 @@ def _wind_down(running: ThisProcess | Cluster) -> Ending:
         if ending := running.wait(0.1):
             ending.interrupted = True
             return ending
-    return Ending(interrupted=True)
+    return RunResult(interrupted=True)
 
 
-def _headline(ready: Preflight) -> str:
+def _headline(ready: RemainingWork) -> str:
     fresh = sum(not job.stored for job in ready.jobs)
     parts = {"run": fresh, "judge": len(ready.jobs) - fresh}
     work = " and ".join(f"{plural(count, 'trial')} to {verb}" for verb, count in parts.items() if count)

@@ -4,20 +4,20 @@ import asyncio
 from dataclasses import dataclass, field
 
 from evalcore.calls.caller import Caller
+from evalcore.engine.ceiling import CostCeiling
 from evalcore.engine.pacer import Pacer
-from evalcore.engine.runner import Runner
-from evalcore.engine.tape import Listener, Recorder
-from evalcore.engine.wallet import Wallet
-from evalcore.plan.estimate import Estimator
+from evalcore.engine.trial.call_log import Listener, Recorder
+from evalcore.engine.trial.runner import Runner
 from evalcore.plan.planning import Plan
-from evalcore.plan.work import Job
 from evalcore.records import Call, Trial, Verdict
+from evalcore.resume.cost import Estimator
+from evalcore.resume.jobs import Job
 from evalcore.store.reader import CallRow, Records
 from evalcore.store.writer import WriteError, Writer
 
 
 @dataclass(frozen=True)
-class Share:
+class WorkerLimits:
     """What one process may use."""
 
     concurrency: int
@@ -26,7 +26,7 @@ class Share:
 
 
 @dataclass
-class Ending:
+class RunResult:
     """How a run ended, beyond what the store shows."""
 
     interrupted: bool = False
@@ -36,20 +36,22 @@ class Ending:
 
 
 class Scheduler:
-    def __init__(self, plan: Plan, rounds: list[list[Job]], estimator: Estimator, share: Share) -> None:
+    def __init__(
+        self, plan: Plan, rounds: list[list[Job]], estimator: Estimator, share: WorkerLimits
+    ) -> None:
         self._plan, self._rounds, self._concurrency = plan, rounds, share.concurrency
         self._caller = Caller(plan.settings, share.rate)
-        self._wallet = Wallet(share.allowance_usd, estimator)
+        self._wallet = CostCeiling(share.allowance_usd, estimator)
         self._in_flight = 0
         self._job_ended = asyncio.Event()
-        self._ending = Ending()
+        self._ending = RunResult()
 
     def interrupt(self) -> None:
         """Let the calls in flight finish, since they are paid for, and start no more."""
         self._ending.interrupted = True
         self._caller.halted = "interrupted"
 
-    async def run(self, records: Records, writer: Writer, listener: Listener) -> Ending:
+    async def run(self, records: Records, writer: Writer, listener: Listener) -> RunResult:
         def written(record: Call | CallRow | Trial | Verdict) -> None:
             if isinstance(record, Call):
                 self._wallet.pay(record.trial, record.cost_usd or 0)

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from evalcore.contracts.matching import words
 from evalcore.plan.cells import Cell
 from evalcore.store.reader import Records
-from evalcore.text import words
 
 Row = dict[str, str]
 

@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 from math import ceil
 from pathlib import Path
 
+from evalcore.calls.models.clients import client_for
+from evalcore.config.overrides import literal, quoted
 from evalcore.engine.launch import claimed, execute
-from evalcore.engine.scheduler import Ending
-from evalcore.engine.tally import Tally
+from evalcore.engine.progress import RunProgress
+from evalcore.engine.scheduler import RunResult
 from evalcore.errors import Refusal
 from evalcore.generate.harvest import Harvest, harvest
 from evalcore.identity import digest, file_digest
 from evalcore.plan.cells import Cell
-from evalcore.plan.overrides import literal, quoted
 from evalcore.plan.planning import Plan, make_plan
 from evalcore.store.manifest import MANIFEST, read_manifest, read_tasks, replace_file
 from evalcore.store.reader import Records
@@ -36,12 +37,12 @@ class Drafting:
     overrides: Sequence[str]
 
     result: Harvest = field(default_factory=Harvest)
-    ending: Ending = field(default_factory=Ending)
+    ending: RunResult = field(default_factory=RunResult)
     unfinished: bool = False
     spent_usd: float = 0
     unpriced: bool = False
 
-    def run(self, show: Callable[[Tally], None]) -> Path:
+    def run(self, show: Callable[[RunProgress], None]) -> Path:
         """Draft, and return the folder of records. The file is written however a round ends."""
         self._check_command()
         plan = self._plan(1)
@@ -54,7 +55,7 @@ class Drafting:
             except Refusal as refusal:
                 if not self.result.pages:  # nothing has been spent
                     raise
-                self.ending, self.unfinished = Ending(problems=[str(refusal)]), True
+                self.ending, self.unfinished = RunResult(problems=[str(refusal)]), True
             kept, stopped = len(self.result.rows), self.unfinished or self.ending.interrupted
             hopeless = kept <= before and end - done >= _HOPELESS_AFTER
             if stopped or hopeless or kept >= self.count or len(plan.cells[0].tasks) < end:
@@ -102,17 +103,17 @@ class Drafting:
                     f"Drafting from {self.kind} needs to {ability}, which the vendor '{cell.backend.name}' "
                     f"cannot under budget={cell.budget.name}. Choose another."
                 )
-            if cell.model and cell.model.client == "lexical":
-                raise Refusal("model=lexical cannot write questions. Choose a language model.")
+            if cell.model and not client_for(cell.model).is_language_model:
+                raise Refusal(f"model={cell.model.name} cannot write questions. Choose a language model.")
         if self.file.exists() and not self._is_ours(plan):
             raise Refusal(f"{self.file} exists, and is not as this command left it. Choose another name.")
 
-    def _round(self, plan: Plan, show: Callable[[Tally], None]) -> None:
+    def _round(self, plan: Plan, show: Callable[[RunProgress], None]) -> None:
         with claimed(plan) as ready:
             try:
                 self.ending = execute(ready, show)
             except KeyboardInterrupt:
-                self.ending = Ending(interrupted=True)
+                self.ending = RunResult(interrupted=True)
             records, cells = Records(_folder(plan)), ready.plan.cells
             self.result = harvest(records, cells, self.count)
             slots = (slot for cell in cells for slot in records.slots(cell.entry, cell.tasks))

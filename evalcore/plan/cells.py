@@ -9,8 +9,8 @@ from evalcore import registry
 from evalcore.bundled import bundled
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.budget import Budget
-from evalcore.contracts.data import Loader
 from evalcore.contracts.judge import Judge
+from evalcore.contracts.loader import Loader
 from evalcore.contracts.model import Model
 from evalcore.contracts.options import Options, Plugin
 from evalcore.contracts.solver import Solver

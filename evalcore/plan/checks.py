@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import urlsplit
 
+from evalcore.calls.models.clients import client_for
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.model import Model
 from evalcore.errors import Refusal
-from evalcore.keys import read_key
 from evalcore.plan.cells import Parts, flat_options
 from evalcore.records import Task
+from evalcore.secrets import read_api_key
 
 _CREDENTIAL = re.compile(r"(api[-_]?key|authorization|secret_access_key|_ad_token)$", re.IGNORECASE)
 _WITHOUT = {
@@ -32,20 +33,20 @@ def mismatches(parts: Parts, judges: Sequence[Judge]) -> Iterable[str]:
     for kind in sorted(solver.needs(abilities, parts.budget) - abilities):
         fix = _WITHOUT[kind] if abilities else "Use solver=rag or solver=agent, which then ask closed-book."
         yield f"solver={solver.name} needs to {kind}, which the vendor '{parts.backend.name}' cannot. {fix}"
-    if parts.model and parts.model.client == "lexical" and solver.uses_tools:
-        yield f"model=lexical cannot call tools, which solver={solver.name} needs. Use solver=rag."
+    if parts.model and not client_for(parts.model).is_language_model and solver.uses_tools:
+        yield f"model={parts.model.name} cannot call tools, which solver={solver.name} needs. Use solver=rag."
     for judge in judges:
         if judge.needs_answer and not solver.gives_answer:
             fix = "Use judge=answer_recall, source_recall or relevance, or another solver."
             yield f"solver={solver.name} gives no answer for judge={judge.name} to grade. {fix}"
-        if isinstance(judge, ModelJudge) and judge.model.client == "lexical":
+        if isinstance(judge, ModelJudge) and not client_for(judge.model).is_language_model:
             yield f"judge={judge.name} needs a language model. Choose another `judge.model`."
     for service in services(parts, judges):
         for name in filter(_CREDENTIAL.search, flat_options(service)):
             if "params." in name:
                 yield f"'{name}' would save a key with the results. Name its variable in `api_key_env`."
-        if isinstance(service, Model) and service.client == "http" and service.api == "responses":
-            yield f"The model '{service.name}' uses the Responses API, which needs client=litellm."
+        if isinstance(service, Model):
+            yield from client_for(service).problems()
 
 
 def without_gold(name: str, tasks: list[Task], judges: Sequence[Judge]) -> Iterable[str]:
@@ -70,7 +71,7 @@ def missing_keys(needed: Iterable[Backend | Model]) -> list[str]:
     users: dict[tuple[str, ...], dict[str, None]] = {}
     for service in needed:
         for variables in service.keys():  # noqa: SIM118
-            if not read_key(variables):
+            if not read_api_key(variables):
                 users.setdefault(variables, {})[service.name] = None
     return [
         f"{' or '.join(variables)}, for {', '.join(sorted(users[variables]))}" for variables in sorted(users)
@@ -88,7 +89,7 @@ def check_access(needed: Sequence[Backend | Model]) -> None:
 
 def _unusable(service: Backend | Model) -> Iterable[str]:
     for variables in service.keys():  # noqa: SIM118
-        if not ((key := read_key(variables)).isascii() and key.isprintable()):
+        if not ((key := read_api_key(variables)).isascii() and key.isprintable()):
             yield f"{variables[0]} holds characters that no key has. Paste it again, without curly quotes."
     url = service.chosen_url() if isinstance(service, Backend) else service.url()
     if url and not _is_url(url):

@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from evalcore import registry
-from evalcore.contracts.data import Loader
+from evalcore.config.expand import Draft, expand
+from evalcore.config.overrides import GROUPS, Override, exists
 from evalcore.contracts.judge import Judge
+from evalcore.contracts.loader import Loader
 from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal
 from evalcore.identity import digest
-from evalcore.keys import load_env
 from evalcore.plan import checks
 from evalcore.plan.cells import Cell, Keys, Parts, anchored, build_parts, flat_options
-from evalcore.plan.expand import Draft, expand
 from evalcore.plan.labels import labelled
-from evalcore.plan.overrides import GROUPS, Override, exists
 from evalcore.plan.selection import select
 from evalcore.records import Task
+from evalcore.secrets import load_env
 from evalcore.settings import DEFAULT_CEILING_USD, Selection, Settings
 from evalcore.store.manifest import (
     MANIFEST,

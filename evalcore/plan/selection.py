@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 
 from evalcore.bulk import in_bulk
-from evalcore.contracts.data import Loader
+from evalcore.contracts.loader import Loader
 from evalcore.errors import Refusal, describe, suggest
 from evalcore.records import Task
 from evalcore.settings import Selection

@@ -1,90 +1,15 @@
-"""A sweep's results, read from its folder."""
+"""A sweep as users are given it: its frames, and what the reports say about them."""
 
-from collections import defaultdict
 from functools import cached_property
-from pathlib import Path
 
-import pandas as pd
-
-from evalcore.bulk import in_bulk
-from evalcore.errors import Refusal, suggest
-from evalcore.report.cells import CellResults, calls_frame
-from evalcore.report.comparisons import comparisons_frame
-from evalcore.report.findings import Findings, analyse
-from evalcore.report.judge_hooks import JudgeHooks
-from evalcore.report.summary import summary_frame, trials_frame
-from evalcore.settings import Settings
-from evalcore.store.reader import CallRow, Store
+from evalcore.report.findings.analysis import Findings, analyse
+from evalcore.results.sweep import SweepResults
 
 
-class Sweep:
+class Sweep(SweepResults):
     """The folder as it was when it was read. Each frame is made on first use, and needs no key."""
-
-    def __init__(self, folder: Path, settings: Settings | None = None) -> None:
-        self.folder = Path(folder)
-        self.store = Store(self.folder)
-        self.manifest = self.store.manifest
-        self.settings = settings or self.manifest.settings
-        self._hooks = JudgeHooks()
-
-    def __repr__(self) -> str:
-        return f"Sweep({str(self.folder)!r})"
-
-    @cached_property
-    def summary(self) -> pd.DataFrame:
-        """A row for each cell."""
-        return summary_frame(self.cells, self._hooks)
-
-    @cached_property
-    def trials(self) -> pd.DataFrame:
-        """A row for each planned trial. One that has not run, or has no grade, is `unscored`."""
-        return trials_frame(self.cells)
-
-    @cached_property
-    def comparisons(self) -> pd.DataFrame:
-        """A row for each pair of cells that differ in one axis."""
-        return comparisons_frame(self.cells, self.settings.margin)
-
-    @cached_property
-    def calls(self) -> pd.DataFrame:
-        """A row for each call, without its text. One for a trial that is no longer planned has no cell."""
-        owners = pd.concat(
-            cell.attempts[["cell", "vendor", "task_id", "repeat"]].assign(trial=[s.key for s in cell.slots])
-            for cell in self.cells
-        ).drop_duplicates("trial")
-        calls = calls_frame(list(self.store.calls.values()))
-        return owners.astype({"repeat": "Int64", "trial": "str"}).merge(calls, on="trial", how="right")
-
-    @property
-    def complete(self) -> bool:
-        """Whether every planned trial has finished, and has been graded by every active judge."""
-        judged = (grades for cell in self.cells for grades in cell.judges.values())
-        return all(grades.scored.all() for grades in judged if grades.judge.active)
-
-    def judged(self, label: str) -> pd.DataFrame:
-        """The trials that a judge scored, with its further scores and details as columns."""
-        frames = [cell.judged(label) for cell in self.cells if label in cell.judges]
-        if not frames:
-            known = {name for cell in self.cells for name in cell.judges}
-            raise Refusal(f"This sweep has no judge named '{label}'. {suggest(label, known)}")
-        return pd.concat(frames, ignore_index=True)
-
-    @cached_property
-    def cells(self) -> list[CellResults]:
-        by_trial: dict[str, list[CallRow]] = defaultdict(list)
-        with in_bulk():
-            for call in self.store.calls.values():
-                by_trial[call.trial].append(call)
-            return [CellResults(entry, self.store, by_trial) for entry in self.manifest.cells]
 
     @cached_property
     def findings(self) -> Findings:
         """The sentences and tables of the reports."""
-        return analyse(self, self._hooks)
-
-    @property
-    def withheld(self) -> set[str]:
-        """The labels of the cells whose text must stay out of every written report."""
-        return {
-            cell.label for cell in self.manifest.cells if cell.private and not self.settings.share_private
-        }
+        return analyse(self)

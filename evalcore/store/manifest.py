@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from evalcore.errors import Refusal
 from evalcore.identity import digest, trial_key
-from evalcore.keys import redact
 from evalcore.records import Record, Task
+from evalcore.secrets import redact
 from evalcore.settings import Selection, Settings
 
 FORMAT = 1

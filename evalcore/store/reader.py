@@ -31,6 +31,12 @@ class CallRow(NamedTuple):
     fault: str | None
     hits: int  # kept
     shown_chars: int
+    finish_reason: str | None
+    warnings: tuple[str, ...]
+    deadline_s: float | None
+    wait_ms: float  # all its tries together, without our own queueing and back-off
+    possibly_billed_tries: int
+    possibly_billed_usd: float | None  # None if any of those tries has no known price
     path: Path
     offset: int
 
@@ -92,6 +98,10 @@ class Records:
         """All known spend, including unfinished trials and those that the plan no longer holds."""
         return sum(call.cost_usd or 0 for call in self.calls.values())
 
+    def possibly_billed_usd(self) -> float:
+        """The likely cost of the failed tries that a service may have billed."""
+        return sum(call.possibly_billed_usd or 0 for call in self.calls.values())
+
     def _scan(self, path: Path) -> Iterator[CallRow | Trial | Verdict]:
         offset, number = self._read.get(path, (0, 0))
         try:
@@ -133,6 +143,8 @@ class Records:
 
 def _call_row(data: dict[str, Any], path: Path, offset: int) -> CallRow:
     usage = data["usage"] or {}
+    tries = data.get("tries") or [{"latency_ms": data["latency_ms"], "possibly_billed": False}]
+    possible_costs = [each["possible_cost_usd"] for each in tries if each["possibly_billed"]]
     return CallRow(
         data["id"],
         intern(data["trial"]),
@@ -148,6 +160,12 @@ def _call_row(data: dict[str, Any], path: Path, offset: int) -> CallRow:
         data["fault"],
         min(len(data["hits"]), data["kept_hits"]),
         len(data["shown"]),
+        data["finish_reason"],
+        tuple(data.get("warnings", ())),
+        data.get("deadline_s"),
+        sum(each["latency_ms"] for each in tries),
+        len(possible_costs),
+        None if None in possible_costs else sum(possible_costs),
         path,
         offset,
     )

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.report.folders import Cell, Run, task, write_sweep
+from tests.folders import Cell, Run, task, write_sweep
 
 MISSING = Run(status="missing")
 

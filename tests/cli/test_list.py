@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from evalcore.plan.overrides import GROUPS
-from evalcore.plan.presets import Presets
+from evalcore.config.overrides import GROUPS
+from evalcore.config.presets import Presets
 
 
 def row(out, name):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.report.folders import Cell, read_csv, write_sweep
+from tests.folders import Cell, read_csv, write_sweep
 
 
 def test_report_rebuilds_the_files_under_other_settings(cli):

@@ -2,7 +2,7 @@ import pytest
 
 from evalcore import Hit
 from tests.emulators.openai import calls
-from tests.report.folders import Cell, Run, task, write_sweep
+from tests.folders import Cell, Run, task, write_sweep
 
 
 def in_order(text, *parts):

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from evalcore import Backend, registry
 from evalcore.calls.caller import Caller
-from evalcore.plan.presets import Presets
+from evalcore.config.presets import Presets
 from evalcore.settings import Settings
 
 NAMES = "Brave Exa Firecrawl Linkup Nimble Parallel Perplexity Searxng Serper Sonar Tavily TinyFish You"

@@ -19,9 +19,9 @@ def command(
     flips: Annotated[int, typer.Option(min=0, help="How many flipped tasks to list for each cell.")] = 10,
 ) -> None:
     """Compare two sweeps: the change in score, the config that differs and the tasks that flipped."""
-    from evalcore.report.change import compare_sweeps
+    from evalcore.report.compare import compare_sweeps
+    from evalcore.report.render.terminal import print_table
     from evalcore.report.sweep import Sweep
-    from evalcore.report.terminal import print_table
 
     change = compare_sweeps(Sweep(before), Sweep(after))
     out = console.out()

@@ -13,7 +13,7 @@ from evalcore.errors import Refusal
 from evalcore.text import printable
 
 if TYPE_CHECKING:
-    from evalcore.contracts.data import Exporter
+    from evalcore.report.exporter import Exporter
     from evalcore.report.sweep import Sweep
 
 log = logging.getLogger("evalcore")
@@ -50,7 +50,7 @@ def command(
 
 def _exporters(sweep: "Sweep", name: str | None) -> "list[Exporter]":
     from evalcore import registry
-    from evalcore.contracts.data import Exporter
+    from evalcore.report.exporter import Exporter
 
     names = [name] if name else registry.names(Exporter)
     exporters = [registry.find(Exporter, name)(name=name) for name in names]

@@ -40,7 +40,7 @@ def command(
 def _presets(config: Path) -> dict[str, dict[str, Any]]:
     """From the first exporter that can read the file."""
     from evalcore import registry
-    from evalcore.contracts.data import Exporter
+    from evalcore.report.exporter import Exporter
 
     problems = []
     for name in registry.names(Exporter):
@@ -55,7 +55,7 @@ def _presets(config: Path) -> dict[str, dict[str, Any]]:
 def _as_yaml(preset: dict[str, Any]) -> bytes:
     import yaml
 
-    from evalcore.plan.overrides import literal
+    from evalcore.config.overrides import literal
 
     class Dumper(yaml.SafeDumper):
         def represent_text(self, text: str) -> yaml.Node:

@@ -10,8 +10,8 @@ from evalcore.errors import Refusal, suggest
 from evalcore.text import dollars, printable
 
 if TYPE_CHECKING:
+    from evalcore.config.catalog import Entry
     from evalcore.contracts.backend import Backend
-    from evalcore.plan.catalog import Entry
 
 _KINDS = ("search", "fetch", "answer")
 
@@ -23,10 +23,11 @@ def command(
 ) -> None:
     """Show the presets and plugins, with each vendor's abilities, prices and key."""
     from evalcore import registry
-    from evalcore.keys import load_env
-    from evalcore.plan import catalog
-    from evalcore.plan.overrides import GROUPS
-    from evalcore.plan.presets import Presets
+    from evalcore.cli.plugin_kinds import PLUGIN_KINDS
+    from evalcore.config import catalog
+    from evalcore.config.overrides import GROUPS
+    from evalcore.config.presets import Presets
+    from evalcore.secrets import load_env
 
     known = {name: name for name in (*GROUPS, "plugins")} | {f"{name}s": name for name in GROUPS}
     if group is not None and group not in known:
@@ -45,7 +46,7 @@ def command(
         _pairs({name: ", ".join(presets.options(name)) for name in GROUPS if name != "vendor"})
         out().print("\nPlugins", style="bold")
     if chosen in (None, "plugins"):
-        kinds = {folder: catalog.plugins(kind) for kind, folder in registry.FOLDERS.items()}
+        kinds = {registry.folder_name(kind): catalog.plugins(kind) for kind in PLUGIN_KINDS}
         _pairs({folder: ", ".join(entry.name for entry in found) for folder, found in kinds.items()})
         entries += [entry for found in kinds.values() for entry in found]
     for line in dict.fromkeys(f"{e.name} is broken: {e.problem}" for e in entries if e.problem):
@@ -74,7 +75,7 @@ def _price(backend: "Backend", kind: str) -> str:
 
 
 def _key(backend: "Backend") -> str:
-    from evalcore.plan.catalog import unset_keys
+    from evalcore.config.catalog import unset_keys
 
     if unset := unset_keys(backend):
         return f"needs {', '.join(unset)}"

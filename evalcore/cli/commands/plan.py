@@ -17,15 +17,15 @@ def command(
     It spends nothing and needs no key. With a sweep's folder first, it shows what `resume` would do.
     """
     from evalcore.api import load
-    from evalcore.cli.outlook import print_outlook
+    from evalcore.cli.plan_summary import print_plan_summary
     from evalcore.plan.planning import make_plan
-    from evalcore.plan.preflight import preflight
-    from evalcore.plan.resuming import resume_plan
+    from evalcore.resume.remaining import remaining_work
+    from evalcore.resume.stored_plan import resume_plan
 
     texts = [text for text in overrides or ["experiment=demo"] if not text.startswith("pilot=")]
     pilot = next((Path(text[6:]) for text in overrides or [] if text.startswith("pilot=")), pilot)
     sweep = load(pilot) if pilot else None
     plan = resume_plan(Path(texts[0]), texts[1:]) if texts and Path(texts[0]).is_dir() else make_plan(texts)
-    print_outlook(
-        preflight(plan, plan.folder or Path("outputs", "new"), [sweep.store] if sweep else []), sweep
+    print_plan_summary(
+        remaining_work(plan, plan.folder or Path("outputs", "new"), [sweep.store] if sweep else []), sweep
     )

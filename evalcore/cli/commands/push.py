@@ -14,16 +14,16 @@ PATIENCE_S = 20.0  # longer than during a run, since this is the last resort on 
 
 def command(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A sweep's folder.")]) -> None:
     """Upload a sweep to Braintrust, or what an earlier upload left."""
-    from evalcore.report.braintrust.links import links
-    from evalcore.report.braintrust.live import api_key, warn_incomplete
+    from evalcore.store.braintrust_links import links
     from evalcore.store.reader import Store
+    from evalcore.tracing.live import api_key, warn_incomplete
 
     store = Store(folder)
     if not (key := api_key()):
         raise Refusal("BRAINTRUST_API_KEY is not set. Put it in the environment or in ./.env.")
 
-    from evalcore.report.braintrust.server import ServerError
-    from evalcore.report.braintrust.upload import uploading
+    from evalcore.tracing.server import ServerError
+    from evalcore.tracing.upload import uploading
 
     try:
         with console.err().status("Uploading to Braintrust"), uploading(store, key, PATIENCE_S) as upload:

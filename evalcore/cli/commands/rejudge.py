@@ -12,6 +12,6 @@ def command(
 ) -> None:
     """Score a sweep's stored trials with another judge, or against corrected gold. It makes no search."""
     from evalcore.cli.sweep import run_and_print
-    from evalcore.plan.resuming import resume_plan
+    from evalcore.resume.stored_plan import resume_plan
 
     raise typer.Exit(run_and_print(resume_plan(folder, overrides or [], solve=False)))

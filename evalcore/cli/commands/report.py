@@ -21,10 +21,10 @@ def command(
     ] = None,
 ) -> None:
     """Rebuild a sweep's reports from its records. Needs no key."""
-    from evalcore.plan.overrides import apply_settings
-    from evalcore.report.files import write_reports
+    from evalcore.config.overrides import apply_settings
+    from evalcore.report.render.files import write_reports
+    from evalcore.report.render.terminal import print_results
     from evalcore.report.sweep import Sweep
-    from evalcore.report.terminal import print_results
     from evalcore.store.manifest import read_manifest
 
     sweep = Sweep(folder, apply_settings(read_manifest(folder).settings, overrides or [], allowed=_SETTINGS))

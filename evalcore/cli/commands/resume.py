@@ -10,6 +10,6 @@ def command(
 ) -> None:
     """Finish a sweep, or extend it with more vendors, tasks or repeats. Nothing stored is paid for again."""
     from evalcore.cli.sweep import run_and_print
-    from evalcore.plan.resuming import resume_plan
+    from evalcore.resume.stored_plan import resume_plan
 
     raise typer.Exit(run_and_print(resume_plan(folder, overrides or [])))

@@ -10,8 +10,8 @@ from evalcore.cli.console import out
 from evalcore.text import dollars, plural, printable
 
 if TYPE_CHECKING:
+    from evalcore.cli.selftest import Finding
     from evalcore.contracts.backend import Backend
-    from evalcore.engine.selftest import Finding
 
 _MARKS = {True: ("ok", "green"), False: ("FAIL", "red"), None: ("", "")}
 
@@ -26,7 +26,7 @@ def command(
     ] = False,
 ) -> None:
     """Check the presets, the data, the judges and the keys. Free, unless --live."""
-    from evalcore.engine.selftest import Selftest
+    from evalcore.cli.selftest import Selftest
 
     selftest = Selftest(overrides or [])
     passed = _show(selftest.free())
@@ -43,7 +43,7 @@ def command(
 def _call(backends: "list[Backend]") -> bool:
     import asyncio
 
-    from evalcore.engine.selftest import list_price, live
+    from evalcore.cli.selftest import list_price, live
 
     if not backends:
         out().print("\nNo vendor was called, as none is set up. Set a key, or name one with vendor=NAME.")

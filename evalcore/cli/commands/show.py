@@ -10,8 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from evalcore.cli.console import out
-from evalcore.report.wording import excerpt
-from evalcore.text import printable
+from evalcore.text import excerpt, printable
 
 if TYPE_CHECKING:
     from evalcore.records import Task
@@ -26,8 +25,8 @@ def command(
     full: Annotated[bool, typer.Option("--full", help="Print each hit as the model saw it.")] = False,
 ) -> None:
     """Show one task across cells: queries, hits, answer and verdicts."""
-    from evalcore.report.task_lookup import find_task
     from evalcore.report.transcript import read_transcript
+    from evalcore.results.task_lookup import find_task
     from evalcore.store.reader import Store
 
     store, console = Store(folder), out()

@@ -12,7 +12,7 @@ import pytest
 
 import evalcore
 from evalcore import Backend, Hit, Refusal, registry
-from evalcore.plan.presets import Presets
+from evalcore.config.presets import Presets
 from tests.emulators.market import ask
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX paths and signals")

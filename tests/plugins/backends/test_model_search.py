@@ -4,7 +4,7 @@ import pytest
 
 import evalcore
 from evalcore import Backend, registry
-from evalcore.plan.presets import Presets
+from evalcore.config.presets import Presets
 from tests.emulators.market import ask
 from tests.emulators.model_search import ModelSearch
 from tests.emulators.vendor import PAGES

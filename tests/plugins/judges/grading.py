@@ -4,7 +4,7 @@ import asyncio
 import functools
 
 from evalcore import Call, Case, Judge, Task, registry
-from evalcore.plan.presets import Presets
+from evalcore.config.presets import Presets
 
 
 @functools.cache

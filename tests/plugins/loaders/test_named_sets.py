@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from evalcore.plan.presets import Presets
+from evalcore.config.presets import Presets
 from tests.emulators.server import DROP, Emulator, Raw
 
 CSV = b"metadata,problem,answer\n\"{'topic': 'Art', 'urls': ['https://example.com/a']}\",Who?,Ann\n"

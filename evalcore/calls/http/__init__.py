@@ -1,0 +1,1 @@
+"""HTTP for vendors and models: pooled connections, and the session that one try is given."""

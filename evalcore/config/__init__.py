@@ -1,0 +1,1 @@
+"""Overrides and presets, composed into plain config. Only this package knows Hydra."""

@@ -1,0 +1,19 @@
+"""Loaders bring tasks in."""
+
+from collections.abc import Iterable
+
+from pydantic import PositiveInt
+
+from evalcore.contracts.options import Plugin
+from evalcore.records import Task
+
+
+class Loader(Plugin):
+    loader: str = ""
+    sample: PositiveInt | None = None  # how many tasks a run takes when `limit` is not given
+    private: bool = False  # keeps the text out of the reports and of Braintrust
+    markers: tuple[str, ...] = ()  # text, or part of a URL, that gives away a copy of the benchmark
+
+    def load(self) -> Iterable[Task]:
+        """Every task, in the source's order. Raise `Refusal` for bad input."""
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""One trial: the solver's episode, the log of its calls, and its judges."""

@@ -1,0 +1,1 @@
+"""A sweep spread over local processes or Slurm jobs."""

@@ -1,0 +1,25 @@
+"""Exporters write a sweep in another tool's formats."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evalcore.contracts.options import Plugin
+
+if TYPE_CHECKING:  # listing the exporters must not load pandas
+    from evalcore.report.sweep import Sweep
+
+
+class Exporter(Plugin):
+    """Another tool's formats."""
+
+    def suits(self, sweep: "Sweep") -> bool:
+        """Whether `evalcore export` writes this format when none is named."""
+        return True
+
+    def export(self, sweep: "Sweep", folder: Path) -> list[Path]:
+        """Write into the folder, and return what was written."""
+        raise NotImplementedError
+
+    def presets(self, config: Path) -> dict[str, dict[str, Any]] | None:
+        """Vendor presets by name from that tool's config file, or None if it has no such file."""
+        return None

@@ -1,0 +1,1 @@
+"""Findings laid out for the terminal, and as Markdown, CSV and HTML."""

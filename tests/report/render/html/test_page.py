@@ -1,0 +1,157 @@
+import html
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalcore import Hit, Sweep
+from evalcore.report.render.html import explorer
+from evalcore.report.render.html.page import render
+from evalcore.report.render.html.scales import positive
+from evalcore.store.braintrust_links import Link, write_links
+from evalcore.store.manifest import read_manifest, write_manifest
+from tests.folders import Cell, Run, task, write_sweep
+
+
+def page_of(cells, folder="sweep", **settings):
+    return render(Sweep(write_sweep(cells, folder, **settings)))
+
+
+def section(page, name):
+    return re.search(f'<section id="{name}">(.*?)</section>', page, re.S)[1]
+
+
+def data(page, name):
+    return json.loads(re.search(f'id="{name}">(.*?)</script>', page)[1])
+
+
+def dots(page, chart):
+    """Whether each dot of a chart is on the frontier."""
+    figure = section(page, "tradeoffs").split("<figure")[1 + chart]
+    return {name: bool(kind) for kind, name in re.findall(r'<g class="(\w*)">\s*<title>(\w+)', figure)}
+
+
+def searching(text, score=1):
+    search = {"kind": "search", "request": {"query": f"{text} query"}, "kept_hits": 1, "shown": text}
+    hit = Hit(url=f"https://example.com/{text[:6]}", title=f"{text[:6]} title", text=text)
+    return Run(score, answer=f"{text[:6]} answer", calls=[search | {"hits": [hit]}])
+
+
+def test_the_decision_comes_first_and_the_config_last():
+    page = page_of([Cell("a", [1] * 20), Cell("b", [0] * 20)])
+    order = ["decision", "leaderboard", "tradeoffs", "pairs", "latency", "causes", "explore", "config"]
+    assert re.findall('<section id="(.*?)">', page) == order
+    assert "a leads with 100.0%" in section(page, "decision")
+    matrix = re.findall(r'<td class="(\w+)" title=.*?>(.*?)<i>', section(page, "pairs"), re.S)
+    assert matrix == [("better", "+100.0"), ("worse", "-100.0")]
+    assert "<pre>evalcore -m vendor=a,b</pre>" in section(page, "config")
+
+
+def test_the_policy_allows_only_the_pages_own_script_and_style():
+    policy = re.search('"Content-Security-Policy" content="(.*?)"', page_of([Cell("a", [1])]))[1]
+    rules = dict(rule.split(" ") for rule in html.unescape(policy).split("; "))
+    assert rules["default-src"] == "'none'"
+    assert all(source == "'none'" or source.startswith("'sha256-") for source in rules.values())
+
+
+def test_the_frontier_holds_only_what_can_be_bought_at_a_known_price():
+    page = page_of(
+        [
+            Cell("best", [1, 1, 1, 0], search_usd=0.02, latency_ms=900),
+            Cell("cheap", [1, 1, 0, 0], search_usd=0.001, latency_ms=500),
+            Cell("beaten", [1, 0, 0, 0], search_usd=0.01, latency_ms=100),
+            Cell("unpriced", [1, 1, 1, 1], search_usd=None, latency_ms=700),
+            Cell("broken", [1, 1, 1, Run(status="missing")], search_usd=0),
+            Cell("none", [0, 0, 0, 0]),
+        ]
+    )
+    assert dots(page, 0) == {"best": True, "cheap": True, "beaten": False, "none": False}
+    assert dots(page, 1) == {"best": False, "cheap": True, "beaten": True, "unpriced": True}
+    assert "Not drawn: unpriced (cost unknown); broken (not ranked)." in page
+    assert "broken" not in re.search('<table class="matrix.*?</table>', page, re.S)[0]
+
+
+def test_budgets_are_ranked_apart_and_a_better_budget_is_no_disagreement():
+    cells = [
+        Cell(vendor, [score, vendor == "a"], label=f"{vendor} budget={budget}", budget=budget)
+        for vendor in "ab"
+        for budget, score in (("small", 0), ("large", 1))
+    ]
+    page = page_of(cells)
+    boards = section(page, "leaderboard").split('<table class="leaderboard">')[1:]
+    names = [re.findall('scope="row" data-value="(.*?)"', board) for board in boards]
+    assert names == [["a budget=small", "b budget=small"], ["a budget=large", "b budget=large"]]
+    assert re.findall('class="label".*?>(.*?)<', page)[:2] == ["a", "b"]
+    (sheet,) = data(page, "sheets")
+    assert {row["id"]: row["disagree"] for row in sheet["tasks"]} == {"t0": False, "t1": True}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [Cell("alone", [1, 0])],
+        [Cell("a", [None, None]), Cell("b", [None, None])],
+        [Cell(vendor, [Run(status="missing")] * 2) for vendor in "ab"],
+    ],
+    ids=["one cell", "no gold", "nothing scored"],
+)
+def test_with_nothing_to_rank_nothing_is_drawn_as_a_ranking(cells):
+    page = page_of(cells).partition("<main>")[2].partition("</main>")[0]
+    assert 'class="scatter"' not in page and 'class="matrix' not in page
+    assert not re.search(r"\b(nan|NaN|None|NA)\b", page)
+    assert len(data(page, "sheets")[0]["tasks"]) == 2
+
+
+def test_a_private_dataset_shows_scores_but_no_text_unless_shared():
+    tasks = [task(n, question="secret question", gold=("secret gold",)) for n in range(2)]
+    runs = [searching("secret text"), Run(status="unscored", error="secret error")]
+    cells = [Cell(vendor, runs, tasks=tasks, private=True) for vendor in "ab"]
+    page = page_of([*cells, Cell("c", [searching("public text")], dataset="open")])
+    assert "secret" not in page and "public text" in page
+    assert data(page, "sheets")[0]["tasks"][0] == {"id": "t0", "scores": [1, 1], "disagree": False}
+    shared = page_of(cells, "shared", share_private=True)
+    assert all(f"secret {part}" in shared for part in ("question", "gold", "text query", "answer", "error"))
+
+
+def test_a_large_sweep_keeps_the_disagreements_and_says_what_it_left_out(monkeypatch):
+    monkeypatch.setattr(explorer, "LIST_BYTES", 2_000)
+    monkeypatch.setattr(explorer, "TRANSCRIPT_BYTES", 6_000)
+    won, lost = (searching("filler " * 200 + "the right answer", score) for score in (1, 0))
+    page = page_of([Cell("a", [[won] * 3] * 40), Cell("b", [[won] * 3] * 39 + [[won, won, lost]])])
+    rows = data(page, "sheets")[0]["tasks"]
+    embedded = [row for row in rows if "transcripts" in row]
+    assert 0 < len(embedded) < len(rows) < 40 and embedded[0]["id"] == "t39"
+    assert f"holds {len(rows)} of 40 tasks" in page and f"here for {len(embedded)} of 40 tasks" in page
+    assert sum(map(len, re.findall('id="transcripts-.*?</script>', page))) < 6_000
+
+    a, b = data(page, embedded[0]["transcripts"])["cells"]
+    assert [trial["repeat"] for trial in a + b] == [1, 1, 3] and "best and worst repeats" in page
+    snippet = a[0]["steps"][0]["hits"][0]["text"]
+    assert len(snippet) < 310 and snippet.endswith("the right answer")
+
+
+def test_the_page_does_not_name_the_home_directory_and_links_only_to_the_web(tmp_path, monkeypatch):
+    home = tmp_path / "someone"
+    monkeypatch.setenv("HOME", str(home))
+    search = {"kind": "search", "hits": [Hit(url=(home / "notes.md").as_uri())], "kept_hits": 1}
+    failed = Run(status="unscored", error=f"Cannot read {home}/index")
+    folder = write_sweep([Cell("a", [Run(calls=[search])]), Cell("b", [failed])], out=f"{home}/runs")
+    manifest = read_manifest(folder)
+    command = (f"dataset.path={home}/q.csv", "ids=[a, b]")
+    write_manifest(folder, manifest.model_copy(update={"commands": (command,)}))
+    urls = zip(manifest.cells, ["https://example.com/experiment", "javascript:alert(1)"], strict=True)
+    write_links(folder, {cell.id: Link(id="1", url=url, fields={}) for cell, url in urls})
+
+    page = render(Sweep(folder))
+    assert "someone" not in page
+    assert "evalcore dataset.path=~/q.csv &#39;ids=[a, b]&#39;" in page
+    assert re.findall('href="([^#].*?)"', page) == ["https://example.com/experiment"]
+
+
+@given(st.lists(st.just(0) | st.floats(1e-6, 1e6), min_size=1, max_size=5))
+def test_an_axis_holds_every_value(values):
+    scale = positive(values)
+    assert all(0 <= scale(value) <= 100 for value in values)
+    assert 2 <= len(scale.ticks) <= 15

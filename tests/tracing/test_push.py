@@ -1,0 +1,301 @@
+"""What is uploaded, and how it follows the folder. A running sweep uses the same code."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import evalcore
+from evalcore.cli.commands import push as push_command
+from evalcore.records import Call, Status, Trial
+from evalcore.store.reader import Store
+from evalcore.store.writer import Writer, next_run
+from tests.emulators import exa as exa_emulator
+from tests.emulators.openai import calls, error, text_of
+from tests.emulators.server import Raw
+from tests.emulators.vendor import Page
+
+GENEROUS_JUDGE = """
+from evalcore import Grade, Judge
+
+class Generous(Judge):
+    async def grade(self, case):
+        return Grade(score=1, scores={"style": 1})
+"""
+
+
+@pytest.fixture(autouse=True)
+def no_reports(monkeypatch):
+    """They are not under test here, and take much of a small run's time."""
+    monkeypatch.setattr("evalcore.report.render.files.write_reports", lambda sweep: None)
+
+
+@pytest.fixture
+def push(braintrust, sweep, cli):
+    """Run a sweep without tracing, and then push it."""
+
+    def run_and_push(rows=3, *changes, out="sweep"):
+        ran = cli(*sweep(rows, *changes, "braintrust.enabled=false", f"out={out}"))
+        assert ran.code in (0, 1), ran.err
+        pushed = cli("push", out)
+        assert pushed.code == 0, pushed.err
+        return pushed
+
+    return run_and_push
+
+
+def names(spans):
+    return sorted(span["span_attributes"]["name"] for span in spans)
+
+
+def assert_same_as_a_fresh_upload(braintrust, cli):
+    """No stale span is left, and none is missing."""
+    held = sorted(braintrust.spans(), key=lambda span: span["id"])
+    for rows in braintrust.rows.values():
+        rows.clear()
+    Path("sweep/braintrust/sent.jsonl").unlink()
+    assert cli("push", "sweep").code == 0
+    assert held == sorted(braintrust.spans(), key=lambda span: span["id"])
+
+
+def test_an_agents_trace_has_its_calls_with_true_times_tokens_and_costs(braintrust, openai, push):
+    script = [
+        calls(("web_search", {"query": "widget capacity"})),
+        calls(("web_fetch", {"url": "https://example.com/widgets"})),
+        "50",
+    ]
+    openai.reply = lambda messages, tools: script[sum(m["role"] == "assistant" for m in messages)]
+    openai.usage = {"input": 1000, "cached": 800, "output": 100}
+    push(
+        1,
+        "vendor=exa_auto",
+        "solver=agent",
+        "budget=search_fetch",
+        "model.price={input:2,cached:0.2,output:10}",
+    )
+
+    chats, tools = braintrust.spans(kind="llm"), braintrust.spans(kind="tool")
+    assert names(tools) == ["fetch", "search"]
+    assert [[message["role"] for message in chat["input"]] for chat in chats] == [
+        ["system", "user"],
+        ["tool"],
+        ["tool"],
+    ]
+    assert chats[1]["input"][0]["content"] == tools[0]["output"]
+    metrics = dict(chats[0]["metrics"])
+    stored = evalcore.load("sweep").calls.iloc[0]
+    assert metrics.pop("end") - metrics["start"] == pytest.approx(stored["latency_ms"] / 1000, abs=1e-5)
+    assert metrics == {
+        "start": next(iter(Store(Path("sweep")).calls.values())).started_at,
+        "prompt_tokens": 1000,
+        "prompt_cached_tokens": 800,
+        "completion_tokens": 100,
+        "completion_reasoning_tokens": 0,
+        "tokens": 1100,
+        "estimated_cost": pytest.approx(0.00156),
+    }
+    assert tools[0]["metrics"]["estimated_cost"] == 0.007
+    assert braintrust.roots()[0]["expected"] == "50"
+
+
+def test_a_judges_calls_and_reason_are_under_its_score_span(braintrust, openai, push):
+    def reply(messages, tools):
+        return "50" if "<documents>" in text_of(messages) else "CORRECT"
+
+    openai.reply = reply
+    push(1, "vendor=exa_auto", "judge=simpleqa", "judge.model.client=http")
+    (score,) = braintrust.spans(kind="score")
+    (chat,) = (span for span in braintrust.spans() if span.get("span_parents") == [score["span_id"]])
+    assert score["output"] == {"score": 1, "reason": evalcore.load("sweep").trials["reason"][0]}
+    assert chat["span_attributes"] == {"name": "gpt-4.1", "type": "llm", "purpose": "scorer"}
+
+
+def test_a_vendor_error_is_a_miss_and_an_unscored_trial_is_null(braintrust, exa, openai, push, cli):
+    exa.sabotage = lambda request: exa_emulator.error(500, "DOWN") if "0?" in request.json["query"] else None
+    openai.sabotage = lambda request: (
+        error(500, "down") if "1?" in text_of(request.json["messages"]) else None
+    )
+    push(3, "vendor=exa_auto", "retries=0")
+    outcomes = {r["input"]["id"]: (r["metadata"]["status"], r["scores"]["score"]) for r in braintrust.roots()}
+    assert outcomes == {"t0": ("vendor_error", 0), "t1": ("unscored", None), "t2": ("ok", 1)}
+
+    openai.sabotage = lambda request: None
+    push(3, "vendor=exa_auto", "retries=0")
+    assert sorted(root["scores"]["score"] for root in braintrust.roots()) == [0, 1, 1]
+    assert not any("error" in span for span in braintrust.spans(kind="llm"))
+    assert_same_as_a_fresh_upload(braintrust, cli)
+
+
+def test_a_vendor_error_is_a_miss_in_a_judges_further_scores_too(braintrust, exa, push):
+    Path("plugins").mkdir()
+    Path("plugins/generous.py").write_text(GENEROUS_JUDGE)
+    exa.sabotage = lambda request: exa_emulator.error(500, "DOWN") if "0?" in request.json["query"] else None
+    push(2, "vendor=exa_auto", "retries=0", "judge=generous")
+    experiment, (cell,) = braintrust.experiment("exa_auto"), evalcore.load("sweep").summary.itertuples()
+    assert braintrust.mean(experiment, "generous.style") == cell.style == 0.5
+
+
+def test_pushing_again_sends_nothing_and_losing_the_state_duplicates_nothing(braintrust, push, cli):
+    assert "Sent 6 traces" in push().out
+    assert "up to date" in cli("push", "sweep").out
+    assert braintrust.rows_received == len(braintrust.spans()) == 30
+    ledger = Path("sweep/braintrust/sent.jsonl")
+    ledger.write_bytes(ledger.read_bytes()[:-5])  # as a kill would leave it
+    assert "Sent 1 trace." in cli("push", "sweep").out
+    assert "up to date" in cli("push", "sweep").out
+    shutil.rmtree("sweep/braintrust")
+    cli("push", "sweep")
+    assert (len(braintrust.experiments), len(braintrust.spans())) == (2, 30)
+
+
+def test_rejudging_changes_the_score_and_resends_no_call(braintrust, openai, push, cli):
+    openai.reply = lambda messages, tools: "It holds 50 items"
+    push(3, "vendor=exa_auto")
+    experiment, before = braintrust.experiment("exa_auto"), braintrust.rows_received
+    assert braintrust.mean(experiment) == 0
+    assert cli("rejudge", "sweep", "judge=contains").code == 0
+    cli("push", "sweep")
+    assert [braintrust.mean(experiment, name) for name in ("score", "contains", "exact")] == [1, 1, 0]
+    assert experiment["metadata"]["judge"] == "contains"
+    assert braintrust.rows_received - before == 6  # each root, and each new score span
+    assert_same_as_a_fresh_upload(braintrust, cli)
+
+
+def test_a_reworded_or_dropped_task_leaves_no_row_even_after_a_lost_reply(braintrust, sweep, push, cli):
+    def keep_but_fail(request):
+        if request.path == "/logs3":
+            braintrust.handle(request)
+            return Raw(400, "Lost")
+        return None
+
+    rows = [{"id": f"t{n}", "question": f"Widget {n}?", "answer": str(50 + n)} for n in range(3)]
+    cli(*sweep(rows, "braintrust.enabled=false"))
+    braintrust.sabotage = keep_but_fail
+    failed = cli("push", "sweep")
+    assert (failed.code, len(braintrust.roots())) == (1, 6)
+
+    braintrust.sabotage = lambda request: None
+    push([rows[0], rows[1] | {"question": "Reworded?"}])
+    for cell in evalcore.load("sweep").summary.itertuples():
+        experiment = braintrust.experiment(cell.cell)
+        assert sorted(root["input"]["question"] for root in braintrust.roots(experiment)) == [
+            "Reworded?",
+            "Widget 0?",
+        ]
+        assert braintrust.mean(experiment) == cell.score == 0.5
+    assert_same_as_a_fresh_upload(braintrust, cli)
+
+
+def test_a_cell_keeps_its_experiment_when_its_label_changes(braintrust, push):
+    push(1, "vendor=exa_auto")
+    (first,) = braintrust.experiments.values()
+    name = first["name"]
+    push(1, "vendor=exa_auto", "solver=rag,agent")
+    assert len(braintrust.experiments) == len(braintrust.roots()) == 2
+    assert "rag" in first["name"] != name
+
+
+def test_a_renamed_experiment_is_kept_and_a_deleted_one_is_made_again(braintrust, push, cli):
+    push()
+    braintrust.experiment("exa_auto")["name"] = "mine"
+    del braintrust.experiments[braintrust.experiment("exa_fast")["id"]]
+    assert "/experiments/mine" in cli("push", "sweep").out
+    assert len(braintrust.experiments) == 2
+    assert len(braintrust.roots(braintrust.experiment("exa_fast"))) == 3
+
+
+def test_the_baseline_is_the_first_cell_a_named_cell_or_an_earlier_experiment(braintrust, push):
+    def baselines(sweep):
+        return [braintrust.experiment(cell, sweep)["base_exp_id"] for cell in ("exa_auto", "exa_fast")]
+
+    push(1, "braintrust.prefix=q3", out="monday")
+    auto, fast = (braintrust.experiment(cell, "monday") for cell in ("exa_auto", "exa_fast"))
+    assert auto["name"].startswith("q3-monday-exa_auto-")
+    assert baselines("monday") == [None, auto["id"]]
+    push(1, "braintrust.baseline=exa_fast", out="monday")
+    assert baselines("monday") == [fast["id"], None]
+    push(1, f"braintrust.baseline={fast['name']}", out="friday")
+    assert baselines("friday") == [fast["id"], fast["id"]]
+    assert len({json.dumps(root["input"]) for root in braintrust.roots()}) == 1
+
+
+def test_sweeps_in_folders_of_the_same_name_stay_apart(braintrust, push):
+    push(1, "vendor=exa_auto", out="a/sweep")
+    push(1, "vendor=exa_auto", out="b/sweep")
+    assert len(braintrust.experiments) == 2
+
+
+def test_a_private_datasets_text_is_withheld_and_its_rows_still_line_up(braintrust, exa, openai, push):
+    rows = [{"id": f"t{n}", "question": f"Zebra {n}?", "answer": "Zebra", "topic": "Zebra"} for n in range(2)]
+    exa.search = lambda query: [Page("https://example.com/Zebra", "Zebra", "Zebra")]
+    exa.sabotage = lambda request: exa.refuse("Zebra 1?") if "1" in request.json["query"] else None
+    openai.reply = lambda messages, tools: "Zebra"
+    push(rows, "dataset.private=true")
+    assert "zebra" not in json.dumps([request.json for request in braintrust.requests]).lower()
+    assert len({json.dumps(root["input"]) for root in braintrust.roots()}) == 2
+    assert braintrust.mean(braintrust.experiment("exa_fast")) == 0.5
+
+    push(rows, "dataset.private=true", "share_private=true")
+    assert sorted(root["input"]["question"] for root in braintrust.roots()) == 2 * ["Zebra 0?"] + 2 * [
+        "Zebra 1?"
+    ]
+
+
+def test_long_text_is_cut_and_keys_and_local_paths_are_removed(braintrust, exa, openai, push, tmp_path):
+    exa.search = lambda query: [Page(f"file://{tmp_path}/a.md", "A", f"See https://example.com{tmp_path}.")]
+    openai.reply = lambda messages, tools: "start " + "x" * 50_000 + " end"
+    push([{"question": f"Is {braintrust.key} valid?", "answer": "no"}], "vendor=exa_auto")
+    (root,), (search,) = braintrust.roots(), braintrust.spans(kind="tool")
+    assert root["input"]["question"] == "Is [key] valid?"
+    assert root["output"].startswith("start ") and root["output"].endswith(" end")
+    assert "[40,010 characters cut]" in root["output"]
+    assert search["metadata"]["urls"] == ["file://…/a.md"]
+    assert f"https://example.com{tmp_path}" in search["output"]
+    assert braintrust.experiment("exa_auto")["metadata"]["config"]["dataset"]["path"] == "…/questions.jsonl"
+
+
+def test_more_spans_than_the_sdks_queue_holds_all_arrive(braintrust, sweep, cli):
+    cli(*sweep(50, "vendor=exa_auto", "max_cost_usd=0", "braintrust.enabled=false"))
+    store = Store(Path("sweep"))
+    (cell,) = store.manifest.cells
+    writer = Writer(store.folder, next_run(store.folder))
+    for task, repeat, key, _ in store.slots(cell, store.tasks(cell)):
+        ids = tuple(writer.new_id() for _ in range(500))
+        for id in ids:
+            writer.append(
+                Call(id=id, trial=key, kind="search", digest="", started_at=1, latency_ms=1, request={})
+            )
+        times = {"started_at": 1, "ended_at": 2}
+        writer.append(
+            Trial(
+                id=writer.new_id(),
+                key=key,
+                task_id=task.id,
+                repeat=repeat,
+                status=Status.OK,
+                calls=ids,
+                **times,
+            )
+        )
+    writer.close()
+    assert cli("push", "sweep").code == 0
+    assert len(braintrust.spans()) == braintrust.rows_received == 25_100
+
+
+def test_a_passing_failure_is_tried_again(braintrust, push, monkeypatch):
+    monkeypatch.setattr(push_command, "PATIENCE_S", 3)
+    braintrust.sabotage = lambda request: Raw(429, "Slow down") if len(braintrust.requests) % 2 else None
+    push(1, "vendor=exa_auto")
+    assert len(braintrust.spans()) == 5
+
+
+def test_push_refuses_a_missing_folder_or_key(braintrust, sweep, cli):
+    assert "not a sweep's folder" in cli("push", "nowhere").err
+    del os.environ["BRAINTRUST_API_KEY"]
+    cli(*sweep(1))
+    result = cli("push", "sweep")
+    assert result.code == 2
+    assert "BRAINTRUST_API_KEY" in result.err
+    assert not braintrust.requests
