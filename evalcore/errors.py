@@ -44,6 +44,13 @@ class CallError(Exception):
         self.cost_usd = cost_usd
 
 
+class RequestTooLarge(CallError):
+    """A model cannot take a request of this size. Only a smaller budget will help."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(Fault.REJECTED, message)
+
+
 class BudgetSpent(Exception):
     """A solver asked for more than its budget allows."""
 

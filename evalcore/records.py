@@ -90,6 +90,7 @@ class Usage(Record):
     output_tokens: int  # including reasoning
     cached_tokens: int = 0
     reasoning_tokens: int = 0
+    cache_write_tokens: int = 0  # among the input tokens
 
 
 class Completion(Record):
