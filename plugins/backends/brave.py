@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from evalcore import Backend, Fault, Hit, Http, Reply, Response, Variables
 
-from .fields import field_at
+from .shared.fields import field_at
 
 # The status misleads: a bad key is a 422, and an empty account may be a 429.
 _FAULTS = {

@@ -5,7 +5,7 @@ from typing import Any
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
 
-from .fields import field_at
+from .shared.fields import field_at
 
 _FAULTS = {
     "PROHIBITED_CONTENT": Fault.REJECTED,  # these two are a 403 about one query, not about the key

@@ -5,7 +5,7 @@ from typing import Any
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
 
-from .fields import field_at
+from .shared.fields import field_at
 
 _ABOUT_THE_PAGE = (  # these come as a 500
     "SCRAPE_ALL_ENGINES_FAILED",

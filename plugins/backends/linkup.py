@@ -4,7 +4,7 @@ from typing import Any
 
 from evalcore import Backend, Fault, Hit, Http, Refusal, Reply, Response, Variables
 
-from .fields import field_at
+from .shared.fields import field_at
 
 _NO_HITS = "SEARCH_QUERY_NO_RESULT"  # a 400
 _OUT_OF_CREDIT = ("INSUFFICIENT_FUNDS_CREDITS", "EXCEED_BUDGET_LIMIT")  # a 429

@@ -4,7 +4,7 @@ from typing import Any
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
 
-from .fields import field_at
+from .shared.fields import field_at
 
 
 class Nimble(Backend):

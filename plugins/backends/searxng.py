@@ -4,7 +4,7 @@ import os
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Refusal, Reply
 
-from .fields import comma_joined
+from .shared.fields import comma_joined
 
 _OTHER_TOOLS_VARIABLES = ("SEARXNG_API_BASE", "SEARX_URL")
 

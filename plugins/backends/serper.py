@@ -2,7 +2,7 @@
 
 from evalcore import Backend, Fault, Hit, Http, Reply, Response, Variables
 
-from .fields import field_at
+from .shared.fields import field_at
 
 # Only the message tells these from a bad request or a broken server.
 _FAULTS = {

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from evalcore import CallError, Fault, Hit, Http, Reply
 
-from .perplexity import PerplexityAccount, hit
+from .shared.perplexity import PerplexityAccount, read_hit
 
 
 class Sonar(PerplexityAccount):
@@ -28,7 +28,7 @@ def _agent_reply(data: Any) -> Reply:
         raise CallError(Fault.VENDOR, reason, cost_usd=_cost(data) or 0.0)
     parts = _gather(data["output"], "message", "content")
     answer = "".join(part.get("text") or "" for part in parts if part.get("type") == "output_text")
-    sources = [hit(row) for row in _gather(data["output"], "search_results", "results")]
+    sources = [read_hit(row) for row in _gather(data["output"], "search_results", "results")]
     return Reply(answer=answer, hits=sources, cost_usd=_cost(data))
 
 
@@ -37,7 +37,7 @@ def _gather(output: Any, item_type: str, field: str) -> list[Any]:
 
 
 def _chat_reply(data: Any) -> Reply:
-    sources = [hit(row) for row in data.get("search_results") or []]
+    sources = [read_hit(row) for row in data.get("search_results") or []]
     sources = sources or [Hit(url=url) for url in data.get("citations") or []]
     return Reply(answer=data["choices"][0]["message"]["content"], hits=sources, cost_usd=_cost(data))
 

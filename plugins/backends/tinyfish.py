@@ -4,7 +4,7 @@ from typing import Any
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
 
-from .fields import comma_joined, field_at
+from .shared.fields import comma_joined, field_at
 
 _LONGEST_PURPOSE = 2000
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from evalcore import Exporter
 
 from ..judges.company import agreement
-from .judged import WITHHELD, judged_by
+from .shared.judged import WITHHELD, judged_by
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from evalcore import Exporter, Refusal, read_data, write_csv
 
-from .judged import WITHHELD, judged_by
+from .shared.judged import WITHHELD, judged_by
 
 if TYPE_CHECKING:
     from pandas import DataFrame

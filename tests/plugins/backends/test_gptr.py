@@ -157,7 +157,7 @@ def test_cancelling_kills_it():
 def test_it_ends_when_evalcore_is_gone(python):
     Path("job.json").write_text('{"question": "hang", "report_type": "deep", "prompt": null}')
     Path("config.json").write_text("{}")
-    script = Path(sys.modules[type(gptr()).__module__].__file__).with_name("gptr_process.py")
+    script = Path(sys.modules[type(gptr()).__module__].__file__).with_name("script.py")
 
     with subprocess.Popen([python, "-I", script], stdin=subprocess.PIPE) as process:
         asyncio.run(until_started())

@@ -10,7 +10,7 @@ from pydantic import ValidationInfo, field_validator, model_validator
 
 from evalcore import Backend, Fault, Http, Options, Reply, Response
 
-from .http_endpoint import Endpoint, filled, find
+from .endpoint import Endpoint, filled, find
 
 _CREDENTIAL = re.compile(r"(authorization|api.?key|[-_]key|token|secret)$", re.IGNORECASE)
 _NEEDS = {"search": ("query", "hits"), "fetch": ("url", None), "answer": ("query", "answer")}

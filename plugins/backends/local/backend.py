@@ -8,8 +8,8 @@ from pydantic import PrivateAttr
 
 from evalcore import Backend, CallError, Fault, Http, Price, Reply
 
-from .local_corpus import python_docs, read_corpus
-from .local_index import Index
+from .corpus import python_docs, read_corpus
+from .index import Index
 
 QUICK_PASSAGES = 10_000  # searched in a few milliseconds, which a hop to a thread would multiply
 

@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Refusal, Reply, fill
 
-_SCRIPT = Path(__file__).with_name("gptr_process.py")
+_SCRIPT = Path(__file__).with_name("script.py")
 _SETUP = "Install gpt-researcher in a virtual environment of its own, and set GPTR_PYTHON to its python."
 # Nothing else is passed on: names as common as LANGUAGE and TEMPERATURE would change its settings.
 _INHERITED = re.compile(
@@ -37,7 +37,7 @@ class GptResearcher(Backend):
     python: str | None = None  # wins over GPTR_PYTHON
     report_type: Literal["research_report", "deep"] = "research_report"
     output: Literal["report", "context"] = "report"  # `context` is its notes, with no report written
-    prompt: Path = Path(__file__).with_name("gptr.md")
+    prompt: Path = Path(__file__).parent.with_name("gptr.md")
     config_path: Path | None = None
     required_keys: tuple[str, ...] = ("OPENAI_API_KEY", "TAVILY_API_KEY")  # of its models and retriever
     pass_env: tuple[str, ...] = ()  # other variables that it may see

@@ -6,8 +6,8 @@ from pydantic import NonNegativeInt
 
 from evalcore import Budget, BudgetSpent, Effort, Episode, Message, Solution, fill
 
-from .agent import Agent, Tool
-from .company_profile import read_profile
+from ..agent import Agent, Tool
+from .profile import read_profile
 from .subdomain import check_subdomain
 
 REMINDER = (
@@ -16,8 +16,8 @@ REMINDER = (
 
 
 class CompanyResearch(Agent):
-    prompt: Path = Path(__file__).with_name("company.md")
-    closed_book_prompt: Path = Path(__file__).with_name("company_closed_book.md")  # follows `prompt`
+    prompt: Path = Path(__file__).parent.with_name("company.md")
+    closed_book_prompt: Path = Path(__file__).parent.with_name("company_closed_book.md")  # follows `prompt`
     subdomain_checks: NonNegativeInt = 4
     reminders: NonNegativeInt = 2
 

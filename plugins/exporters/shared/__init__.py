@@ -1,0 +1,1 @@
+"""Code that several exporters use. Each module or package beside this one is an exporter."""
