@@ -12,7 +12,7 @@ import pytest
 from evalcore import Judge, Task, registry
 from evalcore.config.expand import expand
 from evalcore.identity import digest, trial_key, verdict_key
-from evalcore.plan.cells import Keys, build_parts
+from evalcore.plan.cells import Keys, budget_limits, build_parts
 from evalcore.plan.planning import make_plan
 
 RELEASED = json.loads(Path(__file__).with_name("released_keys.json").read_text())
@@ -26,13 +26,20 @@ TASK = Task(
 )
 
 
+@pytest.fixture(autouse=True)
+def judges_at_their_released_version(monkeypatch):
+    """A judge's version is raised on purpose, to grade stored answers again. Nothing else may move."""
+    for name in registry.names(Judge):
+        monkeypatch.setattr(registry.find(Judge, name), "version", 1)
+
+
 def keys_of(overrides):
     """The keys of `TASK` in each cell, with no dataset read."""
     found = []
     for draft in expand(overrides.split())[0]:
         parts, keys = build_parts(draft.config), Keys()
         judge = registry.build(Judge, draft.config["judge"], "judge")
-        trial = trial_key(keys.setup(parts), parts.budget.model_dump(exclude={"name"}), TASK, repeat=1)
+        trial = trial_key(keys.setup(parts), budget_limits(parts.budget), TASK, repeat=1)
         found.append({"trial": trial, "verdict": verdict_key(trial, keys.of(judge), TASK)})
     return found
 

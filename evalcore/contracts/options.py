@@ -11,7 +11,7 @@ from evalcore.bundled import bundled
 
 
 class Options(BaseModel):
-    """Fields are config keys. An unknown key is an error, so a typo cannot change an experiment."""
+    """Fields are options of the config. An unknown one is an error, so a typo cannot change an experiment."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
@@ -20,23 +20,42 @@ class Options(BaseModel):
     incidental: ClassVar[frozenset[str]] = frozenset()
     """Fields that cannot change a result, so that changing one repeats no call. Subclasses add to it."""
 
+    omitted_at_default: ClassVar[frozenset[str]] = frozenset()
+    """Fields that were added after results were stored. Subclasses add to it.
+
+    While one is at its default it is in no key, label or comparison of cells, so those results stay valid.
+    Its default must therefore behave as the code did without it, and must never change.
+    """
+
     @field_validator("*", mode="after")
     @classmethod
     def _locate(cls, value: object) -> object:
         if not isinstance(value, Path):
             return value
-        if (text := value.as_posix()).startswith("bundled:"):
+        text = value.as_posix()
+        if text.startswith("bundled:"):
             return bundled("datasets") / text.removeprefix("bundled:")
         return expanded(value).absolute()
 
     def essentials(self) -> dict[str, Any]:
         """The options that can change a result. In a trial's key, a `Path` counts by its content."""
-        skipped = {name for cls in type(self).__mro__ for name in vars(cls).get("incidental", ())}
-        return {
-            name: value.essentials() if isinstance(value, Options) else value
-            for name, value in self
-            if name not in skipped
-        }
+        incidental = self._declared("incidental")
+        omitted_at_default = self._declared("omitted_at_default")
+        essentials = {}
+        for name, value in self:
+            if name in incidental or (name in omitted_at_default and self._is_at_default(name)):
+                continue
+            essentials[name] = value.essentials() if isinstance(value, Options) else value
+        return essentials
+
+    @classmethod
+    def _declared(cls, attribute: str) -> set[str]:
+        """The field names that this class and its bases list under a class attribute."""
+        return {name for base in cls.__mro__ for name in vars(base).get(attribute, ())}
+
+    def _is_at_default(self, name: str) -> bool:
+        default = type(self).model_fields[name].get_default(call_default_factory=True)
+        return bool(getattr(self, name) == default)
 
 
 class Plugin(Options):
@@ -50,7 +69,7 @@ class Plugin(Options):
         return None
 
     def keys(self) -> list[tuple[str, ...]]:
-        """For each key that is needed, the variables that may hold it."""
+        """For each API key that is needed, the variables that may hold it."""
         return []
 
 

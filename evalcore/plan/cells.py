@@ -61,6 +61,11 @@ def build_parts(config: Mapping[Any, Any]) -> Parts:
     )
 
 
+def budget_limits(budget: Budget) -> dict[str, Any]:
+    """A budget as a trial's key holds it."""
+    return {name: limit for name, limit in budget.essentials().items() if name != "name"}
+
+
 def flat_options(options: Options | None) -> dict[str, Any]:
     """The options that can change a result, by dotted key, as they are shown and stored."""
     return {key: _portable(value) for key, value in _flat(options.essentials() if options else {})}

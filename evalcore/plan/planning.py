@@ -14,7 +14,7 @@ from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal
 from evalcore.identity import digest
 from evalcore.plan import checks
-from evalcore.plan.cells import Cell, Keys, Parts, anchored, build_parts, flat_options
+from evalcore.plan.cells import Cell, Keys, Parts, anchored, budget_limits, build_parts, flat_options
 from evalcore.plan.labels import labelled
 from evalcore.plan.selection import select
 from evalcore.records import Task
@@ -128,7 +128,7 @@ def _options(parts: Parts) -> dict[Any, dict[str, Any]]:
 
 def _entry(each: Merged, judges: dict[str, tuple[Judge, Draft]], **fields: Any) -> CellEntry:
     parts, draft = each.parts, each.draft
-    budget = parts.budget.model_dump(exclude={"name"})
+    budget = budget_limits(parts.budget)
     # A task's own budget gives way to the command line, and cannot turn on a tool that the budget lacks.
     pinned = [name for name, limit in budget.items() if limit == 0 or f"budget.{name}" in draft.overrides]
     return CellEntry(

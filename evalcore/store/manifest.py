@@ -36,7 +36,7 @@ class CellEntry(Record):
     config: dict[Axis, dict[str, Any]]  # resolved; enough to build the cell again
     overrides: dict[str, Any]  # the values on the command line that composed this cell
     setup: str  # the key of the vendor, the model and the solver together
-    budget: dict[str, int | None]
+    budget: dict[str, Any]
     pinned: tuple[str, ...] = ()  # limits that a task's own budget may not change
     judges: tuple[JudgeEntry, ...]  # the first gives `score`
     selection: Selection = Selection()
@@ -44,7 +44,7 @@ class CellEntry(Record):
     repeats: int
     private: bool = False
 
-    def budget_for(self, task: Task) -> dict[str, int | None]:
+    def budget_for(self, task: Task) -> dict[str, Any]:
         return self.budget | {name: limit for name, limit in task.budget.items() if name not in self.pinned}
 
     def trial_key(self, task: Task, repeat: int) -> str:
