@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 
 import evalcore
+from evalcore.records import Trial, Verdict
+from evalcore.store.reader import Records
 from tests.emulators.openai import calls
 
 QUICK = ["model.client=http", "judge=exact", "max_lag_ms=null"]
@@ -38,8 +40,20 @@ def researcher(messages, tools):
 
 
 def records(folder="sweep"):
+    """Whole calls, trials and verdicts as dictionaries, in the order written."""
     files = sorted(Path(folder, "records").glob("*.jsonl"))
-    return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+    lines = [json.loads(line) for file in files for line in file.read_bytes().split(b"\n")[:-1]]
+    call_ids = [line["id"] for line in lines if line["record"] == "call"]
+    calls = {call.id: call for call in Records(Path(folder)).read_calls(call_ids)}
+    found = []
+    for line in lines:
+        heading = {"format": line.pop("format"), "record": line.pop("record")}
+        if heading["record"] == "call":
+            record = calls[line["id"]]
+        else:
+            record = {"trial": Trial, "verdict": Verdict}[heading["record"]].model_validate(line)
+        found.append(heading | record.model_dump(mode="json"))
+    return found
 
 
 def start(*args, **options):

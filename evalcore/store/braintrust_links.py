@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from evalcore.records import Record
-from evalcore.store.manifest import replace_file
+from evalcore.store.paths import inside, replace_file
 
 STATE = "braintrust"
 """The part of a sweep's folder that says what was uploaded."""
@@ -26,11 +26,15 @@ def links(folder: Path) -> dict[str, str]:
 
 def read_links(folder: Path) -> dict[str, Link]:
     try:
-        return TypeAdapter(dict[str, Link]).validate_json((folder / STATE / "experiments.json").read_bytes())
+        return TypeAdapter(dict[str, Link]).validate_json(_path(folder).read_bytes())
     except (OSError, ValueError):  # the next upload finds the experiments again by name
         return {}
 
 
 def write_links(folder: Path, found: dict[str, Link]) -> None:
     data = {cell: link.model_dump() for cell, link in found.items()}
-    replace_file(folder / STATE / "experiments.json", json.dumps(data, indent=1))
+    replace_file(_path(folder), json.dumps(data, indent=1))
+
+
+def _path(folder: Path) -> Path:
+    return inside(folder, STATE, "experiments.json")

@@ -7,11 +7,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from evalcore.errors import Refusal
+from evalcore.store.paths import inside
 
 
 @contextmanager
 def locked(folder: Path, name: str = "run") -> Iterator[None]:
-    lock = FileLock(folder / ".locks" / name, timeout=0)
+    lock = FileLock(inside(folder, ".locks", name), timeout=0)
     try:
         lock.acquire()
     except Timeout:
@@ -26,6 +27,6 @@ def locked(folder: Path, name: str = "run") -> Iterator[None]:
 
 def check_no_workers(folder: Path) -> None:
     """Workers can outlive a run that was killed."""
-    for path in (folder / ".locks").glob("worker-*"):
+    for path in inside(folder, ".locks").glob("worker-*"):
         with locked(folder, path.name):
             pass

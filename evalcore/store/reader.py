@@ -1,44 +1,25 @@
-"""Reading a folder. Only an index stays in memory; a call's text is read when it is asked for."""
+"""Reading a folder. Only its rows stay in memory; a call's text is read when it is asked for."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from sys import intern
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pydantic_core import from_json
+from msgspec.structs import replace
 
-from evalcore.bulk import in_bulk
-from evalcore.errors import Refusal
 from evalcore.identity import verdict_key
 from evalcore.records import Call, Status, Task, Trial, Verdict
-from evalcore.store.manifest import CellEntry, JudgeEntry, check_format, read_manifest, read_tasks
+from evalcore.store.convert import public_trial, public_verdict
+from evalcore.store.files import RecordsFile
+from evalcore.store.history import references, standing_alone
+from evalcore.store.manifest import CellEntry, JudgeEntry, read_manifest
+from evalcore.store.paths import inside
+from evalcore.store.schema import AnyRow, CallRow, TrialRow, VerdictRow
+from evalcore.store.tasks import read_tasks
+from evalcore.store.upgrade import Format1Calls
 
-
-class CallRow(NamedTuple):
-    """A call without its text."""
-
-    id: str
-    trial: str
-    verdict: str | None
-    kind: str
-    started_at: float
-    latency_ms: float
-    lag_ms: float
-    retries: int
-    cost_usd: float | None
-    input_tokens: int | None
-    output_tokens: int | None
-    fault: str | None
-    hits: int  # kept
-    shown_chars: int
-    finish_reason: str | None
-    warnings: tuple[str, ...]
-    deadline_s: float | None
-    wait_ms: float  # all its tries together, without our own queueing and back-off
-    possibly_billed_tries: int
-    possibly_billed_usd: float | None  # None if any of those tries has no known price
-    path: Path
-    offset: int
+__all__ = ["CallRow", "Records", "Slot", "Store"]
 
 
 class Slot(NamedTuple):
@@ -54,44 +35,87 @@ class Slot(NamedTuple):
         return self.trial is not None and self.trial.status != Status.UNSCORED
 
 
+class _Trials(Mapping[str, Trial]):
+    """Rows as public trials. Each is made when it is asked for, since it is several times a row's size."""
+
+    def __init__(self, rows: dict[str, TrialRow]) -> None:
+        self._rows = rows
+
+    def __getitem__(self, key: str) -> Trial:
+        return public_trial(self._rows[key])
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._rows
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+
 class Records:
     """An index of a folder's records, which may be empty."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.calls: dict[str, CallRow] = {}  # by id
-        self.trials: dict[str, Trial] = {}  # the last of each key
-        self._verdicts: dict[str, Verdict] = {}
-        self._read: dict[Path, tuple[int, int]] = {}  # bytes and lines
-        self.refresh()
+        self.trial_rows: dict[str, TrialRow] = {}  # the last of each key
+        self.trials: Mapping[str, Trial] = _Trials(self.trial_rows)
+        self.replaced: dict[str, list[TrialRow]] = {}  # the earlier records of a key, the oldest first
+        self._verdicts: dict[str, VerdictRow] = {}
+        self._files: dict[str, RecordsFile] = {}
+        self._format_1 = Format1Calls()
+        self._take_in()
+        for file in self._files.values():  # only now, since a live run's text may be slow to show
+            file.warn_if_cut_short()
 
-    @in_bulk()
     def refresh(self) -> list[CallRow | Trial | Verdict]:
         """Take in what has been written since the last look, and return it."""
-        paths = sorted((self.folder / "records").glob("*.jsonl"))
-        return [record for path in paths for record in self._scan(path)]
+        return [_public(row) for row in self._take_in()]
 
     def slots(self, cell: CellEntry, tasks: list[Task]) -> Iterator[Slot]:
         """Every trial that a cell plans, repeat by repeat. Repeats count from 0."""
         for repeat in range(cell.repeats):
             for task in tasks:
                 key = cell.trial_key(task, repeat)
-                yield Slot(task, repeat, key, self.trials.get(key))
+                row = self.trial_rows.get(key)
+                yield Slot(task, repeat, key, public_trial(row) if row else None)
 
     def verdict(self, slot: Slot, judge: JudgeEntry) -> Verdict | None:
         """A judge's last word on a slot's present trial and present gold."""
-        verdict = self._verdicts.get(verdict_key(slot.key, judge.key, slot.task))
-        return verdict if verdict and slot.trial and verdict.trial_id == slot.trial.id else None
+        row = self.verdict_row(slot.trial, slot.task, judge) if slot.trial else None
+        return public_verdict(row) if row else None
+
+    def verdict_row(self, trial: Trial | TrialRow, task: Task, judge: JudgeEntry) -> VerdictRow | None:
+        """A verdict holds only for the very record that was judged, and not for a later one of its key."""
+        row = self._verdicts.get(verdict_key(trial.key, judge.key, task))
+        if row is None or row.trial_id != trial.id:
+            return None
+        return row
+
+    def first_scored(self, key: str) -> TrialRow | None:
+        """A trial's first record that was not `unscored`, even if the trial was done again later."""
+        for row in (*self.replaced.get(key, ()), self.trial_rows.get(key)):
+            if row and row.status != Status.UNSCORED:
+                return row
+        return None
 
     def read_calls(self, ids: Iterable[str]) -> list[Call]:
-        """Whole calls, such as a trial's or a verdict's `calls`."""
+        """Whole calls, such as a trial's or a verdict's `calls`. They refer to none but each other.
+
+        A chat that needs a call whose line was deleted is as lost as that call, and is left out.
+        """
+        wanted = list(ids)
+        found = self._read(wanted)
+        asked_for = set(found)
+        lost = self._read_references(found)
         calls = []
-        for row in (self.calls[call_id] for call_id in ids):
-            with row.path.open("rb") as file:
-                file.seek(row.offset)
-                data = from_json(file.readline())
-            del data["format"], data["record"]
-            calls.append(Call.model_validate(data))
+        for call in (found[call_id] for call_id in wanted if call_id not in lost):
+            if asked_for.issuperset(references(call)):
+                calls.append(call)
+            else:
+                calls.append(standing_alone(call, found))
         return calls
 
     def spent_usd(self) -> float:
@@ -102,73 +126,75 @@ class Records:
         """The likely cost of the failed tries that a service may have billed."""
         return sum(call.possibly_billed_usd or 0 for call in self.calls.values())
 
-    def _scan(self, path: Path) -> Iterator[CallRow | Trial | Verdict]:
-        offset, number = self._read.get(path, (0, 0))
-        try:
-            file = path.open("rb", buffering=1 << 20)
-        except FileNotFoundError:  # a writer removed it, having written nothing
-            return
-        with file:
-            file.seek(offset)
-            for line in file:
-                if not line.endswith(b"\n"):  # torn by a crash, or still being written
-                    break
-                number += 1
-                try:
-                    if not line.isspace():
-                        yield self._index(from_json(line, cache_strings="keys"), path, offset)
-                except (ValueError, KeyError, TypeError, AttributeError) as error:
-                    fix = "Restore the file, or delete that line and resume."
-                    raise Refusal(f"{path}, line {number}, is damaged. {fix}") from error
-                offset += len(line)
-        self._read[path] = offset, number
+    def _take_in(self) -> list[AnyRow]:
+        rows = []
+        for path in sorted(inside(self.folder, "records").glob("*.jsonl")):
+            if path.name not in self._files:
+                self._files[path.name] = RecordsFile(self.folder, path.name)
+            for row in self._files[path.name].new_rows():
+                rows.append(self._index(row))
+                if row.format == 1:
+                    self._index_format_1(row, path.name)
+        return rows
 
-    def _index(self, data: dict[str, Any], path: Path, offset: int) -> CallRow | Trial | Verdict:
-        check_format(data.pop("format"), path)
-        kind = data.pop("record")
-        if kind == "call":
-            row = self.calls[data["id"]] = _call_row(data, path, offset)
-            return row
-        if kind == "verdict":
-            verdict = self._verdicts[data["key"]] = Verdict.model_validate(data)
-            return verdict
-        trial = Trial.model_validate(data)
-        if not all(call_id in self.calls for call_id in trial.calls):  # a damaged line was deleted
-            trial = trial.model_copy(
-                update={"status": Status.UNSCORED, "error": "A call is lost.", "calls": ()}
-            )
-        self.trials[trial.key] = trial
-        return trial
+    def _index(self, row: AnyRow) -> AnyRow:
+        if isinstance(row, CallRow):
+            row.trial = intern(row.trial)  # one string for all of a trial's calls
+            self.calls[row.id] = row
+        elif isinstance(row, TrialRow):
+            row = self._index_trial(row)
+        else:
+            self._verdicts[row.key] = row
+        return row
 
+    def _index_trial(self, row: TrialRow) -> TrialRow:
+        for call_id in row.calls:
+            if call_id not in self.calls:  # a damaged line was deleted
+                row = replace(row, status=Status.UNSCORED, error="A call is lost.", calls=())
+                break
+        if row.key in self.trial_rows:
+            self.replaced.setdefault(row.key, []).append(self.trial_rows[row.key])
+        self.trial_rows[row.key] = row
+        return row
 
-def _call_row(data: dict[str, Any], path: Path, offset: int) -> CallRow:
-    usage = data["usage"] or {}
-    tries = data.get("tries") or [{"latency_ms": data["latency_ms"], "possibly_billed": False}]
-    possible_costs = [each["possible_cost_usd"] for each in tries if each["possibly_billed"]]
-    return CallRow(
-        data["id"],
-        intern(data["trial"]),
-        data["verdict"],
-        intern(data["kind"]),
-        data["started_at"],
-        data["latency_ms"],
-        data["lag_ms"],
-        data["retries"],
-        data["cost_usd"],
-        usage.get("input_tokens"),
-        usage.get("output_tokens"),
-        data["fault"],
-        min(len(data["hits"]), data["kept_hits"]),
-        len(data["shown"]),
-        data["finish_reason"],
-        tuple(data.get("warnings", ())),
-        data.get("deadline_s"),
-        sum(each["latency_ms"] for each in tries),
-        len(possible_costs),
-        None if None in possible_costs else sum(possible_costs),
-        path,
-        offset,
-    )
+    def _index_format_1(self, row: AnyRow, file: str) -> None:
+        if isinstance(row, CallRow):
+            self._format_1.see_call(row)
+        else:
+            self._format_1.see_end(file, [self.calls.get(call_id) for call_id in row.calls])
+
+    def _read(self, ids: Iterable[str]) -> dict[str, Call]:
+        calls = []
+        by_file: dict[str, list[CallRow]] = defaultdict(list)
+        for row in (self.calls[call_id] for call_id in ids):
+            if row.format == 1:
+                calls.append(self._format_1.read(self._files[row.file].path, row))
+            else:
+                by_file[row.file].append(row)
+        for name, rows in by_file.items():
+            calls += self._files[name].read_calls(rows)
+        return {call.id: call for call in calls}
+
+    def _read_references(self, found: dict[str, Call]) -> set[str]:
+        """Add to `found` all that its calls refer to. Returns the ids of those that cannot be rebuilt."""
+        needed_by: dict[str, list[str]] = defaultdict(list)
+        unchecked = list(found.values())
+        while unchecked:
+            call = unchecked.pop()
+            for other in references(call):
+                needed_by[other].append(call.id)
+                if other not in found and other in self.calls:
+                    found |= self._read([other])
+                    unchecked.append(found[other])
+
+        lost: set[str] = set()
+        newly_lost = [call_id for call_id in needed_by if call_id not in found]
+        while newly_lost:
+            call_id = newly_lost.pop()
+            if call_id not in lost:
+                lost.add(call_id)
+                newly_lost += needed_by[call_id]
+        return lost
 
 
 class Store(Records):
@@ -176,8 +202,17 @@ class Store(Records):
 
     def __init__(self, folder: Path) -> None:
         self.manifest = read_manifest(folder)
-        self._tasks = {name: read_tasks(folder, name) for name in {c.tasks for c in self.manifest.cells}}
+        names = {cell.tasks for cell in self.manifest.cells}
+        self._tasks = {name: read_tasks(folder, name) for name in names}
         super().__init__(folder)
 
     def tasks(self, cell: CellEntry) -> list[Task]:
         return self._tasks[cell.tasks]
+
+
+def _public(row: AnyRow) -> CallRow | Trial | Verdict:
+    if isinstance(row, TrialRow):
+        return public_trial(row)
+    if isinstance(row, VerdictRow):
+        return public_verdict(row)
+    return row

@@ -7,9 +7,11 @@ from evalcore.records import Hit
 
 
 def show_hits(hits: Sequence[Hit], chars: int | None) -> str:
-    cut = (hit.cut(chars) for hit in hits)
-    blocks = (f"[{rank}] {hit.title}\nURL: {hit.url}\n{hit.text}" for rank, hit in enumerate(cut, 1))
-    return "\n\n".join(blocks) or "No results."
+    if not hits:
+        return "No results."
+    cut = [hit.cut(chars) for hit in hits]
+    blocks = [f"[{rank}] {hit.title}\nURL: {hit.url}\n{hit.text}" for rank, hit in enumerate(cut, 1)]
+    return "\n\n".join(blocks)
 
 
 def show_answer(answer: str, chars: int | None) -> str:

@@ -7,12 +7,11 @@ import pandas as pd
 import pytest
 
 import evalcore
-from evalcore.store.manifest import FORMAT
 
 FORMATS = Path(__file__).with_name("formats")
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=[1])
 def folder(request):
     return shutil.copytree(FORMATS / str(request.param), "sweep")
 

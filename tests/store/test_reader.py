@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -7,13 +8,13 @@ import evalcore
 from evalcore.store.history import conversations
 from tests.emulators.openai import calls
 from tests.emulators.vendor import Page
-from tests.scenarios import QUICK, row
+from tests.scenarios import QUICK, records, row
 
 
 @pytest.fixture
 def file(exa, openai, questions):
     evalcore.run([*questions(), *QUICK, "vendor=exa", "concurrency=1"])
-    (path,) = Path("sweep/records").iterdir()
+    (path,) = Path("sweep/records").glob("*.jsonl")
     return path
 
 
@@ -35,9 +36,7 @@ def test_damage_is_refused_by_file_and_line_and_the_advice_works(cli, file):
 @pytest.mark.parametrize("name", ["sweep.json", "records/00001-0.jsonl"])
 def test_a_newer_format_is_refused_by_name(cli, file, name):
     path = Path("sweep", name)
-    path.write_text(
-        path.read_text().replace('"format": 1', '"format": 99').replace('"format":1', '"format":99')
-    )
+    path.write_text(re.sub(r'"format": ?\d', '"format":99', path.read_text()))
     result = cli("resume", "sweep")
     assert (result.code, "format 99" in result.err) == (2, True)
 
@@ -51,5 +50,4 @@ def test_history_is_stored_once_and_rebuilds_exactly(exa, openai, questions):
     (trial,) = store.trials.values()
     rebuilt = list(conversations(store.read_calls(trial.calls)).values())
     assert rebuilt == [request.json["messages"] for request in openai.requests]
-    lines = Path("sweep/records/00001-0.jsonl").read_text().splitlines()
-    assert [json.loads(line)["kind"] for line in lines if "passage-2 " in line] == ["search"]
+    assert [record["kind"] for record in records() if "passage-2 " in json.dumps(record)] == ["search"]

@@ -1,0 +1,87 @@
+"""Reading format 1 as if it were format 2. Its files are never rewritten.
+
+Format 1 has each call whole on its line. A chat there continues whichever chat came before it, and quotes
+a call by its position among the calls that its trial, or its verdict, had made so far.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from pydantic_core import from_json
+
+from evalcore.errors import Fault
+from evalcore.records import Call
+from evalcore.store.manifest import CellEntry
+from evalcore.store.schema import AnyRow, CallRow
+
+_LOST = "lost"  # the id of no call
+
+
+def is_baseline(cell: CellEntry) -> bool:
+    """Whether a cell's vendor can do nothing. Format 1 does not say, so there the plugin's name decides."""
+    return cell.config["vendor"].get("backend") == "none"
+
+
+def read_row(line: bytes, at: int) -> AnyRow:
+    """A line as a row. A call's `text_at` is then the position of the line itself."""
+    data = from_json(line, cache_strings="keys")
+    if data["record"] == "call":
+        usage = data["usage"] or {}
+        data["wait_ms"] = data["latency_ms"]
+        data["input_tokens"] = usage.get("input_tokens")
+        data["output_tokens"] = usage.get("output_tokens")
+        data["hits"] = min(len(data["hits"]), data["kept_hits"])
+        data["shown_chars"] = len(data["shown"])
+        data["text_at"] = at
+    row: AnyRow = msgspec.convert(data, AnyRow)
+    return row
+
+
+class Format1Calls:
+    """Whole calls from format 1's lines, with each reference by position turned into one by id."""
+
+    def __init__(self) -> None:
+        # The calls of one attempt at a trial or a verdict, in the order in which it counted them.
+        self._attempts: dict[
+            str, Sequence[CallRow | None]
+        ] = {}  # by the id of each call that the attempt made
+        self._latest: dict[tuple[str, str | None], list[CallRow]] = {}  # by trial and verdict
+
+    def see_call(self, row: CallRow) -> None:
+        attempt = self._latest.get((row.trial, row.verdict), [])
+        if attempt and attempt[-1].file != row.file:
+            # A resumed attempt played back what was paid for, most likely in the same order.
+            attempt = [earlier for earlier in attempt if earlier.fault in (None, Fault.PAGE)]
+        attempt.append(row)
+        self._attempts[row.id] = attempt
+        self._latest[row.trial, row.verdict] = attempt
+
+    def see_end(self, file: str, calls: Sequence[CallRow | None]) -> None:
+        """An attempt that ended has listed its calls, so their order is known. None is a deleted line."""
+        for row in calls:
+            if row and row.file == file:
+                self._attempts[row.id] = calls
+
+    def read(self, path: Path, row: CallRow) -> Call:
+        with path.open("rb") as file:
+            file.seek(row.text_at)
+            data = from_json(file.readline())
+        del data["format"], data["record"]
+        if row.kind == "chat":
+            attempt = self._attempts[row.id]
+            _refer_by_id(data["request"], earlier=attempt[: attempt.index(row)])
+        return Call.model_validate(data)
+
+
+def _refer_by_id(request: dict[str, Any], earlier: Sequence[CallRow | None]) -> None:
+    ids = [row.id if row else _LOST for row in earlier]
+    if request.get("kept"):
+        chats = [row.id if row else _LOST for row in earlier if row is None or row.kind == "chat"]
+        request["continues"] = chats[-1] if chats else _LOST
+    for message in request.get("messages", ()):
+        for part in message.get("parts", ()):
+            if isinstance(part, dict) and "shown" in part:
+                position = part["shown"]
+                part["shown"] = ids[position] if position < len(ids) else _LOST
