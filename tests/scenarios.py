@@ -56,6 +56,12 @@ def records(folder="sweep"):
     return found
 
 
+def stored_text(folder="sweep"):
+    """All that a folder holds, with its compressed text unpacked, for tests that look for a leak."""
+    files = [path.read_text(errors="replace") for path in Path(folder).rglob("*") if path.is_file()]
+    return "\n".join([*files, json.dumps(records(folder), ensure_ascii=False)])
+
+
 def start(*args, **options):
     command = [sys.executable, "-m", "evalcore", *map(str, args)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
