@@ -8,22 +8,26 @@ import json
 import sys
 from collections import deque
 
+from benchmarks import prose
 from tests.emulators.exa import Exa
 from tests.emulators.openai import OpenAI, calls
-from tests.emulators.vendor import Page
-
-HITS = [Page(f"https://example.com/{n}", f"Page {n}", "A widget holds 50 items. " * 24) for n in range(8)]
 
 
 def model(messages, tools):
     searches = sum(message["role"] == "tool" for message in messages)
-    return calls(("web_search", {"query": f"widget {searches}"})) if searches < 2 else "50"
+    if searches == 2:
+        return "50"
+    question = next(message["content"] for message in messages if message["role"] == "user")
+    return calls(("web_search", {"query": f"try {searches}: {question}"}))
 
 
 if __name__ == "__main__":
+    model_ms, search_ms = map(int, sys.argv[1:])
     with OpenAI() as openai, Exa() as exa:
-        openai.delay_s, exa.delay_s = (int(ms) / 1000 for ms in sys.argv[1:])
+        openai.delay_s = model_ms / 1000
+        openai.reply = model
+        exa.delay_s = search_ms / 1000
+        exa.search = prose.hits
         openai.requests = exa.requests = deque(maxlen=0)
-        openai.reply, exa.search = model, lambda query: HITS
         print(json.dumps(openai.env() | exa.env()), flush=True)
         sys.stdin.read()

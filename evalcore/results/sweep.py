@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from evalcore.bulk import in_bulk
 from evalcore.errors import Refusal, suggest
 from evalcore.results.cells import CellResults, calls_frame
 from evalcore.results.comparisons import comparisons_frame
@@ -47,10 +46,9 @@ class SweepResults:
     @cached_property
     def calls(self) -> pd.DataFrame:
         """A row for each call, without its text. One for a trial that is no longer planned has no cell."""
-        owners = pd.concat(
-            cell.attempts[["cell", "vendor", "task_id", "repeat"]].assign(trial=[s.key for s in cell.slots])
-            for cell in self.cells
-        ).drop_duplicates("trial")
+        columns = ["cell", "vendor", "task_id", "repeat"]
+        planned = [cell.attempts[columns].assign(trial=cell.keys) for cell in self.cells]
+        owners = pd.concat(planned).drop_duplicates("trial")
         calls = calls_frame(list(self.store.calls.values()))
         return owners.astype({"repeat": "Int64", "trial": "str"}).merge(calls, on="trial", how="right")
 
@@ -71,14 +69,13 @@ class SweepResults:
     @cached_property
     def cells(self) -> list[CellResults]:
         by_trial: dict[str, list[CallRow]] = defaultdict(list)
-        with in_bulk():
-            for call in self.store.calls.values():
-                by_trial[call.trial].append(call)
-            return [CellResults(entry, self.store, by_trial) for entry in self.manifest.cells]
+        for call in self.store.calls.values():
+            by_trial[call.trial].append(call)
+        return [CellResults(entry, self.store, by_trial) for entry in self.manifest.cells]
 
     @property
     def withheld(self) -> set[str]:
         """The labels of the cells whose text must stay out of every written report."""
-        return {
-            cell.label for cell in self.manifest.cells if cell.private and not self.settings.share_private
-        }
+        if self.settings.share_private:
+            return set()
+        return {cell.label for cell in self.manifest.cells if cell.private}

@@ -1,0 +1,64 @@
+"""What one judge made of a cell's planned trials."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from evalcore.records import Status
+from evalcore.store.manifest import JudgeEntry
+from evalcore.store.schema import TrialRow, VerdictRow
+
+MAX_UNSCORED = 0.1
+
+
+class Grades:
+    """Every frame has a row for each planned trial."""
+
+    def __init__(
+        self, judge: JudgeEntry, trials: Sequence[TrialRow | None], verdicts: Sequence[VerdictRow | None]
+    ) -> None:
+        self.judge = judge
+        self._verdicts = verdicts
+        self._grades = [verdict.grade if verdict else None for verdict in verdicts]
+        columns = {
+            "status": list(map(_status, trials, verdicts)),
+            "score": np.array([grade.score if grade else None for grade in self._grades], dtype=float),
+            "reason": [grade.reason if grade else "" for grade in self._grades],
+            "cause": [verdict.cause if verdict and verdict.cause else "" for verdict in verdicts],
+            "flags": [" ".join(verdict.flags) if verdict else "" for verdict in verdicts],
+            "error": list(map(_error, trials, verdicts)),
+        }
+        self.frame = pd.DataFrame(columns).astype({name: "str" for name in columns if name != "score"})
+        self.scored = self.frame["status"] != Status.UNSCORED
+        self.complete = bool((~self.scored).sum() <= MAX_UNSCORED * len(trials))
+
+    @cached_property
+    def extras(self) -> pd.DataFrame:
+        """The judge's further scores. A vendor's error is a miss in each of them."""
+        extras = pd.DataFrame([grade.scores if grade else {} for grade in self._grades], dtype=float)
+        if extras.columns.empty:
+            return extras
+        missed = (self.frame["status"] == Status.VENDOR_ERROR) & self.frame["score"].notna()
+        return extras.mask(missed, 0.0, axis=0)
+
+    @property
+    def call_ids(self) -> set[str]:
+        return {call for verdict in self._verdicts if verdict for call in verdict.calls}
+
+    @cached_property
+    def details(self) -> pd.DataFrame:
+        return pd.DataFrame([grade.details if grade else {} for grade in self._grades])
+
+
+def _status(trial: TrialRow | None, verdict: VerdictRow | None) -> str:
+    if trial and verdict and verdict.grade:
+        return trial.status.value
+    return Status.UNSCORED.value
+
+
+def _error(trial: TrialRow | None, verdict: VerdictRow | None) -> str:
+    if trial and trial.error:
+        return trial.error
+    return verdict.error if verdict else ""
