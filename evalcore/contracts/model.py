@@ -4,14 +4,16 @@ import os
 import re
 from typing import Any, Literal
 
-from pydantic import NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from evalcore.contracts.backend import Variables
+from evalcore.contracts.model_clients import CLIENT_TRAITS, DEFAULT_CLIENT
 from evalcore.contracts.options import Options
+from evalcore.errors import suggest
 
-# Known here so that a missing key is refused without importing litellm, which takes seconds.
+# Known here so that a missing key is refused without loading a client, which can take seconds.
 _FAMILIES = {r"gpt-|o\d|chatgpt-": "openai", r"claude-": "anthropic"}
-_KEYS = {
+_API_KEY_VARIABLES = {
     "openai": ("OPENAI_API_KEY",),
     "anthropic": ("ANTHROPIC_API_KEY",),
     "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
@@ -24,7 +26,8 @@ class TokenPrice(Options):
 
     input: NonNegativeFloat
     output: NonNegativeFloat
-    cached: NonNegativeFloat | None = None
+    cached: NonNegativeFloat | None = None  # for input that is read from the provider's cache
+    cache_write: NonNegativeFloat | None = None  # for input that is written to it
 
 
 class Endpoint(Options):
@@ -36,57 +39,88 @@ class Endpoint(Options):
 
 class Model(Options):
     name: str
-    client: Literal["litellm", "http", "lexical"] = "litellm"
-    api: Literal["chat", "responses"] = "chat"  # which of OpenAI's two APIs litellm uses
+    client: str = DEFAULT_CLIENT
+    api: Literal["chat", "responses"] = "chat"  # which of OpenAI's two APIs is used
     params: dict[str, Any] = {}
     base_url: str | None = None
     api_key_env: Variables | None = None  # null for the provider's usual variable, [] for no key
     prefer: Endpoint | None = None
     rps: PositiveFloat | None = None
     timeout_s: PositiveFloat = 180
-    price: TokenPrice | None = None  # null for litellm's price list
+    price: TokenPrice | None = None  # null for the list price
+    prompt_cache: bool = True  # whether to ask for caching, where a provider has to be asked
 
-    incidental = frozenset({"client", "api_key_env", "prefer", "rps", "timeout_s", "price"})
+    incidental = frozenset({"client", "api_key_env", "prefer", "rps", "timeout_s", "price", "prompt_cache"})
+    omitted_at_default = frozenset({"prompt_cache"})
 
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, value: object) -> object:
-        value = {"name": value} if isinstance(value, str) else value
-        if isinstance(value, dict) and value.get("name") == "lexical":
-            return value | {"client": "lexical"}
-        if isinstance(value, dict) and value.get("client") == "lexical":
-            raise ValueError("the lexical client takes no other name. Use model=lexical, or another preset")
+        if isinstance(value, str):
+            value = {"name": value}
+        if not isinstance(value, dict):
+            return value
+        for client, traits in CLIENT_TRAITS.items():
+            if traits.only_model is None:
+                continue
+            if value.get("name") == traits.only_model:
+                return value | {"client": client}
+            if value.get("client") == client:
+                fix = f"Use model={traits.only_model}, or another preset"
+                raise ValueError(f"the {client} client takes no other name. {fix}")
         return value
+
+    @field_validator("client")
+    @classmethod
+    def _known_client(cls, client: str) -> str:
+        if client not in CLIENT_TRAITS:
+            raise ValueError(f"there is no such client. {suggest(client, CLIENT_TRAITS)}".removesuffix("."))
+        return client
 
     @property
     def provider(self) -> str:
-        """As far as the name tells. The `http` client speaks only OpenAI's protocol."""
-        if self.client != "litellm":
-            return "openai" if self.client == "http" else ""
+        """Whose protocol and API key are used, as far as the client and the name tell."""
+        fixed = CLIENT_TRAITS[self.client].provider
+        if fixed is not None:
+            return fixed
+        if self.named_provider:
+            return self.named_provider
+        return "openai" if self.base_url else ""
+
+    @property
+    def named_provider(self) -> str:
+        """The provider that the name alone points to, or ""."""
         if "/" in self.name:
             return self.name.partition("/")[0]
-        family = next((family for start, family in _FAMILIES.items() if re.match(start, self.name)), "")
-        return family or ("openai" if self.base_url else "")
+        for pattern, provider in _FAMILIES.items():
+            if re.match(pattern, self.name):
+                return provider
+        return ""
 
     def url(self) -> str | None:
+        """The base URL that the user set, if any."""
         if self.base_url or self.provider != "openai":
             return self.base_url
         preferred = self._preferred()
-        return os.environ.get(preferred.base_url_env if preferred else "OPENAI_BASE_URL", "").strip() or None
+        variable = preferred.base_url_env if preferred else "OPENAI_BASE_URL"
+        return os.environ.get(variable, "").strip() or None
 
     def keys(self) -> list[tuple[str, ...]]:
-        """The variables that may hold the key, where that is known without litellm."""
+        """The variables that may hold the API key, where that is known without loading the client."""
         if preferred := self._preferred():
             return [(preferred.api_key_env,)]
-        names = _KEYS.get(self.provider) if self.api_key_env is None else self.api_key_env
-        return [names] if names else []
+        variables = self.api_key_env
+        if variables is None:
+            variables = _API_KEY_VARIABLES.get(self.provider)
+        return [variables] if variables else []
 
     def account(self) -> tuple[str, ...]:
         """Models with the same account share one rate limit."""
-        return (self.provider or self.name, self.url() or "", *(names[0] for names in self.keys()))
+        first_variables = [variables[0] for variables in self.keys()]
+        return (self.provider or self.name, self.url() or "", *first_variables)
 
     def _preferred(self) -> Endpoint | None:
         if not self.prefer or self.base_url or self.provider != "openai":
             return None
-        both = os.environ.get(self.prefer.base_url_env) and os.environ.get(self.prefer.api_key_env)
-        return self.prefer if both else None
+        both_are_set = os.environ.get(self.prefer.base_url_env) and os.environ.get(self.prefer.api_key_env)
+        return self.prefer if both_are_set else None

@@ -3,7 +3,9 @@
 from typing import Any
 
 import evalcore  # `prepare` and `complete` load the HTTP clients, which listing vendors does not need
-from evalcore import Backend, Hit, Http, Model, Refusal, Reply
+from evalcore import Backend, CallError, Fault, Hit, Http, Message, Model, Refusal, Reply
+
+_MOST_REQUESTS = 6
 
 
 class ModelSearch(Backend):
@@ -23,46 +25,53 @@ class ModelSearch(Backend):
         evalcore.prepare(self._searching())
 
     async def answer(self, question: str, http: Http) -> Reply:
-        completion = await evalcore.complete(self._searching(), [{"role": "user", "content": question}])
-        cost_usd = completion.cost_usd
-        if cost_usd is not None and not self._covers_searches(cost_usd, completion.raw["usage"]):
-            cost_usd = None  # the tokens alone would make it look cheap
-        message = completion.message
-        return Reply(answer=message.get("content"), hits=_citations(message), cost_usd=cost_usd)
+        """Anthropic pauses a long turn, and goes on when it is sent what it has written so far."""
+        model = self._searching()
+        asked: Message = {"role": "user", "content": question}
+        parts: list[Message] = []
+        cost_usd: float | None = 0.0
+        for _ in range(_MOST_REQUESTS):
+            try:
+                completion = await evalcore.complete(model, [asked, *parts])
+            except CallError as error:
+                error.cost_usd = _added(cost_usd, error.cost_usd)
+                raise
+            cost_usd = _added(cost_usd, completion.cost_usd)
+            parts.append(completion.message)
+            if completion.finish_reason != "pause_turn":
+                return _reply(parts, cost_usd)
+        problem = f"the model was still searching after {_MOST_REQUESTS} requests"
+        raise CallError(Fault.REJECTED, problem, cost_usd=cost_usd)  # a retry would cost as much again
 
     def _searching(self) -> Model:
         """The model with its search turned on. OpenAI's is a tool, except in its search-only models."""
         model = self.model
-        as_tool = model.provider in ("openai", "azure") and "-search-" not in model.name
-        switch: dict[str, Any] = (
-            {"tools": [{"type": "web_search"}], "tool_choice": "required"}
-            if as_tool
-            else {"web_search_options": {"search_context_size": "medium"}}
-        )
-        params = self.request(**{**switch, **model.params})
-        return model.model_copy(update={"params": params, "api": "responses" if as_tool else "chat"})
-
-    def _covers_searches(self, cost_usd: float, usage: dict[str, Any]) -> bool:
-        """litellm adds the fee where it knows one and sees the searches, and is silent where it does not."""
-        import litellm
-
-        if self.model.provider == "anthropic" and not usage.get("server_tool_use", {}).get(
-            "web_search_requests"
-        ):
-            return True  # Anthropic counts every search, so there was none
-        if self.model.price:  # a price of the user's own is for tokens
-            return False
-        tokens_usd = litellm.cost_per_token(
-            model=self.model.name,
-            prompt_tokens=usage["prompt_tokens"],
-            completion_tokens=usage["completion_tokens"],
-            cache_read_input_tokens=usage.get("prompt_tokens_details", {}).get("cached_tokens", 0),
-        )
-        return bool(cost_usd > sum(tokens_usd) + 1e-6)
+        switch: dict[str, Any]
+        if model.provider in ("openai", "azure") and "-search-" not in model.name:
+            api = "responses"
+            switch = {"tools": [{"type": "web_search"}], "tool_choice": "required"}
+        else:
+            api = "chat"
+            switch = {"web_search_options": {"search_context_size": "medium"}}
+        params = self.request(**(switch | model.params))
+        return model.model_copy(update={"params": params, "api": api})
 
 
-def _citations(message: dict[str, Any]) -> list[Hit]:
-    notes = [note.get("url_citation", note) for note in message.get("annotations", [])]
+def _added(first_usd: float | None, second_usd: float | None) -> float | None:
+    if first_usd is None or second_usd is None:
+        return None
+    return first_usd + second_usd
+
+
+def _reply(parts: list[Message], cost_usd: float | None) -> Reply:
+    texts = [part["content"] for part in parts if part.get("content")]
+    hits = [hit for part in parts for hit in _citations(part)]
+    return Reply(answer="\n\n".join(texts), hits=hits, cost_usd=cost_usd)
+
+
+def _citations(message: Message) -> list[Hit]:
+    cited = [note.get("url_citation", note) for note in message.get("annotations", [])]
     by_block = message.get("provider_specific_fields", {}).get("citations") or []  # Anthropic's
-    cited = [*notes, *(citation for block in by_block for citation in block or [])]
+    for block in by_block:
+        cited.extend(block or [])
     return [Hit(url=row.get("url"), title=row.get("title"), text=row.get("cited_text")) for row in cited]

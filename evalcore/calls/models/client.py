@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, ClassVar
 
 from evalcore.calls.http.connections import Connections
-from evalcore.calls.models.prices import token_price
+from evalcore.calls.models.listing import missing_list_warning, retirement_warning
+from evalcore.calls.models.prices import own_price_warning, token_price
 from evalcore.calls.trace import TryTrace
 from evalcore.contracts.model import Model, TokenPrice
 from evalcore.records import Call, Completion, Message
@@ -32,6 +34,15 @@ class ModelClient(ABC):
         """Why it cannot call this model, as far as that is known without loading anything."""
         return ()
 
+    def warnings(self) -> list[str]:
+        """What the user should know before spending, such as that the model is about to retire."""
+        found = [
+            missing_list_warning(self.model),
+            retirement_warning(self.model, date.today()),
+            own_price_warning(self.model),
+        ]
+        return [warning for warning in found if warning]
+
     def price(self, input_tokens: int = 0) -> TokenPrice | None:
         """The price of a request of this size, or None if it is unknown."""
         return token_price(self.model, input_tokens)
@@ -44,5 +55,6 @@ class ModelClient(ABC):
     async def complete(self, request: ChatRequest, connections: Connections, trace: TryTrace) -> Completion:
         """One try, with no retries. A failure is a `CallError`."""
 
-    async def close(self) -> None:  # noqa: B027 - most clients hold nothing open
+    @classmethod  # noqa: B027 - most clients hold nothing open
+    async def close(cls) -> None:
         """Release what belongs to the event loop, which is about to end."""

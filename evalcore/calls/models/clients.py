@@ -15,3 +15,9 @@ _CLIENTS: dict[str, type[ModelClient]] = {
 
 def client_for(model: Model) -> ModelClient:
     return _CLIENTS[model.client](model)
+
+
+async def close_clients() -> None:
+    """Close what any client holds in the running event loop, also for a backend that called a model."""
+    for client in _CLIENTS.values():
+        await client.close()

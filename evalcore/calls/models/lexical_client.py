@@ -25,6 +25,9 @@ class LexicalClient(ModelClient):
     is_language_model = False
     in_process = True
 
+    def warnings(self) -> list[str]:
+        return []
+
     def price(self, input_tokens: int = 0) -> TokenPrice:
         return TokenPrice(input=0, output=0)
 
@@ -34,7 +37,10 @@ class LexicalClient(ModelClient):
     async def complete(self, request: ChatRequest, connections: Connections, trace: TryTrace) -> Completion:
         passages: list[str] = []
         for call in request.earlier_calls:
-            passages += [call.answer] if call.answer else [hit.text for hit in call.seen]
+            if call.answer:
+                passages.append(call.answer)
+            else:
+                passages.extend(hit.text for hit in call.seen)
         message = {"role": "assistant", "content": pick(request.question, passages)}
         return Completion(message=message, cost_usd=0)
 

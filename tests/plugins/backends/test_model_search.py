@@ -32,7 +32,8 @@ def test_it_runs_a_trial(provider, questions):
 
 # 1,000 tokens in and 100 out, at $5 and $30 or at $3 and $15 a million, and a cent for each search
 @pytest.mark.parametrize(
-    ("model", "searches", "cost"), [(SOL, 3, 0.038), (SONNET, 3, 0.0345), (SONNET, 0, 0.0045)]
+    ("model", "searches", "cost"),
+    [(SOL, 3, 0.038), (SOL, 0, 0.008), (SONNET, 3, 0.0345), (SONNET, 0, 0.0045)],
 )
 def test_the_cost_includes_the_searches(model, searches, cost, provider):
     provider.searches = searches
@@ -45,7 +46,7 @@ def test_the_cost_includes_the_searches(model, searches, cost, provider):
 
 @pytest.mark.parametrize(
     ("model", "searches"),
-    [({"name": "openai/unlisted-1"}, 3), (SOL | {"price": {"input": 50, "output": 300}}, 3), (SOL, 0)],
+    [({"name": "openai/unlisted-1"}, 3), (SOL | {"price": {"input": 50, "output": 300}}, 3)],
 )
 def test_a_cost_that_may_lack_the_search_fee_is_unknown(model, searches, provider):
     provider.searches = searches

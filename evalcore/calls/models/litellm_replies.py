@@ -1,0 +1,135 @@
+"""Reading what litellm returns or raises. Where the provider's own reply can be seen, that is read."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+import httpx
+
+from evalcore.calls.http.session import parse_json
+from evalcore.calls.models.client import ChatRequest
+from evalcore.calls.models.completions import read_completion, read_failure
+from evalcore.calls.models.costs import reply_cost
+from evalcore.calls.models.faults import model_error
+from evalcore.calls.models.litellm_internals import Exchange, native_finish_reason
+from evalcore.calls.models.usage import read_metered
+from evalcore.calls.trace import TryTrace
+from evalcore.contracts.model import Model
+from evalcore.contracts.options import lookup
+from evalcore.errors import CallError, Fault
+from evalcore.records import Completion, SentRequest
+from evalcore.secrets import redact
+
+E = TypeVar("E", bound=BaseException)
+
+_CONVERSATION_FIELDS = ("messages", "input", "instructions", "system", "contents", "system_instruction")
+_REQUEST_ID_HEADERS = ("x-request-id", "request-id", "apim-request-id", "x-amzn-requestid")
+_REASONS_THAT_LITELLM_HIDES = ("error", "pause_turn")
+
+
+def record_request(exchange: Exchange, trace: TryTrace) -> None:
+    if not exchange.url:
+        return
+    body = parse_json(exchange.body) if isinstance(exchange.body, str) else exchange.body
+    options = None
+    if isinstance(body, dict):
+        left_out = (*_CONVERSATION_FIELDS, "extra_headers")
+        options = _redacted({name: value for name, value in body.items() if name not in left_out})
+    url = httpx.URL(exchange.url).copy_with(userinfo=b"").copy_remove_param("key")
+    trace.sent.append(SentRequest(method="POST", url=redact(str(url)), body=options))
+
+
+def read_response(model: Model, response: Any, exchange: Exchange, trace: TryTrace) -> Completion:
+    exchange.read_headers(response)
+    _record_reply(trace, 200, exchange.headers, exchange.reply)
+    original = parse_json(trace.raw or "")
+    translated = _redacted(response.model_dump(exclude_none=True))
+    if model.provider == "openai" and _has(original, "choices"):  # there was nothing to translate
+        completion = read_completion(model, original)
+    else:
+        # litellm's usage lacks OpenAI's searches, and may have a cost that litellm worked out itself.
+        is_openais = _has(original, "usage") and (_has(original, "choices") or _has(original, "output"))
+        metered = read_metered(original if is_openais else translated)
+        completion = read_completion(model, _with_native_reason(translated, original), metered)
+    return completion.model_copy(update={"raw": translated})
+
+
+def read_exception(
+    model: Model, request: ChatRequest, error: Exception, exchange: Exchange, trace: TryTrace
+) -> Completion:
+    """Raise the failure behind litellm's exception, whose own status is 500 for most things."""
+    if refused := _cause(error, httpx.HTTPStatusError):
+        response = refused.response
+        _record_reply(trace, response.status_code, response.headers, response.text)
+        return read_failure(model, request, response.status_code, trace.raw or "", response.headers)
+    if _cause(error, httpx.TimeoutException):
+        raise CallError(Fault.TIMEOUT, f"no reply within {model.timeout_s:g} s") from error
+    if unreached := _cause(error, httpx.ConnectError) or _cause(error, httpx.ProxyError):
+        raise CallError(Fault.NETWORK, redact(f"cannot connect: {unreached}")) from error
+    if broken := _cause(error, httpx.TransportError):
+        raise CallError(Fault.VENDOR, redact(f"the connection broke: {broken}")) from error
+
+    message = redact(str(error)).partition("\nTraceback")[0]
+    status = getattr(error, "status_code", 500)
+    if status == 408:
+        raise CallError(Fault.TIMEOUT, message[:400]) from error
+    if not exchange.url or (exchange.reply is None and status != 500):
+        raise model_error(status, message, {}) from error
+    _record_reply(trace, 200, exchange.headers, exchange.reply)
+    return _read_what_litellm_could_not(model, parse_json(trace.raw or ""), message)
+
+
+def _read_what_litellm_could_not(model: Model, original: Any, message: str) -> Completion:
+    if _has(original, "choices") or _has(original, "error"):
+        return read_completion(model, original)
+    cost_usd = reply_cost(model, read_metered(original))
+    if _is_only_reasoning(original):
+        raise CallError(Fault.EMPTY, "the reply is empty, with the finish reason 'stop'", cost_usd=cost_usd)
+    raise CallError(Fault.VENDOR, f"the reply cannot be read: {message[:300]}", cost_usd=cost_usd)
+
+
+def _is_only_reasoning(original: Any) -> bool:
+    if lookup(original, "status") != "completed" or not isinstance(original.get("output"), list):
+        return False
+    return all(lookup(item, "type") in ("reasoning", "web_search_call") for item in original["output"])
+
+
+def _with_native_reason(translated: dict[str, Any], original: Any) -> dict[str, Any]:
+    if not translated.get("choices"):
+        return translated
+    *earlier, last = translated["choices"]
+    for reason in (lookup(original, "stop_reason"), native_finish_reason(last)):
+        if str(reason).lower() in _REASONS_THAT_LITELLM_HIDES:
+            return translated | {"choices": [*earlier, last | {"finish_reason": str(reason).lower()}]}
+    return translated
+
+
+def _record_reply(trace: TryTrace, status: int, headers: Mapping[str, str], text: str | None) -> None:
+    trace.status = status
+    trace.raw = None if text is None else redact(text)
+    for name in _REQUEST_ID_HEADERS:
+        if headers.get(name):
+            trace.request_id = redact(headers[name])
+            return
+
+
+def _cause(error: BaseException, kind: type[E]) -> E | None:
+    """The first exception of this kind to have been raised, on the way to `error`."""
+    matching = [cause for cause in _causes(error) if isinstance(cause, kind)]
+    return matching[-1] if matching else None
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _has(reply: Any, name: str) -> bool:
+    return isinstance(reply, dict) and reply.get(name) is not None
+
+
+def _redacted(data: Any) -> Any:
+    return parse_json(redact(json.dumps(data, default=str)))
