@@ -32,7 +32,7 @@ def text_of(messages):
 class OpenAI(Emulator):
     """Set `reply(messages, tools)`. It returns text, or a message such as `calls(...)` makes.
 
-    `messages` is in the Chat Completions shape on either API, and `tools` is a list of names.
+    `messages` is in the Chat Completions shape on either API, and `tools` names those that may be called.
     """
 
     key = "sk-openai-0123456789"
@@ -59,9 +59,9 @@ class OpenAI(Emulator):
         asked = {call["id"] for message in body["messages"] for call in message.get("tool_calls") or []}
         if asked != {message["tool_call_id"] for message in body["messages"] if message["role"] == "tool"}:
             return error(400, "invalid_request_error", "Every tool call needs exactly one result")
-        message = self._message(
-            body["messages"], [tool["function"]["name"] for tool in body.get("tools", [])]
-        )
+        if problem := _unsupported_in_chat(body):
+            return error(400, "invalid_request_error", problem)
+        message = self._message(body["messages"], _callable_tools(body))
         finish = message.pop("finish_reason", "tool_calls" if message.get("tool_calls") else "stop")
         choice = {"index": 0, "message": message, "finish_reason": finish}
         reply = {"id": "c1", "object": "chat.completion", "created": 1, "model": body["model"]}
@@ -79,9 +79,7 @@ class OpenAI(Emulator):
             [{"role": "user", "content": body["input"]}] if isinstance(body["input"], str) else body["input"]
         )
         messages += [_as_message(item) for item in items if item.get("type") != "reasoning"]
-        message = self._message(
-            messages, [tool.get("name", tool["type"]) for tool in body.get("tools") or []]
-        )
+        message = self._message(messages, _callable_tools(body))
         number = next(_ids)
         output = [
             {"type": "reasoning", "id": f"rs_{number}", "summary": [], "encrypted_content": f"E{number}"}
@@ -103,6 +101,24 @@ class OpenAI(Emulator):
         }
         reply = {"id": f"resp_{number}", "object": "response", "created_at": 1, "status": "completed"}
         return {**reply, "model": body["model"], "output": output, "usage": usage}
+
+
+def _callable_tools(body):
+    if body.get("tool_choice") == "none":
+        return []
+    return [tool.get("function", tool).get("name", tool["type"]) for tool in body.get("tools") or []]
+
+
+def _unsupported_in_chat(body):
+    if "tool_choice" in body and not body.get("tools"):
+        return "'tool_choice' is only allowed when 'tools' are specified."
+    if not body["model"].startswith(("gpt-5.6", "gpt-6")):
+        return None
+    if body.get("tools") and body.get("reasoning_effort") != "none":
+        return "Function tools need /v1/responses, or reasoning_effort set to 'none'."
+    if "max_tokens" in body:
+        return "'max_tokens' is not supported with this model. Use 'max_completion_tokens'."
+    return None
 
 
 def _as_message(item):

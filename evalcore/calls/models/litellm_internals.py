@@ -107,7 +107,7 @@ def _watcher() -> object:
     """The callbacks are documented, but the fields that they are given are not."""
     from litellm.integrations.custom_logger import CustomLogger
 
-    class Watcher(CustomLogger):
+    class Watcher(CustomLogger):  # type: ignore[misc]
         def log_pre_api_call(self, model: Any, messages: Any, kwargs: Any) -> None:
             exchange = _watched.get()
             if exchange is None:
