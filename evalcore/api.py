@@ -2,6 +2,7 @@
 
 import logging
 import shlex
+import time
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal
-from evalcore.text import dollars
+from evalcore.text import dollars, duration, plural
 
 if TYPE_CHECKING:
     from evalcore.engine.progress import RunProgress
@@ -30,13 +31,11 @@ def run(overrides: Iterable[str] = ()) -> "Sweep":
     from evalcore.plan.planning import make_plan
 
     texts = shlex.split(overrides) if isinstance(overrides, str) else list(overrides)
-    sweep, ending = run_plan(make_plan(texts or ["experiment=demo"], to_run=True))
-    if ending.interrupted:
+    sweep, result = run_plan(make_plan(texts or ["experiment=demo"], to_run=True))
+    if result.interrupted:
         raise KeyboardInterrupt(f"Finish it with: {resume_command(sweep.folder)}")
-    if not sweep.complete:
-        log.warning(
-            "The sweep is incomplete. Finish it with: %s", resume_command(sweep.folder, ending.to_finish)
-        )
+    if note := closing_note(sweep, result):
+        log.warning(note)
     return sweep
 
 
@@ -48,7 +47,7 @@ def load(folder: str | PathLike[str]) -> "Sweep":
 
 
 def run_plan(
-    plan: "Plan", show: "Callable[[RunProgress], None]" = lambda tally: None
+    plan: "Plan", show: "Callable[[RunProgress], None]" = lambda progress: None
 ) -> "tuple[Sweep, RunResult]":
     """Run a plan with tracing, and write its reports."""
     from evalcore.engine.launch import claimed, execute
@@ -58,26 +57,62 @@ def run_plan(
     def check_tracing(manifest: "Manifest") -> None:
         live.check(plan.settings, [cell.label for cell in manifest.cells])
 
-    with claimed(plan, check_tracing) as ready:
-        folder = ready.records.folder
+    with claimed(plan, check_tracing) as run:
+        folder = run.work.records.folder
         with live.tracing(folder, plan.settings):
-            ending = execute(ready, show)
-        del ready  # the index of a large sweep is not small, and the report reads its own
-        for problem in ending.problems:
+            result = execute(run, show)
+        del run  # the index of a large sweep is not small, and the report reads its own
+        for problem in result.problems:
             log.warning(problem)
-        if ending.at_ceiling:
-            _explain_ceiling(remaining_work(plan, folder), ending)
-        return _reported(folder), ending
+        if result.at_ceiling:
+            _explain_ceiling(remaining_work(plan, folder), result)
+        return _with_reports(folder), result
 
 
-def _explain_ceiling(left: "RemainingWork", ending: "RunResult") -> None:
-    log.warning("Stopped at the ceiling of %s.", dollars(left.plan.settings.max_cost_usd))
-    if part := left.done_part():
-        log.warning("To rank what is done, at no cost: %s", resume_command(left.records.folder, part))
-    ending.to_finish = [f"max_cost_usd={left.enough_usd}"]
+def closing_note(sweep: "Sweep", result: "RunResult") -> str | None:
+    """What must be said after the results, if they are not both new and whole."""
+    if sweep.complete:
+        return _nothing_was_run(sweep) if result.nothing_to_do else None
+    finish = f"Finish it with: {resume_command(sweep.folder, result.to_finish)}"
+    if result.interrupted:
+        return f"Interrupted. {finish}"
+    if not result.too_large:
+        return f"The sweep is incomplete. {finish}"
+    too_large = (
+        f"The sweep is incomplete. {plural(result.too_large, 'trial')} sent more than the model can take, "
+        "and would do so again. Run it with a smaller budget.hits, budget.hit_chars or budget.page_chars."
+    )
+    if result.too_large >= sweep.summary["unscored"].sum():
+        return too_large
+    return f"{too_large} For the others: {resume_command(sweep.folder, result.to_finish)}"
 
 
-def _reported(folder: Path) -> "Sweep":
+def resume_command(folder: Path, overrides: Iterable[str] = ()) -> str:
+    return shlex.join(["evalcore", "resume", str(folder), *overrides])
+
+
+def _nothing_was_run(sweep: "Sweep") -> str:
+    times = [trial.ended_at for trial in sweep.store.trial_rows.values()]
+    oldest, newest = (duration(max(0, time.time() - moment)) for moment in (min(times), max(times)))
+    age = newest if oldest == newest else f"{newest} to {oldest}"
+    return (
+        f"Nothing was run: {sweep.folder} already held these results, which are {age} old. "
+        "To measure again, run into another out=."
+    )
+
+
+def _explain_ceiling(left: "RemainingWork", result: "RunResult") -> None:
+    ceiling = dollars(left.plan.settings.max_cost_usd)
+    spent = f"{dollars(left.records.spent_usd())} spent"
+    if possibly_billed_usd := left.records.possibly_billed_usd():
+        spent += f" and {dollars(possibly_billed_usd)} possibly billed"
+    log.warning("Stopped at the ceiling of %s, with %s.", ceiling, spent)
+    if overrides := left.done_part():
+        log.warning("To rank what is done, at no cost: %s", resume_command(left.records.folder, overrides))
+    result.to_finish = [f"max_cost_usd={left.enough_usd}"]
+
+
+def _with_reports(folder: Path) -> "Sweep":
     from evalcore.report.render.files import write_reports
 
     sweep = load(folder)
@@ -87,7 +122,3 @@ def _reported(folder: Path) -> "Sweep":
         again = shlex.join(["evalcore", "report", str(folder)])
         log.warning("The results are stored, but not the reports (%s). Write them with: %s", error, again)
     return sweep
-
-
-def resume_command(folder: Path, overrides: Iterable[str] = ()) -> str:
-    return shlex.join(["evalcore", "resume", str(folder), *overrides])

@@ -12,17 +12,17 @@ class Refusal(Exception):
 
 
 class Fault(StrEnum):
-    """Why a call failed, which decides what happens next."""
+    """Why a call failed. `calls/policy.py` decides what follows from it."""
 
-    VENDOR = "vendor"  # 5xx, dropped connection or broken reply: retried, then a miss
-    TIMEOUT = "timeout"  # the same, but retried only once
-    REJECTED = "rejected"  # this request is not acceptable: never retried
+    VENDOR = "vendor"  # 5xx, a dropped connection or a broken reply
+    TIMEOUT = "timeout"  # no reply by the deadline
+    REJECTED = "rejected"  # this request is not acceptable
     PAGE = "page"  # the service works, but could not read this URL
-    ACCESS = "access"  # bad key, or not in the plan: stops the service
-    CREDIT = "credit"  # out of credit: stops the service
-    RATE = "rate"  # slow down and try again
+    ACCESS = "access"  # a bad key, or not in the plan
+    CREDIT = "credit"  # out of credit
+    RATE = "rate"  # too many requests
     NETWORK = "network"  # we could not connect
-    EMPTY = "empty"  # a reply with nothing in it, which may be a sign of an outage
+    EMPTY = "empty"  # a reply with nothing in it, from a model or during a vendor's outage
     UNREADABLE = "unreadable"  # a judge's reply that did not parse
     PLUGIN = "plugin"  # a plugin raised
 
@@ -57,12 +57,24 @@ class BudgetSpent(Exception):
 
 def describe(error: BaseException) -> str:
     """An unexpected exception in one line, with the place where it was raised."""
+    text = " ".join(_text_of(error).split())[:200]
+    summary = f"{type(error).__name__}: {text}" if text else type(error).__name__
     frames = [frame for frame in extract_tb(error.__traceback__) if "pydantic" not in frame.filename]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    text = str(error)
-    if callable(problems := getattr(error, "errors", None)) and hasattr(error, "title"):  # pydantic's
-        text = "; ".join(f"{'.'.join(map(str, [error.title, *p['loc']]))}: {p['msg']}" for p in problems())
-    return f"{type(error).__name__}: {' '.join(text.split())[:200]}{place}"
+    if not frames:
+        return summary
+    return f"{summary} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
+
+
+def _text_of(error: BaseException) -> str:
+    from pydantic_core import ValidationError  # not at the top, since `--help` imports this module
+
+    if not isinstance(error, ValidationError):
+        return str(error)
+    problems = []
+    for problem in error.errors():
+        place = ".".join(map(str, [error.title, *problem["loc"]]))
+        problems.append(f"{place}: {problem['msg']}")
+    return "; ".join(problems)
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
@@ -74,4 +86,6 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else lists them."""
     names = sorted(known)
-    return did_you_mean(name, names) or (f"Choose from: {', '.join(names)}." if names else "There are none.")
+    if not names:
+        return "There are none."
+    return did_you_mean(name, names) or f"Choose from: {', '.join(names)}."

@@ -5,14 +5,45 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from urllib.parse import quote, quote_plus
 
 from evalcore.errors import Refusal
 
 _SECRET_NAME = re.compile(r"(_API_KEY|_TOKEN|_SECRET|PASSWORD)$")
-_secrets: list[str] = []
+_WINDOWS_ASSIGNMENT = re.compile(r"(?im)^[ \t]*(set[ \t]+|\$env:)")  # as in cmd and PowerShell
+_URL_PASSWORD = re.compile(r"(?<=://)[^/\s:@]*:[^/\s]*@")
+_SHORTEST_SECRET = 8
+_SHORTEST_SECRET_WORD = 12  # local servers take a placeholder such as "anything"
+_SHORTEST_GENERATED = 20
+
+
+class _Secrets:
+    """Values, each in every spelling that it could have in a URL or in JSON."""
+
+    def __init__(self) -> None:
+        self.spellings: dict[str, str] = {}  # the value that each spells, the longest spelling first
+
+    def add(self, value: str) -> None:
+        shortest = _SHORTEST_SECRET_WORD if value.isalpha() else _SHORTEST_SECRET
+        if len(value) < shortest or value in self.spellings:
+            return
+        escaped = json.dumps(value)[1:-1]
+        new = [value, quote(value), quote_plus(value), escaped, escaped.replace("/", r"\/")]
+        spellings = self.spellings | dict.fromkeys(new, value)
+        self.spellings = {text: spellings[text] for text in sorted(spellings, key=len, reverse=True)}
+
+    def remove_from(self, text: str, sparing: Collection[str] = ()) -> str:
+        for spelling, value in self.spellings.items():
+            if value not in sparing:
+                text = text.replace(spelling, "[key]")
+        return text
+
+
+_api_keys = _Secrets()  # those that were read for a service, and other values that a machine made
+_passwords = _Secrets()  # the rest, which may be ordinary words
+_in_the_gold: set[str] = set()
 
 
 def load_env() -> None:
@@ -24,7 +55,13 @@ def load_env() -> None:
                     os.environ[name] = value
     for name, value in os.environ.items():
         if _SECRET_NAME.search(name):
-            _remember(value.strip())
+            secrets = _api_keys if _looks_generated(value.strip()) else _passwords
+            secrets.add(value.strip())
+
+
+def _looks_generated(value: str) -> bool:
+    has_digit = any(character.isdigit() for character in value)
+    return len(value) >= _SHORTEST_GENERATED and has_digit and " " not in value
 
 
 def _read_env(path: Path) -> dict[str, str | None]:
@@ -34,9 +71,9 @@ def _read_env(path: Path) -> dict[str, str | None]:
         data = path.read_bytes()
     except OSError as error:
         raise Refusal(f"Cannot read {path}: {error.strerror}. Fix its permissions, or remove it.") from error
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")
-    text = re.sub(r"(?im)^[ \t]*(set[ \t]+|\$env:)", "", "\n".join(text.splitlines()))  # cmd, PowerShell
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+    text = _WINDOWS_ASSIGNMENT.sub("", "\n".join(text.splitlines()))
     return dict(dotenv_values(stream=io.StringIO(text), interpolate=False))
 
 
@@ -44,21 +81,27 @@ def read_api_key(variables: Iterable[str]) -> str:
     """The value of the first of these variables that is set, or "". From now on it is redacted."""
     for name in variables:
         if value := os.environ.get(name, "").strip():
-            _remember(value)
+            _api_keys.add(value)
             return value
     return ""
 
 
-def _remember(value: str) -> None:
-    # Local servers take a placeholder such as "anything", and redacting a plain word would corrupt results.
-    if len(value) >= 8 and not (value.isalpha() and len(value) < 12) and value not in _secrets:
-        escaped = json.dumps(value)[1:-1]
-        _secrets.extend({value, quote(value), quote_plus(value), escaped, escaped.replace("/", r"\/")})
-        _secrets.sort(key=len, reverse=True)
+def spare_the_gold(gold: str) -> None:
+    """A value that stands in this run's gold is a right answer, and redacting it would change a score."""
+    _in_the_gold.clear()
+    gold = gold.casefold()
+    _in_the_gold.update(value for value in _api_keys.spellings.values() if value.casefold() in gold)
 
 
 def redact(text: str) -> str:
-    """The text without any key that this process knows, whether plain, URL-encoded or JSON-escaped."""
-    for secret in _secrets:
-        text = text.replace(secret, "[key]")
-    return text
+    """A reply, or other text that may be graded, without any API key that this process knows."""
+    return _api_keys.remove_from(text, sparing=_in_the_gold)
+
+
+def redact_message(text: str) -> str:
+    """An error or a warning. It is never graded, so it loses every secret of the environment."""
+    return without_url_password(_passwords.remove_from(_api_keys.remove_from(text)))
+
+
+def without_url_password(text: str) -> str:
+    return _URL_PASSWORD.sub("", text) if "@" in text else text

@@ -14,10 +14,13 @@ from aiohttp import web
 
 from evalcore.calls.caller import Caller
 from evalcore.calls.http.session import parse_json
-from evalcore.calls.retry import Outcome
+from evalcore.calls.request import Outcome
+from evalcore.calls.service import RunContext
+from evalcore.calls.vendor import VendorQuery
 from evalcore.contracts.backend import Backend
+from evalcore.engine.lifecycle import opened
 from evalcore.errors import Fault
-from evalcore.records import Reply
+from evalcore.records import CallKind, Reply
 from evalcore.settings import Settings
 
 __all__ = ["check_backend"]
@@ -36,7 +39,7 @@ def check_backend(
     Give the JSON of a good reply for each thing that it can do, and `no_hits`, the reply to a search that
     finds nothing. They are served on loopback, beside errors and broken replies, through the real call layer.
     """
-    samples = {"search": search, "fetch": fetch, "answer": answer}
+    samples: dict[CallKind, Any] = {"search": search, "fetch": fetch, "answer": answer}
     with _isolated(backend) as printed:
         problems = asyncio.run(_check(backend, samples, no_hits))
     if _KEY in printed.getvalue():
@@ -59,109 +62,126 @@ def _isolated(backend: Backend) -> Iterator[io.StringIO]:
         yield printed
 
 
-class _Bench:
-    """A server that gives any request the chosen reply, and a caller that is pointed at it."""
+class _TestServer:
+    """Gives any request the chosen reply, and calls the backend against itself."""
 
     def __init__(self, backend: Backend, caller: Caller) -> None:
-        self.backend, self._caller = backend, caller
+        self.backend = backend
+        self.url = ""
         self.received: list[str] = []  # every text in the latest call's requests
-        self.leaked = False
-        self.url, self._calls = "", 0
-        self._reply = (200, "")
+        self.has_leaked_key = False
+        self._caller = caller
+        self._status = 200
+        self._body = ""
 
     async def handle(self, request: web.BaseRequest) -> web.Response:
         body = parse_json(await request.text())
         self.received += [request.path, *request.query.values(), *request.headers.values(), *_texts(body)]
-        status, text = self._reply
-        return web.Response(status=status, text=text, content_type="application/json")
+        return web.Response(status=self._status, text=self._body, content_type="application/json")
 
-    async def call(self, kind: str, text: str, body: str, status: int = 200) -> Outcome[Reply]:
-        self._reply, self.received = (status, body), []
-        self._calls += 1  # under a new name, because a bad key stops the vendor that it was tried on
-        changes = {"name": f"check{self._calls}", "base_url": self.url, "rps": None}
-        backend = self.backend.model_copy(update=changes)
+    async def call(self, kind: CallKind, text: str, body: str, status: int = 200) -> Outcome[Reply]:
+        self._status = status
+        self._body = body
+        self.received = []
+        # A new copy each time, because a failure can stop the vendor that it was tried on.
+        backend = self.backend.model_copy(update={"base_url": self.url, "rps": None})
         backend.open()
-        outcome = await self._caller.vendor(backend, kind, text, count=backend.count(8))
-        self.leaked |= _KEY in f"{outcome.value!r} {outcome.error} {outcome.raw} {backend.model_dump()}"
+        async with opened([backend]):
+            outcome = await self._caller.vendor(backend).ask(VendorQuery(kind, text, backend.count(8)))
+        if _KEY in f"{outcome.value!r} {outcome.error} {outcome.raw} {backend.model_dump()}":
+            self.has_leaked_key = True
         return outcome
 
+    def has_received(self, text: str) -> bool:
+        return any(text in part for part in self.received)
 
-async def _check(backend: Backend, samples: dict[str, Any], no_hits: Any) -> list[str]:
+
+async def _check(backend: Backend, samples: dict[CallKind, Any], no_hits: Any) -> list[str]:
     if not backend.abilities():
         return ["it has no search, fetch or answer method"]
-    async with Caller(Settings(retries=0, backoff_s=0)) as caller:
-        bench = _Bench(backend, caller)
-        runner = web.ServerRunner(web.Server(bench.handle, access_log=None), shutdown_timeout=0.01)
+    problems = []
+    async with Caller(RunContext(Settings(retries=0, backoff_s=0))) as caller:
+        server = _TestServer(backend, caller)
+        runner = web.ServerRunner(web.Server(server.handle, access_log=None), shutdown_timeout=0.01)
         await runner.setup()
         try:
             await web.TCPSite(runner, "127.0.0.1", 0).start()
-            bench.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
-            problems = [
-                f"{kind}: {problem}"
-                for kind in sorted(backend.abilities())
-                async for problem in _ability(bench, kind, samples[kind], no_hits)
-            ]
+            server.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+            for kind in sorted(samples):
+                if kind in backend.abilities():
+                    async for problem in _check_ability(server, kind, samples[kind], no_hits):
+                        problems.append(f"{kind}: {problem}")
         finally:
             await runner.cleanup()
-    return [*problems, "it puts its key in what is recorded"] if bench.leaked else problems
+    if server.has_leaked_key:
+        problems.append("it puts its key in what is recorded")
+    return problems
 
 
-async def _ability(bench: _Bench, kind: str, sample: Any, no_hits: Any) -> AsyncIterator[str]:
+async def _check_ability(
+    server: _TestServer, kind: CallKind, sample: Any, no_hits: Any
+) -> AsyncIterator[str]:
     if sample is None:
         yield f"pass a sample reply, as {kind}=..."
         return
-    good, texts = json.dumps(sample), _URLS if kind == "fetch" else _QUERIES
-    for text in texts:
-        outcome = await bench.call(kind, text, good)
-        if not bench.received:
-            yield f"no request came. Send it through `http`. The call gave {_told(outcome)}"
+    good_reply = json.dumps(sample)
+    for text in _URLS if kind == "fetch" else _QUERIES:
+        outcome = await server.call(kind, text, good_reply)
+        if not server.received:
+            yield f"no request came. Send it through `http`. The call gave {_summary(outcome)}"
             return
-        if not any(text in part for part in bench.received):
+        if not server.has_received(text):
             yield f"{text!r} was not sent as it is. Pass it as a field, and not inside a path or a template"
     if not outcome.value or not _has_content(kind, outcome.value):
-        yield f"the sample reply gave {_told(outcome)}"
-    if bench.backend.api_key_env and not any(_KEY in part for part in bench.received):
+        yield f"the sample reply gave {_summary(outcome)}"
+    if server.backend.api_key_env and not server.has_received(_KEY):
         yield "the key was not sent"
     if kind == "search" and no_hits is not None:
-        outcome = await bench.call(kind, text, json.dumps(no_hits))
+        outcome = await server.call(kind, text, json.dumps(no_hits))
         if not outcome.value or outcome.value.hits:
-            yield f"the no_hits reply gave {_told(outcome)}"
-    async for problem in _failures(bench, kind, text, good):
+            yield f"the no_hits reply gave {_summary(outcome)}"
+    async for problem in _check_failures(server, kind, text, good_reply):
         yield problem
 
 
-async def _failures(bench: _Bench, kind: str, text: str, good: str) -> AsyncIterator[str]:
+async def _check_failures(
+    server: _TestServer, kind: CallKind, text: str, good_reply: str
+) -> AsyncIterator[str]:
     for status, fault in _STATUSES.items():
         for body in (json.dumps({"error": f"Failed for {_KEY}"}), "<html>Failed</html>"):
-            outcome = await bench.call(kind, text, body, status)
+            outcome = await server.call(kind, text, body, status)
             if not outcome.error or outcome.error.fault != fault:
-                yield f"HTTP {status} should be Fault.{fault.name}, but gave {_told(outcome)}"
+                yield f"HTTP {status} should be Fault.{fault.name}, but gave {_summary(outcome)}"
                 break
-    broken = {
+    broken_replies = {
         "HTML": "<html>Sign in</html>",
-        "half a reply": good[: len(good) // 2],
+        "half a reply": good_reply[: len(good_reply) // 2],
         "other JSON": '{"x": 1}',
     }
-    for name, body in broken.items():
-        outcome = await bench.call(kind, text, body)
+    for name, body in broken_replies.items():
+        outcome = await server.call(kind, text, body)
         if not outcome.error or outcome.error.fault not in (Fault.VENDOR, Fault.PAGE):
-            yield f"{name} in a 200 should fail as Fault.VENDOR, but gave {_told(outcome)}"
+            yield f"{name} in a 200 should fail as Fault.VENDOR, but gave {_summary(outcome)}"
 
 
 def _has_content(kind: str, reply: Reply) -> bool:
     return bool(reply.answer) if kind == "answer" else any(hit.text for hit in reply.hits)
 
 
-def _told(outcome: Outcome[Reply]) -> str:
+def _summary(outcome: Outcome[Reply]) -> str:
     if error := outcome.error:
         return f"Fault.{error.fault.name} ({error})"
     hits = outcome.value.hits if outcome.value else []
-    return "no hits" if not hits else "hits" if any(hit.text for hit in hits) else "hits without text"
+    if not hits:
+        return "no hits"
+    return "hits" if any(hit.text for hit in hits) else "hits without text"
 
 
 def _texts(data: Any) -> Iterator[str]:
-    if isinstance(data, dict | list):
-        for part in data.values() if isinstance(data, dict) else data:
+    if isinstance(data, dict):
+        data = list(data.values())
+    if isinstance(data, list):
+        for part in data:
             yield from _texts(part)
     else:
         yield str(data)

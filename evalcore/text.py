@@ -1,5 +1,6 @@
 """Cleaning and displaying text that came from outside."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -21,26 +22,35 @@ def printable(text: str) -> str:
 
 def dollars(amount: float | None) -> str:
     """An amount of money, with more digits where cents would hide it."""
-    if amount is None or amount != amount:
+    if amount is None or math.isnan(amount):
         return "unknown"
-    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${amount:.4f}"
+    if amount >= 0.1 or amount == 0:
+        return f"${amount:,.2f}"
+    return f"${amount:.4f}"
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.0f} min"
+    if seconds < 48 * 3600:
+        return f"{seconds / 3600:.1f} h"
+    return f"{seconds / 86400:.0f} days"
 
 
 def listed(names: Sequence[str]) -> str:
     """Names as they stand in a sentence. Of many, only the first few."""
     if len(names) > 4:
         return f"{', '.join(names[:3])} and {len(names) - 3} others"
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    if len(names) == 1:
+        return names[0]
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def excerpt(text: str, length: int, around: tuple[str, ...] = ()) -> str:
@@ -48,7 +58,11 @@ def excerpt(text: str, length: int, around: tuple[str, ...] = ()) -> str:
     if len(text) <= length:
         return text
     lowered = text.lower()
-    places = [place for phrase in around if phrase and (place := lowered.find(phrase.lower())) >= 0]
-    place = min(places, default=0)
-    start = min(place - length // 2, len(text) - length) if place > length * 0.8 else 0
-    return f"{'…' * (start > 0)}{text[start : start + length].strip()}{'…' * (start + length < len(text))}"
+    places = [lowered.find(phrase.lower()) for phrase in around if phrase]
+    first_place = min((place for place in places if place >= 0), default=0)
+    start = 0
+    if first_place > length * 0.8:
+        start = min(first_place - length // 2, len(text) - length)
+    before = "…" if start > 0 else ""
+    after = "…" if start + length < len(text) else ""
+    return f"{before}{text[start : start + length].strip()}{after}"

@@ -7,41 +7,53 @@ from time import monotonic
 LONGEST_PAUSE_S = 120
 MOST_PAUSES = 7  # in a row; doubling from half a second, they outlast a limit that resets each minute
 
+_SLOW_DOWN = 1.5  # the gap between requests grows by this after a refusal,
+_SPEED_UP = 0.93  # and shrinks by this after each request that is accepted
+_NEGLIGIBLE_GAP_S = 0.002
+
 
 class Limiter:
     def __init__(self, backoff_s: float) -> None:
         self._backoff_s = backoff_s
         self._queue = asyncio.Lock()
-        self._next = 0.0
+        self._next_request_at = 0.0
         self._gap_s = 0.0  # between the latest requests
         self._learnt_gap_s = 0.0
         self._paused_at = 0.0
-        self._pauses = 0
+        self._pauses_in_a_row = 0
 
     async def wait(self, rps: float | None, check: Callable[[], None]) -> None:
         """Wait for a turn. `check` raises if the request is no longer wanted."""
         async with self._queue:
             check()
-            while (delay := self._next - monotonic()) > 0:
-                await asyncio.sleep(min(delay, 0.25))
+            while monotonic() < self._next_request_at:
+                await asyncio.sleep(min(self._next_request_at - monotonic(), 0.25))
                 check()
-            self._gap_s = max(1 / rps if rps else 0, self._learnt_gap_s)
-            self._next = monotonic() + self._gap_s
+            stated_gap_s = 1 / rps if rps else 0
+            self._gap_s = max(stated_gap_s, self._learnt_gap_s)
+            self._next_request_at = monotonic() + self._gap_s
 
     def accepted(self) -> None:
-        self._pauses = 0
-        self._learnt_gap_s = self._learnt_gap_s * 0.93 if self._learnt_gap_s > 0.002 else 0
+        self._pauses_in_a_row = 0
+        self._learnt_gap_s *= _SPEED_UP
+        if self._learnt_gap_s < _NEGLIGIBLE_GAP_S:
+            self._learnt_gap_s = 0
 
-    def refused(self, sent_at: float, stated_wait_s: float | None) -> bool:
-        """Pause and slow down after a 429. Returns whether it is worth trying again."""
-        pause_s = stated_wait_s or min(self._backoff_s * 2**self._pauses, LONGEST_PAUSE_S)
+    def slow_down(self, sent_at: float, stated_wait_s: float | None) -> bool:
+        """Pause and lower the rate after a 429. Returns whether it is worth trying again."""
+        doubled_s = min(self._backoff_s * 2**self._pauses_in_a_row, LONGEST_PAUSE_S)
+        pause_s = stated_wait_s or doubled_s
         if pause_s > LONGEST_PAUSE_S:
             return False
-        if sent_at >= self._paused_at:  # requests that were already on their way tell us nothing new
-            self._pauses += 1
-            self._paused_at = monotonic()
-            self._learnt_gap_s = min(max(1.5 * self._gap_s, min(pause_s, 1) / 10), 2 * pause_s)
-        elif not stated_wait_s:
+
+        was_already_on_its_way = sent_at < self._paused_at
+        if was_already_on_its_way and not stated_wait_s:  # it tells us nothing new
             return True
-        self._next = max(self._next, monotonic() + pause_s)
-        return self._pauses <= MOST_PAUSES
+        if not was_already_on_its_way:
+            self._pauses_in_a_row += 1
+            self._paused_at = monotonic()
+            shortest_gap_s = min(pause_s, 1) / 10
+            wider_gap_s = max(_SLOW_DOWN * self._gap_s, shortest_gap_s)
+            self._learnt_gap_s = min(wider_gap_s, 2 * pause_s)
+        self._next_request_at = max(self._next_request_at, monotonic() + pause_s)
+        return self._pauses_in_a_row <= MOST_PAUSES

@@ -12,7 +12,7 @@ from importlib import import_module
 
 from evalcore.cli.help import COMMANDS, page
 from evalcore.errors import Refusal, suggest
-from evalcore.secrets import load_env, redact
+from evalcore.secrets import load_env, redact_message
 from evalcore.text import printable
 
 log = logging.getLogger("evalcore")
@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe takes UTF-8, whatever the locale says
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    with _messages(), _terminable():
+    with _logging_to_stderr(), _interruptible():
         try:
             return _dispatch(args)
         except Refusal as refusal:
@@ -50,9 +50,9 @@ def _dispatch(args: list[str]) -> int:
         return 0
     if first and "=" not in first and not first.startswith(("-", "~")):
         raise Refusal(f"There is no command '{first}'. {suggest(first, COMMANDS)}")
-    from evalcore.cli.sweep import sweep
+    from evalcore.cli.sweep import run_sweep
 
-    return sweep(args)
+    return run_sweep(args)
 
 
 def _command(name: str, args: list[str]) -> int:
@@ -72,12 +72,13 @@ class _ToStderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # sys.stderr is looked up each time, because the progress display redirects it.
         with suppress(OSError):  # a lost terminal must not end a paid run
-            print(printable(redact(record.getMessage())), file=sys.stderr)
+            print(printable(redact_message(record.getMessage())), file=sys.stderr)
 
 
 @contextmanager
-def _messages() -> Iterator[None]:
-    handler, level = _ToStderr(), log.level
+def _logging_to_stderr() -> Iterator[None]:
+    handler = _ToStderr()
+    level = log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
@@ -88,10 +89,12 @@ def _messages() -> Iterator[None]:
 
 
 @contextmanager
-def _terminable() -> Iterator[None]:
+def _interruptible() -> Iterator[None]:
     """Treat SIGTERM as Ctrl-C. A shell's background job starts with Ctrl-C ignored, so set both."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
+    before = {}
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGINT, signal.SIGTERM):
+            before[number] = signal.signal(number, signal.default_int_handler)
     try:
         yield
     finally:

@@ -21,7 +21,8 @@ class Progress:
         self.folder: Path | None = None
         self._console = console.err()
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
-        self._began_at = self._shown_at = 0.0
+        self._began_at = 0.0
+        self._shown_at = 0.0
         self._done_before: list[int] = []
 
     def __enter__(self) -> Self:
@@ -30,23 +31,25 @@ class Progress:
     def __exit__(self, *error: object) -> None:
         self._live.stop()
 
-    def show(self, tally: "RunProgress") -> None:
+    def show(self, progress: "RunProgress") -> None:
         now = time.monotonic()
         if not self.folder:
-            self.folder, self._began_at, self._shown_at = tally.folder, now, now
-            self._done_before = [count.done for count in tally.counts]
+            self.folder = progress.folder
+            self._began_at = now
+            self._shown_at = now
+            self._done_before = [cell.done for cell in progress.cells]
         # Drawing competes with the loop that times the vendors, so it is rare.
-        if now - self._shown_at < (1 if self._console.is_terminal else 10) and not tally.ended:
+        interval_s = 1 if self._console.is_terminal else 10
+        if now - self._shown_at < interval_s and not progress.ended:
             return
         self._shown_at = now
-        rows = [
-            self._row(count, before) for count, before in zip(tally.counts, self._done_before, strict=True)
-        ]
-        if not self._console.is_terminal:
-            for label, *values in rows:
-                cells = (f"{name} {value}" for name, value in zip(_HEADINGS, values, strict=True) if value)
-                self._console.print(f"{label}: {', '.join(cells)}", soft_wrap=True)
-            return
+        rows = [self._row(*pair) for pair in zip(progress.cells, self._done_before, strict=True)]
+        if self._console.is_terminal:
+            self._draw_table(rows)
+        else:
+            self._print_lines(rows)
+
+    def _draw_table(self, rows: list[list[str]]) -> None:
         columns = [Column(name, justify="right", no_wrap=True) for name in _HEADINGS]
         table = Table(Column("cell", no_wrap=True, max_width=45), *columns, box=None, pad_edge=False)
         for row in rows:
@@ -54,14 +57,30 @@ class Progress:
         self._live.start()
         self._live.update(table, refresh=True)
 
-    def _row(self, count: "CellProgress", done_before: int) -> list[str]:
-        done, left = count.done - done_before, count.planned - count.done
-        spend = dollars(count.spent_usd)
+    def _print_lines(self, rows: list[list[str]]) -> None:
+        for label, *values in rows:
+            facts = [f"{name} {value}" for name, value in zip(_HEADINGS, values, strict=True) if value]
+            self._console.print(f"{label}: {', '.join(facts)}", soft_wrap=True)
+
+    def _row(self, cell: "CellProgress", done_before: int) -> list[str]:
+        score = f"{cell.score_sum / cell.scored:.1%}" if cell.scored else ""
         return [
-            printable(count.label),
-            f"{count.done:,}/{count.planned:,}",
-            f"{count.score_sum / count.scored:.1%}" if count.scored else "",
-            str(count.errors),
-            (f"{spend} + unknown" if count.spent_usd else "unknown") if count.unpriced else spend,
-            duration((time.monotonic() - self._began_at) * left / done) if done and left else "",
+            printable(cell.label),
+            f"{cell.done:,}/{cell.planned:,}",
+            score,
+            str(cell.errors),
+            _spend(cell),
+            self._time_left(done=cell.done - done_before, left=cell.planned - cell.done),
         ]
+
+    def _time_left(self, done: int, left: int) -> str:
+        if not done or not left:
+            return ""
+        elapsed_s = time.monotonic() - self._began_at
+        return duration(elapsed_s / done * left)
+
+
+def _spend(cell: "CellProgress") -> str:
+    if not cell.unpriced:
+        return dollars(cell.spent_usd)
+    return f"{dollars(cell.spent_usd)} + unknown" if cell.spent_usd else "unknown"

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evalcore import registry
-from evalcore.calls.caller import EASY_QUESTION, Caller
+from evalcore.calls.caller import Caller
+from evalcore.calls.service import RunContext
+from evalcore.calls.vendor import EASY_QUESTION, VendorQuery
 from evalcore.cli.plugin_kinds import PLUGIN_KINDS
 from evalcore.config import catalog
 from evalcore.config.expand import Draft, expand
@@ -17,11 +19,12 @@ from evalcore.contracts.judge import Judge
 from evalcore.contracts.loader import Loader
 from evalcore.contracts.model import Model
 from evalcore.contracts.options import lookup
+from evalcore.engine.lifecycle import opened, prepare_services
 from evalcore.errors import Refusal, describe
 from evalcore.identity import digest
 from evalcore.plan import checks
 from evalcore.plan.selection import select
-from evalcore.records import Reply, Task
+from evalcore.records import CallKind, Reply, Task
 from evalcore.secrets import load_env, read_api_key
 from evalcore.settings import Settings
 from evalcore.text import dollars, plural
@@ -106,7 +109,7 @@ def list_price(backend: Backend) -> float | None:
 
 async def live(backends: Sequence[Backend]) -> list[Finding]:
     """Make one call to each vendor, and pay for it."""
-    async with Caller(Settings(retries=0)) as caller:
+    async with Caller(RunContext(Settings(retries=0))) as caller:
         return list(await asyncio.gather(*(_probe(caller, backend) for backend in backends)))
 
 
@@ -135,7 +138,7 @@ def _problems(judge: Judge, task: Task) -> list[str] | None:
         return [f"the judge's check raised {describe(error)}"]
 
 
-def _kind(backend: Backend) -> str:
+def _kind(backend: Backend) -> CallKind:
     return "search" if "search" in backend.abilities() else "answer"
 
 
@@ -159,10 +162,11 @@ async def _probe(caller: Caller, backend: Backend) -> Finding:
         return Finding(subject, f"not called. Set {', '.join(unset)}.", False)
     try:
         checks.check_access([backend])
-        backend.open()
+        prepare_services([backend])
+        async with opened([backend]):
+            outcome = await caller.vendor(backend).ask(VendorQuery(kind, EASY_QUESTION, backend.count(HITS)))
     except Refusal as refusal:
         return Finding(subject, f"not called. {refusal}", False)
-    outcome = await caller.vendor(backend, kind, EASY_QUESTION, count=backend.count(HITS))
     if not outcome.value:
         return Finding(subject, str(outcome.error), False)
     if lack := _lack(kind, outcome.value):
@@ -172,7 +176,9 @@ async def _probe(caller: Caller, backend: Backend) -> Finding:
             False,
         )
     found = plural(len(outcome.value.hits), "hit") if kind == "search" else "an answer"
-    return Finding(subject, f"{found} in {outcome.latency_ms:,.0f} ms, cost {dollars(outcome.cost_usd)}")
+    return Finding(
+        subject, f"{found} in {outcome.tries[-1].latency_ms:,.0f} ms, cost {dollars(outcome.cost_usd)}"
+    )
 
 
 def _lack(kind: str, reply: Reply) -> str:

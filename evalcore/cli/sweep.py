@@ -3,10 +3,10 @@
 import logging
 from typing import Any
 
-from evalcore.api import resume_command, run_plan
+from evalcore.api import closing_note, resume_command, run_plan
 from evalcore.errors import Refusal
 from evalcore.plan.planning import Plan, make_plan
-from evalcore.secrets import load_env, redact
+from evalcore.secrets import load_env, redact_message
 
 DEMO = "experiment=demo"
 AFTER_THE_DEMO = """
@@ -17,15 +17,19 @@ For a live comparison, set EXA_API_KEY, TAVILY_API_KEY and OPENAI_API_KEY, and r
 
 Put `plan` in place of `-m` to see its cost first."""
 
+_MULTIRUN = ("-m", "--multirun")
+_LONG_FLAGS = {"-c": "--cfg", "-p": "--package"}
+
 log = logging.getLogger("evalcore")
 
 
-def sweep(args: list[str]) -> int:
-    flags, overrides = _split(args)
+def run_sweep(args: list[str]) -> int:
+    flags, overrides = _split_flags(args)
     if "--cfg" in flags:
         _print_config(overrides, flags.get("--package"))
         return 0
-    overrides = overrides if set(overrides) - {"-m", "--multirun"} else [DEMO]
+    if all(word in _MULTIRUN for word in overrides):
+        overrides = [DEMO]
     status = run_and_print(make_plan(overrides, to_run=True))
     if DEMO in overrides and status == 0:
         print(AFTER_THE_DEMO)
@@ -33,36 +37,37 @@ def sweep(args: list[str]) -> int:
 
 
 def run_and_print(plan: Plan) -> int:
-    """Carry out a plan with live progress, print its results, and return the exit status."""
+    """Run a plan with live progress, print its results, and return the exit status."""
     from evalcore.cli import console
     from evalcore.cli.progress import Progress
 
     with Progress() as progress:
         try:
-            result, ending = run_plan(plan, progress.show)
+            sweep, result = run_plan(plan, progress.show)
         except KeyboardInterrupt:
             hint = f"Finish it with: {resume_command(progress.folder)}" if progress.folder else ""
             raise KeyboardInterrupt(hint) from None
-    from evalcore.report.render.terminal import print_results
+    from evalcore.report.render.terminal import print_results  # only now, so that a refusal is quick
 
-    print_results(result, console.out())
-    if result.complete:
+    print_results(sweep, console.out())
+    if note := closing_note(sweep, result):
+        log.warning(note)
+    if sweep.complete:
         return 0
-    state = "Interrupted" if ending.interrupted else "The sweep is incomplete"
-    log.warning("%s. Finish it with: %s", state, resume_command(result.folder, ending.to_finish))
-    return 130 if ending.interrupted else 1
+    return 130 if result.interrupted else 1
 
 
-def _split(args: list[str]) -> tuple[dict[str, str], list[str]]:
+def _split_flags(args: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Hydra's flags with their values, and the overrides."""
     flags: dict[str, str] = {}
     overrides: list[str] = []
     words = iter(args)
     for word in words:
         name, _, value = word.partition("=")
-        name = {"-c": "--cfg", "-p": "--package"}.get(name, name)
-        if name in ("--cfg", "--package"):
+        name = _LONG_FLAGS.get(name, name)
+        if name in _LONG_FLAGS.values():
             flags[name] = value or next(words, "")
-        elif word in ("-m", "--multirun") or not word.startswith("-"):
+        elif word in _MULTIRUN or not word.startswith("-"):
             overrides.append(word)
         elif word != "--resolve":  # what we print is always resolved
             raise Refusal(f"There is no option {name}. Settings are key=value; `evalcore --help` lists them.")
@@ -78,5 +83,7 @@ def _print_config(overrides: list[str], package: str | None) -> None:
     from evalcore.contracts.options import lookup
 
     load_env()
-    configs: list[Any] = [lookup(d.config, package) if package else d.config for d in expand(overrides)[0]]
-    print(redact(yaml.safe_dump_all(configs, sort_keys=False, allow_unicode=True)), end="")
+    configs: list[Any] = [draft.config for draft in expand(overrides)[0]]
+    if package:
+        configs = [lookup(config, package) for config in configs]
+    print(redact_message(yaml.safe_dump_all(configs, sort_keys=False, allow_unicode=True)), end="")

@@ -7,10 +7,11 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeAlias
 from pydantic import BeforeValidator, PositiveFloat
 
 from evalcore.contracts.lifecycle import RunPlugin
+from evalcore.contracts.nested import merged, without_nulls
 from evalcore.contracts.options import lookup
 from evalcore.contracts.price import Price
 from evalcore.errors import Fault
-from evalcore.records import Reply
+from evalcore.records import VENDOR_CALLS, Reply
 
 
 def _variables(value: Any) -> object:
@@ -75,7 +76,7 @@ class Backend(RunPlugin):
         raise NotImplementedError
 
     def open(self) -> None:
-        """Get ready, before any spend and before anything is timed. Raise `Refusal` for bad options."""
+        """Do blocking work, such as loading an index, before `aopen`. Raise `Refusal` for bad options."""
 
     def headers(self, key: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
@@ -89,8 +90,10 @@ class Backend(RunPlugin):
         return None
 
     def abilities(self) -> frozenset[str]:
-        kinds = ("search", "fetch", "answer")
-        return frozenset(kind for kind in kinds if getattr(type(self), kind) is not getattr(Backend, kind))
+        overridden = [
+            kind for kind in VENDOR_CALLS if getattr(type(self), kind) is not getattr(Backend, kind)
+        ]
+        return frozenset(overridden)
 
     def keys(self) -> list[tuple[str, ...]]:
         return [self.api_key_env] if self.api_key_env else []
@@ -110,23 +113,26 @@ class Backend(RunPlugin):
 
     def request(self, **fields: Any) -> dict[str, Any]:
         """These fields with `params` laid over them, mapping by mapping. A null in `params` removes one."""
-        return _overlay(fields, self.params)
+        return without_nulls(merged(fields, self.params))
 
 
-def _overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for name, value in changes.items():
-        below = base.get(name)
-        nested = isinstance(value, dict)
-        merged[name] = _overlay(below if isinstance(below, dict) else {}, value) if nested else value
-    return {name: value for name, value in merged.items() if value is not None}
+_FAULT_OF_STATUS = {
+    401: Fault.ACCESS,
+    402: Fault.CREDIT,
+    403: Fault.ACCESS,
+    404: Fault.ACCESS,  # a wrong address is no more the vendor's fault than a wrong key
+    405: Fault.ACCESS,
+    407: Fault.NETWORK,
+    408: Fault.VENDOR,
+    409: Fault.VENDOR,
+    429: Fault.RATE,
+}
 
 
 def fault_of_status(status: int) -> Fault | None:
     """What a status means at most services."""
     if 200 <= status < 300:
         return None
-    if status in (401, 403, 404, 405):  # a wrong address is no more the vendor's fault than a wrong key
-        return Fault.ACCESS
-    special = {402: Fault.CREDIT, 407: Fault.NETWORK, 408: Fault.VENDOR, 409: Fault.VENDOR, 429: Fault.RATE}
-    return special.get(status, Fault.VENDOR if status >= 500 else Fault.REJECTED)
+    if status in _FAULT_OF_STATUS:
+        return _FAULT_OF_STATUS[status]
+    return Fault.VENDOR if status >= 500 else Fault.REJECTED

@@ -32,6 +32,11 @@ class Price(Options):
         price: float | Tiers | None = getattr(self, kind)
         if isinstance(price, Tiers):
             price = price.usd.get(str(lookup(options, price.by)).lower())
-        if price is None or kind != "search" or self.included_hits is None or hits <= self.included_hits:
+        if price is None or kind != "search" or self.included_hits is None:
             return price
-        return None if self.extra_hit is None else price + self.extra_hit * (hits - self.included_hits)
+        extra_hits = hits - self.included_hits
+        if extra_hits <= 0:
+            return price
+        if self.extra_hit is None:
+            return None
+        return price + self.extra_hit * extra_hits

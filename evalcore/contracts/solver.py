@@ -54,4 +54,6 @@ class Solver(RunPlugin):
         return {"search"}
 
     def effort(self, abilities: frozenset[str], budget: Budget) -> Effort:
-        return Effort(searches="search" in abilities, turns=self.uses_model)
+        searches = 1 if "search" in abilities else 0
+        turns = 1 if self.uses_model else 0
+        return Effort(searches=searches, turns=turns)

@@ -1,15 +1,16 @@
-"""From a plan to a finished run: claim the folder, check, announce, start, and wait."""
+"""From a plan to a finished run: check it, claim its folder, start it, and wait."""
 
-import itertools
 import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from dataclasses import dataclass
 
-from evalcore.engine.local_run import LocalRun, get_ready
+from evalcore.engine.folder import create_folder, holding, refusing_write_errors, unused_folder
+from evalcore.engine.lifecycle import prepare_services
+from evalcore.engine.local_run import LocalRun
 from evalcore.engine.progress import RunProgress
-from evalcore.engine.scheduler import RunResult, Scheduler, WorkerLimits
+from evalcore.engine.scheduler import RunResult, WorkerLimits, Workload
 from evalcore.engine.workers.cluster import Cluster, check_cluster
 from evalcore.errors import Refusal
 from evalcore.plan.checks import check_access
@@ -17,7 +18,6 @@ from evalcore.plan.planning import Plan
 from evalcore.resume.jobs import services_needed
 from evalcore.resume.matching import save
 from evalcore.resume.remaining import RemainingWork, remaining_work
-from evalcore.store.lock import check_no_workers, locked
 from evalcore.store.manifest import Manifest
 from evalcore.store.writer import Writer, next_run
 from evalcore.text import plural
@@ -27,63 +27,103 @@ GRACE_S = 20  # for calls in flight after an interrupt
 log = logging.getLogger("evalcore")
 
 
+@dataclass(frozen=True)
+class ClaimedRun:
+    work: RemainingWork
+    local_run: LocalRun | None  # with its plugins open; None if workers are to run it
+
+    @property
+    def plan(self) -> Plan:
+        return self.work.plan
+
+
 @contextmanager
 def claimed(
     plan: Plan, also_check: Callable[[Manifest], None] = lambda manifest: None
-) -> Iterator[RemainingWork]:
+) -> Iterator[ClaimedRun]:
     """Make every check, and hold the folder with the plan saved in it. A refusal leaves no folder behind."""
-    folder = plan.folder or _new_folder()
+    folder = plan.folder or unused_folder()
     with ExitStack() as stack:
-        with _writing(folder):
+        with refusing_write_errors(folder):
             existed = folder.is_dir()
         if existed:
-            stack.enter_context(_writable(folder))
-        ready = remaining_work(plan, folder)
-        check_access(needed := services_needed(ready.rounds))
-        if not plan.ceiling_chosen and (problem := ready.over_ceiling()):
-            raise Refusal(problem)
-        check_cluster(plan.settings)
-        get_ready(needed)
-        also_check(ready.manifest)
+            stack.enter_context(holding(folder))
+        work = remaining_work(plan, folder)
+        _check(work)
+        local_run = None
+        if plan.settings.workers == 1 and plan.settings.cluster == "local":
+            local_run = stack.enter_context(LocalRun(work.rounds))
+        else:  # each worker does this again, but only here can it refuse the whole run
+            prepare_services(services_needed(work.rounds))
+        also_check(work.manifest)
+
         if not existed:
-            folder = _create(folder, named=plan.folder is not None)
-            stack.enter_context(_writable(folder))
-            ready = remaining_work(plan, folder) if folder != ready.records.folder else ready
-        with _writing(folder):
-            save(ready.plan, ready.manifest, folder)
-        yield ready
+            created = create_folder(folder, is_named_by_user=plan.folder is not None)
+            stack.enter_context(holding(created))
+            if created != folder:
+                folder = created
+                work = remaining_work(plan, folder)
+        with refusing_write_errors(folder):
+            save(work.plan, work.manifest, folder)
+        yield ClaimedRun(work, local_run)
 
 
-def execute(ready: RemainingWork, show: Callable[[RunProgress], None]) -> RunResult:
+def _check(work: RemainingWork) -> None:
+    check_access(services_needed(work.rounds))
+    over_ceiling = work.over_ceiling()
+    if over_ceiling and not work.plan.ceiling_chosen:
+        raise Refusal(over_ceiling)
+    check_cluster(work.plan.settings)
+
+
+def execute(run: ClaimedRun, show: Callable[[RunProgress], None]) -> RunResult:
     """Run what is left. The first Ctrl-C ends it cleanly; a second one is raised."""
-    plan, folder = ready.plan, ready.records.folder
-    if not ready.rounds:
-        return RunResult()
-    for line in (_headline(ready), *ready.money(), *filter(None, [ready.over_ceiling()])):
-        log.info(line)
-    tally = RunProgress(plan, ready.records)
-    show(tally)
-    share, run = WorkerLimits(plan.settings.concurrency, ready.allowance_usd), next_run(folder)
-    running: LocalRun | Cluster
-    if plan.settings.workers > 1 or plan.settings.cluster != "local":
-        running = Cluster(ready, share, run, tally.see)
-    else:
-        with _writing(folder):
-            writer = Writer(folder, run)
-        running = LocalRun(
-            Scheduler(plan, ready.rounds, ready.estimator, share), ready.records, writer, tally.see
-        )
+    work = run.work
+    if not work.rounds:
+        return RunResult(nothing_to_do=True)
+    _announce(work)
+    progress = RunProgress(work)
+    show(progress)
+    running = _start(run, progress)
     try:
         try:
-            while not (ending := running.wait(0.25)):
-                show(tally)
+            while (result := running.wait(0.25)) is None:
+                show(progress)
         except KeyboardInterrupt:
-            ending = _wind_down(running)
+            result = _wind_down(running)
     finally:
         running.abandon()
-    tally.ended = True
-    show(tally)
-    return ending
+    progress.ended = True
+    show(progress)
+    return result
+
+
+def _announce(work: RemainingWork) -> None:
+    to_judge = sum(1 for job in work.jobs if job.stored)
+    to_run = len(work.jobs) - to_judge
+    parts = []
+    if to_run:
+        parts.append(f"{plural(to_run, 'trial')} to run")
+    if to_judge:
+        parts.append(f"{plural(to_judge, 'trial')} to judge")
+    log.info("%s, %s, in %s.", plural(len(work.plan.cells), "cell"), " and ".join(parts), work.records.folder)
+    for line in work.money():
+        log.info(line)
+    if over_ceiling := work.over_ceiling():
+        log.info(over_ceiling)
+
+
+def _start(run: ClaimedRun, progress: RunProgress) -> LocalRun | Cluster:
+    work = run.work
+    folder = work.records.folder
+    limits = WorkerLimits(work.plan.settings.concurrency, work.allowance_usd)
+    if run.local_run is None:
+        return Cluster(work, limits, next_run(folder), progress.see)
+    with refusing_write_errors(folder):
+        writer = Writer(folder, next_run(folder))
+    workload = Workload(work.plan, work.rounds, work.estimator, limits, work.records, writer, progress.see)
+    run.local_run.start(workload)
+    return run.local_run
 
 
 def _wind_down(running: LocalRun | Cluster) -> RunResult:
@@ -93,49 +133,7 @@ def _wind_down(running: LocalRun | Cluster) -> RunResult:
     )
     deadline = time.monotonic() + GRACE_S
     while time.monotonic() < deadline:
-        if ending := running.wait(0.1):
-            ending.interrupted = True
-            return ending
+        if result := running.wait(0.1):
+            result.interrupted = True
+            return result
     return RunResult(interrupted=True)
-
-
-def _headline(ready: RemainingWork) -> str:
-    fresh = sum(not job.stored for job in ready.jobs)
-    parts = {"run": fresh, "judge": len(ready.jobs) - fresh}
-    work = " and ".join(f"{plural(count, 'trial')} to {verb}" for verb, count in parts.items() if count)
-    return f"{plural(len(ready.plan.cells), 'cell')}, {work}, in {ready.records.folder}."
-
-
-def _new_folder() -> Path:
-    stamp = time.strftime("%Y-%m-%d-%H%M%S")
-    names = (stamp if number == 1 else f"{stamp}-{number}" for number in itertools.count(1))
-    return next(folder for name in names if not (folder := Path("outputs", name)).exists())
-
-
-def _create(folder: Path, *, named: bool) -> Path:
-    with _writing(folder):
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            if named:
-                raise Refusal(f"Another run has just started in {folder}. Choose another out=.") from None
-            return _create(_new_folder(), named=False)
-    return folder
-
-
-@contextmanager
-def _writable(folder: Path) -> Iterator[None]:
-    with ExitStack() as stack:
-        with _writing(folder):
-            stack.enter_context(locked(folder))
-            check_no_workers(folder)
-        yield
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        fix = "Make room there, fix its permissions, or choose another out=."
-        raise Refusal(f"Cannot write to {folder}: {error.strerror}. {fix}") from error

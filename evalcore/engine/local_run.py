@@ -2,47 +2,50 @@
 
 import asyncio
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from threading import Thread
+from typing import Self
 
-from evalcore.calls.http.connections import tls
-from evalcore.calls.models.clients import client_for
-from evalcore.contracts.backend import Backend
-from evalcore.contracts.model import Model
-from evalcore.engine.scheduler import RunResult, Scheduler
-from evalcore.engine.trial.call_log import Listener
-from evalcore.errors import Refusal, describe
-from evalcore.store.reader import Records
-from evalcore.store.writer import Writer
+from evalcore.calls.health import StopFlag
+from evalcore.contracts.lifecycle import RunPlugin
+from evalcore.engine.lifecycle import CLOSING_DEADLINE_S, opened, plugins_needed, prepare_services
+from evalcore.engine.scheduler import RunResult, Scheduler, Workload
+from evalcore.resume.jobs import Job, services_needed
+from evalcore.secrets import spare_the_gold
 
-
-def get_ready(services: Iterable[Backend | Model]) -> None:
-    """Do the slow and the refusable things before anything is timed or spent."""
-    remote = False
-    for service in services:
-        if isinstance(service, Model):
-            client_for(service).prepare()
-            continue
-        remote |= not service.in_process
-        try:
-            service.open()
-        except Refusal:
-            raise
-        except Exception as error:
-            raise Refusal(f"The vendor '{service.name}' failed to start: {describe(error)}") from error
-    if remote:
-        tls()
+_POLL_S = 0.02
 
 
 class LocalRun:
-    def __init__(self, scheduler: Scheduler, records: Records, writer: Writer, listener: Listener) -> None:
-        self._scheduler = scheduler
+    """Entering it opens the plugins, or raises `Refusal`. Leaving it drops what is left and closes them."""
+
+    def __init__(self, rounds: list[list[Job]]) -> None:
+        self._rounds = rounds
+        self._stop = StopFlag()
+        self._is_abandoned = False
+        self._opened: Future[None] = Future()
+        self._workload: Future[Workload | None] = Future()
         self._result: Future[RunResult] = Future()
-        self._abandoned = False
-        self._thread = Thread(target=self._work, args=(records, writer, listener), daemon=True)
+        self._thread = Thread(target=self._run_loop, daemon=True)
+
+    def __enter__(self) -> Self:
+        prepare_services(services_needed(self._rounds))
+        spare_the_gold(_all_gold(self._rounds))
         self._thread.start()
+        try:
+            self._opened.result()
+        except BaseException:
+            self.abandon()
+            raise
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.abandon()
+
+    def start(self, workload: Workload) -> None:
+        self._workload.set_result(workload)
 
     def wait(self, seconds: float) -> RunResult | None:
         try:
@@ -53,36 +56,65 @@ class LocalRun:
             return None
 
     def interrupt(self) -> None:
-        self._scheduler.interrupt()
+        """Let the calls in flight finish, since they are paid for, and start no more."""
+        self._stop.set("interrupted")
 
     def abandon(self) -> None:
         """Drop the calls in flight too."""
-        self._abandoned = True
-        self._thread.join(1)
+        if not self._is_abandoned:
+            self._is_abandoned = True
+            if not self._workload.done():
+                self._workload.set_result(None)
+            self._thread.join(CLOSING_DEADLINE_S if self._opened.done() else _POLL_S)
 
-    def _work(self, records: Records, writer: Writer, listener: Listener) -> None:
-        async def main() -> RunResult:
-            running = asyncio.create_task(self._scheduler.run(records, writer, listener))
-            while not (running.done() or self._abandoned):
-                await asyncio.wait([running], timeout=0.1)
-            return running.result() if running.done() else RunResult(interrupted=True)
-
+    def _run_loop(self) -> None:
         try:
-            with closing(writer), _rare_collections():
-                ending = asyncio.run(main())
-            self._result.set_result(ending)
+            result = asyncio.run(self._main(plugins_needed(self._rounds)))
         except BaseException as error:
-            self._result.set_exception(error)
+            waiting = self._result if self._opened.done() else self._opened
+            waiting.set_exception(error)
+        else:
+            self._result.set_result(result)
+
+    async def _main(self, plugins: list[RunPlugin]) -> RunResult:
+        self._rounds = []  # the workload brings its own
+        async with opened(plugins):
+            self._opened.set_result(None)
+            workload = await asyncio.wrap_future(self._workload)
+            if workload is None:
+                return RunResult()
+            with closing(workload.writer), _rare_garbage_collection():
+                result = await self._run_until_abandoned(Scheduler(workload, self._stop))
+        result.interrupted = result.interrupted or self._stop.reason is not None
+        return result
+
+    async def _run_until_abandoned(self, scheduler: Scheduler) -> RunResult:
+        running = asyncio.create_task(scheduler.run())
+        while not self._is_abandoned:
+            await asyncio.wait([running], timeout=0.1)
+            if running.done():
+                return running.result()
+        self._stop.set("interrupted")
+        running.cancel()
+        await asyncio.wait([running], timeout=1)
+        return RunResult(interrupted=True)
+
+
+def _all_gold(rounds: list[list[Job]]) -> str:
+    tasks = (task for jobs in rounds for job in jobs for _, task in job.verdicts.values())
+    return "\n".join({" ".join([*task.gold, *task.urls, str(task.expected)]) for task in tasks})
 
 
 @contextmanager
-def _rare_collections() -> Iterator[None]:
+def _rare_garbage_collection() -> Iterator[None]:
     """A full collection over litellm's objects stalls the loop for longer than a search takes."""
     thresholds = gc.get_threshold()
+    host_has_frozen = gc.get_freeze_count() > 0
     gc.freeze()
     gc.set_threshold(4000, 20, 100)
     try:
         yield
     finally:
         gc.set_threshold(*thresholds)
-        gc.unfreeze()
+        if not host_has_frozen:
+            gc.unfreeze()

@@ -1,10 +1,12 @@
 """Running counts for the progress display, fed with records as they are written."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from evalcore.identity import verdict_key
-from evalcore.plan.planning import Plan
+from evalcore.plan.cells import Cell
 from evalcore.records import Call, Status, Trial, Verdict
+from evalcore.resume.remaining import RemainingWork
 from evalcore.store.reader import CallRow, Records
 
 
@@ -19,38 +21,59 @@ class CellProgress:
     spent_usd: float = 0
     unpriced: bool = False
 
+    def add_call(self, call: Call | CallRow) -> None:
+        if call.cost_usd is None:
+            self.unpriced = True
+        else:
+            self.spent_usd += call.cost_usd
+
+    def add_trial(self, trial: Trial) -> None:
+        if trial.status != Status.OK:
+            self.errors += 1
+        if trial.status == Status.UNSCORED:  # no verdict will follow
+            self.done += 1
+
+    def add_verdict(self, verdict: Verdict) -> None:
+        self.done += 1
+        if verdict.grade is None:
+            self.errors += 1
+        elif verdict.grade.score is not None:
+            self.scored += 1
+            self.score_sum += verdict.grade.score
+
 
 class RunProgress:
-    def __init__(self, plan: Plan, records: Records) -> None:
-        self.folder, self.ended = records.folder, False
-        self.counts = [
-            CellProgress(cell.entry.label, len(cell.tasks) * cell.entry.repeats) for cell in plan.cells
-        ]
-        self._by_key: dict[str, list[CellProgress]] = {}  # of a trial, or of its first judge's verdict
-        earlier: list[Trial | Verdict] = []
-        for cell, count in zip(plan.cells, self.counts, strict=True):
-            judge = cell.entry.judges[0]
-            for slot in records.slots(cell.entry, cell.tasks):
-                for key in (slot.key, verdict_key(slot.key, judge.key, slot.task)):
-                    self._by_key.setdefault(key, []).append(count)
-                verdict = records.verdict(slot, judge)
-                if slot.trial and slot.finished:
-                    earlier += [slot.trial, verdict] if verdict and verdict.grade else [slot.trial]
-        for record in (*records.calls.values(), *{record.id: record for record in earlier}.values()):
-            self.see(record)
+    def __init__(self, work: RemainingWork) -> None:
+        self.folder = work.records.folder
+        self.ended = False
+        self.cells: list[CellProgress] = []
+        # By the key of a trial, or of its first judge's verdict. Cells of overlapping datasets share trials.
+        self._cells_by_key: defaultdict[str, list[CellProgress]] = defaultdict(list)
+        to_solve = {job.key for job in work.jobs if not job.stored}
+        for cell in work.plan.cells:
+            self.cells.append(self._stored_progress(cell, work.records, to_solve))
+        for call in work.records.calls.values():
+            self.see(call)
 
     def see(self, record: Call | CallRow | Trial | Verdict) -> None:
         key = record.key if isinstance(record, Trial | Verdict) else record.trial
-        for count in self._by_key.get(key, ()):
+        for cell in self._cells_by_key.get(key, ()):
             if isinstance(record, Trial):
-                count.errors += record.status != Status.OK
-                count.done += record.status == Status.UNSCORED
+                cell.add_trial(record)
             elif isinstance(record, Verdict):
-                count.done += 1
-                count.errors += record.grade is None
-                if record.grade and record.grade.score is not None:
-                    count.scored += 1
-                    count.score_sum += record.grade.score
+                cell.add_verdict(record)
             else:
-                count.spent_usd += record.cost_usd or 0
-                count.unpriced |= record.cost_usd is None
+                cell.add_call(record)
+
+    def _stored_progress(self, cell: Cell, records: Records, to_solve: set[str]) -> CellProgress:
+        progress = CellProgress(cell.entry.label, planned=len(cell.tasks) * cell.entry.repeats)
+        judge = cell.entry.judges[0]
+        for slot in records.slots(cell.entry, cell.tasks):
+            self._cells_by_key[slot.key].append(progress)
+            self._cells_by_key[verdict_key(slot.key, judge.key, slot.task)].append(progress)
+            if slot.trial and slot.finished and slot.key not in to_solve:
+                progress.add_trial(slot.trial)
+                verdict = records.verdict(slot, judge)
+                if verdict and verdict.grade:
+                    progress.add_verdict(verdict)
+        return progress

@@ -1,19 +1,28 @@
-"""One loop for the whole sweep: rounds are admitted in order, within the ceiling and the concurrency."""
+"""One loop for the whole sweep: jobs start in order, within the ceiling, the concurrency and the pace."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from evalcore.calls.caller import Caller
+from evalcore.calls.health import StopFlag
+from evalcore.calls.service import RunContext
+from evalcore.calls.spending import Spending
 from evalcore.engine.ceiling import CostCeiling
+from evalcore.engine.job_queue import JobQueue
 from evalcore.engine.pacer import Pacer
-from evalcore.engine.trial.call_log import Listener, Recorder
-from evalcore.engine.trial.runner import Runner
+from evalcore.engine.slots import ConcurrencySlot
+from evalcore.engine.trial.dependencies import Dependencies
+from evalcore.engine.trial.recorder import Listener, Recorder
+from evalcore.engine.trial.runner import TrialRunner
 from evalcore.plan.planning import Plan
 from evalcore.records import Call, Trial, Verdict
 from evalcore.resume.cost import Estimator
 from evalcore.resume.jobs import Job
 from evalcore.store.reader import CallRow, Records
 from evalcore.store.writer import WriteError, Writer
+
+_PAUSE_POLL_S = 0.05
 
 
 @dataclass(frozen=True)
@@ -22,86 +31,111 @@ class WorkerLimits:
 
     concurrency: int
     allowance_usd: float | None
-    rate: float = 1  # its part of each rate limit
+    rate_share: float = 1  # its part of each rate limit
 
 
 @dataclass
 class RunResult:
-    """How a run ended, beyond what the store shows."""
+    """How a run ended, beyond what the folder shows."""
 
     interrupted: bool = False
     at_ceiling: bool = False
     problems: list[str] = field(default_factory=list)
+    too_large: int = 0  # trials left unscored by a request that the model cannot take
+    nothing_to_do: bool = False
     to_finish: list[str] = field(default_factory=list)  # overrides that a resume needs
 
 
+@dataclass(frozen=True)
+class Workload:
+    """What one process is to do, and where it records it."""
+
+    plan: Plan
+    rounds: list[list[Job]]
+    estimator: Estimator
+    limits: WorkerLimits
+    records: Records
+    writer: Writer
+    listener: Listener = lambda record: None
+
+
 class Scheduler:
-    def __init__(
-        self, plan: Plan, rounds: list[list[Job]], estimator: Estimator, share: WorkerLimits
-    ) -> None:
-        self._plan, self._rounds, self._concurrency = plan, rounds, share.concurrency
-        self._caller = Caller(plan.settings, share.rate)
-        self._wallet = CostCeiling(share.allowance_usd, estimator)
-        self._in_flight = 0
+    """Made inside the event loop that runs it. Once `stop` is set, only the calls in flight finish."""
+
+    def __init__(self, work: Workload, stop: StopFlag) -> None:
+        plan = work.plan
+        self._listener = work.listener
+        self._stop = stop
+        self._spending = Spending(work.limits.allowance_usd)
+        self._ceiling = CostCeiling(self._spending, work.estimator)
+
+        times_replies = plan.solve and not all(cell.backend.in_process for cell in plan.cells)
+        self._pacer = Pacer(plan.settings.max_lag_ms if times_replies else None)
+        trial_keys = {job.key for jobs in work.rounds for job in jobs}
+        recorder = Recorder(work.records, work.writer, self._pacer, trial_keys, self._on_record)
+        context = RunContext(plan.settings, self._spending, stop, work.limits.rate_share, recorder.probe)
+        self._caller = Caller(context)
+        dependencies = Dependencies(self._caller)
+        dependencies.recall_good_queries(plan.cells, work.records)
+
+        self._runner = TrialRunner(dependencies, recorder, stop)
+        self._queue = JobQueue(work.rounds, self._ceiling, dependencies)
+        self._free_slots = asyncio.Semaphore(work.limits.concurrency)
+        self._running = 0
         self._job_ended = asyncio.Event()
-        self._ending = RunResult()
 
-    def interrupt(self) -> None:
-        """Let the calls in flight finish, since they are paid for, and start no more."""
-        self._ending.interrupted = True
-        self._caller.halted = "interrupted"
-
-    async def run(self, records: Records, writer: Writer, listener: Listener) -> RunResult:
-        def written(record: Call | CallRow | Trial | Verdict) -> None:
-            if isinstance(record, Call):
-                self._wallet.pay(record.trial, record.cost_usd or 0)
-            listener(record)
-
-        waits = self._plan.solve and not all(cell.backend.in_process for cell in self._plan.cells)
-        pacer = Pacer(self._plan.settings.max_lag_ms if waits else None)
-        keys = {job.key for jobs in self._rounds for job in jobs}
-        recorder = Recorder(records, writer, pacer, keys, written)
-        self._caller.record_probe = recorder.probe
-        runner = Runner(self._caller, recorder)
-        watching = asyncio.create_task(pacer.watch())
+    async def run(self) -> RunResult:
+        result = RunResult()
+        lag_watcher = asyncio.create_task(self._pacer.watch())
         try:
-            async with self._caller, asyncio.TaskGroup() as group:
-                await self._admit(group, runner, pacer)
+            async with self._caller, asyncio.TaskGroup() as jobs:
+                await self._start_jobs(jobs)
+            # With nothing running and no order to stop, only the ceiling holds a round back.
+            held_back = self._queue.has_rounds_left and not self._stop.reason
+            result.at_ceiling = held_back or self._spending.ceiling_reached
         except* WriteError as errors:
-            self._ending.problems.append(f"{errors.exceptions[0]} Make room there, or fix its permissions.")
+            result.problems.append(f"{errors.exceptions[0]} Make room there, or fix its permissions.")
         finally:
-            watching.cancel()
-        self._ending.problems += runner.problems()
-        return self._ending
+            lag_watcher.cancel()
+        result.problems += self._runner.problems()
+        result.too_large = self._runner.too_large
+        return result
 
-    async def _admit(self, group: asyncio.TaskGroup, runner: Runner, pacer: Pacer) -> None:
-        for planned in self._rounds:
-            await self._room()
-            jobs = [job for job in planned if runner.can_run(job)]
-            while not self._wallet.admit(jobs):
-                if not self._in_flight:
-                    self._ending.at_ceiling = True
-                    return
-                await self._next_ending()
-            for job in jobs:
-                await self._room()
-                await pacer.admit()
-                if self._caller.halted:
-                    return
-                self._in_flight += 1
-                group.create_task(self._work(job, runner, pacer))
+    async def _start_jobs(self, jobs: asyncio.TaskGroup) -> None:
+        while not (self._stop.reason or self._spending.ceiling_reached):
+            await self._free_slots.acquire()
+            slot = ConcurrencySlot(self._free_slots)
+            job = self._queue.next_job()
+            if job:
+                self._ceiling.start(job)
+                self._running += 1
+                await self._pacer.admit()
+                jobs.create_task(self._run_job(job, slot))
+                continue
+            slot.release()
+            if not self._running:
+                return
+            await self._wait_for_a_change()
 
-    async def _work(self, job: Job, runner: Runner, pacer: Pacer) -> None:
-        typical = runner.can_run(job) and await runner.run(job)
-        self._wallet.release(job, typical=typical)
-        pacer.finished()
-        self._in_flight -= 1
-        self._job_ended.set()
+    async def _run_job(self, job: Job, slot: ConcurrencySlot) -> None:
+        paid_in_full = False
+        try:
+            paid_in_full = await self._runner.run(job, slot.given_up)
+        finally:
+            self._ceiling.finish(job, paid_in_full=paid_in_full)
+            self._pacer.finished()
+            self._running -= 1
+            slot.release()
+            self._job_ended.set()
 
-    async def _room(self) -> None:
-        while self._in_flight >= self._concurrency:
-            await self._next_ending()
-
-    async def _next_ending(self) -> None:
+    async def _wait_for_a_change(self) -> None:
+        """Until a job ends, or briefly, since a service that comes back ends no job."""
         self._job_ended.clear()
-        await self._job_ended.wait()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PAUSE_POLL_S):
+                await self._job_ended.wait()
+
+    def _on_record(self, record: Call | CallRow | Trial | Verdict) -> None:
+        if isinstance(record, Call):
+            self._ceiling.note_call(record)
+        self._listener(record)

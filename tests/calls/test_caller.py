@@ -3,14 +3,13 @@ import os
 import time
 from collections import Counter
 from email.utils import formatdate
-from pathlib import Path
 
 import pytest
 
 import evalcore
 from tests.emulators.server import DROP, Emulator, Raw
 from tests.emulators.vendor import Page
-from tests.scenarios import QUICK, number, records, row
+from tests.scenarios import QUICK, number, records, row, stored_text
 
 
 def once(reply):
@@ -101,7 +100,7 @@ def test_a_vendors_lasting_failure_on_one_task_is_a_miss(exa, openai, questions,
 
 
 def test_an_endless_reply_is_cut_off(exa, openai, questions, monkeypatch):
-    monkeypatch.setattr("evalcore.calls.http.connections.MAX_REPLY_BYTES", 5000)
+    monkeypatch.setattr("evalcore.calls.http.body.MAX_REPLY_BYTES", 5000)
     exa.sabotage = lambda request: {"results": [], "pad": "x" * 5000} if number(request) == 0 else None
     evalcore.run([*questions(2), *QUICK, "vendor=exa"])
     assert row()["vendor_errors"] == 1
@@ -134,7 +133,7 @@ def test_a_key_that_a_model_echoes_is_stored_nowhere(cli, exa, openai, questions
     openai.sabotage = once(Raw(400, {"error": {"message": f"bad {openai.key}"}}))
     openai.reply = lambda messages, tools: f"the key is {openai.key}"
     result = cli(*questions(2), *QUICK, "vendor=exa", f"model.client={client}")
-    stored = "".join(path.read_text() for path in Path("sweep").rglob("*") if path.is_file())
+    stored = stored_text()
     assert "bad [key]" in result.err
     assert openai.key not in stored + result.out + result.err
 

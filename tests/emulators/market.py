@@ -8,6 +8,8 @@ from unittest.mock import patch
 
 from evalcore import Backend, registry
 from evalcore.calls.caller import Caller
+from evalcore.calls.service import RunContext
+from evalcore.calls.vendor import VendorQuery
 from evalcore.config.presets import Presets
 from evalcore.settings import Settings
 
@@ -41,8 +43,8 @@ def ask(backend, kind, text, count=8, objective=""):
     """The outcome of one call, with one retry."""
 
     async def call():
-        async with Caller(Settings(retries=1, backoff_s=0)) as caller:
-            return await caller.vendor(backend, kind, text, count=count, objective=objective)
+        async with Caller(RunContext(Settings(retries=1, backoff_s=0))) as caller:
+            return await caller.vendor(backend).ask(VendorQuery(kind, text, count, objective))
 
     # Loading the CA bundle would take most of the call's time, and a folder is read only when needed.
     with patch.dict(os.environ, SSL_CERT_FILE="", SSL_CERT_DIR="."):

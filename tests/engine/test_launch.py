@@ -11,7 +11,7 @@ import pytest
 
 import evalcore
 from tests.emulators.server import Raw
-from tests.scenarios import QUICK, records, researcher, row, start, wait_until
+from tests.scenarios import QUICK, records, researcher, row, start, stored_text, wait_until
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def test_a_second_interrupt_does_not_wait_and_a_second_run_is_refused(cli, comma
 
 def test_a_full_disk_stops_the_spending(cli, command, exa):
     def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
     with start(
         *command, preexec_fn=limit_files, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
@@ -101,9 +101,7 @@ def test_workers_split_by_task_and_score_like_one_process(command, exa):
     assert (sweep.summary.score.tolist(), len(exa.requests)) == ([0.5, 0.5], 160)
     writers = {(r["task_id"], r["id"].split("-")[1]) for r in records() if r["record"] == "trial"}
     assert (len(writers), {worker for _, worker in writers}) == (40, {"1", "2"})
-    assert not any(
-        exa.key.encode() in path.read_bytes() for path in Path("sweep").rglob("*") if path.is_file()
-    )
+    assert exa.key not in stored_text()
 
 
 def test_a_lost_workers_share_is_picked_up(cli, command, exa):

@@ -1,34 +1,33 @@
 """One try over HTTP: the request, its timing, and what the reply means."""
 
 import json
-import re
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from typing import Any
 
 import httpx
 from pydantic_core import from_json, to_json
 
+from evalcore.calls.http.body import unpack
 from evalcore.calls.http.connections import Connections
+from evalcore.calls.http.headers import request_id
+from evalcore.calls.http.headers import stated_wait_s as stated_wait_s
 from evalcore.calls.trace import TryTrace
 from evalcore.contracts.backend import Response
 from evalcore.errors import CallError, Fault
+from evalcore.records import SentRequest
 from evalcore.secrets import redact
 from evalcore.text import encodable
 
 _HEADERS = {"User-Agent": "evalcore", "Accept": "application/json", "Accept-Encoding": "gzip, deflate"}
-_RESET_HEADERS = ("retry-after", "x-ratelimit-reset", "ratelimit-reset", "x-ratelimit-reset-requests")
-_SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "": 1}
 
-
-_url = lru_cache(maxsize=256)(httpx.URL)  # parsing one is a tenth of the cost of a call
+_parse_url = lru_cache(maxsize=256)(httpx.URL)  # parsing one is a tenth of the cost of a call
 
 
 class HttpSession:
-    """The `Http` that a backend is handed for one try. It keeps the time spent waiting, and the reply."""
+    """The `Http` that a backend is handed for one try. What it sees goes into the try's trace."""
 
     def __init__(
         self,
@@ -39,28 +38,43 @@ class HttpSession:
         fault: Callable[[Response], Fault | None],
         retry_after_s: Callable[[Response], float | None] = lambda response: None,
     ) -> None:
-        self._connections, self._address, self._headers = connections, address, {**_HEADERS, **headers}
-        self._fault, self._retry_after_s = fault, retry_after_s
-        self.trace = trace
+        self._connections = connections
+        self._trace = trace
+        self._address = address
+        self._headers = {**_HEADERS, **headers}
+        self._fault = fault
+        self._retry_after_s = retry_after_s
 
     async def get(self, path: str, params: Mapping[str, Any], *, host: str | None = None) -> Any:
-        url = _url(self._address(path, host)).copy_merge_params(params)
+        url = _parse_url(self._address(path, host)).copy_merge_params(params)
+        self._trace.sent.append(SentRequest(method="GET", url=str(url)))
         return await self._send(path, httpx.Request("GET", url, headers=self._headers))
 
     async def post(self, path: str, json: Any, *, host: str | None = None) -> Any:
+        address = self._address(path, host)
         headers = {"Content-Type": "application/json", **self._headers}
-        url = _url(self._address(path, host))
-        return await self._send(path, httpx.Request("POST", url, headers=headers, content=to_json(json)))
+        request = httpx.Request("POST", _parse_url(address), headers=headers, content=to_json(json))
+        self._trace.sent.append(SentRequest(method="POST", url=address, body=json))
+        return await self._send(path, request)
 
     async def _send(self, path: str, request: httpx.Request) -> Any:
+        trace = self._trace
+        trace.status = None
         start = time.perf_counter()
         try:
-            reply, data = await self._connections.exchange(request)
+            reply, packed = await self._connections.exchange(request)
         finally:
-            self.trace.waited_s = (self.trace.waited_s or 0) + time.perf_counter() - start
-        self.trace.raw = text = redact(data.decode("utf-8-sig", errors="replace"))
+            trace.waited_s = (trace.waited_s or 0) + time.perf_counter() - start
+
+        trace.status = reply.status_code
+        data = unpack(packed, reply.headers.get("content-encoding", ""))
+        text = redact(data.decode("utf-8-sig", errors="replace"))
         response = Response(reply.status_code, reply.headers, parse_json(text), path)
-        if fault := self._fault(response):
+        trace.raw = text
+        trace.request_id = redact(request_id(reply.headers, response.body))
+
+        fault = self._fault(response)
+        if fault:
             wait_s = self._retry_after_s(response) or stated_wait_s(reply.headers, fault)
             raise CallError(fault, f"HTTP {response.status}: {text[:300]}", retry_after_s=wait_s)
         if not isinstance(response.body, dict | list):
@@ -75,23 +89,3 @@ def parse_json(text: str) -> Any:
     with suppress(ValueError, RecursionError):  # text cut in the middle of an emoji is valid, and common
         return from_json(encodable(json.dumps(json.loads(text), ensure_ascii=False)))
     return text
-
-
-def stated_wait_s(headers: Mapping[str, str], fault: Fault) -> float | None:
-    """How long a service's headers ask us to wait. Reset headers count only after a rate limit."""
-    if milliseconds := _seconds(headers.get("retry-after-ms", "")):
-        return milliseconds / 1000
-    names = _RESET_HEADERS if fault == Fault.RATE else _RESET_HEADERS[:1]
-    return next(filter(None, (_seconds(headers.get(name, "")) for name in names)), None)
-
-
-def _seconds(value: str) -> float | None:
-    first = value.partition(",")[0].strip()  # of several windows, the first is the shortest
-    if re.fullmatch(r"(\d+(\.\d+)?(ms|s|m|h))+|\d+(\.\d+)?", first):
-        total = sum(float(n) * _SECONDS_IN[unit] for n, unit in re.findall(r"([\d.]+)(ms|s|m|h|)", first))
-        epoch = total / 1000 if total > 1e12 else total
-        return max(0.0, epoch - time.time()) if total > 1e9 else total
-    try:
-        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-    except (ValueError, OverflowError):
-        return None

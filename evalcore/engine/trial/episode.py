@@ -3,139 +3,191 @@
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-from evalcore.calls.caller import Caller
-from evalcore.calls.health import Stopped
-from evalcore.calls.models.lexical_client import pick
-from evalcore.calls.retry import Outcome
-from evalcore.engine.trial.call_log import CallLog, request_digest
+from evalcore.calls import policy
+from evalcore.calls.model import ModelService
+from evalcore.calls.models.client import ChatRequest
+from evalcore.calls.request import Outcome, Stopped, TryResult
+from evalcore.calls.service import Service, WhileWaiting
+from evalcore.calls.vendor import VendorQuery, VendorService
+from evalcore.contracts.budget import Budget
+from evalcore.engine.trial.call_log import CallLog, reply_of, request_digest
+from evalcore.engine.trial.plugin_task import CallsInFlight
 from evalcore.errors import BudgetSpent, CallError, Fault
-from evalcore.records import Call, CallKind, Completion, Message, Reply
-from evalcore.resume.jobs import Job
-from evalcore.secrets import redact
+from evalcore.records import Call, CallKind, Message, Reply
+from evalcore.secrets import redact, redact_message
 from evalcore.store.shown import show_answer, show_failure, show_hits
 from evalcore.text import encodable
 
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class TrialServices:
+    vendor: VendorService
+    model: ModelService | None
+    while_waiting: WhileWaiting
+
 
 class LiveEpisode:
-    """Implements `evalcore.Episode`."""
+    """Implements `evalcore.Episode`. It is given no task, so that it cannot give the gold away."""
 
-    def __init__(self, job: Job, caller: Caller, tape: CallLog) -> None:
-        cell, task = job.cell, job.task
-        self.question = task.question
-        self.inputs = task.inputs
-        self.budget = (
-            cell.budget.model_copy(update=cell.entry.budget_for(task)) if task.budget else cell.budget
-        )
-        self.abilities = cell.backend.abilities()
+    def __init__(
+        self, question: str, inputs: dict[str, Any], budget: Budget, services: TrialServices, log: CallLog
+    ) -> None:
+        self.question = question
+        self.inputs = inputs
+        self.budget = budget
+        self.abilities = services.vendor.backend.abilities()
         self.out_of_budget = False
-        self.lost: str | None = None  # why the trial cannot be scored, even if the solver catches the error
-        self._backend, self._model = cell.backend, cell.model
-        self._caller, self._tape = caller, tape
+        # Set by a failure that is not the vendor's. It holds even if the solver catches the error.
+        self.unscored_reason: str | None = None
+        self.unscored_by: Exception | None = None
+        self.calls_in_flight = CallsInFlight()
+        self._services = services
+        self._log = log
         self._used = Counter[str]()
+        self._latest_tools: Sequence[dict[str, Any]] = ()
 
     def left(self, kind: str) -> int:
         if kind == "chat":
-            return max(0, self.budget.turns - self._used[kind])
+            return max(0, self.budget.turns - self._used["chat"])
         if kind == "fetch":
-            return self.budget.fetches - self._used[kind]
+            return self.budget.fetches - self._used["fetch"]
         return self.budget.searches - self._used["search"] - self._used["answer"]
 
     def ran_out(self) -> None:
         self.out_of_budget = True
 
     async def search(self, query: str) -> Call:
-        return await self._vendor("search", {"query": encodable(query)})
+        return await self._vendor_call("search", {"query": encodable(query)})
 
     async def fetch(self, url: str, objective: str = "") -> Call:
-        return await self._vendor("fetch", {"url": encodable(url), "objective": encodable(objective)})
+        return await self._vendor_call("fetch", {"url": encodable(url), "objective": encodable(objective)})
 
     async def answer(self, question: str) -> Call:
-        return await self._vendor("answer", {"query": encodable(question)})
+        return await self._vendor_call("answer", {"query": encodable(question)})
 
     async def chat(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()) -> Message:
-        if self._model is None:
+        if self._services.model is None:
             raise TypeError("a solver that chats must set uses_model")
-        self._spend("chat", self._used["chat"] < self.budget.turns + (not tools))
-        if self._model.client == "lexical":
-            return self._pick_sentence(messages)
-        try:
-            reply = await self._tape.chat(self._caller, self._model, messages, tools)
-        except (CallError, Stopped) as error:
-            self.lost = self._reason(self._model.name, error)
-            raise
-        if self._tape.calls[-1].finish_reason == "length":  # the model's own limit on output
+        allowed_turns = self.budget.turns
+        if not tools:  # a last turn to answer in is always allowed
+            allowed_turns += 1
+        self._use_budget("chat", is_allowed=self._used["chat"] < allowed_turns)
+        self._latest_tools = tools or self._latest_tools
+
+        messages = deepcopy(list(messages))  # the solver may change its list while we wait
+        digest = request_digest(messages, tools)
+        call = self._log.replay_chat(digest, messages)
+        if call is None:
+            call = await self.calls_in_flight.run(
+                self._ask_model(self._services.model, digest, messages, tools)
+            )
+        if call.finish_reason == "length":  # the model's own limit on output
             self.ran_out()
-        return reply
+        return reply_of(call)
 
     async def tool(self, name: str, run: Callable[..., Awaitable[str]], **arguments: Any) -> Call:
         request = {"name": name, "arguments": arguments}
-        if call := self._tape.replay(digest := request_digest(ascii(request))):
+        digest = request_digest(ascii(request))
+        if call := self._log.replay(digest):
             return call
-        outcome = Outcome[str](started_at=time.time())
+        result = TryResult[str](started_at=time.time())
         try:
             shown = await run(**arguments)
         except CallError as error:
-            outcome.error, shown = error, f"Error: {error}"
-        outcome.latency_ms = 1000 * (time.time() - outcome.started_at)
-        return self._tape.record("tool", digest, outcome, request=request, shown=redact(encodable(shown)))
+            error.args = (redact_message(str(error)),)
+            result.error = error
+            shown = f"Error: {error}"
+        result.latency_ms = 1000 * (time.time() - result.started_at)
+        outcome = Outcome[str]()
+        outcome.add(result)
+        return self._log.record("tool", digest, outcome, request=request, shown=redact(encodable(shown)))
 
-    async def _vendor(self, kind: CallKind, request: dict[str, str]) -> Call:
-        self._spend(kind, self.left(kind) > 0)
-        if call := self._tape.replay(digest := request_digest(kind, request)):
-            return call
-        count = self._backend.count(self.budget.hits)
-        text, objective = request.get("query") or request.get("url", ""), request.get("objective", "")
-        try:
-            outcome = await self._caller.vendor(self._backend, kind, text, count=count, objective=objective)
-        except Stopped as error:
-            self.lost = str(error)
-            raise
-        fields = self._fields(kind, outcome, count)
-        call = self._tape.record(kind, digest, outcome, request=request, raw=outcome.raw, **fields)
-        if outcome.error and outcome.error.fault.is_ours:
-            self.lost = self._reason(self._backend.name, outcome.error)
-            raise outcome.error
-        if call.fault not in (None, Fault.PAGE) and (outage := self._caller.health(self._backend).stopped):
-            self.lost = outage
-            raise Stopped(outage)
+    async def _ask_model(
+        self, model: ModelService, digest: str, messages: list[Message], tools: Sequence[dict[str, Any]]
+    ) -> Call:
+        # Some models refuse a history of tool calls unless the tools are listed again.
+        is_last_turn = not tools and any(message.get("tool_calls") for message in messages)
+        request = ChatRequest(
+            messages,
+            tools=self._latest_tools if is_last_turn else tools,
+            may_call_tools=not (is_last_turn and self._latest_tools),
+            question=self.question,
+            earlier_calls=tuple(self._log.calls),
+        )
+        outcome = await self._unless_stopped(model.chat(request, self._services.while_waiting))
+        call = self._log.record_chat(digest, outcome, messages, tools)
+        self._raise_if_unscored(model, call, outcome)
         return call
 
-    def _fields(self, kind: CallKind, outcome: Outcome[Reply], count: int) -> dict[str, Any]:
+    async def _vendor_call(self, kind: CallKind, request: dict[str, str]) -> Call:
+        self._use_budget(kind, is_allowed=self.left(kind) > 0)
+        digest = request_digest(kind, request)
+        if call := self._log.replay(digest):
+            return call
+        return await self.calls_in_flight.run(self._ask_vendor(kind, digest, request))
+
+    async def _ask_vendor(self, kind: CallKind, digest: str, request: dict[str, str]) -> Call:
+        vendor = self._services.vendor
+        query = VendorQuery(
+            kind,
+            text=request["url"] if kind == "fetch" else request["query"],
+            count=vendor.backend.count(self.budget.hits),
+            objective=request.get("objective", ""),
+        )
+        outcome = await self._unless_stopped(vendor.ask(query, self._services.while_waiting))
+        fields = self._reply_fields(query, outcome)
+        call = self._log.record(kind, digest, outcome, request=request, raw=outcome.raw, **fields)
+        self._raise_if_unscored(vendor, call, outcome)
+        return call
+
+    def _reply_fields(self, query: VendorQuery, outcome: Outcome[Reply]) -> dict[str, Any]:
         """A reply under the budget's cuts, which are the same for every vendor."""
-        if not (reply := outcome.value):
-            return {"shown": show_failure(kind, outcome.error.fault if outcome.error else Fault.VENDOR)}
-        chars = self.budget.page_chars if kind == "fetch" else self.budget.hit_chars
-        if kind == "answer":
+        reply = outcome.value
+        if reply is None:
+            fault = outcome.error.fault if outcome.error else Fault.VENDOR
+            return {"shown": show_failure(query.kind, fault)}
+        chars = self.budget.page_chars if query.kind == "fetch" else self.budget.hit_chars
+        if query.kind == "answer":
             shown = show_answer(reply.answer, self.budget.page_chars)
         else:
-            shown = show_hits(reply.hits[:count], chars)
+            shown = show_hits(reply.hits[: query.count], chars)
         return {
             "hits": reply.hits,
-            "kept_hits": count,
+            "kept_hits": query.count,
             "kept_chars": chars,
             "answer": reply.answer,
             "shown": shown,
+            "warnings": reply.warnings,
         }
 
-    def _pick_sentence(self, messages: Sequence[Message]) -> Message:
-        started_at = time.time()
-        texts = [
-            [call.answer] if call.answer else [hit.text for hit in call.seen] for call in self._tape.calls
-        ]
-        message = {"role": "assistant", "content": pick(self.question, [t for each in texts for t in each])}
-        outcome = Outcome(Completion(message=message), started_at=started_at)
-        outcome.latency_ms = 1000 * (time.time() - started_at)
-        self._tape.record_chat(request_digest(messages), outcome, messages)
-        return message
+    async def _unless_stopped(self, call: Awaitable[T]) -> T:
+        try:
+            return await call
+        except Stopped as stopped:
+            self._leave_unscored(str(stopped), stopped)
+            raise
 
-    def _spend(self, kind: str, allowed: bool) -> None:
-        if not allowed:
+    def _raise_if_unscored(self, service: Service, call: Call, outcome: Outcome[Any]) -> None:
+        if outcome.stopped:
+            self._leave_unscored(str(outcome.stopped), outcome.stopped)
+            raise outcome.stopped
+        if outcome.error and policy.leaves_trial_unscored(call.kind, call.fault):
+            self._leave_unscored(f"{service.name}: {outcome.error}", outcome.error)
+            raise outcome.error
+
+    def _leave_unscored(self, reason: str, error: Exception) -> None:
+        if self.unscored_reason is None:
+            self.unscored_reason = reason
+            self.unscored_by = error
+
+    def _use_budget(self, kind: str, *, is_allowed: bool) -> None:
+        if not is_allowed:
             self.ran_out()
             raise BudgetSpent(kind)
         self._used[kind] += 1
-
-    @staticmethod
-    def _reason(service: str, error: Exception) -> str:
-        return str(error) if isinstance(error, Stopped) else f"{service}: {error}"

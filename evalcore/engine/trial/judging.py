@@ -1,61 +1,80 @@
-"""One judge's verdict on one trial."""
+"""One judge's work on one trial."""
 
-import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from evalcore.calls.caller import Caller
-from evalcore.contracts.judge import Case, Judge, ModelJudge
-from evalcore.engine.trial import diagnosis
-from evalcore.engine.trial.call_log import CallLog
+from evalcore.calls.model import ModelService
+from evalcore.calls.models.client import ChatRequest
+from evalcore.calls.service import WhileWaiting
+from evalcore.contracts.judge import Case, Judge
+from evalcore.contracts.matching import final_answer
+from evalcore.engine.trial.call_log import CallLog, request_digest
+from evalcore.engine.trial.plugin_task import CallsInFlight, run_plugin
 from evalcore.errors import CallError, Fault
-from evalcore.plan.cells import Cell
-from evalcore.records import Call, Grade, Message, Status, Task, Trial, Verdict
+from evalcore.records import Call, Grade, Message, Status, Task, Trial
 
 T = TypeVar("T")
 
-_TRIES = 3  # at a reply that can be read
+_TRIES_AT_A_READABLE_REPLY = 3
 
 
 class JudgeRun:
-    def __init__(self, caller: Caller, tape: CallLog, judge: Judge, task: Task) -> None:
-        self._caller, self._tape, self._judge, self._task = caller, tape, judge, task
-        self._started_at = time.time()
+    def __init__(
+        self, judge: Judge, model: ModelService | None, log: CallLog, while_waiting: WhileWaiting
+    ) -> None:
+        self._judge = judge
+        self._model = model
+        self._log = log
+        self._while_waiting = while_waiting
+        self._calls_in_flight = CallsInFlight()
 
-    async def decide(self, cell: Cell, trial: Trial, calls: Sequence[Call], id_: str, key: str) -> Verdict:
-        judge, task = self._judge, self._task
-        if not judge.applies(task):
-            grade = Grade(score=None, reason="The task has no gold for this judge.")
-        elif trial.status == Status.VENDOR_ERROR:
-            grade = Grade(score=0, reason="The vendor failed.")
-        else:
-            grade = await judge.grade(Case(task, trial.answer, trial.output, calls, self._ask))
-        cause = diagnosis.cause(cell, judge, task, trial, calls, grade)
-        flags = diagnosis.flags(cell, judge, task, trial, calls)
-        return self.verdict(trial, id_, key, grade=grade, cause=cause, flags=flags)
-
-    def verdict(self, trial: Trial, id_: str, key: str, **fields: object) -> Verdict:
-        times = {"started_at": self._started_at, "ended_at": time.time()}
-        return Verdict.model_validate(
-            {"id": id_, "key": key, "trial_id": trial.id, "calls": self._tape.ids} | times | fields
-        )
+    async def grade(self, task: Task, trial: Trial, calls: Sequence[Call]) -> Grade:
+        if not self._judge.applies(task):
+            return Grade(score=None, reason="The task has no gold for this judge.")
+        if trial.status == Status.VENDOR_ERROR:
+            return Grade(score=0, reason="The vendor failed.")
+        case = Case(task, final_answer(trial.answer), trial.output, calls, self._ask)
+        return await run_plugin(lambda: self._judge.grade(case), self._calls_in_flight)
 
     async def _ask(self, prompt: str, parse: Callable[[str], T]) -> T:
-        if not isinstance(self._judge, ModelJudge):
+        if self._model is None:
             raise TypeError("a judge that asks a model must be a ModelJudge")
-
-        def check(message: Message) -> None:
-            text = message.get("content") or ""
-            try:
-                parse(text)
-            except ValueError as error:
-                raise CallError(Fault.UNREADABLE, f"cannot read the reply {text[:80]!r}") from error
-
-        messages, tries = [{"role": "user", "content": prompt}], 1
+        messages = [{"role": "user", "content": prompt}]
+        digest = request_digest(messages, ())
+        tries_left = _TRIES_AT_A_READABLE_REPLY
         while True:
-            try:
-                reply = await self._tape.chat(self._caller, self._judge.model, messages, check=check)
-                return parse(reply.get("content") or "")
-            except CallError as error:
-                if error.fault != Fault.UNREADABLE or (tries := tries + 1) > _TRIES:
-                    raise
+            call = self._log.replay_chat(digest, messages)
+            if call is None:
+                call = await self._calls_in_flight.run(self._chat(self._model, digest, messages, parse))
+            if call.fault is None:
+                return parse(_text_of(call.message))
+            tries_left -= 1
+            if not tries_left:
+                raise CallError(call.fault, call.error)
+
+    async def _chat(
+        self, model: ModelService, digest: str, messages: list[Message], parse: Callable[[str], object]
+    ) -> Call:
+        """A reply that cannot be read is recorded as failed, so that it is never replayed."""
+        outcome = await model.chat(ChatRequest(messages), self._while_waiting)
+        failure = outcome.stopped or outcome.error
+        try:
+            if outcome.value:
+                outcome.error = _reading_error(_text_of(outcome.value.message), parse)
+        finally:  # the reply is paid for, whatever the judge's parser raises
+            call = self._log.record_chat(digest, outcome, messages)
+        if failure:
+            raise failure
+        return call
+
+
+def _text_of(message: Message | None) -> str:
+    return (message or {}).get("content") or ""
+
+
+def _reading_error(text: str, parse: Callable[[str], object]) -> CallError | None:
+    try:
+        parse(text)
+    except ValueError:
+        return CallError(Fault.UNREADABLE, f"cannot read the reply {text[:80]!r}")
+    return None

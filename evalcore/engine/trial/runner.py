@@ -2,126 +2,171 @@
 
 import time
 from collections import Counter
+from typing import Any
 
-from evalcore.calls.caller import Caller
-from evalcore.calls.health import Health, Stopped
-from evalcore.contracts.judge import Judge
-from evalcore.contracts.options import Plugin
-from evalcore.engine.trial.call_log import CallLog, Recorder
-from evalcore.engine.trial.episode import LiveEpisode
+from evalcore.calls import policy
+from evalcore.calls.health import StopFlag
+from evalcore.calls.request import Stopped
+from evalcore.calls.service import WhileWaiting
+from evalcore.calls.spending import CeilingReached
+from evalcore.contracts.judge import Judge, ModelJudge
+from evalcore.contracts.solver import Solver
+from evalcore.engine.trial.call_log import CallLog
+from evalcore.engine.trial.dependencies import Dependencies
+from evalcore.engine.trial.diagnosis import Diagnosis
+from evalcore.engine.trial.episode import LiveEpisode, TrialServices
 from evalcore.engine.trial.judging import JudgeRun
-from evalcore.errors import BudgetSpent, CallError, Fault, describe
-from evalcore.plan.checks import services
-from evalcore.records import Call, Solution, Status, Task, Trial
+from evalcore.engine.trial.plugin_task import plugin_error, run_plugin
+from evalcore.engine.trial.recorder import Recorder
+from evalcore.errors import BudgetSpent, CallError, RequestTooLarge
+from evalcore.records import Call, Solution, Status, Trial, Verdict
 from evalcore.resume.jobs import Job
-from evalcore.secrets import redact
 from evalcore.store.writer import WriteError
 from evalcore.text import encodable, plural
 
-_BROKEN_AFTER = 8  # failures of a plugin in a row
+_MOST_REASONS_TOLD = 3
 
 
-class Runner:
-    def __init__(self, caller: Caller, recorder: Recorder) -> None:
-        self._caller, self._recorder = caller, recorder
-        self._plugins: dict[str, Health] = {}
-        self._unscored: list[tuple[Job, str]] = []
+class TrialRunner:
+    def __init__(self, dependencies: Dependencies, recorder: Recorder, stop: StopFlag) -> None:
+        self._dependencies = dependencies
+        self._recorder = recorder
+        self._stop = stop
+        self._unscored: list[tuple[Job, str]] = []  # each with its reason
+        self._too_large: set[str] = set()  # trial keys
 
-    def can_run(self, job: Job) -> bool:
-        """False once anything that the job depends on has stopped."""
-        judges = [judge for judge, _ in job.verdicts.values()]
-        healths = [self._caller.health(each) for each in services(None if job.stored else job.cell, judges)]
-        healths += map(self._health, (job.cell.solver, *judges))
-        return not any(health.stopped for health in healths)
+    @property
+    def too_large(self) -> int:
+        return len(self._too_large)
 
-    async def run(self, job: Job) -> bool:
-        """Returns whether the job was done whole and afresh, so that its cost is typical."""
+    async def run(self, job: Job, while_waiting: WhileWaiting) -> bool:
+        """Returns whether the job was done whole and afresh, so that it was paid for in full."""
+        if self._dependencies.has_stopped(job):
+            return False
         if job.stored:
-            return await self._judge(job, job.stored, self._recorder.records.read_calls(job.stored.calls))
-        tape = self._recorder.tape(job.key)
-        trial = await self._solve(job, tape)
-        if trial.status != Status.UNSCORED:
-            self._recorder.write(trial)
-            return await self._judge(job, trial, tape.calls) and not tape.replayed
-        if not self._caller.halted:
-            self._recorder.write(trial)
+            calls = self._recorder.records.read_calls(job.stored.calls)
+            return await self._judge_all(job, job.stored, calls, while_waiting)
+
+        log = self._recorder.call_log(job.key)
+        trial = await self._solve(job, log, while_waiting)
+        if trial is None:
+            return False
+        self._recorder.write(trial)
+        if trial.status == Status.UNSCORED:
             self._unscored.append((job, trial.error))
-        return False
+            return False
+        is_graded = await self._judge_all(job, trial, log.calls, while_waiting)
+        return is_graded and not log.has_replayed
 
     def problems(self) -> list[str]:
         """The commonest reasons for unscored trials that no stop has already explained."""
-        reasons = Counter(reason for job, reason in self._unscored if self.can_run(job))
-        return [f"{plural(count, 'trial')} unscored, by {reason}" for reason, count in reasons.most_common(3)]
+        reasons = Counter(reason for job, reason in self._unscored if not self._dependencies.has_stopped(job))
+        commonest = reasons.most_common(_MOST_REASONS_TOLD)
+        return [f"{plural(count, 'trial')} unscored, by {reason}" for reason, count in commonest]
 
-    async def _solve(self, job: Job, tape: CallLog) -> Trial:
-        solver, episode = job.cell.solver, LiveEpisode(job, self._caller, tape)
-        solution, started_at = Solution(), time.time()
+    async def _solve(self, job: Job, log: CallLog, while_waiting: WhileWaiting) -> Trial | None:
+        """None if the run was interrupted, or reached its ceiling, before the trial could end."""
+        solver = job.cell.solver
+        episode = self._episode(job, log, while_waiting)
+        started_at = time.time()
+        solution = Solution()
         try:
-            result = await solver.solve(episode)
+            result = await run_plugin(lambda: solver.solve(episode), episode.calls_in_flight)
             solution = result if isinstance(result, Solution) else Solution(answer=encodable(result))
-            self._health(solver).worked("plugin", started_at)
+            self._dependencies.health_of(solver).note_success()
         except BudgetSpent:
             pass
         except WriteError:
             raise
         except Exception as error:
-            episode.lost = episode.lost or self._blame(solver, error)
-        status, error_text = _status(tape.calls, can_rephrase=solver.uses_tools)
+            episode.unscored_reason = episode.unscored_reason or self._blame(solver, error)
+
+        if episode.unscored_reason is None:
+            status, error_text = policy.trial_status(log.calls, can_rephrase=solver.uses_tools)
+        elif self._stop.reason or isinstance(episode.unscored_by, CeilingReached):
+            return None
+        else:
+            status, error_text = Status.UNSCORED, episode.unscored_reason
+        if isinstance(episode.unscored_by, RequestTooLarge):
+            self._too_large.add(job.key)
+        if log.calls:  # a replayed call is from an earlier run
+            started_at = min(started_at, log.calls[0].started_at)
         return Trial(
             id=self._recorder.new_id(),
             key=job.key,
             task_id=job.task.id,
             repeat=job.repeat,
-            status=Status.UNSCORED if episode.lost else status,
+            status=status,
             answer=solution.answer,
             output=solution.output,
-            error=episode.lost or error_text,
+            error=error_text,
             out_of_budget=episode.out_of_budget,
-            started_at=min([started_at, *(call.started_at for call in tape.calls[:1])]),
+            started_at=started_at,
             ended_at=time.time(),
-            calls=tape.ids,
+            calls=log.ids,
         )
 
-    async def _judge(self, job: Job, trial: Trial, calls: list[Call]) -> bool:
-        graded = [await self._hear(job, trial, calls, key, *case) for key, case in job.verdicts.items()]
-        return all(graded)
+    def _episode(self, job: Job, log: CallLog, while_waiting: WhileWaiting) -> LiveEpisode:
+        cell = job.cell
+        budget = cell.budget
+        if job.task.budget:
+            budget = budget.model_copy(update=cell.entry.budget_for(job.task))
+        caller = self._dependencies.caller
+        model = caller.model(cell.model) if cell.model else None
+        services = TrialServices(caller.vendor(cell.backend), model, while_waiting)
+        return LiveEpisode(job.task.question, job.task.inputs, budget, services, log)
 
-    async def _hear(
-        self, job: Job, trial: Trial, calls: list[Call], key: str, judge: Judge, task: Task
+    async def _judge_all(
+        self, job: Job, trial: Trial, calls: list[Call], while_waiting: WhileWaiting
     ) -> bool:
-        hearing = JudgeRun(self._caller, self._recorder.tape(job.key, key), judge, task)
-        id_ = self._recorder.new_id()
+        """Returns whether every judge gave a grade."""
+        is_graded = True
+        for verdict_key in job.verdicts:
+            verdict = await self._judge(job, verdict_key, trial, calls, while_waiting)
+            if verdict:
+                self._recorder.write(verdict)
+            if verdict is None or verdict.grade is None:
+                is_graded = False
+        return is_graded
+
+    async def _judge(
+        self, job: Job, verdict_key: str, trial: Trial, calls: list[Call], while_waiting: WhileWaiting
+    ) -> Verdict | None:
+        """None if the judge's model could not be called. A judge that fails gives a verdict with no grade."""
+        judge, task = job.verdicts[verdict_key]
+        model = self._dependencies.caller.model(judge.model) if isinstance(judge, ModelJudge) else None
+        log = self._recorder.call_log(job.key, verdict_key)
+        started_at = time.time()
+        fields: dict[str, Any]
         try:
-            verdict = await hearing.decide(job.cell, trial, calls, id_, key)
-            self._health(judge).worked("plugin", verdict.started_at)
-        except Stopped:
-            return False
+            grade = await JudgeRun(judge, model, log, while_waiting).grade(task, trial, calls)
+            diagnosis = Diagnosis(job.cell, judge, task, trial, calls)
+            fields = {"grade": grade, "cause": diagnosis.cause(grade), "flags": diagnosis.flags()}
+            self._dependencies.health_of(judge).note_success()
+        except Stopped as stopped:
+            if not isinstance(stopped, CeilingReached):
+                self._unscored.append((job, str(stopped)))
+            return None
         except WriteError:
             raise
         except Exception as error:
-            verdict = hearing.verdict(trial, id_, key, grade=None, error=self._blame(judge, error))
-            self._unscored.append((job, verdict.error))
-        self._recorder.write(verdict)
-        return verdict.grade is not None
+            fields = {"grade": None, "error": self._blame(judge, error)}
+            self._unscored.append((job, fields["error"]))
+            if isinstance(error, RequestTooLarge):
+                self._too_large.add(job.key)
+        return Verdict(
+            id=self._recorder.new_id(),
+            key=verdict_key,
+            trial_id=trial.id,
+            started_at=started_at,
+            ended_at=time.time(),
+            calls=log.ids,
+            **fields,
+        )
 
-    def _health(self, plugin: Plugin) -> Health:
-        name = f"the {'judge' if isinstance(plugin, Judge) else 'solver'} {plugin.name}"
-        return self._plugins.get(name) or self._plugins.setdefault(name, Health(name))
-
-    def _blame(self, plugin: Plugin, error: Exception) -> str:
-        health = self._health(plugin)
-        if not isinstance(error, CallError):
-            error = CallError(Fault.PLUGIN, redact(encodable(describe(error))))
-        if error.fault in (Fault.PLUGIN, Fault.UNREADABLE) and health.failed("plugin") >= _BROKEN_AFTER:
-            health.stop(error)
-        return f"{health.name}: {error}"
-
-
-def _status(calls: list[Call], *, can_rephrase: bool) -> tuple[Status, str]:
-    """A miss is the vendor's if its own fault left nothing to work with."""
-    vendor_calls = [call for call in calls if call.kind in ("search", "fetch", "answer")]
-    faults = (Fault.VENDOR, Fault.TIMEOUT, *([] if can_rephrase else [Fault.REJECTED]))
-    failed = [call for call in vendor_calls if call.fault in faults]
-    if failed and all(call.fault for call in vendor_calls):
-        return Status.VENDOR_ERROR, failed[-1].error
-    return Status.OK, ""
+    def _blame(self, plugin: Solver | Judge, error: Exception) -> str:
+        """Count a failure against a plugin, and give the reason to record."""
+        failure = error if isinstance(error, CallError) else plugin_error(error)
+        health = self._dependencies.health_of(plugin)
+        health.note_failure(failure)
+        return f"{health.stop.name}: {failure}"

@@ -1,6 +1,5 @@
 """Spreading a sweep over local processes or Slurm jobs, through submitit."""
 
-import os
 import shutil
 import signal
 import subprocess
@@ -13,98 +12,90 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from evalcore.engine.scheduler import RunResult, WorkerLimits
-from evalcore.engine.trial.call_log import Listener
-from evalcore.engine.workers.worker import Assignment, work
+from evalcore.engine.trial.recorder import Listener
+from evalcore.engine.workers.assignment import assign
+from evalcore.engine.workers.worker import run_worker
 from evalcore.errors import Refusal
 from evalcore.resume.remaining import RemainingWork
 from evalcore.settings import Settings
+from evalcore.store.paths import inside
 
 _QUEUE_POLL_S = 10
 
 
 class Cluster:
-    def __init__(self, ready: RemainingWork, whole: WorkerLimits, run: int, listener: Listener) -> None:
-        self._parts, self._records, self._listener = _deal(ready, whole, run), ready.records, listener
-        self._slurm = ready.plan.settings.cluster == "slurm"
-        self._next_poll = time.monotonic() + _QUEUE_POLL_S
-        self._interrupted = False
-        with _starting(), _deaf_to_ctrl_c():
-            self._jobs = _executor(ready.plan.settings, self._parts[0].folder).map_array(work, self._parts)
+    """Starts the workers, and follows what they write."""
+
+    def __init__(self, work: RemainingWork, limits: WorkerLimits, run: int, listener: Listener) -> None:
+        self._assignments = assign(work, limits, run)
+        self._records = work.records
+        self._listener = listener
+        self._is_slurm = work.plan.settings.cluster == "slurm"
+        self._next_queue_poll_at = time.monotonic() + _QUEUE_POLL_S
+        self._is_interrupted = False
+        logs = inside(self._assignments[0].folder, "workers")
+        with _refusing_on_failure(), _ignoring_ctrl_c():
+            self._jobs = _executor(work.plan.settings, logs).map_array(run_worker, self._assignments)
 
     def wait(self, seconds: float) -> RunResult | None:
         time.sleep(seconds)
-        done = self._done()
+        all_done = self._all_done()  # first, so that the last records are among those read next
         for record in self._records.refresh():
             self._listener(record)
-        if not done:
+        if not all_done:
             return None
-        endings = [self._ending(job) for job in self._jobs]
-        problems = list(dict.fromkeys(problem for ending in endings for problem in ending.problems))
-        return RunResult(self._interrupted, any(ending.at_ceiling for ending in endings), problems)
+        results = [self._result_of(job) for job in self._jobs]
+        problems = [problem for result in results for problem in result.problems]
+        return RunResult(
+            interrupted=self._is_interrupted,
+            at_ceiling=any(result.at_ceiling for result in results),
+            problems=list(dict.fromkeys(problems)),
+            too_large=sum(result.too_large for result in results),
+        )
 
     def interrupt(self) -> None:
-        self._interrupted, self._next_poll = True, 0
-        self._parts[0].order("interrupt").touch()
+        self._is_interrupted = True
+        self._next_queue_poll_at = 0
+        self._assignments[0].signal_file("interrupt").touch()
         for job in self._jobs:
-            if self._slurm and not job.paths.stdout.exists():  # still in the queue
+            is_still_queued = self._is_slurm and not job.paths.stdout.exists()
+            if is_still_queued:
                 job.cancel(check=False)
 
     def abandon(self) -> None:
-        if unfinished := [job for job in self._jobs if not job.paths.result_pickle.exists()]:
-            for what in ("interrupt", "abandon"):
-                self._parts[0].order(what).touch()
-            for job in unfinished:
-                job.cancel(check=False)
+        unfinished = self._unfinished_jobs()
+        if not unfinished:
+            return
+        self._assignments[0].signal_file("interrupt").touch()
+        self._assignments[0].signal_file("abandon").touch()
+        for job in unfinished:
+            job.cancel(check=False)
 
-    def _done(self) -> bool:
-        if not self._slurm:
+    def _unfinished_jobs(self) -> list[Any]:
+        return [job for job in self._jobs if not job.paths.result_pickle.exists()]
+
+    def _all_done(self) -> bool:
+        if not self._is_slurm:
             return all(job.done() for job in self._jobs)
-        unfinished = {job.job_id for job in self._jobs if not job.paths.result_pickle.exists()}
-        if not unfinished or time.monotonic() < self._next_poll:
-            return not unfinished
+        unfinished = {job.job_id for job in self._unfinished_jobs()}
+        if not unfinished:
+            return True
+        if time.monotonic() < self._next_queue_poll_at:
+            return False
         # Submitit asks `sacct`, which never reports a lost job on a cluster that keeps no accounts.
-        self._next_poll = time.monotonic() + (1 if self._interrupted else _QUEUE_POLL_S)
+        self._next_queue_poll_at = time.monotonic() + (1 if self._is_interrupted else _QUEUE_POLL_S)
         queue = subprocess.run(["squeue", "--me", "-h", "-r", "-o", "%i"], capture_output=True, text=True)
         return queue.returncode == 0 and unfinished.isdisjoint(queue.stdout.split())
 
-    def _ending(self, job: Any) -> RunResult:
+    def _result_of(self, job: Any) -> RunResult:
         if job.paths.result_pickle.exists() and not job.exception():
-            ending: RunResult = job.result()
-            if ending.interrupted and not self._interrupted:
-                ending.problems.append(f"A worker was stopped early. Its log is {job.paths.stderr}.")
-            return ending
-        return RunResult(
-            problems=[] if self._interrupted else [f"A worker was lost. Its log is {job.paths.stderr}."]
-        )
-
-
-def _deal(ready: RemainingWork, whole: WorkerLimits, run: int) -> list[Assignment]:
-    """Whole tasks go to each worker, so that every pair of vendors is measured on one machine at one time."""
-    plan = ready.plan
-    task_ids = list(dict.fromkeys(jobs[0].task.id for jobs in ready.rounds))
-    count = min(plan.settings.workers, len(task_ids), whole.concurrency)
-    if whole.allowance_usd is not None and ready.cost.expected > whole.allowance_usd:
-        # Each worker stops up to a round short of its share, which must stay a small part of the ceiling.
-        affordable = (
-            whole.allowance_usd / (ready.cost.expected / len(ready.rounds)) if ready.cost.expected else 0
-        )
-        count = max(1, min(count, int(affordable / 20)))
-    allowance_usd = None if whole.allowance_usd is None else whole.allowance_usd / count
-    return [
-        Assignment(
-            folder=ready.records.folder.absolute(),
-            home=Path.cwd(),
-            run=run,
-            worker=worker + 1,
-            commands=len(ready.manifest.commands),
-            cells=[cell.entry.id for cell in plan.cells],
-            tasks=frozenset(task_ids[worker::count]),
-            solve=plan.solve,
-            share=WorkerLimits(len(range(worker, whole.concurrency, count)), allowance_usd, 1 / count),
-            parent=os.getpid() if plan.settings.cluster == "local" else None,
-        )
-        for worker in range(count)
-    ]
+            result: RunResult = job.result()
+            if result.interrupted and not self._is_interrupted:
+                result.problems.append(f"A worker was stopped early. Its log is {job.paths.stderr}.")
+            return result
+        if self._is_interrupted:
+            return RunResult()
+        return RunResult(problems=[f"A worker was lost. Its log is {job.paths.stderr}."])
 
 
 def check_cluster(settings: Settings) -> None:
@@ -112,24 +103,24 @@ def check_cluster(settings: Settings) -> None:
         return
     if not shutil.which("sbatch"):
         raise Refusal("cluster=slurm needs Slurm's `sbatch`, which is not here. Run it on a login node.")
-    with _starting(), TemporaryDirectory() as scratch:
+    with _refusing_on_failure(), TemporaryDirectory() as scratch:
         _executor(settings, Path(scratch))
 
 
-def _executor(settings: Settings, folder: Path) -> Any:
+def _executor(settings: Settings, logs: Path) -> Any:
     import submitit
 
     if settings.cluster == "local":
-        local = submitit.LocalExecutor(folder / "workers")
+        local = submitit.LocalExecutor(logs)
         local.update_parameters(timeout_min=60 * 24 * 365)
         return local
-    slurm = submitit.SlurmExecutor(folder / "workers")
+    slurm = submitit.SlurmExecutor(logs)
     slurm.update_parameters(**{"job_name": "evalcore", **settings.slurm})
     return slurm
 
 
 @contextmanager
-def _starting() -> Iterator[None]:
+def _refusing_on_failure() -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -138,7 +129,7 @@ def _starting() -> Iterator[None]:
 
 
 @contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
+def _ignoring_ctrl_c() -> Iterator[None]:
     """Children inherit this. Otherwise the terminal's Ctrl-C would kill them with paid calls in flight."""
     if threading.current_thread() is not threading.main_thread():
         yield

@@ -81,7 +81,8 @@ def test_a_plugin_that_raises_gives_one_message_and_a_resumable_folder(
     assert (result.code, row()["unscored"]) == (1, 30)
     assert result.err.count("KeyError: 'oops' (mine.py, line 4)") == 1
 
-    write({"vendor": "return Reply()", "solver": "return '50'", "judge": "return Grade(score=1)"}[group])
+    mended = {"vendor": "Reply(hits=[Hit(url='u')])", "solver": "'50'", "judge": "Grade(score=1)"}
+    write(f"return {mended[group]}")
     assert (cli("resume", "sweep").code, row()["score"]) == (0, 1)
 
 
@@ -133,7 +134,7 @@ def test_an_outage_that_lasts_to_the_end_is_no_miss(cli, exa, openai, questions,
 
 
 def test_an_outage_that_outlasts_the_retries_and_passes_costs_nothing(exa, openai, questions):
-    exa.sabotage = lambda request: Raw(503) if len(exa.requests) <= 4 * 4 + 2 else None
+    exa.sabotage = lambda request: Raw(503) if len(exa.requests) <= 8 else None
     evalcore.run([*questions(12), *QUICK, "vendor=exa", "concurrency=4"])
     assert (row()["score"], row()["scored"]) == (1, 12)
 

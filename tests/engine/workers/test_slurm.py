@@ -5,11 +5,10 @@ import shutil
 import signal
 import socket
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from tests.scenarios import QUICK, records, row, start, wait_until
+from tests.scenarios import QUICK, records, row, start, stored_text, wait_until
 
 pytestmark = [pytest.mark.opt_in, pytest.mark.skipif(not shutil.which("slurmd"), reason="Slurm is absent")]
 
@@ -62,7 +61,7 @@ def test_two_jobs_share_a_sweep(cli, command, exa):
     assert cli(*command, "workers=2", "slurm.partition=main").code == 0
     assert (row("exa_auto")["score"], row("exa_fast")["scored"], len(exa.requests)) == (1, 40, 80)
     assert {record["id"].split("-")[1] for record in records()} == {"1", "2"}
-    assert not any(exa.key.encode() in p.read_bytes() for p in Path("sweep").rglob("*") if p.is_file())
+    assert exa.key not in stored_text()
 
 
 @pytest.mark.parametrize("option", ["slurm.partition=absent", "slurm.partishun=main"])

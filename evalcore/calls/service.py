@@ -1,0 +1,186 @@
+"""One call, from its first try to its last. `policy.py` decides each step, and this file takes it."""
+
+import random
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any, TypeAlias, TypeVar
+
+from evalcore.calls import policy
+from evalcore.calls.health import Health, StopFlag, one_line
+from evalcore.calls.limiter import Limiter
+from evalcore.calls.policy import Action
+from evalcore.calls.request import Outcome, Request, Stopped, TryResult, try_once
+from evalcore.calls.spending import CostHistory, Spending
+from evalcore.errors import CallError, Fault
+from evalcore.records import CallKind
+from evalcore.settings import Settings
+
+T = TypeVar("T")
+
+WhileWaiting: TypeAlias = Callable[[], AbstractAsyncContextManager[object]]
+"""Entered while a call waits for its service, so that another trial can run meanwhile."""
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """What all the services of one process share."""
+
+    settings: Settings
+    spending: Spending = field(default_factory=Spending)
+    stop: StopFlag = field(default_factory=StopFlag)
+    rate_share: float = 1  # this process's part of each rate limit
+    # A probe is paid for, so none is sent where it cannot be recorded. Bad replies then stand as they are.
+    record_probe: Callable[[Request[Any], Outcome[Any]], None] | None = None
+
+
+class Service:
+    """A vendor or a model, as one run calls it."""
+
+    def __init__(self, name: str, rps: float | None, limiter: Limiter, context: RunContext) -> None:
+        self.name = name
+        self.stop = StopFlag(name, parent=context.stop)
+        self._rps = rps * context.rate_share if rps else None
+        self._limiter = limiter
+        self._context = context
+        self._health: dict[CallKind, Health] = {}
+        self._costs: dict[CallKind, CostHistory] = {}
+
+    @property
+    def is_paused(self) -> bool:
+        return any(health.is_paused for health in self._health.values())
+
+    def probe_request(self, kind: CallKind) -> Request[Any]:
+        """A request that this service answers well whenever it is up."""
+        raise NotImplementedError
+
+    async def send(self, request: Request[T], while_waiting: WhileWaiting = nullcontext) -> Outcome[T]:
+        """Raises `Stopped` only if nothing was sent, since whatever was sent must be recorded."""
+        if request.kind not in self._health:
+            self._health[request.kind] = Health(request.kind, self._context.settings, self.stop)
+            self._costs[request.kind] = CostHistory()
+        outcome = Outcome[T](request.deadline_s)
+        try:
+            await self._try_until_settled(request, outcome, while_waiting)
+        except Stopped as stopped:
+            if not outcome.tries:
+                raise
+            outcome.stopped = stopped
+            outcome.value = None
+        else:
+            if outcome.error and outcome.value is not None:
+                outcome.accept_empty_reply()
+        return outcome
+
+    async def _try_until_settled(
+        self, request: Request[T], outcome: Outcome[T], while_waiting: WhileWaiting
+    ) -> None:
+        health = self._health[request.kind]
+        faults: list[Fault] = []
+        outages = 0
+        while True:
+            if health.is_paused:
+                async with while_waiting():
+                    await health.wait_while_paused()
+            began_at = monotonic()
+            error = await self._try(request, outcome)
+            if error is None:
+                return
+
+            faults.append(error.fault)
+            action = self._next_action(request.kind, faults, error)
+            if error.fault == Fault.RATE:  # the limiter does the waiting
+                continue
+            if action is Action.CONFIRM or policy.probes_at_once(error.fault, health.state):
+                await self._confirm(request.kind, error.fault, while_waiting)
+
+            if health.was_down_since(began_at):
+                faults.clear()
+                outages += 1
+                if outages >= policy.MOST_OUTAGES_IN_A_CALL:
+                    raise Stopped(f"{self.name}, which keeps going down: {one_line(error)}")
+            elif action is Action.CONFIRM:
+                return
+            else:
+                settings = self._context.settings
+                await self.stop.sleep(
+                    policy.backoff_s(len(faults), error.retry_after_s, random.random(), settings)
+                )
+
+    def _next_action(self, kind: CallKind, faults: list[Fault], error: CallError) -> Action:
+        action = policy.after_bad_reply(kind, faults, self._context.settings.retries)
+        if action is Action.GIVE_UP:
+            raise Stopped(f"{self.name}: {one_line(error)}")
+        if action is Action.STOP:
+            self.stop.set_for(error)
+        self.stop.check()
+        return action
+
+    async def _confirm(self, kind: CallKind, fault: Fault, while_waiting: WhileWaiting) -> None:
+        record_probe = self._context.record_probe
+        if record_probe is None:
+            return
+
+        async def probe() -> CallError | None:
+            request = self.probe_request(kind)
+            outcome = Outcome[Any](request.deadline_s)
+            error = await self._try(request, outcome)
+            record_probe(request, outcome)
+            return error
+
+        async with while_waiting():
+            await self._health[kind].confirm(fault, probe)
+
+    async def _try(self, request: Request[T], outcome: Outcome[T]) -> CallError | None:
+        """Add one try to the outcome. Returns its error, unless the reply shows that the service is up."""
+        health = self._health[request.kind]
+        health.tries_under_way += 1
+        try:
+            result, sent_at = await self._send_within_limits(request)
+        finally:
+            health.tries_under_way -= 1
+        self._account(request, result, outcome)
+
+        if result.error is None or policy.is_good_reply(result.fault):
+            self._limiter.accepted()
+            health.note_good_reply(sent_at)
+            return None
+        if result.fault != Fault.RATE:
+            health.note_bad_reply()
+        elif not self._limiter.slow_down(sent_at, result.error.retry_after_s):
+            self.stop.set_for(result.error)
+        return result.error
+
+    async def _send_within_limits(self, request: Request[T]) -> tuple[TryResult[T], float]:
+        """One try, under the ceiling and the rate limit, and when it was sent."""
+        self.stop.check()
+        spending = self._context.spending
+        reservation = None
+        if spending.left_usd is not None:
+            reservation = await spending.reserve(self._costs[request.kind], request.listed_usd())
+        try:
+            await self._limiter.wait(self._rps, self.stop.check)
+            sent_at = monotonic()
+            result = await try_once(request)
+        except BaseException:
+            spending.release(reservation, worked=False, cost_usd=0)
+            raise
+        spending.release(reservation, worked=result.error is None, cost_usd=result.cost_usd)
+        return result, sent_at
+
+    def _account(self, request: Request[T], result: TryResult[T], outcome: Outcome[T]) -> None:
+        """Count a try's cost against the ceiling, or its likely cost if it may have been billed unseen."""
+        history = self._costs[request.kind]
+        if result.cost_usd:
+            history.note_cost(result.cost_usd)
+        elif result.cost_usd is None and result.error is None:
+            history.is_unpriced = True
+
+        if result.cost_usd == 0 and policy.may_have_been_billed(result.fault, result.trace.status):
+            possible_cost_usd = history.mean_usd or request.listed_usd()
+            outcome.add(result, possibly_billed=possible_cost_usd != 0, possible_cost_usd=possible_cost_usd)
+            self._context.spending.charge(possible_cost_usd)
+        else:
+            outcome.add(result)
+            self._context.spending.charge(result.cost_usd)

@@ -1,0 +1,88 @@
+"""The services and plugins that a job needs, and whether they can be used now."""
+
+from collections.abc import Iterable
+
+from evalcore.calls import policy
+from evalcore.calls.caller import Caller
+from evalcore.calls.health import StopFlag
+from evalcore.calls.service import Service
+from evalcore.calls.vendor import VendorQuery
+from evalcore.contracts.judge import Judge, ModelJudge
+from evalcore.contracts.solver import Solver
+from evalcore.errors import CallError
+from evalcore.plan.cells import Cell
+from evalcore.resume.jobs import Job
+from evalcore.store.reader import Records
+
+
+class PluginHealth:
+    """A solver or a judge is stopped once it has failed many times in a row."""
+
+    def __init__(self, name: str) -> None:
+        self.stop = StopFlag(name)
+        self._failures_in_a_row = 0
+
+    def note_success(self) -> None:
+        self._failures_in_a_row = 0
+
+    def note_failure(self, error: CallError) -> None:
+        if policy.counts_against_plugin(error.fault):
+            self._failures_in_a_row += 1
+        if self._failures_in_a_row >= policy.PLUGIN_FAILURES_TO_STOP:
+            self.stop.set_for(error)
+
+
+class Dependencies:
+    def __init__(self, caller: Caller) -> None:
+        self.caller = caller
+        self._plugins: dict[str, PluginHealth] = {}
+
+    def health_of(self, plugin: Solver | Judge) -> PluginHealth:
+        kind = "judge" if isinstance(plugin, Judge) else "solver"
+        name = f"the {kind} {plugin.name}"
+        if name not in self._plugins:
+            self._plugins[name] = PluginHealth(name)
+        return self._plugins[name]
+
+    def has_stopped(self, job: Job) -> bool:
+        plugins: list[Solver | Judge] = [job.cell.solver, *_judges(job)]
+        if any(self.health_of(plugin).stop.reason for plugin in plugins):
+            return True
+        return any(service.stop.reason for service in self._services(job))
+
+    def is_paused(self, job: Job) -> bool:
+        return any(service.is_paused for service in self._services(job))
+
+    def recall_good_queries(self, cells: Iterable[Cell], records: Records) -> None:
+        """Probe with a query that had hits in an earlier run, until one has in this."""
+        if not records.trial_rows:
+            return
+        for cell in cells:
+            if query := _good_query(cell, records):
+                self.caller.vendor(cell.backend).remember_good_query(query)
+
+    def _services(self, job: Job) -> list[Service]:
+        services: list[Service] = []
+        if not job.stored:
+            services.append(self.caller.vendor(job.cell.backend))
+            if job.cell.model:
+                services.append(self.caller.model(job.cell.model))
+        for judge in _judges(job):
+            if isinstance(judge, ModelJudge):
+                services.append(self.caller.model(judge.model))
+        return services
+
+
+def _judges(job: Job) -> list[Judge]:
+    return [judge for judge, _ in job.verdicts.values()]
+
+
+def _good_query(cell: Cell, records: Records) -> VendorQuery | None:
+    for slot in records.slots(cell.entry, cell.tasks):
+        call_ids = slot.trial.calls if slot.trial else ()
+        for call_id in call_ids:
+            row = records.calls[call_id]
+            if row.kind == "search" and row.hits:
+                (call,) = records.read_calls([call_id])
+                return VendorQuery("search", call.request["query"], call.kept_hits)
+    return None

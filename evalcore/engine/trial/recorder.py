@@ -1,0 +1,76 @@
+"""Where a run's records go, and which stored calls its trials may reuse."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from typing import Any, TypeAlias
+
+from evalcore.calls import policy
+from evalcore.calls.request import Outcome, Request
+from evalcore.calls.trace import as_stored
+from evalcore.engine.pacer import Pacer
+from evalcore.engine.trial.call_log import CallLog
+from evalcore.records import Call, CallKind, Status, Trial, Verdict
+from evalcore.store.reader import CallRow, Records
+from evalcore.store.writer import Writer
+
+Listener: TypeAlias = Callable[[Call | CallRow | Trial | Verdict], None]
+
+NO_TRIAL = "probe"
+"""Stands in place of a trial's key on a probe, which is paid for but belongs to no cell."""
+
+
+class Recorder:
+    def __init__(
+        self, records: Records, writer: Writer, pacer: Pacer, trial_keys: Collection[str], listener: Listener
+    ) -> None:
+        self.records = records
+        self._writer = writer
+        self._pacer = pacer
+        self._listener = listener
+        # The ids of paid calls, by the keys of the trial and the verdict that they were made for.
+        self._reusable: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
+        for row in records.calls.values():
+            if row.trial in trial_keys and self._is_reusable(row):
+                self._reusable[row.trial, row.verdict].append(row.id)
+
+    def new_id(self) -> str:
+        return self._writer.new_id()
+
+    def write(self, record: Call | Trial | Verdict) -> None:
+        self._writer.append(record)
+        self._listener(record)
+
+    def call_log(self, trial_key: str, verdict_key: str | None = None) -> CallLog:
+        def write_call(kind: CallKind, outcome: Outcome[Any], fields: dict[str, Any]) -> Call:
+            return self._write_call(kind, outcome, trial=trial_key, verdict=verdict_key, **fields)
+
+        reusable = self._reusable.pop((trial_key, verdict_key), [])
+        return CallLog(write_call, self.records.read_calls(reusable))
+
+    def probe(self, request: Request[Any], outcome: Outcome[Any]) -> None:
+        self._write_call(request.kind, outcome, trial=NO_TRIAL, digest="", request={"probe": request.text})
+
+    def _is_reusable(self, row: CallRow) -> bool:
+        trial = self.records.trial_rows.get(row.trial)
+        was_finished = trial is not None and trial.status != Status.UNSCORED
+        return policy.is_replayed(row.kind, row.fault, row.hits, trial_was_finished=was_finished)
+
+    def _write_call(self, kind: CallKind, outcome: Outcome[Any], **fields: Any) -> Call:
+        last_try = outcome.tries[-1]
+        call = Call(
+            id=self.new_id(),
+            kind=kind,
+            started_at=last_try.started_at,
+            latency_ms=last_try.latency_ms,
+            lag_ms=round(self._pacer.lag_ms, 1),
+            retries=len(outcome.tries) - 1,
+            cost_usd=outcome.cost_usd,
+            fault=outcome.error.fault if outcome.error else None,
+            error=str(outcome.error or ""),
+            deadline_s=outcome.deadline_s,
+            sent=tuple(as_stored(sent, without_messages=kind == "chat") for sent in outcome.sent),
+            tries=tuple(outcome.tries),
+            **fields,
+        )
+        self.write(call)
+        return call
