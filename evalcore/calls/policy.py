@@ -102,8 +102,9 @@ def patience_s(settings: Settings) -> float:
 
 
 def stands_without_a_probe(fault: Fault, state: ServiceState) -> bool:
-    """A vendor's first one or two empty replies do, since no query is known to have hits there."""
-    return _has_never_found_anything(fault, state) and not probes_at_once(fault, state)
+    """One or two rejections are bad queries, and a vendor's first empty replies have no query to probe."""
+    is_likely_true = fault == Fault.REJECTED or _has_never_found_anything(fault, state)
+    return is_likely_true and not probes_at_once(fault, state)
 
 
 def after_failed_probe(fault: Fault, state: ServiceState, down_for_s: float, settings: Settings) -> Action:
