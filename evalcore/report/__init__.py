@@ -1,1 +1,4 @@
-"""Tables, statistics and pages, built from the store alone."""
+"""What is said about sweeps, built from their folders alone.
+
+`findings/` decides what a report says, `render/` lays that out, and `changes/` sets sweeps side by side.
+"""

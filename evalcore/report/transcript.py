@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evalcore.records import Call, Hit, Status, Task, Verdict
-from evalcore.report.wording import CAUSES, FLAGS
+from evalcore.records import Call, Hit, Status, Task, Trial, Verdict
+from evalcore.report.headings import CAUSE_HEADINGS, FLAG_HEADINGS
 from evalcore.store.manifest import CellEntry
 from evalcore.store.reader import Slot, Store
 from evalcore.text import plural
@@ -24,7 +24,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Ruling:
+class VerdictText:
     judge: str
     outcome: str  # the score, with the cause of a loss and any flags
     reason: str
@@ -37,33 +37,47 @@ class Transcript:
     error: str = ""
     steps: tuple[Step, ...] = ()
     answer: str = ""
-    rulings: tuple[Ruling, ...] = ()
+    verdicts: tuple[VerdictText, ...] = ()
 
 
 def read_transcript(store: Store, cell: CellEntry, task: Task, repeat: int) -> Transcript:
     """The transcript of one planned trial, whose `repeat` counts from 0."""
     key = cell.trial_key(task, repeat)
-    if not (trial := store.trials.get(key)):
+    trial = store.trials.get(key)
+    if trial is None:
         return Transcript(repeat + 1, problem="Not run")
     slot = Slot(task, repeat, key, trial)
-    verdicts = ((judge.label, store.verdict(slot, judge)) for judge in cell.judges)
-    problems = {Status.VENDOR_ERROR: "Vendor error", Status.UNSCORED: "Unscored"}
+    verdicts = []
+    for judge in cell.judges:
+        verdict = store.verdict(slot, judge)
+        if verdict:
+            verdicts.append(_verdict_text(judge.label, verdict))
     return Transcript(
         repeat + 1,
-        problem=problems.get(trial.status, "Ran out of budget" if trial.out_of_budget else ""),
+        problem=_problem(trial),
         error=trial.error,
         steps=tuple(_steps(store.read_calls(trial.calls), trial.answer)),
         answer=trial.answer,
-        rulings=tuple(_ruling(judge, verdict) for judge, verdict in verdicts if verdict),
+        verdicts=tuple(verdicts),
     )
+
+
+def _problem(trial: Trial) -> str:
+    if trial.status == Status.VENDOR_ERROR:
+        return "Vendor error"
+    if trial.status == Status.UNSCORED:
+        return "Unscored"
+    return "Ran out of budget" if trial.out_of_budget else ""
 
 
 def _steps(calls: list[Call], answer: str) -> Iterator[Step]:
     for call in calls:
         error = f"{call.fault}: {call.error}" if call.fault else ""
         if call.kind == "chat":
-            said = str((call.message or {}).get("content") or "").strip()
-            if error or said not in ("", answer.strip()):
+            message = call.message or {}
+            said = str(message.get("content") or "").strip()
+            is_news = said not in ("", answer.strip())  # the answer is shown after the steps
+            if error or is_news:
                 yield Step("model", text=said, error=error)
         elif call.kind == "tool":
             yield Step("tool", _request(call), text=call.shown, error=error)
@@ -73,25 +87,34 @@ def _steps(calls: list[Call], answer: str) -> Iterator[Step]:
 
 def _request(call: Call) -> str:
     """A query, a URL with the objective for it, or a tool's name with its arguments."""
-    parts = (part for part in call.request.values() if part)
-    return "\n".join(
-        part if isinstance(part, str) else json.dumps(part, ensure_ascii=False) for part in parts
-    )
+    lines = []
+    for part in call.request.values():
+        if part:
+            lines.append(part if isinstance(part, str) else json.dumps(part, ensure_ascii=False))
+    return "\n".join(lines)
 
 
 def _facts(call: Call) -> str:
-    facts = [f"{call.latency_ms:,.0f} ms"]
+    facts = []
     if call.kind == "search" and not call.fault:
-        found, kept = len(call.hits), len(call.hits[: call.kept_hits])
-        facts.insert(0, f"{kept} of {found} hits kept" if kept < found else plural(found, "hit"))
+        found = len(call.hits)
+        facts.append(
+            f"{call.kept_hits} of {found} hits kept" if call.kept_hits < found else plural(found, "hit")
+        )
+    facts.append(f"{call.latency_ms:,.0f} ms")
     if call.retries:
         facts.append(f"{call.retries + 1} tries")
     return ", ".join(facts)
 
 
-def _ruling(judge: str, verdict: Verdict) -> Ruling:
+def _verdict_text(judge: str, verdict: Verdict) -> VerdictText:
     if not verdict.grade:
-        return Ruling(judge, "unscored", verdict.error)
-    score = "nothing to grade against" if verdict.grade.score is None else f"{verdict.grade.score:.0%}"
-    notes = ([CAUSES[verdict.cause]] if verdict.cause else []) + [FLAGS[flag] for flag in verdict.flags]
-    return Ruling(judge, f"{score} ({'; '.join(notes).lower()})" if notes else score, verdict.grade.reason)
+        return VerdictText(judge, "unscored", verdict.error)
+    score = verdict.grade.score
+    outcome = "nothing to grade against" if score is None else f"{score:.0%}"
+    notes = [FLAG_HEADINGS[flag] for flag in verdict.flags]
+    if verdict.cause:
+        notes.insert(0, CAUSE_HEADINGS[verdict.cause])
+    if notes:
+        outcome += f" ({'; '.join(notes).lower()})"
+    return VerdictText(judge, outcome, verdict.grade.reason)

@@ -9,10 +9,11 @@ from evalcore.store.manifest import AXES, Axis
 T = TypeVar("T")
 
 
-def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+def grouped(items: Iterable[T], by: Callable[[T], Hashable]) -> list[list[T]]:
+    """The items in groups for which `by` gives the same value, in order of first appearance."""
     groups: dict[Hashable, list[T]] = {}
     for item in items:
-        groups.setdefault(key(item), []).append(item)
+        groups.setdefault(by(item), []).append(item)
     return list(groups.values())
 
 
@@ -22,32 +23,40 @@ def conditions(cell: CellResults) -> tuple[str, ...]:
     return variants["dataset"], variants["budget"], variants["solver"]
 
 
-def contests(cells: Sequence[CellResults]) -> list[list[CellResults]]:
+def with_same_conditions_and_judge(cells: Sequence[CellResults]) -> list[list[CellResults]]:
+    return grouped(cells, lambda cell: (conditions(cell), cell.grades.judge.key))
+
+
+def ranking_groups(cells: Sequence[CellResults]) -> list[list[CellResults]]:
     """The cells in groups that differ only in the vendor or, where there is one vendor, in the model."""
-    found: list[list[CellResults]] = []
-    for group in grouped(cells, lambda cell: (conditions(cell), cell.grades.judge.key)):
-        one_vendor = len({cell.entry.variants["vendor"] for cell in group}) == 1
-        found += [group] if one_vendor else grouped(group, lambda cell: cell.entry.variants["model"])
-    return found
+    groups: list[list[CellResults]] = []
+    for group in with_same_conditions_and_judge(cells):
+        vendors = {cell.entry.variants["vendor"] for cell in group}
+        if len(vendors) == 1:
+            groups.append(group)
+        else:
+            groups += grouped(group, lambda cell: cell.entry.variants["model"])
+    return groups
 
 
-def contenders(cells: Sequence[CellResults]) -> list[CellResults]:
-    """No search is never something to buy, unless it is all that there is and the models differ."""
-    return [cell for cell in cells if not cell.is_baseline] or list(cells)
+def candidates(cells: Sequence[CellResults]) -> list[CellResults]:
+    """The cells that a user might choose. The no-search baseline is one only where no cell searches."""
+    searching = [cell for cell in cells if not cell.is_baseline]
+    return searching or list(cells)
 
 
 def differing_axis(a: CellResults, b: CellResults) -> Axis | None:
     """The one axis in which two cells differ, if there is just one and the same judge scored both."""
+    if a.grades.judge.key != b.grades.judge.key:
+        return None
+    axes = [axis for axis in AXES if a.entry.variants[axis] != b.entry.variants[axis]]
     both_use_a_model = a.entry.names["model"] and b.entry.names["model"]
-    axes = [
-        axis
-        for axis in AXES
-        if a.entry.variants[axis] != b.entry.variants[axis] and (axis != "model" or both_use_a_model)
-    ]
-    return axes[0] if len(axes) == 1 and a.grades.judge.key == b.grades.judge.key else None
+    if not both_use_a_model:
+        axes = [axis for axis in axes if axis != "model"]
+    return axes[0] if len(axes) == 1 else None
 
 
-def family(a: CellResults, b: CellResults, axis: Axis) -> Hashable:
-    """Equal for the pairs that answer one question, and so are adjusted together."""
+def comparison_family(a: CellResults, b: CellResults, axis: Axis) -> Hashable:
+    """Equal for the pairs that answer one question, whose p-values are therefore adjusted together."""
     shared = [a.entry.variants[other] or b.entry.variants[other] for other in AXES if other != axis]
     return axis, a.grades.judge.key, *shared

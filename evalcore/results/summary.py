@@ -1,72 +1,49 @@
-"""The frames behind summary.csv and trials.csv."""
+"""The frame behind summary.csv: a row for each cell.
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+To add a column, put it at the end of `_own_columns` and name it in `LAST_OWN_COLUMN`, so that the earlier
+ones keep their places. `report/findings/tables/scores.py` chooses those that a leaderboard shows.
+"""
+
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evalcore.records import Status
-from evalcore.results.cells import CellResults, Grades
-from evalcore.results.groups import contests
+from evalcore.results.cells import CellResults
+from evalcore.results.costs import cost_columns
+from evalcore.results.further_scores import column_name, further_scores
+from evalcore.results.groups import ranking_groups
 from evalcore.results.judge_hooks import JudgeHooks
+from evalcore.results.latency import is_latency_trusted, latency_columns
+from evalcore.results.trials import trials_frame as trials_frame
 from evalcore.stats.intervals import estimate
 from evalcore.store.manifest import AXES
 
-TRIAL_COLUMNS = ["cell", "vendor", "task_id", "repeat", "status", "score", "question", "gold", "answer"]
-LAST_FIXED_COLUMN = "latency_trusted"  # of the summary; the judges' own follow it
-_COUNTS = ["searches", "fetches", "hits", "tokens", "input_tokens", "output_tokens", "model_calls"]
-
-# Latency is in doubt when, in over 5% of searches, our own delay may be 20 ms and a fifth of the reading.
-_LATE_SHARE, _LATE_MS, _LATE_PART = 0.05, 20, 0.2
+LAST_OWN_COLUMN = "latency_trusted"  # the judges' columns follow it
 
 
 def summary_frame(cells: Sequence[CellResults], hooks: JudgeHooks) -> pd.DataFrame:
-    summary = pd.DataFrame([_row(cell, hooks) for cell in cells], index=[cell.label for cell in cells])
-    for contest in contests(cells):
-        scores = summary.loc[[cell.label for cell in contest if cell.grades.complete], "score"].dropna()
+    rows = []
+    for cell in cells:
+        own = _own_columns(cell)
+        rows.append(own | _judges_columns(cell, hooks, taken=own))
+    summary = pd.DataFrame(rows, index=[cell.label for cell in cells])
+    for group in ranking_groups(cells):
+        rankable = [cell.label for cell in group if cell.grades.complete]
+        scores = summary.loc[rankable, "score"].dropna()
         if len(scores) > 1:
             summary.loc[scores.index, "rank"] = scores.round(10).rank(method="min", ascending=False)
     return summary.astype({"rank": "Int64"}).reset_index(drop=True)
 
 
-def trials_frame(cells: Sequence[CellResults]) -> pd.DataFrame:
-    trials = pd.concat([_trials(cell) for cell in cells], ignore_index=True)
-    order = TRIAL_COLUMNS + [name for name in trials.columns if name not in TRIAL_COLUMNS]
-    return trials[order].astype(dict.fromkeys(_COUNTS, "Int64"))
-
-
-def search_price_decides(cells: Sequence[CellResults], rows: Iterable[Mapping[Any, Any]]) -> bool:
-    """Whether no row has a whole cost and the cells share a model, so that search alone may price them."""
-    one_model = len({cell.entry.variants["model"] for cell in cells}) == 1
-    return one_model and all(pd.isna(row["cost_per_1000_tasks_usd"]) for row in rows)
-
-
-def _trials(cell: CellResults) -> pd.DataFrame:
-    trials = pd.concat([cell.attempts, cell.grades.frame, cell.usage], axis=1)
-    for grades in cell.judges.values():
-        for name, scores in _further_scores(cell, grades).items():
-            trials[_column_name(cell, grades, name, trials.columns)] = scores
-    return trials
-
-
-def _further_scores(cell: CellResults, grades: Grades) -> "dict[str, pd.Series[float]]":
-    extras = {name: grades.extras[name] for name in grades.extras.columns}
-    return extras if grades is cell.grades else {**extras, "score": grades.frame["score"]}
-
-
-def _column_name(cell: CellResults, grades: Grades, name: str, taken: Container[str]) -> str:
-    """The first judge's columns go by their own names, and the others' start with the judge's."""
-    return name if grades is cell.grades and name not in taken else f"{grades.judge.label}_{name}"
-
-
-def _row(cell: CellResults, hooks: JudgeHooks) -> dict[str, Any]:
+def _own_columns(cell: CellResults) -> dict[str, Any]:
     status = cell.grades.frame["status"]
     scores = cell.task_scores()
     interval = estimate(scores)
-    latency_ms = cell.timed["latency_ms"]
     vendor_calls = cell.calls[cell.calls["account"] == "search"]
-    row: dict[str, Any] = {
+    return {
         "cell": cell.label,
         **{str(axis): cell.entry.names[axis] for axis in AXES},
         "tasks": len(cell.tasks),
@@ -78,44 +55,27 @@ def _row(cell: CellResults, hooks: JudgeHooks) -> dict[str, Any]:
         "score_sd": round(cell.by_repeat().mean().std(), 12),
         "ci_low": round(float(interval.low), 12),
         "ci_high": round(float(interval.high), 12),
-        "search_ms_mean": latency_ms.mean(),
-        "search_ms_p50": latency_ms.quantile(0.5),
-        "search_ms_p95": latency_ms.quantile(0.95),
+        **latency_columns(cell),
         "tokens_median": cell.usage["tokens"][cell.grades.scored].median(skipna=False),
-        **_costs(cell),
-        "rank": np.nan,
+        **cost_columns(cell),
+        "rank": np.nan,  # filled in once every cell has its score
         "complete": cell.grades.complete,
         "judge": cell.grades.judge.label,
         "tasks_with_score": int(interval.tasks),
         "failed_calls": vendor_calls["fault"].notna().sum(),
         "retries": vendor_calls["retries"].sum(),
-        "latency_trusted": _latency_trusted(cell.timed),
+        "latency_trusted": is_latency_trusted(cell),
     }
-    fixed = set(row)
+
+
+def _judges_columns(cell: CellResults, hooks: JudgeHooks, taken: Container[str]) -> dict[str, float]:
+    """The mean of each further score, and what each judge's `columns` adds."""
+    columns = {}
     for label, grades in cell.judges.items():
-        further = _further_scores(cell, grades)
-        means = {name: cell.task_scores(scores).mean() for name, scores in further.items()}
-        for name, value in (means | hooks.columns(cell, label)).items():
-            row[_column_name(cell, grades, name, fixed)] = value
-    return row
-
-
-def _costs(cell: CellResults) -> dict[str, float]:
-    """What was spent on the cell, and what its scored trials cost. One unknown part makes a sum unknown."""
-    costs = {
-        f"{account}_cost_usd": cell.calls["cost_usd"][cell.calls["account"] == account].sum(skipna=False)
-        for account in ("search", "model", "judge")
-    }
-    scores = cell.grades.frame["score"]
-    search_usd = cell.usage["search_cost_usd"]
-    trial_usd = search_usd + cell.usage["model_cost_usd"]
-    costs["cost_per_correct_usd"] = trial_usd[scores.notna()].sum(skipna=False) / (scores.sum() or np.nan)
-    costs["cost_per_1000_tasks_usd"] = 1000 * trial_usd[cell.grades.scored].mean(skipna=False)
-    costs["search_cost_per_1000_tasks_usd"] = 1000 * search_usd[cell.grades.scored].mean(skipna=False)
-    return {name: round(float(usd), 12) for name, usd in costs.items()}
-
-
-def _latency_trusted(timed: pd.DataFrame) -> bool:
-    delay_ms = np.minimum(timed["lag_ms"], timed["latency_ms"])
-    late = (delay_ms > _LATE_MS) & (delay_ms > _LATE_PART * timed["latency_ms"])
-    return bool(late.sum() <= _LATE_SHARE * len(timed))
+        values = {}
+        for name, scores in further_scores(cell, grades).items():
+            values[name] = cell.task_scores(scores).mean()
+        values |= hooks.columns(cell, label)
+        for name, value in values.items():
+            columns[column_name(cell, grades, name, taken)] = value
+    return columns

@@ -1,7 +1,9 @@
 """Where the noise in a pilot comes from."""
 
 import numpy as np
+import pandas as pd
 
+from evalcore.results.cells import CellResults
 from evalcore.results.sweep import SweepResults
 
 
@@ -11,18 +13,39 @@ def variance_parts(sweep: SweepResults) -> tuple[float, float | None] | None:
     With r repeats the variance is `between + within / r`. A pilot without repeats cannot tell the two
     apart, and gives their sum with None. A pilot with no pair of cells gives nothing.
     """
+    pairs = _compared_pairs(sweep)
+    if not pairs:
+        return None
+    scores = {cell.label: cell.by_repeat() for cell in sweep.cells}
+    totals = []
+    within_one_run = []
+    within_the_means = []
+    for first, second in pairs:
+        a = scores[first.label]
+        b = scores[second.label]
+        totals.append((a.mean(axis=1) - b.mean(axis=1)).var())
+        within_one_run.append(_noise_of_one_run(a) + _noise_of_one_run(b))
+        within_the_means.append(_noise_of_the_mean(a) + _noise_of_the_mean(b))
+    total = float(np.mean(totals))
+    within = float(np.mean(within_one_run))
+    if np.isnan(within):
+        return total, None
+    between = max(total - float(np.mean(within_the_means)), 0.0)
+    return between, within
+
+
+def _compared_pairs(sweep: SweepResults) -> list[tuple[CellResults, CellResults]]:
+    """Pairs of vendors if there are any, since a pair with no search varies in another way."""
     cells = {cell.label: cell for cell in sweep.cells}
     compared = sweep.comparisons[sweep.comparisons["tasks"] > 1]
     pairs = [(cells[a], cells[b]) for a, b in zip(compared["a"], compared["b"], strict=True)]
-    pairs = [(a, b) for a, b in pairs if not (a.is_baseline or b.is_baseline)] or pairs
-    if not pairs:
-        return None
-    scores = {label: cell.by_repeat() for label, cell in cells.items()}
-    totals, noise, noise_left = [], [], []
-    for pair in pairs:
-        a, b = (scores[cell.label] for cell in pair)
-        totals.append((a.mean(axis=1) - b.mean(axis=1)).var())
-        noise.append(sum(runs.var(axis=1).mean() for runs in (a, b)))
-        noise_left.append(sum((runs.var(axis=1) / runs.count(axis=1)).mean() for runs in (a, b)))
-    total, within = float(np.mean(totals)), float(np.mean(noise))
-    return (total, None) if np.isnan(within) else (max(total - float(np.mean(noise_left)), 0.0), within)
+    both_search = [(a, b) for a, b in pairs if not a.is_baseline and not b.is_baseline]
+    return both_search or pairs
+
+
+def _noise_of_one_run(by_repeat: pd.DataFrame) -> float:
+    return float(by_repeat.var(axis=1).mean())
+
+
+def _noise_of_the_mean(by_repeat: pd.DataFrame) -> float:
+    return float((by_repeat.var(axis=1) / by_repeat.count(axis=1)).mean())

@@ -2,7 +2,22 @@
 
 It is a score test: a supposed mean is judged by the variance that the tasks would have if it were true.
 For pass or fail, that gives Wilson's interval for one cell, and McNemar's test with Tango's interval for a
-pair. It extends them to fractions, such as means over repeats. `docs/statistics.md` has the reasoning.
+pair. Owen's empirical likelihood supplies that variance for fractions, such as means over repeats. Putting
+the two together is this project's own step, which the simulations in `docs/statistics.md` check.
+
+A worked example. Of 10 tasks, 8 are right: the mean is 0.8, and the sample variance s² is 0.178. Could the
+true score be 0.45? Pass-or-fail scores with that mean have the variance V = 0.45 * 0.55 = 0.2475, so
+
+    z² = n (mean - 0.45)² / (V + s² / n) = 10 * 0.1225 / (0.2475 + 0.0178) = 4.62
+
+That is over 1.96² = 3.84, so 0.45 is rejected. 0.5 gives 3.36, and is not. The interval is every mean that
+is not rejected: 0.479 to 0.956. Without the small term s² / n it would be Wilson's, 0.490 to 0.943.
+
+- Wilson (1927), Journal of the American Statistical Association 22, 209-212.
+- McNemar (1947), Psychometrika 12, 153-157.
+- Tango (1998), Statistics in Medicine 17, 891-908.
+- Owen (1988), Biometrika 75, 237-249.
+- Holm (1979), Scandinavian Journal of Statistics 6, 65-70.
 
 Every function takes tasks along the last axis, with NaN for a task that has no score, and any number of
 samples along the others.
@@ -16,8 +31,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, ndtri
 
 Floats: TypeAlias = NDArray[np.float64]
+Booleans: TypeAlias = NDArray[np.bool_]
 
 ALPHA = 0.05
+_HALVINGS = 34  # which find a point to ten decimal places
 
 
 class Estimate(NamedTuple):
@@ -43,22 +60,34 @@ def estimate(scores: ArrayLike) -> Estimate:
 
 def compare(differences: ArrayLike, margin: float) -> Comparison:
     """Judge per-task differences. The pairs of one family lie along the last axis but one."""
+    gap, p_values = gap_and_p_value(differences)
+    p_adjusted = holm(p_values)
+    return Comparison(gap.tasks, gap.mean, gap.low, gap.high, p_adjusted, verdicts(gap, p_adjusted, margin))
+
+
+def gap_and_p_value(differences: ArrayLike) -> tuple[Estimate, Floats]:
+    """The mean of differences from -1 to 1, with its 95% interval, and the unadjusted p of no gap."""
     sample = _Sample(differences, floor=-1)
-    tasks, diff, low, high = sample.estimate()
-    p_adjusted = holm(sample.p_value())
-    shown = p_adjusted < ALPHA
-    # A gap that is real, but shown to be too small to matter, is no reason to pay more.
-    cases = [(low > -margin) & (high < margin), shown & (diff > 0), shown & (diff < 0)]
-    verdict = np.select(cases, ["equivalent", "better", "worse"], "undecided")
-    return Comparison(tasks, diff, low, high, p_adjusted, verdict)
+    return sample.estimate(), sample.p_value()
+
+
+def verdicts(gap: Estimate, p_adjusted: Floats, margin: float) -> NDArray[np.str_]:
+    """Equivalent comes first: a gap that is real, but too small to matter, is no reason to pay more."""
+    equivalent = (gap.low > -margin) & (gap.high < margin)
+    significant = p_adjusted < ALPHA
+    better = significant & (gap.mean > 0)
+    worse = significant & (gap.mean < 0)
+    return np.select([equivalent, better, worse], ["equivalent", "better", "worse"], "undecided")
 
 
 def holm(p_values: ArrayLike) -> Floats:
     """Holm's adjustment along the last axis. A NaN is no test, and stays NaN."""
     p = np.atleast_1d(np.asarray(p_values, dtype=float))
     order = np.argsort(p, axis=-1)
-    remaining = np.isfinite(p).sum(axis=-1, keepdims=True) - np.arange(p.shape[-1])
-    stepped = np.maximum.accumulate(np.take_along_axis(p, order, axis=-1) * remaining, axis=-1)
+    ascending = np.take_along_axis(p, order, axis=-1)
+    tests = np.isfinite(p).sum(axis=-1, keepdims=True)
+    tests_left = tests - np.arange(p.shape[-1])
+    stepped = np.maximum.accumulate(ascending * tests_left, axis=-1)
     adjusted = np.take_along_axis(np.minimum(stepped, 1), np.argsort(order, axis=-1), axis=-1)
     return adjusted.reshape(np.shape(p_values))
 
@@ -73,65 +102,78 @@ class _Sample:
 
     The likeliest distribution with a supposed mean `mu` divides each value's weight by
     `1 + tilt * (value - mu)`, and puts any weight left over on the end of the range. Its variance is
-    `(mean - mu) / tilt`.
+    `(mean - mu) / tilt`. The tilt is the Lagrange multiplier of empirical likelihood.
     """
 
     def __init__(self, values: ArrayLike, floor: float) -> None:
         self._floor = floor
-        self._values, self._counts = _tally(np.asarray(values, dtype=float))
+        self._values, self._counts = _distinct_with_counts(np.asarray(values, dtype=float))
         self._tasks = self._counts.sum(axis=-1)
         self._n = np.where(self._tasks > 0, self._tasks, np.nan)
         self._mean = (self._counts * self._values).sum(axis=-1) / self._n
-        squares = (self._counts * (self._values - self._mean[..., None]) ** 2).sum(axis=-1)
-        # What dividing by n - 1 adds to a variance. Without it, coverage dips under 90% at ten tasks.
+        deviations = self._values - self._mean[..., None]
+        squares = (self._counts * deviations**2).sum(axis=-1)
+        # The term s² / n. Without it, coverage dips under 90% at ten tasks.
         self._correction = squares / self._n / np.maximum(self._n - 1, 1)
 
     def estimate(self) -> Estimate:
         with np.errstate(divide="ignore", invalid="ignore"):
-            low, high = (_bisect(self._rejects, end, self._mean) for end in (self._floor, 1))
+            low = _bisect(self._rejects, start=self._floor, inside=self._mean)
+            high = _bisect(self._rejects, start=1, inside=self._mean)
         return Estimate(self._tasks.astype(np.int64), self._mean, low, high)
 
     def p_value(self) -> Floats:
         """Of a true mean of 0, for differences."""
         zero = np.zeros_like(self._mean)
+
+        def is_enough(tilt: Floats) -> Booleans:
+            return ~self._needs_more_tilt(tilt, zero)
+
         with np.errstate(divide="ignore", invalid="ignore"):
-            tilt = _bisect(lambda tilt: ~self._tilts_past(tilt, zero), np.sign(self._mean), zero)
-            z = self._mean * np.sqrt(self._n / (self._mean / tilt + self._correction))
+            tilt = _bisect(is_enough, start=np.sign(self._mean), inside=zero)
+            variance = self._mean / tilt + self._correction
+            z = self._mean * np.sqrt(self._n / variance)
         return np.where(self._mean == 0, 1.0, 2 * ndtr(-np.abs(z)))
 
-    def _rejects(self, mu: Floats) -> NDArray[np.bool_]:
+    def _rejects(self, mu: Floats) -> Booleans:
+        """Whether the variance at `mu` is too small to explain how far the sample's mean is from it."""
         gap = self._mean - mu
-        largest_variance = self._n * (gap / critical_z()) ** 2 - self._correction
-        return np.asarray((largest_variance > 0) & self._tilts_past(gap / largest_variance, mu))
+        variance_needed = self._n * (gap / critical_z()) ** 2 - self._correction
+        has_less_variance = self._needs_more_tilt(gap / variance_needed, mu)
+        return np.asarray((variance_needed > 0) & has_less_variance)
 
-    def _tilts_past(self, tilt: Floats, mu: Floats) -> NDArray[np.bool_]:
+    def _needs_more_tilt(self, tilt: Floats, mu: Floats) -> Booleans:
         """Whether it takes more than this tilt to move the mean to `mu`."""
         offsets = self._values - mu[..., None]
-        remaining = (self._counts * offsets / (1 + tilt[..., None] * offsets)).sum(axis=-1)
-        possible = (1 + tilt * (self._floor - mu) > 0) & (1 + tilt * (1 - mu) > 0)
-        return np.asarray(possible & (remaining * tilt > 0))
+        left_to_move = (self._counts * offsets / (1 + tilt[..., None] * offsets)).sum(axis=-1)
+        floor_has_weight = 1 + tilt * (self._floor - mu) > 0
+        top_has_weight = 1 + tilt * (1 - mu) > 0
+        return np.asarray(floor_has_weight & top_has_weight & (left_to_move * tilt > 0))
 
 
-def _bisect(is_outside: Callable[[Floats], NDArray[np.bool_]], start: ArrayLike, inside: Floats) -> Floats:
+def _bisect(is_outside: Callable[[Floats], Booleans], start: ArrayLike, inside: Floats) -> Floats:
     """The point between `start` and `inside` at which `is_outside` turns false."""
     outside: Floats = np.where(np.isnan(inside), np.nan, start)
-    for _ in range(34):
+    for _ in range(_HALVINGS):
         middle = (outside + inside) / 2
-        moved = is_outside(middle)
-        outside, inside = np.where(moved, middle, outside), np.where(moved, inside, middle)
+        middle_is_outside = is_outside(middle)
+        outside = np.where(middle_is_outside, middle, outside)
+        inside = np.where(middle_is_outside, inside, middle)
     return outside
 
 
-def _tally(values: Floats) -> tuple[Floats, Floats]:
+def _distinct_with_counts(values: Floats) -> tuple[Floats, Floats]:
     """Each sample's distinct values with their counts, since thousands of tasks have only a few scores."""
-    rows = np.sort(values.reshape(int(np.prod(values.shape[:-1])), values.shape[-1]), axis=-1)
+    samples = int(np.prod(values.shape[:-1]))
+    rows = np.sort(values.reshape(samples, values.shape[-1]), axis=-1)
     known = ~np.isnan(rows)
     rows[~known] = 0
-    column = np.cumsum(np.diff(rows, axis=-1, prepend=rows[:, :1]) != 0, axis=-1)
+    starts_new_value = np.diff(rows, axis=-1, prepend=rows[:, :1]) != 0
+    column = np.cumsum(starts_new_value, axis=-1)
     width = int(column.max(initial=0)) + 1
-    place = (column + width * np.arange(len(rows))[:, None]).ravel()
-    distinct = np.zeros(len(rows) * width)
-    distinct[place] = rows.ravel()
-    counts = np.bincount(place, known.ravel(), len(distinct)).astype(float)
+    flat_place = (column + width * np.arange(samples)[:, None]).ravel()
+    distinct = np.zeros(samples * width)
+    distinct[flat_place] = rows.ravel()
+    counts = np.bincount(flat_place, known.ravel(), len(distinct)).astype(float)
     shape = (*values.shape[:-1], width)
     return distinct.reshape(shape), counts.reshape(shape)

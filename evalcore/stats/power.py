@@ -20,16 +20,22 @@ def detectable_gap(tasks: int, variance: float, comparisons: int = 1) -> float:
     `variance` is that of the per-task differences between two cells.
     """
     gaps = np.linspace(0, 1, 10_001)[1:]
-    return float(gaps[_tasks_to_show(gaps, variance, comparisons) <= tasks].min(initial=1))
+    detectable = gaps[_tasks_to_show(gaps, variance, comparisons) <= tasks]
+    return float(detectable.min(initial=1))
 
 
 def tasks_to_settle(differences: "pd.Series[float]", margin: float, comparisons: int = 1) -> float:
     """How many tasks in all would show the gap seen so far, or show that it is within the margin."""
     gap = abs(float(differences.mean()))
+    tasks = len(differences)
     # One imagined disagreement, because a few tasks that all agree do not prove a variance of zero.
-    variance = (len(differences) * float(differences.var(ddof=0)) + 1) / (len(differences) + 1)
-    routes = [(gap, comparisons), (margin - gap, 1)]
-    return min(float(_tasks_to_show(distance, variance, tests)) for distance, tests in routes if distance > 0)
+    variance = (tasks * float(differences.var(ddof=0)) + 1) / (tasks + 1)
+    needed = []
+    if gap > 0:
+        needed.append(float(_tasks_to_show(gap, variance, comparisons)))
+    if gap < margin:
+        needed.append(float(_tasks_to_show(margin - gap, variance, comparisons=1)))
+    return min(needed)
 
 
 def _tasks_to_show(gap: ArrayLike, variance: float, comparisons: int) -> Floats:

@@ -11,6 +11,8 @@ from pathlib import Path
 from evalcore.errors import Refusal
 from evalcore.secrets import read_api_key, redact
 from evalcore.settings import Settings
+from evalcore.tracing.client import BraintrustClient
+from evalcore.tracing.errors import BraintrustError, SdkChanged
 
 log = logging.getLogger("evalcore")
 
@@ -18,29 +20,38 @@ PATIENCE_S = 10.0
 """For one request with its retries. A dead server costs a run half of it at the start, and all at the end."""
 
 
-def api_key() -> str:
+_sdk_has_changed = False
+"""What the last `check` found. It has warned, so `tracing` then does nothing."""
+
+
+def braintrust_api_key() -> str:
     return read_api_key(["BRAINTRUST_API_KEY"])
 
 
 def check(settings: Settings, labels: Sequence[str]) -> None:
-    """Before any spend: say that tracing is on, and refuse a bad key or baseline."""
+    """Before any spend: say that tracing is on, and refuse a bad API key or baseline."""
+    global _sdk_has_changed
+    _sdk_has_changed = False
     if not _is_on(settings):
         return
-    from evalcore.tracing.server import Server, ServerError
-
-    project, baseline = settings.braintrust.project, settings.braintrust.baseline
+    project = settings.braintrust.project
+    baseline = settings.braintrust.baseline
     if not project.strip():
         raise Refusal("braintrust.project is empty. Name a project, or set braintrust.enabled=false.")
     note = f"Tracing to Braintrust, project '{project}' (braintrust.enabled=false turns it off)."
     try:
-        with closing(Server(api_key(), project, PATIENCE_S / 2)) as server:
-            found = baseline is None or baseline in labels or server.find(name=baseline)
+        with closing(BraintrustClient(braintrust_api_key(), project, PATIENCE_S / 2)) as client:
+            is_known = baseline is None or baseline in labels or client.find_experiment(name=baseline)
     except Refusal as refusal:
         raise Refusal(f"{refusal} To run without tracing, set braintrust.enabled=false.") from None
-    except ServerError as error:  # the one warning comes at the end, if it is still needed
+    except SdkChanged as error:
+        _sdk_has_changed = True
+        log.warning("This run is not traced to Braintrust (%s). `evalcore push` uploads it later.", error)
+        return
+    except BraintrustError as error:  # the one warning comes at the end, if it is still needed
         log.info("%s It is not answering (%s), so the upload will keep trying.", note, error)
         return
-    if not found:
+    if not is_known:
         raise Refusal(
             f"braintrust.baseline: '{baseline}' is neither a cell nor an experiment in project '{project}'. "
             f"The cells are: {', '.join(labels)}."
@@ -51,16 +62,17 @@ def check(settings: Settings, labels: Sequence[str]) -> None:
 @contextmanager
 def tracing(folder: Path, settings: Settings) -> Iterator[None]:
     """Upload the folder's trials while the block runs, and what is left when it ends."""
-    follower = None
-    if _is_on(settings):
+    process = None
+    if _is_on(settings) and not _sdk_has_changed:
         try:
-            follower = _start(folder)
+            process = _start(folder)
         except OSError as error:
             warn_incomplete(folder, str(error))
     try:
         yield
     finally:
-        if follower and (reason := _finish(follower)):
+        reason = _finish(process) if process else ""
+        if reason:
             warn_incomplete(folder, reason)
 
 
@@ -73,13 +85,13 @@ def warn_incomplete(folder: Path, reason: str) -> None:
 
 
 def _is_on(settings: Settings) -> bool:
-    return settings.braintrust.enabled and bool(api_key())
+    return settings.braintrust.enabled and bool(braintrust_api_key())
 
 
 def _start(folder: Path) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         # -P keeps a braintrust.py in the user's folder from being taken for the SDK.
-        [sys.executable, "-P", "-m", f"{__package__}.follower", folder.absolute(), str(PATIENCE_S)],
+        [sys.executable, "-P", "-m", f"{__package__}.upload_process", folder.absolute(), str(PATIENCE_S)],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -90,21 +102,21 @@ def _start(folder: Path) -> subprocess.Popen[bytes]:
     )
 
 
-def _finish(follower: subprocess.Popen[bytes]) -> str:
+def _finish(process: subprocess.Popen[bytes]) -> str:
     """Wait for the upload, and give the reason if it is incomplete. Its first failure now ends it."""
-    assert follower.stdin and follower.stdout
-    with follower:
+    assert process.stdin and process.stdout
+    with process:
         try:
             with suppress(OSError):  # it has died already
-                follower.stdin.write(b"\n")
+                process.stdin.write(b"\n")
             try:
-                follower.wait(3)
+                process.wait(3)
             except subprocess.TimeoutExpired:
                 log.info("Finishing the upload to Braintrust. Ctrl-C leaves the rest for later.")
-                follower.wait()
+                process.wait()
         except KeyboardInterrupt:  # this ends the wait alone, so that the reports are still written
-            follower.kill()
+            process.kill()
             return "interrupted"
-        if follower.returncode == 0:
+        if process.returncode == 0:
             return ""
-        return follower.stdout.read().decode(errors="replace") or "the uploading process stopped"
+        return process.stdout.read().decode(errors="replace") or "the uploading process stopped"

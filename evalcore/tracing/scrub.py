@@ -1,54 +1,48 @@
-"""Making values fit to leave this machine: no key, no local path, nothing very long."""
+"""Making values fit to leave this machine: no API key, no local path, nothing very long."""
 
 import math
-import os
 import re
 import sys
 from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import Any
-from urllib.parse import quote
 
+from evalcore.report.local_paths import FolderHider, home_folder
 from evalcore.secrets import redact
 from evalcore.store.manifest import Manifest
 from evalcore.text import encodable
 
 MAX_CHARS = 10_000  # the usual budget's hits just fit
 MAX_ITEMS = 100
+_SHORT_CHARS = 100
 _PASSWORD = re.compile(r"(?<=://)[^/\s:@]+:[^/\s@]+@")
 
 
 class Scrubber:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
-        configs = [[cell.config, [judge.config for judge in cell.judges]] for cell in manifest.cells]
-        home = os.path.expanduser("~")  # noqa: PTH111 - pathlib's raises for a user who has none
-        here = [folder.absolute(), Path.cwd(), Path(home), Path(sys.prefix), Path(__file__).parents[2]]
-        # A folder such as /usr or /app gives nothing away, and web pages are full of them.
-        places = {*_folders(configs), *(path for path in here if len(path.parts) > 2)}
-        spellings = {text for path in places for text in (str(path), path.as_posix(), quote(path.as_posix()))}
-        longest_first = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
-        # Not where the same letters are part of a web address, or of a longer name.
-        self._local = re.compile(rf"(?<![\w.~%-])(?:{longest_first})(?![\w-])")
-        self._spellings = tuple(spellings)
-        self._short = lru_cache(4096)(self._text)  # field names and labels recur in every span
+        self._hide_folders = FolderHider(_local_folders(folder, manifest), "…")
+        self._short_text = lru_cache(4096)(self._text)  # field names and labels recur in every span
 
     def __call__(self, value: Any) -> Any:
         """A copy of JSON-like data that is safe to upload."""
         if isinstance(value, str):
-            return self._short(value) if len(value) < 100 else self._text(value)
+            return self._short_text(value) if len(value) < _SHORT_CHARS else self._text(value)
         if isinstance(value, dict):
-            return {self._short(name): self(item) for name, item in value.items()}
+            return {self._short_text(name): self(item) for name, item in value.items()}
         if isinstance(value, list | tuple):
-            rest = [f"[{len(value) - MAX_ITEMS:,} more items cut]"] if len(value) > MAX_ITEMS else []
-            return [self(item) for item in value[:MAX_ITEMS]] + rest
-        return None if isinstance(value, float) and not math.isfinite(value) else value
+            items = [self(item) for item in value[:MAX_ITEMS]]
+            if len(value) > MAX_ITEMS:
+                items.append(f"[{len(value) - MAX_ITEMS:,} more items cut]")
+            return items
+        if isinstance(value, float) and not math.isfinite(value):
+            return None
+        return value
 
     def _text(self, text: str) -> str:
         text = redact(encodable(text)).replace("\0", "\ufffd")
-        if any(spelling in text for spelling in self._spellings):  # much quicker than the pattern
-            text = self._local.sub("…", text)
-        if "@" in text:
+        text = self._hide_folders(text)
+        if "@" in text:  # much quicker than the pattern
             text = _PASSWORD.sub("", text)
         if len(text) <= MAX_CHARS:
             return text
@@ -56,12 +50,30 @@ class Scrubber:
         return f"{text[: MAX_CHARS - tail]}\n[{len(text) - MAX_CHARS:,} characters cut]\n{text[-tail:]}"
 
 
-def _folders(config: Any) -> Iterator[PurePosixPath | PureWindowsPath]:
+def _local_folders(folder: Path, manifest: Manifest) -> Iterator[PurePath]:
+    installed_in = Path(__file__).parents[2]
+    for path in (folder.absolute(), Path.cwd(), home_folder(), Path(sys.prefix), installed_in):
+        if _may_name_a_person(path):
+            yield path
+    for cell in manifest.cells:
+        yield from _folders_named_in(cell.config)
+        for judge in cell.judges:
+            yield from _folders_named_in(judge.config)
+
+
+def _folders_named_in(config: Any) -> Iterator[PurePath]:
     """The folder of each absolute path in a config, which may have been written on another system."""
-    if isinstance(config, dict | list):
-        for item in config.values() if isinstance(config, dict) else config:
-            yield from _folders(item)
+    if isinstance(config, dict):
+        yield from _folders_named_in(list(config.values()))
+    elif isinstance(config, list):
+        for item in config:
+            yield from _folders_named_in(item)
     elif isinstance(config, str):
         path = PurePosixPath(config) if config.startswith("/") else PureWindowsPath(config)
-        if path.is_absolute() and len(path.parts) > 2:
+        if path.is_absolute() and _may_name_a_person(path):
             yield path.parent
+
+
+def _may_name_a_person(path: PurePath) -> bool:
+    """A folder such as /usr or /app gives nothing away, and web pages are full of them."""
+    return len(path.parts) > 2

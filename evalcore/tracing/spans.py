@@ -31,16 +31,20 @@ class Trace:
     def __init__(self, store: Store, cell: CellEntry, slot: Slot, further: Mapping[str, set[str]]) -> None:
         assert slot.trial
         self.id = trace_id(store, cell, slot)
-        self._store, self._cell, self._slot, self._trial = store, cell, slot, slot.trial
+        self._store = store
+        self._cell = cell
+        self._slot = slot
+        self._trial = slot.trial
         self._further = further
         self._private = cell.private and not store.manifest.settings.share_private
         self._verdicts = [(judge, store.verdict(slot, judge)) for judge in cell.judges]
 
     def version(self) -> str:
         """Changes whenever the spans would, and needs no call to be read."""
-        verdicts = [
-            (verdict and verdict.id, self._scores(judge, verdict)) for judge, verdict in self._verdicts
-        ]
+        verdicts = []
+        for judge, verdict in self._verdicts:
+            verdict_id = verdict.id if verdict else None
+            verdicts.append((verdict_id, self._scores(judge, verdict)))
         cell = self._cell.label, self._cell.names, self._private
         return digest(RECIPE, cell, self._slot.task.model_dump(), self._trial.id, self._trial.calls, verdicts)
 
@@ -53,15 +57,17 @@ class Trace:
         yield from self._calls(trial.calls, task, self._cell.options["model"].get("name", ""))
         for judge, verdict in self._verdicts:
             if verdict:
-                score = self._score(judge, verdict, root)
+                score = self._judge_span(judge, verdict, root)
                 yield score
                 for span in self._calls(verdict.calls, score, judge.options.get("model.name", "")):
                     span["span_attributes"]["purpose"] = "scorer"
                     yield span
 
     def _root(self) -> Span:
-        trial, task, cell = self._trial, self._slot.task, self._cell
-        first = self._verdicts[0][1]
+        trial = self._trial
+        task = self._slot.task
+        cell = self._cell
+        _, first = self._verdicts[0]
         unjudged = first is not None and first.grade is None
         scores: dict[str, float | None] = {}
         for judge, verdict in self._verdicts:
@@ -73,15 +79,16 @@ class Trace:
             "repeat": trial.repeat,
             "status": Status.UNSCORED if unjudged else trial.status,
             "out_of_budget": trial.out_of_budget,
-            "cause": first and first.cause,
+            "cause": first.cause if first else None,
             "flags": first.flags if first else (),
-            "task": self._text(task.metadata),
+            "task": self._unless_private(task.metadata),
         }
+        output = {"answer": trial.answer, **trial.output} if trial.output else trial.answer
         return self._span("root", None, "trial", "eval", trial.started_at, trial.ended_at) | {
             "input": self._input(task),
-            "expected": self._text(_gold(task)),
-            "output": self._text({"answer": trial.answer, **trial.output} if trial.output else trial.answer),
-            "error": self._text(trial.error) or None,
+            "expected": self._unless_private(_gold(task)),
+            "output": self._unless_private(output),
+            "error": self._unless_private(trial.error) or None,
             "scores": scores | {MAIN_SCORE: scores[cell.judges[0].label]},
             "metadata": metadata,
         }
@@ -90,25 +97,31 @@ class Trace:
         """Braintrust pairs rows whose inputs are equal, so this holds nothing about the cell or the run."""
         if self._private:
             return {"id": task.id, "question": WITHHELD, "digest": digest(task.question, task.inputs)}
-        return {"id": task.id, "question": task.question} | ({"inputs": task.inputs} if task.inputs else {})
+        if task.inputs:
+            return {"id": task.id, "question": task.question, "inputs": task.inputs}
+        return {"id": task.id, "question": task.question}
 
     def _scores(self, judge: JudgeEntry, verdict: Verdict | None) -> dict[str, float | None]:
         if not verdict or not verdict.grade or self._trial.status == Status.UNSCORED:
             return {judge.label: None}
-        score, further = verdict.grade.score, verdict.grade.scores
+        score = verdict.grade.score
+        further = verdict.grade.scores
         if self._trial.status == Status.VENDOR_ERROR:  # a miss in each of them, as in summary.csv
             further = dict.fromkeys(sorted(self._further.get(judge.key, ())), score)
         return {judge.label: score} | {f"{judge.label}.{name}": value for name, value in further.items()}
 
-    def _score(self, judge: JudgeEntry, verdict: Verdict, root: Span) -> Span:
+    def _judge_span(self, judge: JudgeEntry, verdict: Verdict, root: Span) -> Span:
         span = self._span(judge.key, root, judge.label, "score", verdict.started_at, verdict.ended_at)
         span["span_attributes"]["purpose"] = "scorer"
-        scores, grade = self._scores(judge, verdict), verdict.grade
+        scores = self._scores(judge, verdict)
+        grade = verdict.grade
         return span | {
-            "output": grade and {"score": scores[judge.label], "reason": self._text(grade.reason)},
-            "error": self._text(verdict.error) or None,
+            "output": {"score": scores[judge.label], "reason": self._unless_private(grade.reason)}
+            if grade
+            else None,
+            "error": self._unless_private(verdict.error) or None,
             "scores": scores,
-            "metadata": {"details": self._text(grade.details)} if grade and grade.details else None,
+            "metadata": {"details": self._unless_private(grade.details)} if grade and grade.details else None,
         }
 
     def _calls(self, ids: Sequence[str], parent: Span, model: str) -> Iterator[Span]:
@@ -116,29 +129,32 @@ class Trace:
         sent = conversations(calls)
         for number, call in enumerate(calls):
             kind = "llm" if call.kind == "chat" else "tool"
-            name = {"chat": model, "tool": call.request.get("name")}.get(call.kind) or call.kind
+            name = _span_name(call, model)
             ended_at = call.started_at + call.latency_ms / 1000
             span = self._span(f"{parent['id']}/{number}", parent, name, kind, call.started_at, ended_at)
-            span |= self._chat(call, sent[call.id], model) if call.kind == "chat" else self._tool(call)
+            if call.kind == "chat":
+                span |= self._chat(call, sent[call.id], model)
+            else:
+                span |= self._tool(call)
             span["metrics"] |= _metrics(call)
             span["metadata"]["retries"] = call.retries
-            span["error"] = call.fault and f"{call.fault}: {self._text(call.error)}"
+            span["error"] = f"{call.fault}: {self._unless_private(call.error)}" if call.fault else None
             yield span
 
     def _chat(self, call: Call, messages: list[Message], model: str) -> Span:
         kept = call.request["kept"]  # those are on the spans before this one
         return {
-            "input": self._text([_readable(message) for message in messages[kept:]]),
-            "output": self._text(call.message and _readable(call.message)),
+            "input": self._unless_private([_readable(message) for message in messages[kept:]]),
+            "output": self._unless_private(_readable(call.message) if call.message else None),
             "metadata": {"model": model, "earlier_messages": kept, "finish_reason": call.finish_reason},
         }
 
     def _tool(self, call: Call) -> Span:
         urls = [hit.url for hit in call.hits[: call.kept_hits]]
         return {
-            "input": self._text(call.request),
-            "output": self._text(call.shown or call.answer),
-            "metadata": {"hits": len(urls), "urls": self._text(urls)},
+            "input": self._unless_private(call.request),
+            "output": self._unless_private(call.shown or call.answer),
+            "metadata": {"hits": len(urls), "urls": self._unless_private(urls)},
         }
 
     def _span(self, role: str, parent: Span | None, name: str, kind: str, start: float, end: float) -> Span:
@@ -147,15 +163,23 @@ class Trace:
             "id": span_id,
             "span_id": span_id[:16],
             "root_span_id": self.id,
-            "span_parents": parent and [parent["span_id"]],
+            "span_parents": [parent["span_id"]] if parent else None,
             "span_attributes": {"name": name, "type": kind},
             "created": datetime.fromtimestamp(start, UTC).isoformat(),
             "metrics": {"start": start, "end": end},
         }
 
-    def _text(self, value: Any) -> Any:
+    def _unless_private(self, value: Any) -> Any:
         """Anything that could quote the dataset passes through here."""
         return WITHHELD if self._private and value else value
+
+
+def _span_name(call: Call, model: str) -> str:
+    if call.kind == "chat" and model:
+        return model
+    if call.kind == "tool":
+        return str(call.request.get("name") or call.kind)
+    return call.kind
 
 
 def _gold(task: Task) -> Any:
@@ -172,7 +196,8 @@ def _readable(message: Message) -> Message:
 
 def _metrics(call: Call) -> dict[str, float]:
     metrics = {} if call.cost_usd is None else {"estimated_cost": call.cost_usd}
-    if usage := call.usage:
+    usage = call.usage
+    if usage:
         metrics |= {
             "prompt_tokens": usage.input_tokens,
             "completion_tokens": usage.output_tokens,

@@ -19,17 +19,16 @@ def command(
     flips: Annotated[int, typer.Option(min=0, help="How many flipped tasks to list for each cell.")] = 10,
 ) -> None:
     """Compare two sweeps: the change in score, the config that differs and the tasks that flipped."""
-    from evalcore.report.compare import compare_sweeps
+    from evalcore.report.changes.compare import SweepComparison
     from evalcore.report.render.terminal import print_table
     from evalcore.report.sweep import Sweep
 
-    change = compare_sweeps(Sweep(before), Sweep(after))
+    comparison = SweepComparison(Sweep(before), Sweep(after))
     out = console.out()
-    for table in (change.scores, change.config, *change.flips(flips)):
-        if not table.frame.empty:
-            print_table(table, out)
+    for table in comparison.tables(most_flips=flips):
+        print_table(table, out)
     out.print()
-    for sentence in change.sentences():
+    for sentence in comparison.sentences():
         out.print(Text(printable(sentence)), soft_wrap=not out.is_terminal)
-    if fail_on_regression and (change.regressions or change.untested):
+    if fail_on_regression and (comparison.regressions or comparison.untested):
         raise typer.Exit(1)

@@ -32,11 +32,12 @@ def command(
     from evalcore.report.sweep import Sweep
 
     sweep = Sweep(folder)
+    destination = to or folder / "export"
     with TemporaryDirectory() as scratch:  # so that nothing is replaced before every name is known
-        drafts = [
-            path for exporter in _exporters(sweep, name) for path in exporter.export(sweep, Path(scratch))
-        ]
-        targets = {(to or folder / "export") / draft.relative_to(scratch): draft for draft in drafts}
+        targets = {}
+        for exporter in _exporters(sweep, name):
+            for draft in exporter.export(sweep, Path(scratch)):
+                targets[destination / draft.relative_to(scratch)] = draft
         _place(targets)
     for target in targets:
         out().print(printable(str(target)), soft_wrap=True)
@@ -54,7 +55,8 @@ def _exporters(sweep: "Sweep", name: str | None) -> "list[Exporter]":
 
     names = [name] if name else registry.names(Exporter)
     exporters = [registry.find(Exporter, name)(name=name) for name in names]
-    if suitable := [exporter for exporter in exporters if exporter.suits(sweep)]:
+    suitable = [exporter for exporter in exporters if exporter.suits(sweep)]
+    if suitable:
         return suitable
     judges = ", ".join(sorted({judge.label for cell in sweep.manifest.cells for judge in cell.judges}))
     raise Refusal(
@@ -67,7 +69,8 @@ def _place(targets: dict[Path, Path]) -> None:
     from evalcore.store.manifest import MANIFEST
 
     for target in targets:
-        if ((place := target.resolve().parent) / MANIFEST).exists():
+        place = target.resolve().parent
+        if (place / MANIFEST).exists():
             raise Refusal(
                 f"{place} is a sweep's folder, whose files must not be replaced. Choose another --to."
             )

@@ -16,22 +16,23 @@ def command(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A sweep'
     """Upload a sweep to Braintrust, or what an earlier upload left."""
     from evalcore.store.braintrust_links import links
     from evalcore.store.reader import Store
-    from evalcore.tracing.live import api_key, warn_incomplete
-
-    store = Store(folder)
-    if not (key := api_key()):
-        raise Refusal("BRAINTRUST_API_KEY is not set. Put it in the environment or in ./.env.")
-
-    from evalcore.tracing.server import ServerError
+    from evalcore.tracing.errors import BraintrustError
+    from evalcore.tracing.live import braintrust_api_key, warn_incomplete
     from evalcore.tracing.upload import uploading
 
+    store = Store(folder)
+    api_key = braintrust_api_key()
+    if not api_key:
+        raise Refusal("BRAINTRUST_API_KEY is not set. Put it in the environment or in ./.env.")
+
     try:
-        with console.err().status("Uploading to Braintrust"), uploading(store, key, PATIENCE_S) as upload:
+        with console.err().status("Uploading to Braintrust"), uploading(store, api_key, PATIENCE_S) as upload:
             changed = upload.everything()
-    except (ServerError, OSError) as error:
+    except (BraintrustError, OSError) as error:
         warn_incomplete(folder, str(error))
         raise typer.Exit(1) from None
-    out, urls = console.out(), links(folder)
+    out = console.out()
+    urls = links(folder)
     out.print(f"Sent {plural(changed, 'trace')}." if changed else "Braintrust is already up to date.")
     for cell in store.manifest.cells:
         out.print(printable(f"{cell.label}  {urls[cell.id]}"), soft_wrap=True)

@@ -27,7 +27,8 @@ def command(
     from evalcore.report.sweep import Sweep
     from evalcore.store.manifest import read_manifest
 
-    sweep = Sweep(folder, apply_settings(read_manifest(folder).settings, overrides or [], allowed=_SETTINGS))
+    settings = apply_settings(read_manifest(folder).settings, overrides or [], allowed=_SETTINGS)
+    sweep = Sweep(folder, settings)
     try:
         write_reports(sweep)
     except OSError as error:

@@ -29,42 +29,48 @@ def command(
     from evalcore.results.task_lookup import find_task
     from evalcore.store.reader import Store
 
-    store, console = Store(folder), out()
+    store = Store(folder)
+    console = out()
     previous = None
     for cell, found in find_task(store, task):
         if found != previous:  # two datasets may use the same id
-            console.print(_block(_about(found)))
+            console.print(_block(_task_rows(found)))
             previous = found
         for repeat in range(cell.repeats):
             title = f"{cell.label}, repeat {repeat + 1}" if cell.repeats > 1 else cell.label
             console.print()
             console.rule(_text(title, "bold"), align="left", style="dim")
-            console.print(_block(_story(read_transcript(store, cell, found, repeat), found, full)))
+            transcript = read_transcript(store, cell, found, repeat)
+            console.print(_block(_transcript_rows(transcript, found, full)))
 
 
-def _about(task: "Task") -> Iterator[tuple[str, Text]]:
+def _task_rows(task: "Task") -> Iterator[tuple[str, Text]]:
     yield "Task", _text(task.id)
     yield "Question", _text(task.question, "bold")
-    yield from (("Gold", _text(gold)) for gold in task.gold)
-    yield from (("Source", _text(url)) for url in task.urls)
+    for gold in task.gold:
+        yield "Gold", _text(gold)
+    for url in task.urls:
+        yield "Source", _text(url)
 
 
-def _story(transcript: "Transcript", task: "Task", full: bool) -> Iterator[tuple[str, Text]]:
+def _transcript_rows(transcript: "Transcript", task: "Task", full: bool) -> Iterator[tuple[str, Text]]:
     def cut(text: str) -> str:
         return text if full else excerpt(" ".join(text.split()), SNIPPET_CHARS, task.gold)
 
     for step in transcript.steps:
         facts = _text(f"  ({step.facts})" if step.facts else "", "dim")
         parts = [_text(step.request) + facts, _text(step.error, "red"), _text(cut(step.text))]
-        yield "Ask" if step.kind == "answer" else step.kind.capitalize(), _lines(parts)
+        heading = "Ask" if step.kind == "answer" else step.kind.capitalize()
+        yield heading, _lines(parts)
         for rank, hit in enumerate(step.hits, 1):
             yield f"{rank}.", _lines([_text(hit.title), _text(hit.url, "cyan"), _text(cut(hit.text), "dim")])
     if transcript.answer:
         yield "Answer", _text(transcript.answer, "bold")
     if transcript.problem:
         yield "Status", _lines([_text(transcript.problem, "red"), _text(transcript.error)])
-    for ruling in transcript.rulings:
-        yield "Verdict", _lines([_text(f"{ruling.judge}: {ruling.outcome}"), _text(ruling.reason, "dim")])
+    for verdict in transcript.verdicts:
+        outcome = _text(f"{verdict.judge}: {verdict.outcome}")
+        yield "Verdict", _lines([outcome, _text(verdict.reason, "dim")])
 
 
 def _block(rows: Iterator[tuple[str, Text]]) -> RenderableType:

@@ -1,50 +1,95 @@
 """What a reader must know before trusting the tables."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
 from evalcore.errors import suggest
-from evalcore.report.findings.breakdowns import metadata_columns
-from evalcore.report.findings.flags import Flagged
-from evalcore.results.groups import contests
+from evalcore.report.findings.flags import tasks_flagged
+from evalcore.report.findings.tables.breakdowns import metadata_columns
+from evalcore.results.costs import ACCOUNTS
+from evalcore.results.groups import ranking_groups
 from evalcore.results.sweep import SweepResults
 from evalcore.text import excerpt, listed, plural
 
 
-def caveats(sweep: SweepResults, flagged: Flagged) -> Iterator[str]:
-    summary = sweep.summary
-    if late := list(summary["cell"][~summary["latency_trusted"]]):
+def caveats(sweep: SweepResults) -> list[str]:
+    return [sentence for caveat in _CAVEATS for sentence in caveat(sweep)]
+
+
+def _untrusted_latency(sweep: SweepResults) -> Iterator[str]:
+    untrusted = list(sweep.summary["cell"][~sweep.summary["latency_trusted"]])
+    if untrusted:
         yield (
-            f"Latency could not be trusted for {listed(late)}: this machine was too busy to time the "
+            f"Latency could not be trusted for {listed(untrusted)}: this machine was too busy to time the "
             "replies. Lower concurrency or max_lag_ms, or add workers, and run into a new folder."
         )
-    for account in ("search", "model", "judge"):
-        if unpriced := list(summary["cell"][summary[f"{account}_cost_usd"].isna()]):
+
+
+def _unknown_costs(sweep: SweepResults) -> Iterator[str]:
+    for account in ACCOUNTS:
+        unpriced = list(sweep.summary["cell"][sweep.summary[f"{account}_cost_usd"].isna()])
+        if unpriced:
             yield f"The {account} cost of {listed(unpriced)} is unknown, because some calls have no price."
-    if any(len({cell.entry.tasks for cell in contest}) > 1 for contest in contests(sweep.cells)):
-        yield "Some cells in one table ran different tasks. Go by the gaps, which use the tasks they share."
-    if leaked := {task for (_, task), flags in flagged.items() if "benchmark_in_hits" in flags}:
+
+
+def _different_tasks(sweep: SweepResults) -> Iterator[str]:
+    for group in ranking_groups(sweep.cells):
+        task_lists = {cell.entry.tasks for cell in group}
+        if len(task_lists) > 1:
+            yield "Some cells in one table ran different tasks. Go by the gaps, which use the tasks they share."
+            return
+
+
+def _leaked_benchmark(sweep: SweepResults) -> Iterator[str]:
+    leaked = tasks_flagged(sweep.cells, "benchmark_in_hits")
+    if leaked:
         yield f"Search found the benchmark itself in {plural(len(leaked), 'task')}. That inflates scores."
-    yield from _unscored(sweep)
-    known = metadata_columns(sweep.cells) if sweep.settings.by else []
-    for name in sweep.settings.by or ():
+
+
+def _commonest_unscored_error(sweep: SweepResults) -> Iterator[str]:
+    errors = []
+    for cell in sweep.cells:
+        if cell.label not in sweep.withheld:
+            of_unscored = cell.grades.frame["error"][~cell.grades.scored]
+            errors += of_unscored[of_unscored != ""].tolist()
+    if errors:
+        commonest = pd.Series(errors).mode()[0]
+        yield f"The commonest cause of unscored trials: {excerpt(commonest, 300)}"
+
+
+def _judges_behind(sweep: SweepResults) -> Iterator[str]:
+    behind = set()
+    for cell in sweep.cells:
+        for label, grades in cell.judges.items():
+            if (cell.grades.scored & ~grades.scored).any():
+                behind.add(label)
+    for label in sorted(behind):
+        yield f"The judge {label} has not graded every trial, so its columns cover fewer of them."
+
+
+def _unknown_metadata_columns(sweep: SweepResults) -> Iterator[str]:
+    if not sweep.settings.by:
+        return
+    known = metadata_columns(sweep.cells)
+    for name in sweep.settings.by:
         if name not in known:
             yield f"No task has the metadata column '{name}'. {suggest(name, known)}"
+
+
+def _private_text(sweep: SweepResults) -> Iterator[str]:
     if sweep.withheld:
         yield "A private dataset's text is left out of the reports. share_private=true puts it in."
 
 
-def _unscored(sweep: SweepResults) -> Iterator[str]:
-    shown = [cell.grades for cell in sweep.cells if cell.label not in sweep.withheld]
-    errors = [error for grades in shown for error in grades.frame["error"][~grades.scored].tolist() if error]
-    if errors:
-        yield f"The commonest cause of unscored trials: {excerpt(pd.Series(errors).mode()[0], 300)}"
-    behind = {
-        label
-        for cell in sweep.cells
-        for label, grades in cell.judges.items()
-        if (cell.grades.scored & ~grades.scored).any()
-    }
-    for label in sorted(behind):
-        yield f"The judge {label} has not graded every trial, so its columns cover fewer of them."
+_CAVEATS: tuple[Callable[[SweepResults], Iterator[str]], ...] = (
+    _untrusted_latency,
+    _unknown_costs,
+    _different_tasks,
+    _leaked_benchmark,
+    _commonest_unscored_error,
+    _judges_behind,
+    _unknown_metadata_columns,
+    _private_text,
+)
+"""In the order in which they are said."""

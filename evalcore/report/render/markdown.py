@@ -1,55 +1,29 @@
 """report.md."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
 from evalcore.report.config_text import command_text
 from evalcore.report.sweep import Sweep
-from evalcore.report.tables import Table
+from evalcore.report.table import ReportTable
 from evalcore.text import excerpt, printable
 
 _MOST_ROWS = 200
-# An underscore inside a word is plain text, and escaping it would spoil every preset's name.
-_SYNTAX = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-]+(?= )|(?<=www)\.|:(?=//)|(?<=\w)@")
+_MOST_CHARS = 300  # in a table's cell
+_SYNTAX = re.compile(
+    r"""
+    [\\`*\[\]|~$]                    # emphasis, code, links, tables and formulas
+    | (?<![^\W_])_ | _(?![^\W_])     # an underscore, unless inside a word, as in a preset's name
+    | ^[#+-]+(?=[ ])                 # the start of a heading or a list
+    | (?<=www)\. | :(?=//) | (?<=\w)@  # addresses that would become links
+    """,
+    re.VERBOSE,
+)
 
 
 def render(sweep: Sweep) -> str:
     return "\n\n".join(_blocks(sweep)) + "\n"
-
-
-def _blocks(sweep: Sweep) -> Iterator[str]:
-    findings = sweep.findings
-    yield f"# Results of {escape(sweep.manifest.name)}"
-    for board in findings.boards:
-        yield f"## {escape(board.title)}"
-        yield "\n".join(f"- {escape(sentence)}" for sentence in board.sentences)
-        yield from _table(board.leaderboard)
-        for table in board.tables:
-            yield f"### {escape(table.caption)}"
-            yield from _table(table)
-    if findings.notes:
-        yield "## Caveats"
-        yield "\n".join(f"- {escape(note)}" for note in findings.notes)
-    for table in findings.tables:
-        yield f"## {escape(table.caption)}"
-        yield from _table(table)
-    if findings.links:
-        yield "## In Braintrust"
-        urls = {label: quote(url, safe=":/?&=%#") for label, url in findings.links.items()}
-        yield "\n".join(f"- [{escape(label)}]({url})" for label, url in urls.items())
-    yield "## Commands"
-    commands = (command_text(command) for command in sweep.manifest.commands)
-    yield "\n".join(f"    {line}" for command in commands for line in printable(command).split("\n"))
-
-
-def _table(table: Table) -> Iterator[str]:
-    rule = ["--:" if numeric else "---" for numeric in table.numeric]
-    rows = [[escape(excerpt(cell, 300)) for cell in row] for row in [table.headings, *table.rows(_MOST_ROWS)]]
-    yield "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], rule, *rows[1:]])
-    cut = f"The first {_MOST_ROWS} of {len(table.frame):,} rows." if len(table.frame) > _MOST_ROWS else ""
-    if note := f"{cut} {table.note}".strip():
-        yield escape(note)
 
 
 def escape(text: str) -> str:
@@ -57,3 +31,55 @@ def escape(text: str) -> str:
     line = printable(" ".join(text.split()))
     line = line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return _SYNTAX.sub(r"\\\g<0>", line)
+
+
+def _blocks(sweep: Sweep) -> Iterator[str]:
+    findings = sweep.findings
+    yield f"# Results of {escape(sweep.manifest.name)}"
+    for board in findings.boards:
+        yield f"## {escape(board.title)}"
+        yield _bullets(board.sentences)
+        yield from _table(board.leaderboard)
+        for table in board.tables:
+            yield f"### {escape(table.caption)}"
+            yield from _table(table)
+    if findings.notes:
+        yield "## Caveats"
+        yield _bullets(findings.notes)
+    for table in findings.tables:
+        yield f"## {escape(table.caption)}"
+        yield from _table(table)
+    if findings.links:
+        yield "## In Braintrust"
+        yield "\n".join(f"- {_link(label, url)}" for label, url in findings.links.items())
+    yield "## Commands"
+    yield "\n".join(_code(command_text(command)) for command in sweep.manifest.commands)
+
+
+def _bullets(sentences: Iterable[str]) -> str:
+    return "\n".join(f"- {escape(sentence)}" for sentence in sentences)
+
+
+def _link(text: str, url: str) -> str:
+    return f"[{escape(text)}]({quote(url, safe=':/?&=%#')})"
+
+
+def _code(text: str) -> str:
+    return "\n".join(f"    {line}" for line in printable(text).split("\n"))
+
+
+def _table(table: ReportTable) -> Iterator[str]:
+    alignments = ["--:" if numeric else "---" for numeric in table.numeric]
+    lines = [_row(table.headings), f"| {' | '.join(alignments)} |"]
+    lines += [_row(row) for row in table.rows(_MOST_ROWS)]
+    yield "\n".join(lines)
+    note = table.note
+    if len(table.frame) > _MOST_ROWS:
+        note = f"The first {_MOST_ROWS} of {len(table.frame):,} rows. {note}"
+    if note:
+        yield escape(note)
+
+
+def _row(texts: list[str]) -> str:
+    escaped = [escape(excerpt(text, _MOST_CHARS)) for text in texts]
+    return f"| {' | '.join(escaped)} |"

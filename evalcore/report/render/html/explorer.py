@@ -1,6 +1,5 @@
 """The task explorer's data: as many tasks and transcripts as fit, those where vendors disagree first."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,19 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalcore.records import Task
-from evalcore.report.config_text import without_home
+from evalcore.report.local_paths import without_home
+from evalcore.report.render.html.task_json import (
+    EXCERPTS,
+    WHOLE,
+    Lengths,
+    question_and_gold,
+    script_json,
+    trial_data,
+)
 from evalcore.report.sweep import Sweep
-from evalcore.report.transcript import Step, Transcript, read_transcript
+from evalcore.report.transcript import read_transcript
 from evalcore.results.cells import CellResults
 from evalcore.results.groups import grouped
-from evalcore.text import excerpt, plural, printable
+from evalcore.text import plural
 
 LIST_BYTES = 2_500_000
 TRANSCRIPT_BYTES = 5_000_000
 MAX_CALLS = 6_000  # to read from disk, where one may be far larger than its excerpt
 DISAGREEMENT = 0.25
-LIST_CHARS, SNIPPET_CHARS, PROSE_CHARS = 200, 300, 4_000
+_LIST_CHARS = 200
+_BYTES_AROUND_A_TRANSCRIPT = 100  # its element, and its name in the list
 
 
 @dataclass
@@ -34,20 +41,23 @@ class Explorer:
 
 
 def explore(sweep: Sweep, boards: Sequence[Sequence[CellResults]]) -> Explorer:
-    explorer, sheets = Explorer(), []
-    groups = grouped([cell for board in boards for cell in board], lambda cell: cell.entry.tasks)
+    explorer = Explorer()
+    sheets = []
+    all_cells = [cell for board in boards for cell in board]
+    groups = grouped(all_cells, lambda cell: cell.entry.tasks)
     for cells in groups:
-        sheet = _Sheet(sweep, cells, boards, share=1 / len(groups))
+        sheet = _Sheet(sweep, cells, boards, share_of_page=1 / len(groups))
         rows = sheet.rows()
-        for row, transcripts in zip(rows, sheet.transcripts(len(rows)), strict=False):
-            row["transcripts"] = f"transcripts-{len(explorer.transcripts)}"
+        for position, transcripts in enumerate(sheet.transcripts(len(rows))):
+            rows[position]["transcripts"] = f"transcripts-{len(explorer.transcripts)}"
             explorer.transcripts.append(transcripts)
         title = cells[0].entry.variants["dataset"]
         explorer.titles.append(title)
-        explorer.left_out += [f"{title}: {text}" if len(groups) > 1 else text for text in sheet.left_out]
+        prefix = f"{title}: " if len(groups) > 1 else ""
+        explorer.left_out += [prefix + text for text in sheet.left_out]
         names = [{"name": without_home(cell.label), "repeats": cell.entry.repeats} for cell in cells]
         sheets.append({"cells": names, "tasks": rows})
-    explorer.sheets = _json(sheets)
+    explorer.sheets = script_json(sheets)
     return explorer
 
 
@@ -55,133 +65,123 @@ class _Sheet:
     """The cells that share their tasks, with a share of the page's room."""
 
     def __init__(
-        self, sweep: Sweep, cells: list[CellResults], boards: Sequence[Sequence[CellResults]], share: float
+        self,
+        sweep: Sweep,
+        cells: list[CellResults],
+        boards: Sequence[Sequence[CellResults]],
+        share_of_page: float,
     ) -> None:
-        self.store, self.cells, self.share = sweep.store, cells, share
-        self.tasks = cells[0].tasks
-        self.private = any(cell.label in sweep.withheld for cell in cells)
         self.left_out: list[str] = []
-        self.by_repeat = [cell.by_repeat().to_numpy() for cell in cells]
+        self._store = sweep.store
+        self._cells = cells
+        self._tasks = cells[0].tasks
+        self._share_of_page = share_of_page
+        self._private = any(cell.label in sweep.withheld for cell in cells)
+        self._by_repeat = {cell.label: cell.by_repeat().to_numpy() for cell in cells}
         scores = pd.DataFrame({cell.label: cell.task_scores().to_numpy() for cell in cells})
-        self.scores = scores.round(3).astype(object).where(scores.notna(), None).to_numpy()
+        self._scores = scores.round(3).astype(object).where(scores.notna(), None).to_numpy()
 
-        # That no search loses is no disagreement, and neither is that a larger budget wins.
-        rivals = [
-            [cell.label for cell in board if cell in cells and not cell.is_baseline] for board in boards
-        ]
-        parts = [scores[labels] for labels in rivals if len(labels) > 1] or [scores]
-        gaps = pd.concat([part.max(axis=1) - part.min(axis=1) for part in parts], axis=1).max(axis=1)
-        split = pd.concat([part.std(axis=1) for part in parts], axis=1).max(axis=1).fillna(0).round(6)
-        self.disagree = (gaps.round(6) >= DISAGREEMENT).to_numpy()
-        self.order = np.lexsort((scores.mean(axis=1), -split, ~self.disagree))
+        widest_gap, spread = _disagreement(scores, boards)
+        self._disagree = (widest_gap >= DISAGREEMENT).to_numpy()
+        # The last key decides first: disagreements, then the most even splits, then the hardest tasks.
+        self._order = np.lexsort((scores.mean(axis=1), -spread, ~self._disagree))
 
     def rows(self) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = []
-        room = LIST_BYTES * self.share
-        for index in self.order:
-            task = self.tasks[index]
-            row = {"id": task.id, "scores": list(self.scores[index]), "disagree": bool(self.disagree[index])}
-            row |= {} if self.private else _about(task, LIST_CHARS)
-            if (room := room - len(_json(row).encode())) < 0:
-                self.left_out.append(f"The list holds {len(rows):,} of {plural(len(self.tasks), 'task')}.")
+        bytes_left = LIST_BYTES * self._share_of_page
+        for index in self._order:
+            task = self._tasks[index]
+            row = {
+                "id": task.id,
+                "scores": list(self._scores[index]),
+                "disagree": bool(self._disagree[index]),
+            }
+            if not self._private:
+                row |= question_and_gold(task, _LIST_CHARS)
+            bytes_left -= len(script_json(row).encode())
+            if bytes_left < 0:
+                self.left_out.append(f"The list holds {len(rows):,} of {plural(len(self._tasks), 'task')}.")
                 break
             rows.append(row)
         return rows
 
     def transcripts(self, listed: int) -> list[str]:
         """Those of the first tasks in the list: all of them whole if they fit, or else excerpts."""
-        if self.private:
+        if self._private:
             self.left_out.append("The dataset is private, so its text and transcripts are left out.")
             return []
-        shown_chars = sum(cell.calls["shown_chars"][cell.calls["used"]].sum() for cell in self.cells)
-        may_fit = shown_chars < TRANSCRIPT_BYTES * self.share
-        if may_fit and len(found := self._fill(listed, brief=False)) == listed:
-            return found
+        if self._whole_text_may_fit():
+            found = self._as_many_as_fit(listed, WHOLE, every_repeat=True)
+            if len(found) == listed:
+                return found
         self.left_out.append(
-            f"Each hit is cut to {SNIPPET_CHARS} characters, and each answer to {PROSE_CHARS:,}."
+            f"Each hit is cut to {EXCERPTS.snippet} characters, and each answer to {EXCERPTS.prose:,}."
         )
-        found = self._fill(listed, brief=True)
-        if len(found) < listed and any(cell.entry.repeats > 1 for cell in self.cells):
-            found = self._fill(listed, brief=True, every_repeat=False)
+        found = self._as_many_as_fit(listed, EXCERPTS, every_repeat=True)
+        if len(found) < listed and any(cell.entry.repeats > 1 for cell in self._cells):
+            found = self._as_many_as_fit(listed, EXCERPTS, every_repeat=False)
             self.left_out.append("Only a task's best and worst repeats are shown.")
-        if len(found) < len(self.tasks):
+        if len(found) < len(self._tasks):
             self.left_out.append(
-                f"Transcripts are here for {len(found):,} of {plural(len(self.tasks), 'task')}, "
+                f"Transcripts are here for {len(found):,} of {plural(len(self._tasks), 'task')}, "
                 "starting with those on which vendors disagree most."
             )
         return found
 
-    def _fill(self, listed: int, *, brief: bool, every_repeat: bool = True) -> list[str]:
-        found: list[str] = []
-        room, calls = TRANSCRIPT_BYTES * self.share, MAX_CALLS * self.share
-        for index in self.order[:listed]:
-            task, cells = self.tasks[index], []
-            for cell, scores in zip(self.cells, self.by_repeat, strict=True):
-                repeats = range(cell.entry.repeats) if every_repeat else _extremes(scores[index])
-                trials = (cell.slots[repeat * len(self.tasks) + index].trial for repeat in repeats)
-                calls -= sum(1 + len(trial.calls) for trial in trials if trial)
-                transcripts = (read_transcript(self.store, cell.entry, task, repeat) for repeat in repeats)
-                cells.append([_trial(transcript, task, brief) for transcript in transcripts])
-            text = _json({**_about(task, PROSE_CHARS if brief else None), "cells": cells})
-            room -= len(text.encode()) + 100  # with its element, and its name in the list
-            if room < 0 or calls < 0:
+    def _whole_text_may_fit(self) -> bool:
+        shown_chars = sum(cell.calls["shown_chars"][cell.calls["used"]].sum() for cell in self._cells)
+        return bool(shown_chars < TRANSCRIPT_BYTES * self._share_of_page)
+
+    def _as_many_as_fit(self, listed: int, lengths: Lengths, *, every_repeat: bool) -> list[str]:
+        found = []
+        bytes_left = TRANSCRIPT_BYTES * self._share_of_page
+        calls_left = MAX_CALLS * self._share_of_page
+        for index in self._order[:listed]:
+            task = self._tasks[index]
+            trials_by_cell = []
+            for cell in self._cells:
+                scores = self._by_repeat[cell.label][index]
+                repeats = range(cell.entry.repeats) if every_repeat else _best_and_worst(scores)
+                trials = []
+                for repeat in repeats:
+                    calls_left -= _records_to_read(cell, index, repeat)
+                    transcript = read_transcript(self._store, cell.entry, task, repeat)
+                    trials.append(trial_data(transcript, task, lengths))
+                trials_by_cell.append(trials)
+            text = script_json({**question_and_gold(task, lengths.prose), "cells": trials_by_cell})
+            bytes_left -= len(text.encode()) + _BYTES_AROUND_A_TRANSCRIPT
+            if bytes_left < 0 or calls_left < 0:
                 break
             found.append(text)
         return found
 
 
-def _extremes(scores: Any) -> Sequence[int]:
+def _disagreement(
+    scores: pd.DataFrame, boards: Sequence[Sequence[CellResults]]
+) -> "tuple[pd.Series[float], pd.Series[float]]":
+    """For each task, the widest gap and the largest SD among the vendors of any one leaderboard.
+
+    That no search loses is no disagreement, and neither is that a larger budget wins.
+    """
+    groups = []
+    for board in boards:
+        vendors = [cell.label for cell in board if cell.label in scores and not cell.is_baseline]
+        if len(vendors) > 1:
+            groups.append(scores[vendors])
+    if not groups:
+        groups = [scores]
+    gaps = pd.concat([group.max(axis=1) - group.min(axis=1) for group in groups], axis=1)
+    spreads = pd.concat([group.std(axis=1) for group in groups], axis=1)
+    return gaps.max(axis=1).round(6), spreads.max(axis=1).fillna(0).round(6)
+
+
+def _best_and_worst(scores: Any) -> Sequence[int]:
     """The best and the worst repeat, which are one if all scored alike."""
-    return [0] if np.isnan(scores).all() else sorted({int(np.nanargmax(scores)), int(np.nanargmin(scores))})
+    if np.isnan(scores).all():
+        return [0]
+    return sorted({int(np.nanargmax(scores)), int(np.nanargmin(scores))})
 
 
-def _about(task: Task, length: int | None) -> dict[str, str]:
-    return {"question": _cut(task.question, length), "gold": _cut(" | ".join(task.gold), length)}
-
-
-def _trial(transcript: Transcript, task: Task, brief: bool) -> dict[str, Any]:
-    prose, snippet = (PROSE_CHARS, SNIPPET_CHARS) if brief else (None, None)
-    return _present(
-        repeat=transcript.repeat,
-        problem=transcript.problem,
-        error=_cut(without_home(transcript.error), snippet),
-        answer=_cut(transcript.answer, prose),
-        rulings=[
-            _present(
-                judge=ruling.judge, outcome=ruling.outcome, reason=_cut(without_home(ruling.reason), prose)
-            )
-            for ruling in transcript.rulings
-        ],
-        steps=[_step(step, task, snippet) for step in transcript.steps],
-    )
-
-
-def _step(step: Step, task: Task, length: int | None) -> dict[str, Any]:
-    return _present(
-        kind=step.kind,
-        request=_cut(step.request, length),
-        facts=step.facts,
-        error=_cut(without_home(step.error), length),
-        text=_cut(step.text, length, task.gold),
-        hits=[
-            _present(
-                url=printable(hit.url if hit.url.startswith("http") else without_home(hit.url)),
-                title=_cut(hit.title, length),
-                text=_cut(hit.text, length, task.gold),
-            )
-            for hit in step.hits
-        ],
-    )
-
-
-def _cut(text: str, length: int | None, around: tuple[str, ...] = ()) -> str:
-    return printable(text if length is None else excerpt(text, length, around))
-
-
-def _present(**fields: Any) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value}
-
-
-def _json(value: object) -> str:
-    # With no "<" left, neither "</script>" nor "<!--" can end or derail the element.
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+def _records_to_read(cell: CellResults, task_index: int, repeat: int) -> int:
+    trial = cell.trial_rows[repeat * len(cell.tasks) + task_index]
+    return 1 + len(trial.calls) if trial else 0

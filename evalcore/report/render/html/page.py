@@ -11,8 +11,10 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from evalcore.report import tables
-from evalcore.report.config_text import cell_config, command_text, flatten, value_text, without_home
+from evalcore.contracts.nested import flatten
+from evalcore.report import formats
+from evalcore.report.config_text import cell_config, command_text, value_text
+from evalcore.report.local_paths import without_home
 from evalcore.report.render.html import scales, scatter
 from evalcore.report.render.html.explorer import explore
 from evalcore.report.render.html.figures import MATRIX_CELLS, Figures
@@ -25,26 +27,23 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 def render(sweep: Sweep) -> str:
     findings = sweep.findings
-    cells = {cell.label: cell for cell in sweep.cells}
-    boards = [Figures(board, [cells[label] for label in board.summary["cell"]]) for board in findings.boards]
-    style, script = ((TEMPLATES / name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
+    style = (TEMPLATES / "page.css").read_text(encoding="utf-8")
+    script = (TEMPLATES / "page.js").read_text(encoding="utf-8")
+    links = {label: url for label, url in findings.links.items() if url.startswith(("http://", "https://"))}
     template = _environment().get_template("page.html")
     return template.render(
         sweep=sweep,
         name=sweep.manifest.name,
         started=datetime.fromtimestamp(sweep.manifest.created_at, UTC),
         findings=findings,
-        boards=boards,
-        explorer=explore(sweep, [board.cells for board in boards]),
-        links={
-            label: url for label, url in findings.links.items() if url.startswith(("http://", "https://"))
-        },
+        boards=[Figures(board) for board in findings.boards],
+        explorer=explore(sweep, [board.cells for board in findings.boards]),
+        links=links,
         commands=[command_text(arguments) for arguments in sweep.manifest.commands],
-        configs=_configs(sweep),
+        configs=_config_sections(sweep),
         style=Markup(style),
         script=Markup(script),
-        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
-        "base-uri 'none'; form-action 'none'",
+        policy=_content_security_policy(style, script),
     )
 
 
@@ -58,9 +57,17 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=_shareable,
     )
-    formats = (tables.percent, tables.points, tables.signed_interval, tables.p_value, tables.milliseconds)
-    environment.filters |= {show.__name__: show for show in (*formats, tables.whole, plural)}
-    environment.filters |= {"tick": scales.tick_text, "money": scales.money_text}
+    environment.filters |= {
+        "milliseconds": formats.milliseconds,
+        "money": scales.money_text,
+        "p_value": formats.p_value,
+        "percent": formats.percent,
+        "plural": plural,
+        "points": formats.points,
+        "signed_interval": formats.signed_interval,
+        "tick": scales.tick_text,
+        "whole": formats.whole,
+    }
     environment.tests["known"] = lambda value: not pd.isna(value)
     environment.globals |= {"plot": scatter, "linear": scales.linear, "MATRIX_CELLS": MATRIX_CELLS}
     return environment
@@ -68,30 +75,47 @@ def _environment() -> Environment:
 
 def _shareable(value: object) -> object:
     """Applied to all that a template prints, before it is escaped."""
-    return (
-        printable(without_home(value)) if isinstance(value, str) and not isinstance(value, Markup) else value
-    )
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return printable(without_home(value))
+    return value
 
 
-def _hash(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+def _content_security_policy(style: str, script: str) -> str:
+    """The page may use its own style and script, and nothing else."""
+    rules = [
+        "default-src 'none'",
+        f"style-src {_source_hash(style)}",
+        f"script-src {_source_hash(script)}",
+        "base-uri 'none'",
+        "form-action 'none'",
+    ]
+    return "; ".join(rules)
 
 
-def _configs(sweep: Sweep) -> list[tuple[str, dict[str, str]]]:
+def _source_hash(source: str) -> str:
+    digest = hashlib.sha256(source.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"
+
+
+def _config_sections(sweep: Sweep) -> list[tuple[str, dict[str, str]]]:
     """The run's settings, what all cells share, and then the rest of each cell."""
-    cells = [(cell.label, _texts(_config(cell))) for cell in sweep.manifest.cells]
-    shared = {key: text for key, text in cells[0][1].items() if all(c.get(key) == text for _, c in cells)}
-    own = [(label, {key: text for key, text in c.items() if key not in shared}) for label, c in cells]
-    parts = [("Settings", _texts(sweep.settings.model_dump(mode="json"))), ("Every cell", shared), *own]
-    return [(title, config) for title, config in parts if config]
+    by_cell = {cell.label: _as_texts(_config_with_judges(cell)) for cell in sweep.manifest.cells}
+    first, *others = by_cell.values()
+    shared = {name: text for name, text in first.items() if all(other.get(name) == text for other in others)}
+    sections = [("Settings", _as_texts(sweep.settings.model_dump(mode="json"))), ("Every cell", shared)]
+    for label, config in by_cell.items():
+        own = {name: text for name, text in config.items() if name not in shared}
+        sections.append((label, own))
+    return [(title, config) for title, config in sections if config]
 
 
-def _config(cell: CellEntry) -> dict[Any, Any]:
-    judges = {
-        "judge" if judge is cell.judges[0] else f"judge[{judge.label}]": judge.config for judge in cell.judges
-    }
-    return cell_config(cell) | judges
+def _config_with_judges(cell: CellEntry) -> dict[str, Any]:
+    first, *others = cell.judges
+    config = cell_config(cell) | {"judge": first.config}
+    for judge in others:
+        config[f"judge[{judge.label}]"] = judge.config
+    return config
 
 
-def _texts(config: dict[Any, Any]) -> dict[str, str]:
-    return {key: value_text(value) for key, value in flatten(config).items()}
+def _as_texts(config: dict[str, Any]) -> dict[str, str]:
+    return {name: value_text(value) for name, value in flatten(config).items()}

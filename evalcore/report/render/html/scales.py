@@ -3,6 +3,10 @@
 import math
 from dataclasses import dataclass
 
+_SLACK = 1e-9  # so that a rounding error adds no tick
+_RATIO_FOR_LOG = 12
+_RATIO_FOR_TENS_ALONE = 300
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -14,30 +18,44 @@ class Scale:
     log: bool = False
 
     def __call__(self, value: float) -> float:
-        first, last = self.ticks[0], self.ticks[-1]
-        if self.log:
-            first, last, value = math.log(first), math.log(last), math.log(value)
-        return round(self.start + (self.end - self.start) * (value - first) / (last - first), 2)
+        first = self._position(self.ticks[0])
+        last = self._position(self.ticks[-1])
+        offset = (self.end - self.start) * (self._position(value) - first) / (last - first)
+        return round(self.start + offset, 2)
+
+    def _position(self, value: float) -> float:
+        return math.log(value) if self.log else value
 
 
 def linear(low: float, high: float, start: float = 0, end: float = 100, steps: int = 5) -> Scale:
-    span = high - low
-    power = 10.0 ** math.floor(math.log10(span / steps))
-    step = next(power * factor for factor in (1, 2, 5, 10) if span / (power * factor) <= steps + 0.001)
-    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
-    return Scale([round(step * n, 12) for n in range(first, max(last, first + 1) + 1)], start, end)
+    step = _round_step(high - low, steps)
+    first = math.floor(low / step + _SLACK)
+    last = max(math.ceil(high / step - _SLACK), first + 1)
+    ticks = [round(step * number, 12) for number in range(first, last + 1)]
+    return Scale(ticks, start, end)
 
 
 def positive(values: list[float], start: float = 0, end: float = 100) -> Scale:
     """From zero, unless the values are so far apart that only a logarithmic axis separates them."""
-    low, high = min(values), max(values)
-    if low <= 0 or high / low < 12:
+    low = min(values)
+    high = max(values)
+    if low <= 0 or high / low < _RATIO_FOR_LOG:
         return linear(0, high or 5, start, end)  # where all is free, any round axis will do
-    factors = (1, 3) if high / low < 300 else (1,)
+    factors = (1, 3) if high / low < _RATIO_FOR_TENS_ALONE else (1,)
     powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)
     ticks = [factor * 10.0**power for power in powers for factor in factors]
-    first, last = max(t for t in ticks if t <= low), min(t for t in ticks if t >= high)
+    first = max(tick for tick in ticks if tick <= low)
+    last = min(tick for tick in ticks if tick >= high)
     return Scale([tick for tick in ticks if first <= tick <= last], start, end, log=True)
+
+
+def _round_step(span: float, steps: int) -> float:
+    """The smallest of 1, 2 or 5 times a power of ten that covers the span in so many steps."""
+    power = 10.0 ** math.floor(math.log10(span / steps))
+    for factor in (1, 2, 5):
+        if span / (power * factor) <= steps + 0.001:
+            return power * factor
+    return power * 10
 
 
 def tick_text(value: float) -> str:

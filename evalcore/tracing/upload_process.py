@@ -12,25 +12,25 @@ from pathlib import Path
 from evalcore.errors import Refusal
 from evalcore.secrets import load_env
 from evalcore.store.reader import Store
-from evalcore.tracing.live import api_key
-from evalcore.tracing.server import ServerError
+from evalcore.tracing.errors import BraintrustError
+from evalcore.tracing.live import braintrust_api_key
 from evalcore.tracing.upload import uploading
 
 POLL_S = 1
 
 
-def follow(folder: Path, patience_s: float, over: threading.Event) -> None:
+def upload_until_over(folder: Path, patience_s: float, over: threading.Event) -> None:
     store = Store(folder)
     while True:
         try:
             store.refresh()
-            with uploading(store, api_key(), patience_s) as upload:
+            with uploading(store, braintrust_api_key(), patience_s) as upload:
                 upload.everything()
                 while not over.wait(POLL_S):
-                    upload.news()
-                upload.news()
+                    upload.new_records()
+                upload.new_records()
                 return
-        except (ServerError, Refusal):
+        except (BraintrustError, Refusal):
             if over.is_set():
                 raise
             over.wait(patience_s)  # a sweep can outlast an outage
@@ -46,8 +46,8 @@ def main(folder: str, patience_s: str) -> int:
     over = threading.Event()
     threading.Thread(target=_watch_parent, args=(over,), daemon=True).start()
     try:
-        load_env()  # so that every key is known, and redacted
-        follow(Path(folder), float(patience_s), over)
+        load_env()  # so that every API key is known, and redacted
+        upload_until_over(Path(folder), float(patience_s), over)
     except Exception as error:
         sys.stdout.buffer.write(str(error)[:500].encode(errors="replace"))
         return 1

@@ -1,6 +1,6 @@
-"""The names that every kind of output shares."""
+"""What causes of loss and flags are called in every kind of output."""
 
-CAUSES = {
+CAUSE_HEADINGS = {
     "vendor_error": "Vendor error",
     "failed_call": "A vendor call failed",
     "rejected_query": "Query rejected",
@@ -10,7 +10,7 @@ CAUSES = {
     "out_of_budget": "Out of budget",
     "": "Cause unknown",
 }
-FLAGS = {
+FLAG_HEADINGS = {
     "no_search": "Answered without search",
     "benchmark_in_hits": "Benchmark in the hits",
     "against_gold": "All agree against the gold",

@@ -1,0 +1,170 @@
+"""The few plain sentences that close a run."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import pandas as pd
+
+from evalcore.report.findings import phrases
+from evalcore.report.findings.decision import Decision
+from evalcore.report.formats import milliseconds, percent
+from evalcore.results.cells import MAX_UNSCORED, CellResults
+from evalcore.results.costs import usd_per_added_task
+from evalcore.stats.power import tasks_to_settle
+from evalcore.text import dollars, listed, plural
+
+_MOST_GAPS = 3  # that are spelled out for cells which stand side by side
+_WHETHER_SEARCH_HELPS = {
+    "better": "search helps",
+    "worse": "search does harm here",
+    "equivalent": "search adds nothing that matters here",
+    "undecided": "it is not established that search helps",
+}
+
+
+def ranking_sentences(decision: Decision) -> list[str]:
+    sentences = []
+    if decision.all_scored_zero:
+        sentences.append(
+            "Every ranked cell scored 0%, so none leads. "
+            "Read a trial with evalcore show, to check the judge and the gold."
+        )
+    elif decision.leader is None:
+        sentences += _no_ranking(decision)
+    else:
+        for say in _ABOUT_THE_LEADER:
+            sentences += say(decision, decision.leader)
+    return sentences + _incomplete(decision.cells.values())
+
+
+def side_by_side_sentences(cells: Sequence[CellResults], pairs: pd.DataFrame) -> list[str]:
+    """For cells that are compared but not ranked."""
+    if len(cells) == 1:
+        opening = f"{cells[0].label} ran under its own conditions, so there is no ranking."
+    else:
+        opening = "These cells ran under different conditions, so there is no ranking."
+    return [opening, *_widest_established_gaps(pairs), *_incomplete(cells)]
+
+
+def _who_leads(decision: Decision, leader: str) -> list[str]:
+    if not decision.rivals:
+        return [phrases.own_score(leader, decision.rows[leader])]
+    runner_up = decision.rivals[0]
+    pair = decision.leader_against[runner_up]
+    score = percent(decision.rows[leader]["score"])
+    if decision.rows[runner_up]["rank"] == decision.rows[leader]["rank"]:
+        lead = f"{leader} and {runner_up} tie for the lead with {score}"
+    else:
+        lead = f"{leader} leads with {score}, {phrases.gap(pair)} {runner_up}"
+    return [f"{lead} ({phrases.evidence(pair)}). {_how_sure(decision)}"]
+
+
+def _how_sure(decision: Decision) -> str:
+    not_beaten = decision.rivals_with_verdict("undecided", "worse")
+    if not_beaten:
+        return f"A lead over {listed(not_beaten)} is not established."
+    equivalent = decision.rivals_with_verdict("equivalent")
+    if equivalent:
+        margin = phrases.margin_in_points(decision.settings.margin)
+        return f"It is equivalent to {listed(equivalent)}, within {margin}."
+    return "The lead is established."
+
+
+def _what_would_settle_it(decision: Decision, leader: str) -> list[str]:
+    undecided = decision.rivals_with_verdict("undecided")
+    with_shared_tasks = [label for label in undecided if decision.leader_against[label]["tasks"]]
+    if not with_shared_tasks:
+        return []
+    a = decision.cells[leader]
+    b = decision.cells[with_shared_tasks[0]]
+    differences = (a.task_scores() - b.task_scores()).dropna()
+    done = len(differences)
+    needed = tasks_to_settle(differences, decision.settings.margin, len(decision.tested_pairs))
+    more = phrases.rounded_up(max(needed - done, done / 10))
+    cost = phrases.rough_cost_for_two(more * (usd_per_added_task(a) + usd_per_added_task(b)))
+    return [f"About {plural(more, 'more task')} would settle {a.label} against {b.label}, {cost}."]
+
+
+def _which_to_pick(decision: Decision, leader: str) -> list[str]:
+    if not decision.rivals:
+        return []
+    within = _within_the_limits(decision)
+    if not decision.shortlist:
+        took_ms = decision.rows[leader]["search_ms_p95"]
+        why = "has no measured latency" if pd.isna(took_ms) else f"takes {milliseconds(took_ms)} ms"
+        return [f"None is shown to be {within}: {leader} {why}."]
+    if decision.pick is None:
+        return [
+            f"No priced cell is shown to be {within}: the cost of {listed(decision.shortlist)} is unknown."
+        ]
+
+    price = f"{dollars(decision.prices[decision.pick])} per 1,000 tasks"
+    if decision.priced_by_search_alone:
+        price += " for search alone"
+    if len(decision.shortlist) == 1:
+        return [f"{decision.pick} costs {price}, and no other is shown to be {within}."]
+    sentences = [f"The cheapest shown to be {within} is {decision.pick}, at {price}."]
+    unpriced = [label for label in decision.shortlist if label not in decision.prices]
+    if unpriced:
+        sentences.append(f"That leaves out {listed(unpriced)}, whose cost is unknown.")
+    return sentences
+
+
+def _within_the_limits(decision: Decision) -> str:
+    settings = decision.settings
+    text = f"within {phrases.margin_in_points(settings.margin)} of the lead"
+    if settings.max_latency_ms is not None:
+        text += f" and within {settings.max_latency_ms:,g} ms at p95"
+    return text
+
+
+def _whether_search_helps(decision: Decision, leader: str) -> list[str]:
+    if decision.baseline is None:
+        return []
+    pair = decision.leader_against[decision.baseline]
+    conclusion = _WHETHER_SEARCH_HELPS[pair["verdict"]]
+    return [f"{leader} is {phrases.gap(pair)} no search ({phrases.evidence(pair)}): {conclusion}."]
+
+
+_ABOUT_THE_LEADER: tuple[Callable[[Decision, str], list[str]], ...] = (
+    _who_leads,
+    _what_would_settle_it,
+    _which_to_pick,
+    _whether_search_helps,
+)
+"""In the order in which they are said. Each gives no sentence where it has nothing to say."""
+
+
+def _no_ranking(decision: Decision) -> list[str]:
+    """What can be said where fewer than two cells may be ranked."""
+    complete = [label for label, cell in decision.cells.items() if cell.grades.complete]
+    with_score = [label for label in complete if pd.notna(decision.rows[label]["score"])]
+    sentences = []
+    if len(decision.cells) > 1 or not complete:
+        sentences.append("There is no ranking.")
+    if complete and not with_score:
+        sentences.append("There are no scores, because no task has the gold that the judge needs.")
+    return sentences + [phrases.own_score(label, decision.rows[label]) for label in with_score]
+
+
+def _incomplete(cells: Iterable[CellResults]) -> list[str]:
+    labels = [cell.label for cell in cells if not cell.grades.complete]
+    if not labels:
+        return []
+    share = f"over {MAX_UNSCORED:.0%}"
+    if len(labels) == 1:
+        return [f"{labels[0]} is incomplete and not ranked: {share} of its trials are unscored."]
+    return [f"{listed(labels)} are incomplete and not ranked: {share} of their trials are unscored."]
+
+
+def _widest_established_gaps(pairs: pd.DataFrame) -> list[str]:
+    tested = pairs[pairs["complete"].astype(bool)]
+    if tested.empty:
+        return []
+    established = tested[tested["verdict"].isin(["better", "worse"])]
+    if established.empty:
+        return ["No gap that matters is established between them."]
+    widest = established.sort_values("diff", key=abs, ascending=False).head(_MOST_GAPS)
+    return [
+        f"{pair['a']} is {phrases.gap(pair)} {pair['b']} ({phrases.evidence(pair)}), which is established."
+        for pair in widest.to_dict("records")
+    ]

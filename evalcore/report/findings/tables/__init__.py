@@ -1,0 +1,1 @@
+"""The reports' tables, a module for each subject."""

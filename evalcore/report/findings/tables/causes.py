@@ -1,0 +1,29 @@
+"""Why each cell lost the trials that it lost."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from evalcore.report.headings import CAUSE_HEADINGS
+from evalcore.report.table import ReportTable
+from evalcore.results.cells import CellResults
+
+_NOTE = (
+    "Trials short of full marks. The cause is unknown where the judge uses no gold, "
+    "or the gold cannot be looked for in the hits."
+)
+
+
+def causes_table(cells: Sequence[CellResults]) -> ReportTable:
+    rows = []
+    for cell in cells:
+        grades = cell.grades.frame
+        if cell.is_baseline or grades["score"].isna().all():
+            continue
+        causes = grades["cause"][grades["score"] < 1]
+        counts = {heading: int((causes == cause).sum()) for cause, heading in CAUSE_HEADINGS.items()}
+        rows.append({"Cell": cell.label, "Lost": len(causes), **counts})
+    if not any(row["Lost"] for row in rows):
+        rows = []
+    frame = pd.DataFrame(rows, columns=["Cell", "Lost", *CAUSE_HEADINGS.values()])
+    return ReportTable("causes", "Causes of loss", frame, _NOTE)

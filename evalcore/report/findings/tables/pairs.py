@@ -1,0 +1,57 @@
+"""Comparisons as tables: within a leaderboard, against no search, and along the other axes."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from evalcore.report.formats import Format, interval_ends, p_value, points, signed_interval
+from evalcore.report.table import ReportTable
+from evalcore.results.cells import CellResults
+from evalcore.results.comparisons import pairs_of
+
+_FORMATS: dict[str, Format] = {
+    "Gap": points,
+    "Lift": points,
+    "95% interval": signed_interval,
+    "Adjusted p": p_value,
+}
+
+
+def every_pair_table(pairs: pd.DataFrame, margin: float) -> ReportTable:
+    return _pairs_table("pairs", "Every pair", pairs, margin)
+
+
+def other_axes_tables(pairs: pd.DataFrame, margin: float) -> Iterator[ReportTable]:
+    for axis, along_axis in pairs.groupby("axis", sort=False):
+        yield _pairs_table("across", f"Changing only the {axis}", along_axis, margin)
+
+
+def lift_table(cells: Sequence[CellResults], pairs: pd.DataFrame) -> ReportTable:
+    vendors = [cell.label for cell in cells if not cell.is_baseline]
+    baselines = [cell.label for cell in cells if cell.is_baseline]
+    frame = pd.DataFrame()
+    if vendors and baselines:
+        rows = pd.concat([pairs_of(pairs, label).reset_index() for label in vendors])
+        rows = rows[rows["b"] == baselines[0]].reset_index(drop=True)
+        frame = pd.DataFrame({"Cell": rows["a"], **_outcome_columns(rows, "Lift")})
+    note = "Points gained over the same model answering from memory."
+    return ReportTable("lift", "Lift over no search", frame, note, _FORMATS)
+
+
+def _pairs_table(kind: str, title: str, pairs: pd.DataFrame, margin: float) -> ReportTable:
+    frame = pd.DataFrame({"A": pairs["a"], "B": pairs["b"], **_outcome_columns(pairs, "Gap")})
+    note = (
+        "The gap is A minus B, in points, on the tasks that both scored. Each interval stands alone, while p "
+        f"allows for the other pairs. Equivalent means within {100 * margin:g} points."
+    )
+    return ReportTable(kind, title, frame, note, _FORMATS)
+
+
+def _outcome_columns(pairs: pd.DataFrame, gap_heading: str) -> dict[str, object]:
+    return {
+        "Tasks": pairs["tasks"],
+        gap_heading: pairs["diff"],
+        "95% interval": interval_ends(pairs),
+        "Adjusted p": pairs["p_adjusted"],
+        "Verdict": pairs["verdict"].where(pairs["complete"].astype(bool), "incomplete"),
+    }

@@ -1,0 +1,108 @@
+"""Whether the winner depends on how we count. To add a way of counting, yield it from `_countings`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from evalcore.records import Status
+from evalcore.report.findings.decision import Decision
+from evalcore.report.findings.flags import TaskFlags
+from evalcore.report.formats import Format, percent, points
+from evalcore.report.table import ReportTable
+from evalcore.results.cells import CellResults
+from evalcore.results.comparisons import compare_pairs, pairs_of
+
+Counting: TypeAlias = Callable[[CellResults], "pd.Series[float]"]
+"""Gives a score for each of a cell's planned trials, with NaN for one that is left out."""
+
+_FORMATS: dict[str, Format] = {"Score": percent, "Gap": points}
+
+
+def robustness_table(decision: Decision, flagged: TaskFlags) -> ReportTable:
+    """The ranking again under other ways to count."""
+    rows = []
+    if decision.leader and len(decision.candidates) > 1:
+        for name, counting in _countings(decision.ranked, flagged):
+            rows.append({"Counting": name, **_outcome(decision, counting)})
+    note = (
+        f"Holds says whether {decision.leader} still has the top score; "
+        "the verdict, whether the gap is established."
+    )
+    return ReportTable("robustness", "Does the winner hold?", pd.DataFrame(rows), note, _FORMATS)
+
+
+def other_leader_sentences(robustness: ReportTable) -> list[str]:
+    """A sentence for each way of counting that changes the leader."""
+    changed = [row for row in robustness.frame.to_dict("records") if row["Holds"] == "no"]
+    return [f"{row['Counting']}, {row['Leader']} has the top score instead." for row in changed]
+
+
+def _outcome(decision: Decision, counting: Counting) -> dict[str, Any]:
+    scores = pd.DataFrame({cell.label: cell.task_scores(counting(cell)) for cell in decision.ranked})
+    means = scores[decision.candidates].mean().round(10).dropna()
+    if len(means) < 2:
+        return {"Holds": "nothing left"}
+    best, second = means.sort_values(ascending=False, kind="stable").index[:2]
+    pairs = compare_pairs(scores, list(combinations(scores.columns, 2)), decision.settings.margin)
+    pair = pairs_of(pairs, best).loc[second]
+    if means[best] == means[second] == means.get(decision.leader):
+        holds = "tie"
+    elif best == decision.leader:
+        holds = "yes"
+    else:
+        holds = "no"
+    return {
+        "Holds": holds,
+        "Leader": best,
+        "Score": means[best],
+        "Next": second,
+        "Gap": pair["diff"],
+        "Tasks": pair["tasks"],
+        "Verdict": pair["verdict"],
+    }
+
+
+def _countings(cells: Sequence[CellResults], flagged: TaskFlags) -> Iterator[tuple[str, Counting]]:
+    yield "As reported", _as_reported
+    yield "With vendor errors left out", _without_vendor_errors
+    yield "With unscored trials as misses", _unscored_as_misses(cells)
+
+    labels = {cell.label for cell in cells}
+    flagged_tasks = {task_id for label, task_id in flagged if label in labels}
+    yield "With flagged tasks removed", _without_tasks(flagged_tasks)
+
+    other_judges = list(cells[0].judges)[1:]
+    for judge in other_judges:
+        if all(judge in cell.judges and cell.judges[judge].complete for cell in cells):
+            yield f"Judged by {judge}", _judged_by(judge)
+
+
+def _as_reported(cell: CellResults) -> "pd.Series[float]":
+    return cell.grades.frame["score"]
+
+
+def _without_vendor_errors(cell: CellResults) -> "pd.Series[float]":
+    return _as_reported(cell).mask(cell.grades.frame["status"] == Status.VENDOR_ERROR)
+
+
+def _unscored_as_misses(cells: Sequence[CellResults]) -> Counting:
+    without_gold: set[str] = set()
+    for cell in cells:
+        has_no_gold = cell.grades.scored & _as_reported(cell).isna()
+        without_gold.update(cell.attempts["task_id"][has_no_gold])
+
+    def counting(cell: CellResults) -> "pd.Series[float]":
+        is_miss = ~cell.grades.scored & ~cell.attempts["task_id"].isin(without_gold)
+        return _as_reported(cell).mask(is_miss, 0)
+
+    return counting
+
+
+def _without_tasks(task_ids: set[str]) -> Counting:
+    return lambda cell: _as_reported(cell).mask(cell.attempts["task_id"].isin(task_ids))
+
+
+def _judged_by(judge: str) -> Counting:
+    return lambda cell: cell.judges[judge].frame["score"]

@@ -1,0 +1,80 @@
+"""A leaderboard's table of scores. To show a column of the summary, add it to `_COLUMNS`."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import pandas as pd
+
+from evalcore.report.formats import Format, interval, interval_ends, milliseconds, percent, whole
+from evalcore.report.table import ReportTable
+from evalcore.text import dollars
+
+
+def _always(summary: pd.DataFrame, name: str) -> bool:
+    return True
+
+
+def _any_above_zero(summary: pd.DataFrame, name: str) -> bool:
+    return bool(summary[name].fillna(0).any())
+
+
+def _any_known(summary: pd.DataFrame, name: str) -> bool:
+    return bool(summary[name].notna().any())
+
+
+def _any_trial_scored(summary: pd.DataFrame, name: str) -> bool:
+    return bool(summary["scored"].any())
+
+
+def _unsigned_points(fraction: float) -> str:
+    return percent(fraction).rstrip("%")
+
+
+def _dollars_if_known(usd: float) -> str:
+    return "" if pd.isna(usd) else dollars(usd)
+
+
+class _Column(NamedTuple):
+    name: str  # in the summary
+    heading: str
+    format: Format | None  # None for text
+    is_shown: Callable[[pd.DataFrame, str], bool]  # a column that would say nothing is left out
+    note: str = ""
+
+
+_COLUMNS = (
+    _Column("rank", "#", whole, _any_above_zero),
+    _Column("cell", "Cell", None, _always),
+    _Column("score", "Score", percent, _always),
+    _Column("interval", "95% interval", interval, _always),
+    _Column(
+        "score_sd",
+        "Run SD",
+        _unsigned_points,
+        _any_known,
+        "Run SD is run-to-run noise, in points; the interval is the uncertainty over tasks.",
+    ),
+    _Column("vendor_errors", "Vendor errors", whole, _any_above_zero, "Vendor errors count as misses."),
+    _Column("unscored", "Unscored", whole, _any_above_zero, "Unscored trials are left out."),
+    _Column("search_ms_p50", "p50 ms", milliseconds, _any_above_zero),
+    _Column("search_ms_p95", "p95 ms", milliseconds, _any_above_zero),
+    _Column("tokens_median", "Median tokens", whole, _any_above_zero),
+    _Column(
+        "cost_per_1000_tasks_usd",
+        "Per 1,000 tasks",
+        dollars,
+        _any_trial_scored,
+        "Costs are search plus model.",
+    ),
+    _Column("cost_per_correct_usd", "Per correct", _dollars_if_known, _any_known),
+)
+
+
+def scores_table(title: str, summary: pd.DataFrame) -> ReportTable:
+    names = summary["cell"].where(summary["complete"], summary["cell"] + " (incomplete)")
+    summary = summary.assign(cell=names, interval=interval_ends(summary))
+    columns = [column for column in _COLUMNS if column.is_shown(summary, column.name)]
+    frame = pd.DataFrame({column.heading: summary[column.name] for column in columns})
+    note = " ".join(column.note for column in columns if column.note)
+    formats = {column.heading: column.format for column in columns if column.format}
+    return ReportTable("leaderboard", title, frame, note, formats)

@@ -1,0 +1,56 @@
+"""What was spent on a cell, and what it costs to use. One unknown part makes a sum unknown."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from evalcore.results.cells import CellResults
+
+ACCOUNTS = ("search", "model", "judge")
+
+
+def cost_columns(cell: CellResults) -> dict[str, float]:
+    search_usd = cell.usage["search_cost_usd"]
+    trial_usd = search_usd + cell.usage["model_cost_usd"]
+    costs = {f"{account}_cost_usd": _spent(cell, account) for account in ACCOUNTS}
+    costs["cost_per_correct_usd"] = _per_correct(cell, trial_usd)
+    costs["cost_per_1000_tasks_usd"] = 1000 * _per_task(cell, trial_usd)
+    costs["search_cost_per_1000_tasks_usd"] = 1000 * _per_task(cell, search_usd)
+    return {name: round(usd, 12) for name, usd in costs.items()}
+
+
+def usd_per_added_task(cell: CellResults) -> float:
+    """What one more task would cost, with all its repeats and with the judges that a resume would run."""
+    judge_calls: set[str] = set()
+    for grades in cell.judges.values():
+        if grades.judge.active:
+            judge_calls |= grades.call_ids
+    calls = cell.calls
+    of_scored_trial = cell.grades.scored.to_numpy()[calls["slot"]]
+    counted = of_scored_trial & (calls["used"] | calls["id"].isin(judge_calls))
+    usd_per_trial = calls["cost_usd"][counted].sum(skipna=False) / cell.grades.scored.sum()
+    return float(usd_per_trial * cell.entry.repeats)
+
+
+def search_price_decides(cells: Sequence[CellResults], rows: Iterable[Mapping[Any, Any]]) -> bool:
+    """Whether no row has a whole cost and the cells share a model, so that search alone may price them."""
+    models = {cell.entry.variants["model"] for cell in cells}
+    return len(models) == 1 and all(pd.isna(row["cost_per_1000_tasks_usd"]) for row in rows)
+
+
+def _spent(cell: CellResults, account: str) -> float:
+    calls = cell.calls[cell.calls["account"] == account]
+    return float(calls["cost_usd"].sum(skipna=False))
+
+
+def _per_correct(cell: CellResults, trial_usd: "pd.Series[float]") -> float:
+    scores = cell.grades.frame["score"]
+    if scores.sum() == 0:
+        return math.nan
+    return float(trial_usd[scores.notna()].sum(skipna=False) / scores.sum())
+
+
+def _per_task(cell: CellResults, trial_usd: "pd.Series[float]") -> float:
+    return float(trial_usd[cell.grades.scored].mean(skipna=False))

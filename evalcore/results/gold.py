@@ -1,0 +1,21 @@
+"""Whether two cells were graded against the same gold."""
+
+from evalcore.records import Task
+from evalcore.results.cells import CellResults
+
+
+def tasks_with_different_gold(a: CellResults, b: CellResults) -> set[str]:
+    """The ids of the tasks that both cells have, but with different gold."""
+    if a.entry.tasks == b.entry.tasks:  # a file of tasks is named by its content
+        return set()
+    in_a = {(task.id, task.question): task for task in a.tasks}
+    different = set()
+    for task in b.tasks:
+        same_task = in_a.get((task.id, task.question))
+        if same_task and _gold(same_task) != _gold(task):
+            different.add(task.id)
+    return different
+
+
+def _gold(task: Task) -> tuple[object, ...]:
+    return task.gold, task.urls, task.expected
