@@ -4,7 +4,8 @@ from collections.abc import Container
 
 import pandas as pd
 
-from evalcore.results.cells import CellResults, Grades
+from evalcore.results.cells import CellResults
+from evalcore.results.grades import Grades
 
 
 def further_scores(cell: CellResults, grades: Grades) -> "dict[str, pd.Series[float]]":

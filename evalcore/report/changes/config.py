@@ -10,8 +10,9 @@ from evalcore.contracts.nested import flatten
 from evalcore.report.changes.matching import MatchedCell
 from evalcore.report.config_text import cell_config, value_text
 from evalcore.report.table import ReportTable
-from evalcore.results.cells import CellResults, Grades
+from evalcore.results.cells import CellResults
 from evalcore.results.gold import tasks_with_different_gold
+from evalcore.results.grades import Grades
 from evalcore.results.sweep import SweepResults
 
 _IN_THE_SETUP_KEY = ("vendor", "model", "solver")

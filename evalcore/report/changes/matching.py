@@ -5,7 +5,8 @@ from collections.abc import Callable, Hashable
 import pandas as pd
 
 from evalcore.errors import Refusal
-from evalcore.results.cells import CellResults, Grades
+from evalcore.results.cells import CellResults
+from evalcore.results.grades import Grades
 from evalcore.results.sweep import SweepResults
 from evalcore.store.manifest import CellEntry
 

@@ -34,11 +34,9 @@ def _unknown_costs(sweep: SweepResults) -> Iterator[str]:
 
 
 def _different_tasks(sweep: SweepResults) -> Iterator[str]:
-    for group in ranking_groups(sweep.cells):
-        task_lists = {cell.entry.tasks for cell in group}
-        if len(task_lists) > 1:
-            yield "Some cells in one table ran different tasks. Go by the gaps, which use the tasks they share."
-            return
+    task_lists = [{cell.entry.tasks for cell in group} for group in ranking_groups(sweep.cells)]
+    if any(len(in_one_table) > 1 for in_one_table in task_lists):
+        yield "Some cells in one table ran different tasks. Go by the gaps, which use the tasks they share."
 
 
 def _leaked_benchmark(sweep: SweepResults) -> Iterator[str]:

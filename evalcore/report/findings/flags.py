@@ -41,9 +41,11 @@ def tasks_flagged(cells: Sequence[CellResults], wanted: str) -> set[str]:
 
 
 def _stored_flags(cell: CellResults) -> Iterator[tuple[str, str]]:
-    for slot, flags in zip(cell.slots, cell.grades.frame["flags"].tolist(), strict=True):
+    has_flags = cell.grades.frame["flags"] != ""
+    task_ids = cell.attempts["task_id"][has_flags]
+    for task_id, flags in zip(task_ids, cell.grades.frame["flags"][has_flags], strict=True):
         for flag in flags.split():
-            yield slot.task.id, flag
+            yield task_id, flag
 
 
 def _agreed_against_gold(cells: Sequence[CellResults]) -> list[str]:

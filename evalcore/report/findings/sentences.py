@@ -7,8 +7,9 @@ import pandas as pd
 from evalcore.report.findings import phrases
 from evalcore.report.findings.decision import Decision
 from evalcore.report.formats import milliseconds, percent
-from evalcore.results.cells import MAX_UNSCORED, CellResults
+from evalcore.results.cells import CellResults
 from evalcore.results.costs import usd_per_added_task
+from evalcore.results.grades import MAX_UNSCORED
 from evalcore.stats.power import tasks_to_settle
 from evalcore.text import dollars, listed, plural
 
@@ -89,7 +90,7 @@ def _which_to_pick(decision: Decision, leader: str) -> list[str]:
         return []
     within = _within_the_limits(decision)
     if not decision.shortlist:
-        took_ms = decision.rows[leader]["search_ms_p95"]
+        took_ms: float = decision.rows[leader]["search_ms_p95"]
         why = "has no measured latency" if pd.isna(took_ms) else f"takes {milliseconds(took_ms)} ms"
         return [f"None is shown to be {within}: {leader} {why}."]
     if decision.pick is None:

@@ -10,7 +10,7 @@ from evalcore.text import plural
 
 
 def leaderboard_title(cells: Sequence[CellResults]) -> str:
-    """Such as `100 tasks × 3 repeats: dataset=simpleqa judge=exact`."""
+    """Such as `100 tasks: dataset=simpleqa judge=exact`."""
     parts = [_shared_size(cells), " ".join(_shared_choices(cells))]
     return ": ".join(part for part in parts if part) or "Other cells"
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalcore.store.manifest import replace_file
+from evalcore.store.paths import replace_file
 from evalcore.text import encodable
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from evalcore.report.render import markdown
 from evalcore.report.render.csv import write_csv
 from evalcore.report.render.html import page
 from evalcore.report.sweep import Sweep
-from evalcore.store.manifest import replace_file
+from evalcore.store.paths import replace_file
 
 _PRIVATE_COLUMNS = ["question", "gold", "answer", "reason", "error"]
 

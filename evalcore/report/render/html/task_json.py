@@ -39,7 +39,7 @@ def trial_data(transcript: Transcript, task: Task, lengths: Lengths) -> dict[str
         problem=transcript.problem,
         error=_cut(without_home(transcript.error), lengths.snippet),
         answer=_cut(transcript.answer, lengths.prose),
-        rulings=verdicts,
+        verdicts=verdicts,
         steps=[_step_data(step, task, lengths.snippet) for step in transcript.steps],
     )
 

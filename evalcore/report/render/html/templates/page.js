@@ -57,9 +57,9 @@ function stepView(step) {
   );
 }
 
-function rulingView(ruling) {
-  const outcome = element("b", "", `${ruling.judge}: ${ruling.outcome}`);
-  return element("p", "ruling", outcome, optional("span", "", ruling.reason));
+function verdictView(verdict) {
+  const outcome = element("b", "", `${verdict.judge}: ${verdict.outcome}`);
+  return element("p", "verdict", outcome, optional("span", "", verdict.reason));
 }
 
 function trialView(trial, repeats) {
@@ -69,7 +69,7 @@ function trialView(trial, repeats) {
     repeats > 1 && element("h5", "", `Repeat ${trial.repeat} of ${repeats}`),
     optional("p", "problem", [trial.problem, trial.error].filter(Boolean).join(". ")),
     optional("p", "answer", trial.answer),
-    ...(trial.rulings ?? []).map(rulingView),
+    ...(trial.verdicts ?? []).map(verdictView),
     ...(trial.steps ?? []).map(stepView),
   );
 }
