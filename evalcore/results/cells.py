@@ -1,66 +1,27 @@
 """One cell's records as frames. Everything else in a report is worked out from these."""
 
-from collections.abc import Mapping, Sequence
 from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from evalcore.records import VENDOR_CALLS, Status
+from evalcore.records import Status
+from evalcore.results.calls import calls_frame
 from evalcore.results.grades import MAX_UNSCORED, Grades
 from evalcore.store.manifest import CellEntry, JudgeEntry
-from evalcore.store.reader import CallRow, Slot, Store
+from evalcore.store.reader import Slot, Store
 from evalcore.store.upgrade import is_baseline
 from evalcore.text import CHARS_PER_TOKEN
 
-__all__ = ["MAX_UNSCORED", "CellResults", "Grades", "calls_frame"]
-
-_CALL_TYPES: dict[str, Any] = {
-    "id": "str",
-    "trial": "str",
-    "verdict": "str",
-    "kind": "str",
-    "started_at": float,
-    "latency_ms": float,
-    "lag_ms": float,
-    "retries": int,
-    "cost_usd": float,
-    "input_tokens": float,
-    "output_tokens": float,
-    "fault": "str",
-    "hits": int,
-    "shown_chars": int,
-    "finish_reason": "str",
-    "wait_ms": float,
-    "possibly_billed_tries": int,
-    "possibly_billed_usd": float,
-}
-
-
-def calls_frame(rows: Sequence[CallRow]) -> pd.DataFrame:
-    """A row for each call. `account` is the cost column that it belongs to: search, model or judge."""
-    calls = pd.DataFrame({name: _column(rows, name, dtype) for name, dtype in _CALL_TYPES.items()})
-    account = pd.Series("model", index=calls.index, dtype="str")
-    account = account.mask(calls["kind"].isin(VENDOR_CALLS), "search")
-    account = account.mask(calls["verdict"].notna(), "judge")
-    return calls.assign(account=account)
-
-
-def _column(rows: Sequence[CallRow], name: str, dtype: Any) -> Any:
-    """Made with its type given, since pandas takes seconds to infer the types of a large sweep's calls."""
-    values = list(map(attrgetter(name), rows))
-    if dtype == "str":
-        return pd.array(values, dtype="str")
-    return np.array(values, dtype=dtype)
+__all__ = ["MAX_UNSCORED", "CellResults", "Grades"]
 
 
 class CellResults:
     """A cell's planned trials, repeat by repeat, with their calls and grades."""
 
-    def __init__(self, entry: CellEntry, store: Store, calls: Mapping[str, list[CallRow]]) -> None:
+    def __init__(self, entry: CellEntry, store: Store) -> None:
         self.entry = entry
         self.label = entry.label
         self.is_baseline = is_baseline(entry)
@@ -71,7 +32,6 @@ class CellResults:
         self._trial_tasks = self.tasks * entry.repeats
         self.keys = [entry.trial_key(task, repeat) for repeat in range(entry.repeats) for task in self.tasks]
         self.trial_rows = [store.trial_rows.get(key) for key in self.keys]
-        self._calls = [calls.get(key, []) for key in self.keys]
 
         self.judges = {judge.label: self._grades_by(judge) for judge in entry.judges}
         self.grades = self.judges[entry.judges[0].label]
@@ -93,12 +53,17 @@ class CellResults:
     @cached_property
     def calls(self) -> pd.DataFrame:
         """All that was paid for. `used` marks the calls of the trials as they stand."""
-        rows = [row for made in self._calls for row in made]
-        used = {call for trial in self.trial_rows if trial for call in trial.calls}
-        return calls_frame(rows).assign(
-            slot=np.repeat(np.arange(len(self.keys)), [len(made) for made in self._calls]),
-            used=np.array([row.id in used for row in rows], dtype=bool),
-        )
+        ids: list[str] = []
+        slots: list[int] = []
+        used: list[bool] = []
+        for slot, (key, trial) in enumerate(zip(self.keys, self.trial_rows, strict=True)):
+            listed = trial.calls if trial else ()
+            for call_id in self._store.call_ids.get(key, ()):
+                ids.append(call_id)
+                slots.append(slot)
+                used.append(call_id in listed)
+        frame = calls_frame(self._store.calls, ids)
+        return frame.assign(slot=np.array(slots, dtype=int), used=np.array(used, dtype=bool))
 
     @cached_property
     def timed(self) -> pd.DataFrame:
@@ -123,7 +88,7 @@ class CellResults:
     @cached_property
     def usage(self) -> pd.DataFrame:
         """What each trial used. It is unknown for one that never ran."""
-        calls = self.calls[self.calls["used"]]
+        calls = self.calls
         kind = calls["kind"]
         worked = calls["fault"].isna()
         chats = (kind == "chat") & worked
@@ -131,7 +96,8 @@ class CellResults:
         to_vendor = calls["account"] == "search"
 
         def total(where: ArrayLike, values: Any = 1.0) -> "pd.Series[float]":
-            sums = np.bincount(calls["slot"], np.where(where, values, 0.0), len(self.keys))
+            counted = np.where(np.logical_and(where, calls["used"]), values, 0.0)
+            sums = np.bincount(calls["slot"], counted, len(self.keys))
             return pd.Series(sums, dtype=float)  # one unknown part makes a sum unknown
 
         input_tokens = total(chats, calls["input_tokens"])
@@ -152,7 +118,7 @@ class CellResults:
             "seconds": total(True, calls["latency_ms"]) / 1000,
         }
         ran = pd.Series([trial is not None for trial in self.trial_rows], dtype=bool)
-        return pd.DataFrame(usage).where(ran, axis=0)
+        return pd.DataFrame(usage, copy=False).where(ran, axis=0)
 
     def judged(self, label: str) -> pd.DataFrame:
         """The frame that a judge's `columns` and `tables` are given: a row for each scored trial."""

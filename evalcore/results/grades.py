@@ -37,9 +37,10 @@ class Grades:
     @cached_property
     def extras(self) -> pd.DataFrame:
         """The judge's further scores. A vendor's error is a miss in each of them."""
-        extras = pd.DataFrame([grade.scores if grade else {} for grade in self._grades], dtype=float)
-        if extras.columns.empty:
-            return extras
+        scores = [grade.scores if grade else {} for grade in self._grades]
+        if not any(scores):
+            return pd.DataFrame(index=self.frame.index)
+        extras = pd.DataFrame(scores, dtype=float)
         missed = (self.frame["status"] == Status.VENDOR_ERROR) & self.frame["score"].notna()
         return extras.mask(missed, 0.0, axis=0)
 

@@ -1,18 +1,18 @@
 """A sweep's results, read from its folder."""
 
-from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from evalcore.errors import Refusal, suggest
-from evalcore.results.cells import CellResults, calls_frame
+from evalcore.results.calls import calls_frame
+from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import comparisons_frame
 from evalcore.results.judge_hooks import JudgeHooks
 from evalcore.results.summary import summary_frame, trials_frame
 from evalcore.settings import Settings
-from evalcore.store.reader import CallRow, Store
+from evalcore.store.reader import Store
 
 
 class SweepResults:
@@ -49,7 +49,7 @@ class SweepResults:
         columns = ["cell", "vendor", "task_id", "repeat"]
         planned = [cell.attempts[columns].assign(trial=cell.keys) for cell in self.cells]
         owners = pd.concat(planned).drop_duplicates("trial")
-        calls = calls_frame(list(self.store.calls.values()))
+        calls = calls_frame(self.store.calls, list(self.store.calls))
         return owners.astype({"repeat": "Int64", "trial": "str"}).merge(calls, on="trial", how="right")
 
     @property
@@ -68,10 +68,7 @@ class SweepResults:
 
     @cached_property
     def cells(self) -> list[CellResults]:
-        by_trial: dict[str, list[CallRow]] = defaultdict(list)
-        for call in self.store.calls.values():
-            by_trial[call.trial].append(call)
-        return [CellResults(entry, self.store, by_trial) for entry in self.manifest.cells]
+        return [CellResults(entry, self.store) for entry in self.manifest.cells]
 
     @property
     def withheld(self) -> set[str]:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from sys import intern
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,6 +12,7 @@ from evalcore.records import Call, Status, Task, Trial, Verdict
 from evalcore.store.convert import public_trial, public_verdict
 from evalcore.store.files import RecordsFile
 from evalcore.store.history import references, standing_alone
+from evalcore.store.index import MadeOnAccess, from_bytes, to_bytes
 from evalcore.store.manifest import CellEntry, JudgeEntry, read_manifest
 from evalcore.store.paths import inside
 from evalcore.store.schema import AnyRow, CallRow, TrialRow, VerdictRow
@@ -35,38 +35,22 @@ class Slot(NamedTuple):
         return self.trial is not None and self.trial.status != Status.UNSCORED
 
 
-class _Trials(Mapping[str, Trial]):
-    """Rows as public trials. Each is made when it is asked for, since it is several times a row's size."""
-
-    def __init__(self, rows: dict[str, TrialRow]) -> None:
-        self._rows = rows
-
-    def __getitem__(self, key: str) -> Trial:
-        return public_trial(self._rows[key])
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._rows
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._rows)
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-
 class Records:
     """An index of a folder's records, which may be empty."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.calls: dict[str, CallRow] = {}  # by id
+        self._calls: dict[str, bytes] = {}
+        self.calls: Mapping[str, CallRow] = MadeOnAccess(self._calls, from_bytes)  # by id
+        self.call_ids: dict[str, list[str]] = {}  # of all that was paid for, by the key of the trial
         self.trial_rows: dict[str, TrialRow] = {}  # the last of each key
-        self.trials: Mapping[str, Trial] = _Trials(self.trial_rows)
+        self.trials: Mapping[str, Trial] = MadeOnAccess(self.trial_rows, public_trial)
         self.replaced: dict[str, list[TrialRow]] = {}  # the earlier records of a key, the oldest first
         self._verdicts: dict[str, VerdictRow] = {}
         self._files: dict[str, RecordsFile] = {}
-        self._format_1 = Format1Calls()
-        self._take_in()
+        self._format_1 = Format1Calls(self.calls)
+        for _ in self._take_in():
+            pass
         for file in self._files.values():  # only now, since a live run's text may be slow to show
             file.warn_if_cut_short()
 
@@ -126,32 +110,28 @@ class Records:
         """The likely cost of the failed tries that a service may have billed."""
         return sum(call.possibly_billed_usd or 0 for call in self.calls.values())
 
-    def _take_in(self) -> list[AnyRow]:
-        rows = []
+    def _take_in(self) -> Iterator[AnyRow]:
         for path in sorted(inside(self.folder, "records").glob("*.jsonl")):
             if path.name not in self._files:
                 self._files[path.name] = RecordsFile(self.folder, path.name)
             for row in self._files[path.name].new_rows():
-                rows.append(self._index(row))
+                if isinstance(row, CallRow):
+                    self._calls[row.id] = to_bytes(row)
+                    self.call_ids.setdefault(row.trial, []).append(row.id)
+                elif isinstance(row, TrialRow):
+                    row = self._index_trial(row)
+                else:
+                    self._verdicts[row.key] = row
                 if row.format == 1:
                     self._index_format_1(row, path.name)
-        return rows
-
-    def _index(self, row: AnyRow) -> AnyRow:
-        if isinstance(row, CallRow):
-            row.trial = intern(row.trial)  # one string for all of a trial's calls
-            self.calls[row.id] = row
-        elif isinstance(row, TrialRow):
-            row = self._index_trial(row)
-        else:
-            self._verdicts[row.key] = row
-        return row
+                yield row
 
     def _index_trial(self, row: TrialRow) -> TrialRow:
-        for call_id in row.calls:
-            if call_id not in self.calls:  # a damaged line was deleted
-                row = replace(row, status=Status.UNSCORED, error="A call is lost.", calls=())
-                break
+        paid_for = tuple(self.call_ids.get(row.key, ()))
+        if row.calls == paid_for:
+            row.calls = paid_for  # so that each id is in memory once
+        elif any(call_id not in self._calls for call_id in row.calls):  # a damaged line was deleted
+            row = replace(row, status=Status.UNSCORED, error="A call is lost.", calls=())
         if row.key in self.trial_rows:
             self.replaced.setdefault(row.key, []).append(self.trial_rows[row.key])
         self.trial_rows[row.key] = row
@@ -161,7 +141,7 @@ class Records:
         if isinstance(row, CallRow):
             self._format_1.see_call(row)
         else:
-            self._format_1.see_end(file, [self.calls.get(call_id) for call_id in row.calls])
+            self._format_1.see_end(file, row.calls)
 
     def _read(self, ids: Iterable[str]) -> dict[str, Call]:
         calls = []

@@ -4,14 +4,14 @@ Format 1 has each call whole on its line. A chat there continues whichever chat 
 a call by its position among the calls that its trial, or its verdict, had made so far.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from pydantic_core import from_json
 
-from evalcore.errors import Fault
+from evalcore.errors import Fault, Refusal
 from evalcore.records import Call
 from evalcore.store.manifest import CellEntry
 from evalcore.store.schema import AnyRow, CallRow
@@ -42,46 +42,50 @@ def read_row(line: bytes, at: int) -> AnyRow:
 class Format1Calls:
     """Whole calls from format 1's lines, with each reference by position turned into one by id."""
 
-    def __init__(self) -> None:
-        # The calls of one attempt at a trial or a verdict, in the order in which it counted them.
-        self._attempts: dict[
-            str, Sequence[CallRow | None]
-        ] = {}  # by the id of each call that the attempt made
-        self._latest: dict[tuple[str, str | None], list[CallRow]] = {}  # by trial and verdict
+    def __init__(self, calls: Mapping[str, CallRow]) -> None:
+        self._calls = calls
+        # An attempt at a trial or a verdict is the ids of its calls, in the order in which it counted them.
+        self._attempts: dict[str, Sequence[str]] = {}  # by the id of each call that the attempt made
+        self._latest: dict[tuple[str, str | None], tuple[str, list[str]]] = {}  # with the name of its file
 
     def see_call(self, row: CallRow) -> None:
-        attempt = self._latest.get((row.trial, row.verdict), [])
-        if attempt and attempt[-1].file != row.file:
+        file, attempt = self._latest.get((row.trial, row.verdict), (row.file, []))
+        if file != row.file:
             # A resumed attempt played back what was paid for, most likely in the same order.
-            attempt = [earlier for earlier in attempt if earlier.fault in (None, Fault.PAGE)]
-        attempt.append(row)
+            attempt = [call_id for call_id in attempt if self._calls[call_id].fault in (None, Fault.PAGE)]
+        attempt.append(row.id)
         self._attempts[row.id] = attempt
-        self._latest[row.trial, row.verdict] = attempt
+        self._latest[row.trial, row.verdict] = row.file, attempt
 
-    def see_end(self, file: str, calls: Sequence[CallRow | None]) -> None:
-        """An attempt that ended has listed its calls, so their order is known. None is a deleted line."""
-        for row in calls:
-            if row and row.file == file:
-                self._attempts[row.id] = calls
+    def see_end(self, file: str, call_ids: Sequence[str]) -> None:
+        """An attempt that ended has listed its calls, so their order is known."""
+        for call_id in call_ids:
+            if call_id in self._calls and self._calls[call_id].file == file:
+                self._attempts[call_id] = call_ids
 
     def read(self, path: Path, row: CallRow) -> Call:
-        with path.open("rb") as file:
-            file.seek(row.text_at)
-            data = from_json(file.readline())
-        del data["format"], data["record"]
-        if row.kind == "chat":
-            attempt = self._attempts[row.id]
-            _refer_by_id(data["request"], earlier=attempt[: attempt.index(row)])
-        return Call.model_validate(data)
+        try:
+            with path.open("rb") as file:
+                file.seek(row.text_at)
+                data = from_json(file.readline())
+            del data["format"], data["record"]
+            if row.kind == "chat":
+                attempt = self._attempts[row.id]
+                self._refer_by_id(data["request"], earlier=attempt[: attempt.index(row.id)])
+            return Call.model_validate(data)
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise Refusal(
+                f"{path} is damaged on the line of the call {row.id}. "
+                "Restore the file, or delete that line and resume."
+            ) from error
 
-
-def _refer_by_id(request: dict[str, Any], earlier: Sequence[CallRow | None]) -> None:
-    ids = [row.id if row else _LOST for row in earlier]
-    if request.get("kept"):
-        chats = [row.id if row else _LOST for row in earlier if row is None or row.kind == "chat"]
-        request["continues"] = chats[-1] if chats else _LOST
-    for message in request.get("messages", ()):
-        for part in message.get("parts", ()):
-            if isinstance(part, dict) and "shown" in part:
-                position = part["shown"]
-                part["shown"] = ids[position] if position < len(ids) else _LOST
+    def _refer_by_id(self, request: dict[str, Any], earlier: Sequence[str]) -> None:
+        if request.get("kept"):
+            # A call whose line was deleted may have been the chat.
+            chats = [each for each in earlier if each not in self._calls or self._calls[each].kind == "chat"]
+            request["continues"] = chats[-1] if chats else _LOST
+        for message in request.get("messages", ()):
+            for part in message.get("parts", ()):
+                if isinstance(part, dict) and "shown" in part:
+                    position = part["shown"]
+                    part["shown"] = earlier[position] if position < len(earlier) else _LOST
