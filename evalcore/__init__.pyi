@@ -14,6 +14,7 @@ from .contracts.judge import ModelJudge as ModelJudge
 from .contracts.loader import Loader as Loader
 from .contracts.matching import contains_phrase as contains_phrase
 from .contracts.matching import final_answer as final_answer
+from .contracts.matching import paired_words as paired_words
 from .contracts.matching import words as words
 from .contracts.model import Model as Model
 from .contracts.options import Options as Options

@@ -4,21 +4,21 @@ from pydantic import PositiveInt
 
 from evalcore import Case, Grade, Hit, Judge, Task, contains_phrase
 
-from .rankings import rankings
+from .shared.rankings import rankings
 
 
 class AnswerRecall(Judge):
     k: PositiveInt = 5
 
+    version = 2
     needs_answer = False
 
     async def grade(self, case: Case) -> Grade:
-        ranks = [
-            rank
-            for hits in rankings(case)
-            for rank, hit in enumerate(hits[: self.k], start=1)
-            if _holds_answer(hit, case.task)
-        ]
+        ranks = []
+        for hits in rankings(case):
+            for rank, hit in enumerate(hits[: self.k], start=1):
+                if _holds_answer(hit, case.task):
+                    ranks.append(rank)
         if not ranks:
             return Grade(score=0, reason=f"No hit in the top {self.k} holds an accepted answer.")
         return Grade(score=1, reason=f"Hit {min(ranks)} holds an accepted answer.")

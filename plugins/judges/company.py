@@ -3,7 +3,7 @@
 from itertools import combinations
 from typing import TYPE_CHECKING
 
-from evalcore import Case, Grade, Judge, Task
+from evalcore import Case, Grade, Judge, Task, final_answer
 
 from ..solvers.company_profile import LABELS, as_label
 
@@ -14,16 +14,20 @@ _NO_LABEL = "no label"
 
 
 class CompanyLabel(Judge):
+    version = 2
     needs_gold = False
 
     async def grade(self, case: Case) -> Grade:
-        given, expected = as_label(case.answer), as_label(case.task.gold[0])
+        given = as_label(case.answer)
+        expected = as_label(case.task.gold[0])
         if not given or not expected:
             return Grade(score=0, reason="No valid label was given.", scores={"within_one_step": 0})
-        reason = f"Labelled {given}, " + ("as expected." if given == expected else f"and not {expected}.")
-        return Grade(
-            score=given == expected, reason=reason, scores={"within_one_step": _steps(given, expected) <= 1}
-        )
+        if given == expected:
+            reason = f"Labelled {given}, as expected."
+        else:
+            reason = f"Labelled {given}, and not {expected}."
+        is_near = _steps(given, expected) <= 1
+        return Grade(score=given == expected, reason=reason, scores={"within_one_step": is_near})
 
     def applies(self, task: Task) -> bool:
         return bool(task.gold and as_label(task.gold[0]))
@@ -40,11 +44,16 @@ class CompanyLabel(Judge):
 
 
 def _with_labels(trials: "DataFrame") -> "DataFrame":
-    return trials.assign(label=[as_label(answer) or _NO_LABEL for answer in trials["answer"]])
+    labels = [as_label(final_answer(answer)) or _NO_LABEL for answer in trials["answer"]]
+    return trials.assign(label=labels)
 
 
 def _steps(a: str, b: str) -> int:
     return abs(LABELS.index(a) - LABELS.index(b))
+
+
+def _widest_gap(labels: list[str]) -> int:
+    return max(_steps(a, b) for a, b in combinations(labels, 2))
 
 
 def _by_company(trials: "DataFrame") -> "dict[str, DataFrame]":
@@ -56,7 +65,9 @@ def _by_company(trials: "DataFrame") -> "dict[str, DataFrame]":
         evidence=[output.get("primary_evidence", "") for output in trials["output"]],
         total_cost_usd=trials["search_cost_usd"] + trials["model_cost_usd"],
     ).astype({"adoption_score": "Int64", "searches": "Int64"})
-    which = ["company", "cell", *(["repeat"] if trials["repeat"].nunique() > 1 else [])]
+    which = ["company", "cell"]
+    if trials["repeat"].nunique() > 1:
+        which.append("repeat")
     costs = ["searches", "search_cost_usd", "model_cost_usd", "total_cost_usd", "seconds"]
     return {
         "Companies side by side": table[[*which, "label", "adoption_score", "evidence"]],
@@ -70,16 +81,15 @@ def agreement(trials: "DataFrame") -> "DataFrame":
 
     cells = list(trials["cell"].unique())
     labelled = _with_labels(trials).loc[lambda rows: rows["label"] != _NO_LABEL]
-    labels = labelled.pivot(index=["task_id", "repeat"], columns="cell", values="label").reindex(
-        columns=cells
-    )
+    labels = labelled.pivot(index=["task_id", "repeat"], columns="cell", values="label")
+    labels = labels.reindex(columns=cells)
     groups = {f"{a} and {b}": [a, b] for a, b in combinations(cells, 2)}
     if len(cells) > 2:
         groups["all"] = cells
     rows = []
     for between, group in groups.items():
-        given = [row.dropna() for _, row in labels[group].iterrows()]
-        gaps = pd.Series([max(_steps(a, b) for a, b in combinations(g, 2)) for g in given if len(g) > 1])
+        given = [list(row.dropna()) for _, row in labels[group].iterrows()]
+        gaps = pd.Series([_widest_gap(company) for company in given if len(company) > 1])
         shares = {"same_label": (gaps == 0).mean(), "within_one_step": (gaps <= 1).mean()}
         rows.append({"between": between, "compared": len(gaps), **shares})
     return pd.DataFrame(rows)
@@ -91,6 +101,8 @@ def _confusion(trials: "DataFrame") -> "DataFrame":
 
     expected = trials["gold"].map(as_label)
     counts = pd.crosstab(expected.to_numpy(), trials["label"].to_numpy())
-    columns = [*LABELS, *([_NO_LABEL] if _NO_LABEL in counts else [])]
+    columns = list(LABELS)
+    if _NO_LABEL in counts:
+        columns.append(_NO_LABEL)
     table = counts.reindex(index=list(LABELS), columns=columns, fill_value=0)
     return table.rename_axis(index="expected", columns=None).reset_index()

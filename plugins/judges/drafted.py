@@ -8,8 +8,9 @@ class Drafted(Judge):
 
     async def grade(self, case: Case) -> Grade:
         reasons = [draft["dropped"] for draft in case.output.get("drafts", [])]
-        passed = reasons.count("") / len(reasons) if reasons else 0
-        return Grade(score=passed, reason="; ".join(filter(None, reasons)))
+        failures = [reason for reason in reasons if reason]
+        passed = len(reasons) - len(failures)
+        return Grade(score=passed / len(reasons) if reasons else 0, reason="; ".join(failures))
 
     def applies(self, task: Task) -> bool:
         return True

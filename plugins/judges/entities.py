@@ -4,10 +4,12 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from evalcore import Case, Grade, Judge, Task, words
+from evalcore import Case, Grade, Judge, Task, paired_words
 
 _LEGAL_FORMS = ("inc", "incorporated", "corp", "corporation", "co", "ltd", "limited", "llc", "plc", "gmbh")
 _DOMAIN = re.compile(r"(?<![\w.-])(?:https?://)?(?:www\.)?((?:[\w-]+\.)+[a-z]{2,})\b", re.IGNORECASE)
+_LEGAL_FORM = re.compile(rf"(?<=\w)\W+(?:{'|'.join(_LEGAL_FORMS)})\W*$", re.IGNORECASE)
+_REMARK = re.compile(r"\([^()]*\)\W*$")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 _AFTER_NAME = re.compile(r"\s[-–—]\s|[(\[|:]")
 _SEPARATOR = re.compile(rf"[;,](?![^(]*\))(?!\s*(?:{'|'.join(_LEGAL_FORMS)})\b)(?:\s*and\b)?", re.IGNORECASE)
@@ -23,16 +25,25 @@ class Entry(NamedTuple):
 class Entities(Judge):
     """The gold is `task.expected["entities"]`: each has a `name`, a `domain` and `aliases`."""
 
+    version = 2
+
     async def grade(self, case: Case) -> Grade:
         gold = case.task.expected["entities"]
-        matches = [(entry, _match(entry, gold)) for entry in _entries(case.answer, gold)]
-        found = {index for _, index in matches if index is not None}
-        wrong = [entry.name for entry, index in matches if index is None]
+        found = set()
+        wrong = []
+        for entry in _entries(case.answer, gold):
+            index = _match(entry, gold)
+            if index is None:
+                wrong.append(entry.name)
+            else:
+                found.add(index)
         missed = [entity["name"] for index, entity in enumerate(gold) if index not in found]
         named = len(found) + len(wrong)
         reason = f"Found {len(found)} of {len(gold)}."
-        reason += f" Missed: {'; '.join(missed)}." if missed else ""
-        reason += f" Not in the gold: {'; '.join(wrong)}." if wrong else ""
+        if missed:
+            reason += f" Missed: {'; '.join(missed)}."
+        if wrong:
+            reason += f" Not in the gold: {'; '.join(wrong)}."
         scores: dict[str, float | None] = {
             "precision": len(found) / named if named else 0,
             "recall": len(found) / len(gold),
@@ -50,7 +61,8 @@ class Entities(Judge):
 def _entries(answer: str, gold: list[dict[str, Any]]) -> list[Entry]:
     """The companies in a JSON list, or one a line, or on a single line with commas between them."""
     lines = [line for line in answer.splitlines() if line.strip() and not line.startswith("```")]
-    if (listed := _json_list("\n".join(lines))) is not None:
+    listed = _json_list("\n".join(lines))
+    if listed is not None:
         return [_from_json(item) for item in listed]
     bullets = [line for line in lines if _BULLET.match(line)]
     lines = bullets or [line for line in lines if not line.rstrip("* ").endswith(":")]
@@ -86,18 +98,24 @@ def _domain(text: str) -> str:
 
 def _match(entry: Entry, gold: list[dict[str, Any]]) -> int | None:
     """Which gold company an entry is: by its domain, or else by its name."""
-    by_domain = (
-        n for n, entity in enumerate(gold) if entry.domain and entry.domain == _domain(entity["domain"])
-    )
-    by_name = (n for n, entity in enumerate(gold) if _is_named(entry.name, entity))
-    return next(by_domain, next(by_name, None))
+    for index, entity in enumerate(gold):
+        if entry.domain and entry.domain == _domain(entity["domain"]):
+            return index
+    for index, entity in enumerate(gold):
+        if _is_named(entry.name, entity):
+            return index
+    return None
 
 
 def _is_named(text: str, entity: dict[str, Any]) -> bool:
-    return any(_plain(text) == _plain(name) for name in [entity["name"], *entity["aliases"]])
+    for name in [entity["name"], *entity["aliases"]]:
+        given, wanted = paired_words(_bare_name(text), _bare_name(name))
+        if given == wanted:
+            return True
+    return False
 
 
-def _plain(name: str) -> list[str]:
-    """A name's words, without a remark in brackets or a legal form at the end."""
-    parts = words(re.sub(r"\([^()]*\)\W*$", "", name) or name)
-    return parts[:-1] if len(parts) > 1 and parts[-1] in _LEGAL_FORMS else parts
+def _bare_name(name: str) -> str:
+    """A name without a remark in brackets or a legal form at the end."""
+    name = _REMARK.sub("", name) or name
+    return _LEGAL_FORM.sub("", name)

@@ -1,21 +1,38 @@
 """Token F1: how far the answer's words overlap those of the nearest accepted answer."""
 
 from collections import Counter
+from typing import NamedTuple
 
-from evalcore import Case, Grade, Judge, words
+from evalcore import Case, Grade, Judge, paired_words
+
+from .shared.answers import missing_answer
+
+
+class Overlap(NamedTuple):
+    """Counts of words."""
+
+    shared: int
+    given: int
+    accepted: int
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.shared / (self.given + self.accepted) if self.shared else 0
 
 
 class TokenF1(Judge):
+    version = 2
+
     async def grade(self, case: Case) -> Grade:
-        given = Counter(words(case.answer))
-        if not given:
-            return Grade(score=0, reason="The answer is empty.")
-        golds = [Counter(words(gold)) for gold in case.task.gold]
-        nearest = max(golds, key=lambda gold: _f1(given, gold))
-        shared = (given & nearest).total()
-        reason = f"Shared words: {shared}, of {given.total()} given and {nearest.total()} accepted."
-        return Grade(score=_f1(given, nearest), reason=reason)
+        if miss := missing_answer(case):
+            return miss
+        overlaps = [_overlap(case.answer, gold) for gold in case.task.gold]
+        best = max(overlaps, key=lambda overlap: overlap.f1)
+        reason = f"Shared words: {best.shared}, of {best.given} given and {best.accepted} accepted."
+        return Grade(score=best.f1, reason=reason)
 
 
-def _f1(given: Counter[str], gold: Counter[str]) -> float:
-    return 2 * (given & gold).total() / (given.total() + gold.total())
+def _overlap(answer: str, gold: str) -> Overlap:
+    given, accepted = paired_words(answer, gold)
+    shared = Counter(given) & Counter(accepted)
+    return Overlap(shared.total(), len(given), len(accepted))

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from evalcore import Budget, Case, Effort, Grade, Hit, fill
 
-from ._no_gold import NoGoldJudge
-from .prompting import quote, quote_hits, read_yes
-from .rankings import rankings
+from .shared.no_gold import NoGoldJudge
+from .shared.prompting import quote, quote_hits, read_yes
+from .shared.rankings import rankings
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -24,7 +24,10 @@ class Relevance(NoGoldJudge):
         documents = list(dict.fromkeys(hit for hits in rankings(case) for hit in hits))
         if not documents:
             return Grade(score=0, reason="Nothing was returned.", details={"relevant": 0, "documents": 0})
-        relevant = [n for n, hit in enumerate(documents, start=1) if await self._is_relevant(hit, case)]
+        relevant = []
+        for number, hit in enumerate(documents, start=1):
+            if await self._is_relevant(hit, case):
+                relevant.append(number)
         reason = f"Relevant: {len(relevant)} of {len(documents)}"
         which = f" (number {', '.join(map(str, relevant))})." if relevant else "."
         details = {"relevant": len(relevant), "documents": len(documents)}

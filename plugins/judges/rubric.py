@@ -8,8 +8,8 @@ from pydantic import Field, ValidationError
 
 from evalcore import Budget, Case, Effort, Grade, Options, Refusal, fill, read_data
 
-from ._no_gold import NoGoldJudge
-from .prompting import quote, quote_hits, read_yes
+from .shared.no_gold import NoGoldJudge
+from .shared.prompting import quote, quote_hits, read_yes
 
 _FORM = "Write a line for each, such as `cites: The answer names its source.`"
 
@@ -29,8 +29,9 @@ class Rubric(NoGoldJudge):
         met = {name: await self._meets(criterion, case) for name, criterion in self._rubric.items()}
         weights = {name: criterion.weight for name, criterion in self._rubric.items()}
         unmet = ", ".join(name for name in met if not met[name])
+        weight_met = sum(weights[name] for name in met if met[name])
         return Grade(
-            score=sum(weights[name] for name in met if met[name]) / sum(weights.values()),
+            score=weight_met / sum(weights.values()),
             reason=f"Criteria not met: {unmet}." if unmet else "Every criterion is met.",
             scores={f"meets_{name}": met[name] for name in met},
         )
@@ -79,13 +80,12 @@ def _criteria(data: object, source: str) -> dict[str, Criterion]:
         raise Refusal(f"{source} holds no criteria. {_FORM}")
     criteria = {}
     for name, value in named.items():
+        fields = {"text": value} if isinstance(value, str) else value
         try:
-            criteria[str(name)] = Criterion.model_validate(
-                {"text": value} if isinstance(value, str) else value
-            )
+            criteria[str(name)] = Criterion.model_validate(fields)
         except ValidationError:
-            fix = (
-                "Give a sentence (in quotation marks if it holds a colon), or `text` and a `weight` above 0."
-            )
-            raise Refusal(f"Criterion '{name}' in {source} is not valid. {fix}") from None
+            raise Refusal(
+                f"Criterion '{name}' in {source} is not valid. Give a sentence (in quotation marks if it "
+                "holds a colon), or `text` and a `weight` above 0."
+            ) from None
     return criteria

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from evalcore import Case, Grade, ModelJudge, fill
 
-from .prompting import quote, read_verdict
+from .shared.prompting import quote, read_verdict
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -42,7 +42,8 @@ class SimpleQA(ModelJudge):
             return {}
         # A trial that the vendor failed has no grade. It gave no answer, so it was not attempted.
         grades = list(trials.get("grade", []))
-        correct, total = grades.count("CORRECT"), len(trials)
+        total = len(trials)
+        correct = grades.count("CORRECT")
         attempted = correct + grades.count("INCORRECT")
         return {
             "correct": correct / total,

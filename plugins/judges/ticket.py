@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from evalcore import Call, Case, Grade, Judge, Task
 
-from .ticket_board import board
-from .ticket_code import Program, compile_error, document, places, submission, urls_in
+from .shared.ticket_board import board
+from .shared.ticket_code import Program, compile_error, document, places, submission, urls_in
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -25,10 +25,13 @@ class Shown:
     def by(cls, calls: Sequence[Call]) -> "Shown":
         pages: dict[str, str] = {}
         for call in calls:
-            for hit in call.seen if call.kind in ("search", "fetch") and not call.fault else ():
+            if call.kind not in ("search", "fetch") or call.fault:
+                continue
+            for hit in call.seen:
                 # The model chose the URL of a fetch, and could have put the token in it.
-                parts = [hit.url if call.kind == "search" else "", hit.title, hit.text]
-                pages[document(hit.url)] = "\n".join([pages.get(document(hit.url), ""), *parts])
+                shown_url = hit.url if call.kind == "search" else ""
+                page = document(hit.url)
+                pages[page] = "\n".join([pages.get(page, ""), shown_url, hit.title, hit.text])
                 for link in urls_in(hit.text):
                     pages.setdefault(document(link), "")
         return cls(pages)
@@ -43,11 +46,13 @@ class Shown:
 
 
 class Ticket(Judge):
+    version = 2
+
     async def grade(self, case: Case) -> Grade:
         failures = list(_failures(case.task, submission(case.answer), Shown.by(case.calls)))
         passed = all(rule == _ONLY_STRICT for rule, _ in failures)
         queries = [call.request["query"] for call in case.calls if call.kind == "search"]
-        leading = [query for query in queries if any(t.lower() in query.lower() for t in case.task.gold)]
+        leading = [query for query in queries if _has_gold_token(query, case.task)]
         notes = _described(failures) or ["Every rule is met."]
         if failures and passed:
             notes.insert(0, "Passes, but not strictly")
@@ -62,7 +67,8 @@ class Ticket(Judge):
         return all(places(token, text) for token in task.gold) if task.gold else None
 
     def check(self, task: Task) -> list[str] | None:
-        gold, starter = task.expected.get("gold_code"), task.expected.get("starter_code")
+        gold = task.expected.get("gold_code")
+        starter = task.expected.get("starter_code")
         if gold is None:
             problems = ["there is no gold file"]
         else:
@@ -77,6 +83,10 @@ class Ticket(Judge):
 
     def tables(self, trials: "DataFrame") -> "dict[str, DataFrame]":
         return board(trials)
+
+
+def _has_gold_token(query: str, task: Task) -> bool:
+    return any(token.lower() in query.lower() for token in task.gold)
 
 
 def _failures(task: Task, source: str, shown: Shown | None) -> Iterator[tuple[str, str]]:
@@ -102,7 +112,8 @@ def _broken_rule(token: str, program: Program, shown: Shown | None, must_cite: b
         return "uncited"
     if must_cite and not (shown.has_page(cited) or shown.has_token(token, ())):
         return "ungrounded"
-    return None if shown.has_token(token, cited if must_cite else ()) else _ONLY_STRICT
+    pages = cited if must_cite else []
+    return None if shown.has_token(token, pages) else _ONLY_STRICT
 
 
 def _described(failures: Iterable[tuple[str, str]]) -> list[str]:

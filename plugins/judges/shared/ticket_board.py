@@ -16,7 +16,7 @@ class Row(NamedTuple):
     tokens: float
 
 
-# Each ranking's sort key, lowest first. Completion is rounded so that float noise cannot break a tie.
+# What each ranking sorts by, lowest first. Completion is rounded so that float noise cannot break a tie.
 _RANKINGS: dict[str, Callable[[Row], float]] = {
     "Most accurate": lambda row: -round(row.completion, 9),
     "Fastest": lambda row: row.search_ms,
@@ -28,10 +28,11 @@ def board(trials: "DataFrame") -> "dict[str, DataFrame]":
     """The rankings of the cells that finished. A cell is left out of one whose figure it lacks."""
     finished = trials[trials["complete"]]
     rows = [_row(str(cell), group) for cell, group in finished.groupby("cell", sort=False)]
-    return {
-        title: _ranking({row: key(row) for row in rows if not math.isnan(key(row))})
-        for title, key in _RANKINGS.items()
-    }
+    tables = {}
+    for title, figure in _RANKINGS.items():
+        known = {row: figure(row) for row in rows if not math.isnan(figure(row))}
+        tables[title] = _ranking(known)
+    return tables
 
 
 def _row(cell: str, trials: "DataFrame") -> Row:
@@ -47,20 +48,24 @@ def _row(cell: str, trials: "DataFrame") -> Row:
     )
 
 
-def _ranking(keys: dict[Row, float]) -> "DataFrame":
+def _ranking(figures: dict[Row, float]) -> "DataFrame":
     """Every ranking shows all three figures, because failing is also a way to be fast and brief."""
     from pandas import DataFrame
 
-    return DataFrame(
-        {
-            "rank": 1 + sum(other < keys[row] for other in keys.values()),
-            "cell": row.cell,
-            "completion": f"{row.completion:.1%}" + ("" if math.isnan(row.sd) else f" ± {100 * row.sd:.1f}"),
-            "ms per search": _whole(row.search_ms),
-            "median tokens": _whole(row.tokens),
-        }
-        for row in sorted(keys, key=keys.__getitem__)
-    )
+    lines = []
+    for row in sorted(figures, key=lambda row: figures[row]):
+        ahead = [figure for figure in figures.values() if figure < figures[row]]
+        spread = "" if math.isnan(row.sd) else f" ± {100 * row.sd:.1f}"
+        lines.append(
+            {
+                "rank": len(ahead) + 1,
+                "cell": row.cell,
+                "completion": f"{row.completion:.1%}{spread}",
+                "ms per search": _whole(row.search_ms),
+                "median tokens": _whole(row.tokens),
+            }
+        )
+    return DataFrame(lines)
 
 
 def _whole(value: float) -> str:

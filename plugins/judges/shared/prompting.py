@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from evalcore import Hit
+from evalcore import Hit, final_answer
 
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_DECORATION = re.compile(r"""[-*_#`"'.:!()\[\]]""")
 _LEAD_IN = re.compile(r"\A(FINAL )?(ANSWER|GRADE|VERDICT) ")
 
 
@@ -16,8 +16,11 @@ def quote(tag: str, text: str) -> str:
 
 def quote_hits(hits: Iterable[Hit]) -> str:
     """Each distinct hit as a quoted document."""
-    texts = ("\n".join(filter(None, [hit.url, hit.title, hit.text])) for hit in dict.fromkeys(hits))
-    return "\n".join(quote("document", text) for text in texts)
+    documents = []
+    for hit in dict.fromkeys(hits):
+        parts = [part for part in (hit.url, hit.title, hit.text) if part]
+        documents.append(quote("document", "\n".join(parts)))
+    return "\n".join(documents)
 
 
 def read_verdict(reply: str, verdicts: Mapping[str, str]) -> str:
@@ -26,15 +29,23 @@ def read_verdict(reply: str, verdicts: Mapping[str, str]) -> str:
     `verdicts` maps each accepted spelling, in capitals and with spaces, to its verdict. Nothing is found by
     substring, and a reply that names two verdicts has none.
     """
-    reply = _THINKING.sub("", reply)
+    reply = final_answer(reply)
     lines = [line for line in map(_bare, reply.splitlines()) if line]
-    found = {verdicts[line] for line in lines[:1] + lines[-1:] if line in verdicts}
-    spelt_out = "|".join(sorted((name for name in verdicts if len(name) > 1), key=len, reverse=True))
-    named = {verdicts[name] for name in re.findall(rf"\b(?:{spelt_out})\b", reply.replace("_", " "))}
-    named |= {verdicts[line] for line in lines if line in verdicts}
-    if not found or len(named) > 1:
+    first_and_last = lines[:1] + lines[-1:]
+    given = {verdicts[line] for line in first_and_last if line in verdicts}
+    on_any_line = {verdicts[line] for line in lines if line in verdicts}
+    named = on_any_line | _named_in_capitals(reply, verdicts)
+    if not given or len(named) > 1:
         raise ValueError(f"expected one of {', '.join(dict.fromkeys(verdicts.values()))}")
-    return found.pop()
+    return given.pop()
+
+
+def _named_in_capitals(reply: str, verdicts: Mapping[str, str]) -> set[str]:
+    """The verdicts that a reply spells out anywhere. A single letter is too common to count."""
+    spellings = [spelling for spelling in verdicts if len(spelling) > 1]
+    longest_first = "|".join(sorted(spellings, key=len, reverse=True))
+    found = re.findall(rf"\b(?:{longest_first})\b", reply.replace("_", " "))
+    return {verdicts[spelling] for spelling in found}
 
 
 def read_yes(reply: str) -> bool:
@@ -43,4 +54,5 @@ def read_yes(reply: str) -> bool:
 
 def _bare(line: str) -> str:
     """A line without case, emphasis, quotation marks or a lead-in such as "Grade:"."""
-    return _LEAD_IN.sub("", " ".join(re.sub(r"""[-*_#`"'.:!()\[\]]""", " ", line).upper().split()))
+    capitals = _DECORATION.sub(" ", line).upper()
+    return _LEAD_IN.sub("", " ".join(capitals.split()))

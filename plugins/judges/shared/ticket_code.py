@@ -8,7 +8,7 @@ import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 
-from .urls import page_parts
+from .urls import page_of
 
 _FENCE = re.compile(r"((?<!`)`{3,}+|^[ \t]*~{3,}+)[^`\n]*\n", re.MULTILINE)
 _SOURCE = re.compile(r"#+\s*sources?\s*:", re.IGNORECASE)
@@ -54,16 +54,20 @@ class Program:
     @classmethod
     def read(cls, source: str) -> "Program":
         columns = _comment_columns(source)
-        lines, sources = [], []
+        lines = []
+        sources = []
         cited: list[str] = []
         in_run = False
         for number, line in enumerate(source.split("\n"), 1):
             column = columns.get(number, len(line))
-            code, comment = line[:column], line[column:]
+            code = line[:column]
+            comment = line[column:]
             if code.strip():
                 in_run = False
-            elif _SOURCE.match(comment) and (urls := urls_in(comment)):
-                cited, in_run = (cited + urls if in_run else urls), True
+            elif _SOURCE.match(comment) and urls_in(comment):
+                earlier_in_run = cited if in_run else []
+                cited = earlier_in_run + urls_in(comment)
+                in_run = True
             lines.append(code)
             sources.append(cited)
         return cls("\n".join(lines), sources)
@@ -71,7 +75,10 @@ class Program:
     def citation(self, token: str) -> list[str] | None:
         """The URLs cited for the token's last use, or None if the code never uses it."""
         uses = places(token, self.code)
-        return self.sources[self.code.count("\n", 0, uses[-1])] if uses else None
+        if not uses:
+            return None
+        line = self.code.count("\n", 0, uses[-1])
+        return self.sources[line]
 
 
 def _comment_columns(source: str) -> dict[int, int]:
@@ -98,5 +105,6 @@ def urls_in(text: str) -> list[str]:
 
 def document(url: str) -> str:
     """The same for two URLs of one page, even if one ends with its sentence's punctuation."""
-    address, fields = page_parts(url.partition("#")[0].rstrip(".,;:)'"))
-    return f"{address.rstrip('/.,;:)')}?{'&'.join(fields)}"
+    page = page_of(url.partition("#")[0].rstrip(".,;:)'"))
+    address = page.address.rstrip("/.,;:)")
+    return f"{address}?{'&'.join(page.fields)}"

@@ -1,4 +1,4 @@
-"""The base of the model judges that need no gold. The underscore keeps it out of `evalcore list`."""
+"""The base of the model judges that need no gold."""
 
 from evalcore import ModelJudge, Task
 
