@@ -30,7 +30,7 @@ def interpreter(version):
 @pytest.fixture(scope="module", params=["3.11", "3.12", "3.13", "3.14"])
 def docs(request, tmp_path_factory):
     """The local backend, over that Python's documentation."""
-    script = bundled("plugins") / "backends" / "local_pydoc.py"
+    script = bundled("plugins") / "backends" / "local" / "pydoc_script.py"
     texts = json.loads(subprocess.check_output([interpreter(request.param), "-I", "-S", script]))
     rows = [{"url": f"https://pydoc.invalid/{name}", "title": name, "text": texts[name]} for name in texts]
     path = tmp_path_factory.mktemp("docs") / "corpus.jsonl"

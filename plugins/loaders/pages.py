@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evalcore import Loader, Refusal, Task, read_table
 
-from ..backends.local_corpus import read_corpus
+from ..backends.local.corpus import read_corpus
 
 PART_CHARS = 4000  # a document gives one question for each part of about this length
 _URL = ("url", "urls", "link", "links", "address", "page", "source_url")

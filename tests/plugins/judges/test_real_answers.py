@@ -2,6 +2,7 @@
 
 import pytest
 
+import evalcore
 from tests.plugins.judges.grading import grade, judge
 
 SAME = [
@@ -170,3 +171,13 @@ def test_a_near_miss_is_a_miss(gold, answer):
 
 def test_a_shared_article_earns_no_f1():
     assert grade(judge("f1"), "a red fox", gold=["a grey fox"]).score == 0.5
+
+
+@pytest.mark.parametrize(("finish_reason", "score"), [("stop", 1), ("length", 0)])
+def test_a_reply_that_was_cut_off_earns_nothing(exa, openai, questions, finish_reason, score):
+    openai.reply = lambda messages, tools: {"content": "50", "finish_reason": finish_reason}
+    command = ["-m", "vendor=exa", "model=gpt-4.1", "model.client=http", "judge=contains,exact,f1"]
+
+    (cell,) = evalcore.run([*command, *questions(1)]).summary.to_dict("records")
+
+    assert [cell["score"], cell["exact_score"], cell["f1_score"]] == [score] * 3

@@ -45,11 +45,39 @@ def test_ranks_are_scored_by_hand_through_a_run(exa, questions):
         ("https://example.com/watch?v=1", "https://example.com/watch?v=2", False),
         ("https://example.com/v10", "https://example.com/v1", False),
         ("https://example.com/A", "https://example.com/a", False),
+        ("https://en.wikipedia.org/wiki/Lisbon", "https://en.m.wikipedia.org/wiki/Lisbon", True),
+        ("https://mobile.example.co.uk/a", "https://www.example.co.uk/a", True),
+        ("https://example.com/a?srsltid=AbC&gclid=1&id=7", "https://example.com/a?id=7", True),
+        ("https://example.com.:443/a", "http://example.com:80/a", True),
+        ("https://example.com/s?q=a%20b", "https://example.com/s?q=a+b", True),
+        ("https://xn--mnchen-3ya.example/a", "https://münchen.example/a", True),
+        ("https://www.google.com/url?sa=t&url=https%3A%2F%2Fexample.com%2Fa", "example.com/a", True),
+        ("//duckduckgo.com/l/?uddg=https%3A%2F%2Fexample.com%2Fa&rut=1", "example.com/a", True),
+        ("https://www.bing.com/ck/a?p=1&u=a1aHR0cHM6Ly9leGFtcGxlLmNvbS9h", "example.com/a", True),
+        ("https://bit.ly/abc", "https://bit.ly/abc", True),
+        ("https://de.wikipedia.org/wiki/Lisbon", "https://en.m.wikipedia.org/wiki/Lisbon", False),
+        ("https://m.co.uk/a", "https://mobile.co.uk/a", False),
+        ("https://example.com:8443/a", "https://example.com/a", False),
+        ("https://example.com/s?q=c%2B%2B", "https://example.com/s?q=c++", False),
+        ("https://example.com/a+b", "https://example.com/a%20b", False),
         ("https://[broken", "https://example.com/a", False),
     ],
 )
 def test_which_urls_are_the_same_page(hit, gold, same):
     assert grade(judge("source_recall"), calls=[retrieved(Hit(url=hit))], urls=[gold]).score == same
+
+
+def test_a_redirect_that_hides_its_source_is_no_silent_miss(cli, exa, questions):
+    hidden = "https://vertexaisearch.cloud.google.com/grounding-api-redirect/AbC"
+    hits = {"All?": [hidden], "Some?": [hidden, "https://example.com/a"]}
+    exa.search = lambda query: [Page(url, "Page", "Text.") for url in hits[query]]
+    rows = [{"question": question, "urls": "https://example.com/a"} for question in hits]
+
+    result = cli("vendor=exa", "solver=retrieve", "judge=mrr", *questions(rows))
+
+    (cell,) = evalcore.load("sweep").summary.to_dict("records")
+    assert (cell["score"], cell["redirect_hits"]) == (1 / 2, 1)
+    assert result.err.count("vertexaisearch.cloud.google.com") == 1
 
 
 def test_the_best_search_counts_and_a_fetch_does_not():
