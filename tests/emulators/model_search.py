@@ -7,6 +7,7 @@ from tests.emulators.vendor import Invalid, VendorEmulator
 class ModelSearch(VendorEmulator):
     backend = "model_search"
     searches = 3
+    pauses = 0  # how many times Anthropic pauses its turn before it answers
 
     def env(self):
         urls = {"OPENAI_BASE_URL": f"{self.url}/v1", "ANTHROPIC_API_BASE": self.url}
@@ -63,12 +64,22 @@ class ModelSearch(VendorEmulator):
             for url, title, text in self.search(question)
         ]
         searches = {"server_tool_use": {"web_search_requests": self.searches}} if self.searches else {}
+        content = [{"type": "text", "text": self.answer(question), "citations": citations}]
+        earlier = [block for message in body["messages"][1:] for block in message["content"]]
+        paused = sum(block["type"] == "web_search_tool_result" for block in earlier)
+        if paused < self.pauses:
+            search = {"id": f"srvtoolu_{paused}", "name": "web_search", "input": {"query": question}}
+            content = [
+                {"type": "text", "text": "Searching."},
+                {"type": "server_tool_use", **search},
+                {"type": "web_search_tool_result", "tool_use_id": search["id"], "content": []},
+            ]
         return {
             "id": "m1",
             "type": "message",
             "role": "assistant",
             "model": body["model"],
-            "stop_reason": "end_turn",
-            "content": [{"type": "text", "text": self.answer(question), "citations": citations}],
+            "stop_reason": "pause_turn" if paused < self.pauses else "end_turn",
+            "content": content,
             "usage": {"input_tokens": 1000, "output_tokens": 100, **searches},
         }

@@ -1,8 +1,8 @@
 """Reading what litellm returns or raises. Where the provider's own reply can be seen, that is read."""
 
 import json
-from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
 import httpx
 
@@ -20,8 +20,7 @@ from evalcore.errors import CallError, Fault
 from evalcore.records import Completion, SentRequest
 from evalcore.secrets import redact
 
-E = TypeVar("E", bound=BaseException)
-
+_MOST_CAUSES = 20  # a chain of exceptions can be a circle
 _CONVERSATION_FIELDS = ("messages", "input", "instructions", "system", "contents", "system_instruction")
 _REQUEST_ID_HEADERS = ("x-request-id", "request-id", "apim-request-id", "x-amzn-requestid")
 _REASONS_THAT_LITELLM_HIDES = ("error", "pause_turn")
@@ -58,24 +57,24 @@ def read_exception(
     model: Model, request: ChatRequest, error: Exception, exchange: Exchange, trace: TryTrace
 ) -> Completion:
     """Raise the failure behind litellm's exception, whose own status is 500 for most things."""
-    if refused := _cause(error, httpx.HTTPStatusError):
-        response = refused.response
+    cause = _http_cause(error)
+    if isinstance(cause, httpx.HTTPStatusError):
+        response = cause.response
         _record_reply(trace, response.status_code, response.headers, response.text)
         return read_failure(model, request, response.status_code, trace.raw or "", response.headers)
-    if _cause(error, httpx.TimeoutException):
+    status = getattr(error, "status_code", 500)
+    if isinstance(cause, httpx.TimeoutException) or status == 408:
         raise CallError(Fault.TIMEOUT, f"no reply within {model.timeout_s:g} s") from error
-    if unreached := _cause(error, httpx.ConnectError) or _cause(error, httpx.ProxyError):
-        raise CallError(Fault.NETWORK, redact(f"cannot connect: {unreached}")) from error
-    if broken := _cause(error, httpx.TransportError):
-        raise CallError(Fault.VENDOR, redact(f"the connection broke: {broken}")) from error
+    if isinstance(cause, httpx.ConnectError | httpx.ProxyError):
+        raise CallError(Fault.NETWORK, redact(f"cannot connect: {cause}")) from error
+    if cause is not None:
+        raise CallError(Fault.VENDOR, redact(f"the connection broke: {cause}")) from error
 
     message = redact(str(error)).partition("\nTraceback")[0]
-    status = getattr(error, "status_code", 500)
-    if status == 408:
-        raise CallError(Fault.TIMEOUT, message[:400]) from error
-    if not exchange.url or (exchange.reply is None and status != 500):
+    if exchange.reply is None and status != 500:  # as when litellm itself refuses an option
         raise model_error(status, message, {}) from error
-    _record_reply(trace, 200, exchange.headers, exchange.reply)
+    if exchange.reply is not None:
+        _record_reply(trace, 200, exchange.headers, exchange.reply)
     return _read_what_litellm_could_not(model, parse_json(trace.raw or ""), message)
 
 
@@ -85,7 +84,7 @@ def _read_what_litellm_could_not(model: Model, original: Any, message: str) -> C
     cost_usd = reply_cost(model, read_metered(original))
     if _is_only_reasoning(original):
         raise CallError(Fault.EMPTY, "the reply is empty, with the finish reason 'stop'", cost_usd=cost_usd)
-    raise CallError(Fault.VENDOR, f"the reply cannot be read: {message[:300]}", cost_usd=cost_usd)
+    raise CallError(Fault.VENDOR, f"litellm gave no reply: {message[:300]}", cost_usd=cost_usd)
 
 
 def _is_only_reasoning(original: Any) -> bool:
@@ -113,18 +112,13 @@ def _record_reply(trace: TryTrace, status: int, headers: Mapping[str, str], text
             return
 
 
-def _cause(error: BaseException, kind: type[E]) -> E | None:
-    """The first exception of this kind to have been raised, on the way to `error`."""
-    matching = [cause for cause in _causes(error) if isinstance(cause, kind)]
-    return matching[-1] if matching else None
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    seen = set()
-    while error is not None and id(error) not in seen:
-        seen.add(id(error))
-        yield error
+def _http_cause(error: BaseException | None) -> httpx.HTTPError | None:
+    """The failure of the HTTP request that led to this exception, if there was one."""
+    for _ in range(_MOST_CAUSES):
+        if error is None or isinstance(error, httpx.HTTPError):
+            return error
         error = error.__cause__ or error.__context__
+    return None
 
 
 def _has(reply: Any, name: str) -> bool:

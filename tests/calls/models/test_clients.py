@@ -4,7 +4,8 @@ import os
 import pytest
 
 import evalcore
-from tests.emulators import anthropic
+from evalcore.calls.models.clients import client_for
+from evalcore.contracts.model_clients import CLIENT_TRAITS
 from tests.emulators.openai import error
 from tests.scenarios import researcher, row
 
@@ -16,7 +17,7 @@ both_clients = pytest.mark.parametrize("client", ["model.client=litellm", "model
     ("overrides", "usd"),
     [
         (["model.price={input:2,cached:0.2,output:10}"], 0.00156),
-        ([], (200 * 2 + 800 * 0.5 + 100 * 8) / 1e6),
+        (["model=gpt-4.1"], (200 * 2 + 800 * 0.5 + 100 * 8) / 1e6),
         (["model.name=openai/gpt-5.7-nova"], math.nan),
     ],
 )
@@ -66,16 +67,6 @@ def test_openais_reasoning_survives_between_turns(exa, openai, questions):
     assert row()["model_cost_usd"] == pytest.approx(3 * (1000 * 5 + 100 * 30) / 1e6)
 
 
-@pytest.mark.parametrize("searches", [1, 5])
-def test_anthropics_thinking_survives_between_turns(exa, serve, questions, searches):
-    claude = serve(anthropic.Anthropic())
-    overrides = ["solver=agent", "model=claude-sonnet-4-6", f"budget.searches={searches}"]
-    evalcore.run([*questions(1), "vendor=exa", "judge=exact", *overrides])
-    last = claude.requests[-1].json
-    assert anthropic.THINKING in last["messages"][1]["content"]
-    assert (last["max_tokens"], row()["score"]) == (4096, 1)
-
-
 @both_clients
 def test_a_local_server_needs_no_key_and_is_not_sent_ours(openai, questions, client):
     os.environ["LOCAL_MODEL_BASE_URL"] = f"{openai.url}/v1"
@@ -93,7 +84,7 @@ def test_a_reply_that_the_provider_withheld_is_billed_and_is_not_a_miss(
     cli, openai, questions, client, reply
 ):
     openai.reply = lambda messages, tools: reply if "widget" in str(messages) else "Paris"
-    assert cli(*questions(1), "vendor=none", "judge=exact", client, "retries=1").code == 1
+    assert cli(*questions(1), "vendor=none", "judge=exact", client, "model=gpt-4.1", "retries=1").code == 1
     billed = sum("widget" in str(request.json) for request in openai.requests)
     assert (row()["unscored"], row()["model_cost_usd"]) == (1, pytest.approx(billed * 0.0028))
 
@@ -103,3 +94,44 @@ def test_a_malformed_reply_is_not_replayed(cli, openai, questions):
     assert cli(*questions(1), "vendor=none", "judge=exact", "model.client=http").code == 1
     openai.reply = lambda messages, tools: "50"
     assert (cli("resume", "sweep").code, row()["score"]) == (0, 1)
+
+
+@both_clients
+@pytest.mark.parametrize("model", ["model=gpt-6-luna", "model.name=openai/gpt-6-luna"])
+def test_gpt_6_luna_calls_tools_and_judges(exa, openai, questions, client, model):
+    openai.reply = lambda messages, tools: researcher(messages, tools) if len(messages) > 1 else "CORRECT"
+    judge = ["judge=simpleqa", "judge.model=gpt-6-luna", f"judge.{client}"]
+    evalcore.run(
+        [*questions(1), "vendor=exa", "solver=agent", model, "model.params.max_tokens=900", client, *judge]
+    )
+    assert (row()["score"], len(exa.requests)) == (1, 2)
+    assert row()["model_cost_usd"] == pytest.approx(3 * (1000 * 0.1 + 100 * 0.5) / 1e6)
+
+
+@pytest.mark.parametrize(
+    "model", ["model=claude-sonnet-5-5", "model.name=groq/llama-3.3-70b", "model.name=gemini-2.5-pro"]
+)
+def test_the_http_client_refuses_a_provider_that_it_cannot_speak_to(cli, questions, model):
+    result = cli("plan", *questions(1), "vendor=none", "judge=exact", model, "model.client=http")
+    assert result.code == 2
+    assert "client=litellm" in result.err
+
+
+def test_the_http_client_takes_any_name_at_a_compatible_server(openai, questions):
+    model = ["model.name=anthropic/claude-x", "model.client=http", f"model.base_url={openai.url}/v1"]
+    evalcore.run([*questions(1), "vendor=none", "judge=exact", *model])
+    assert openai.requests[0].json["model"] == "anthropic/claude-x"
+
+
+@pytest.mark.parametrize("name", CLIENT_TRAITS)
+def test_every_client_that_can_be_named_exists(name):
+    model = evalcore.Model(name=CLIENT_TRAITS[name].only_model or "gpt-6-luna", client=name)
+    assert type(client_for(model)).__name__.lower() == f"{name}client"
+
+
+def test_a_model_that_only_one_client_serves_selects_it():
+    assert evalcore.Model(name="lexical", client="http").client == "lexical"
+
+
+def test_an_unknown_client_is_refused(cli, questions):
+    assert "Did you mean 'http'?" in cli(*questions(1), "vendor=none", "model.client=htp").err

@@ -68,3 +68,32 @@ def test_it_needs_its_models_key(cli, questions):
 
     assert code == 2
     assert "ANTHROPIC_API_KEY" in err
+
+
+def test_a_paused_turn_is_carried_on_and_all_of_it_is_billed(provider):
+    provider.pauses = 2
+
+    outcome = answer(SONNET)
+
+    assert outcome.value.answer == "Searching.\n\nSearching.\n\n50"
+    assert outcome.cost_usd == pytest.approx(3 * 0.0345)
+
+
+def test_a_turn_that_never_ends_is_no_answer_and_is_billed(provider):
+    provider.pauses = 100
+
+    outcome = answer(SONNET)
+
+    assert (outcome.value, outcome.error.fault) == (None, "rejected")
+    assert outcome.cost_usd == pytest.approx(len(provider.requests) * 0.0345)
+
+
+def test_a_failure_after_a_pause_keeps_what_was_billed(provider):
+    provider.pauses = 1
+    provider.sabotage = lambda request: provider.refuse("No.") if request.json["messages"][1:] else None
+
+    assert answer(SONNET).cost_usd == pytest.approx(0.0345)
+
+
+def test_it_searches_with_gpt_6_luna(provider):
+    assert answer({"name": "gpt-6-luna"}).cost_usd == pytest.approx(0.03015)
