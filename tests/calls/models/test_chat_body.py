@@ -105,7 +105,9 @@ def test_only_claude_is_sent_marks(server):
     assert "cache_control" not in str(server.requests[0].json)
 
 
-@pytest.mark.parametrize(("searches", "allowed", "share_of_the_bill"), [(5, 10, 0.54), (1, 5, 1.17)])
+@pytest.mark.parametrize(
+    ("searches", "allowed", "share_of_the_bill"), [(5, 10, 0.54), (5, 5, 0.73), (1, 5, 1.17)]
+)
 def test_what_caching_does_to_a_trials_bill(serve, exa, questions, searches, allowed, share_of_the_bill):
     exa.search = lambda query: [Page(f"https://example.com/{n}", query, "word " * 200) for n in range(8)]
     agent = ["vendor=exa", "solver=agent", "judge=exact", "model=claude-sonnet-4-6"]
