@@ -1,6 +1,8 @@
 """From a name to a plugin's class, imported on first use."""
 
+import ast
 import importlib.util
+import re
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -9,21 +11,22 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
-
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge
 from evalcore.contracts.loader import Loader
-from evalcore.contracts.options import Options, Plugin
+from evalcore.contracts.options import Plugin
 from evalcore.contracts.solver import Solver
+from evalcore.contracts.validation import validate as validate
 from evalcore.errors import Refusal, suggest
 from evalcore.identity import digest, file_digest
 
 P = TypeVar("P", bound=Plugin)
-T = TypeVar("T", bound=Options)
 
 SELECTORS: dict[type[Plugin], str] = {Backend: "backend", Loader: "loader", Solver: "plugin", Judge: "plugin"}
-"""The config key that names the plugin."""
+"""The option that names the plugin."""
+
+_PLAIN_NAME = re.compile(r"[^./\\:\0][^/\\:\0]{0,99}")
+_source_digests: dict[str, str] = {}  # of the user's plugin files as they were imported, by module name
 
 
 def folder_name(kind: type[Plugin]) -> str:
@@ -32,35 +35,41 @@ def folder_name(kind: type[Plugin]) -> str:
 
 
 def names(kind: type[Plugin], *, built_in: bool = True) -> list[str]:
-    """The installed plugins of a kind, and those in the user's `./plugins/`."""
-    files = [*Path("plugins").glob("*.py"), *Path("plugins", folder_name(kind)).glob("*.py")]
-    installed = _installed(kind).names
-    own = {file.stem for file in files if file.stem not in installed and _may_define(file, kind)}
-    ours = {point.name for point in _installed(kind) if point.module.startswith("evalcore.plugins.")}
-    return sorted((installed if built_in else installed - ours) | own)
+    """The installed plugins of a kind, and those in the user's `./plugins/`. None is imported."""
+    installed = _installed(kind)
+    found = {
+        point.name for point in installed if built_in or not point.module.startswith("evalcore.plugins.")
+    }
+    for file in [*Path("plugins").glob("*.py"), *Path("plugins", folder_name(kind)).glob("*.py")]:
+        if file.stem not in installed.names and not file.stem.startswith("_") and _defines(file, kind):
+            found.add(file.stem)
+    return sorted(found)
 
 
 def exists(kind: type[Plugin], name: str) -> bool:
+    if not _PLAIN_NAME.fullmatch(name):
+        return False
+    if name in _installed(kind).names:
+        return True
     files = (Path("plugins", f"{name}.py"), Path("plugins", folder_name(kind), f"{name}.py"))
-    return name in _installed(kind).names or any(_in_file(file, kind) for file in files)
+    return any(_class_in(file, kind) for file in files)
 
 
 def find(kind: type[P], name: str) -> type[P]:
     """`./plugins/NAME.py` wins over an installed plugin, which wins over `./plugins/KINDS/NAME.py`."""
-    if found := _in_file(Path("plugins", f"{name}.py"), kind):
-        return found
-    if name in (installed := _installed(kind)).names:
-        try:
-            loaded: type[P] = installed[name].load()
-        except Exception as error:
-            raise Refusal(f"The plugin '{name}' failed to load: {error!r}. Fix or reinstall it.") from error
-        return loaded
-    if found := _in_file(Path("plugins", folder_name(kind), f"{name}.py"), kind):
-        return found
-    missing = (
-        f"No {kind.__name__.lower()} named '{name}' is installed, or is in {Path('plugins').absolute()}."
+    noun = kind.__name__.lower()
+    # A name may come from somebody else's sweep.json, and must not lead out of ./plugins/.
+    if not _PLAIN_NAME.fullmatch(name):
+        raise Refusal(f"'{name}' is not the name of a {noun}. Put its file in ./plugins/, and give its name.")
+    found = (
+        _class_in(Path("plugins", f"{name}.py"), kind)
+        or _installed_class(kind, name)
+        or _class_in(Path("plugins", folder_name(kind), f"{name}.py"), kind)
     )
-    raise Refusal(f"{missing} {suggest(name, names(kind))}")
+    if found is None:
+        missing = f"No {noun} named '{name}' is installed, or is in {Path('plugins').absolute()}."
+        raise Refusal(f"{missing} {suggest(name, names(kind))}")
+    return found
 
 
 def build(kind: type[P], config: Mapping[str, Any], group: str) -> P:
@@ -71,45 +80,9 @@ def build(kind: type[P], config: Mapping[str, Any], group: str) -> P:
     return validate(find(kind, str(config[selector])), config, group)
 
 
-def validate(cls: type[T], config: Mapping[str, Any], group: str = "") -> T:
-    """Typed options, or a refusal that names every wrong key as the user would type it."""
-    try:
-        return cls.model_validate(config)
-    except ValidationError as error:
-        problems: dict[str, list[str]] = {}
-        for problem in error.errors():
-            path, known = _config_path(cls, problem["loc"])
-            key = ".".join(filter(None, [group, *path]))
-            problems.setdefault(key, []).append(_explain(problem, key, known))
-        raise Refusal("\n".join(messages[0] for messages in problems.values())) from None
-
-
-def _config_path(cls: type[BaseModel], location: tuple[int | str, ...]) -> tuple[list[str], list[str]]:
-    """An error's location without pydantic's union labels, and the keys that belong at its last step."""
-    path: list[str] = []
-    known: list[str] = []
-    options: type[BaseModel] | None = cls
-    for part in map(str, location):
-        if options is None:
-            break
-        if part == options.__name__ or "[" in part or "-" in part:
-            continue
-        path.append(part)
-        known = list(options.model_fields)
-        annotation = getattr(options.model_fields.get(part), "annotation", None)
-        choices = [annotation, *getattr(annotation, "__args__", ())]
-        options = next((c for c in choices if isinstance(c, type) and issubclass(c, BaseModel)), None)
-    return path or list(map(str, location)), known
-
-
-def _explain(problem: Any, key: str, known: list[str]) -> str:
-    if problem["type"] == "extra_forbidden":
-        return f"There is no option '{key}'. {suggest(str(problem['loc'][-1]), known)}"
-    if problem["type"] == "missing":
-        return f"'{key}' is needed. Add {key}=... to the command."
-    if problem["type"] == "value_error":
-        return f"{key}: {problem['ctx']['error']}"
-    return f"{key}={problem['input']!r} is not allowed. {problem['msg']}."
+def source_digest(plugin: Plugin) -> str | None:
+    """A digest of the file in `./plugins/` that a plugin came from, or None if it is an installed one."""
+    return _source_digests.get(type(plugin).__module__)
 
 
 def _installed(kind: type[Plugin]) -> EntryPoints:
@@ -123,27 +96,66 @@ def _entry_points(search_path: tuple[str, ...]) -> EntryPoints:
     return EntryPoints(point for group in groups for point in every.select(group=group))
 
 
-def _may_define(file: Path, kind: type[Plugin]) -> bool:
-    # By its text, because listing plugins must not run whatever else a folder of that name holds.
-    text = file.read_text(encoding="utf-8", errors="replace")
-    return not file.stem.startswith("_") and "evalcore" in text and f"{kind.__name__}):" in text
+def _installed_class(kind: type[P], name: str) -> type[P] | None:
+    installed = _installed(kind)
+    if name not in installed.names:
+        return None
+    try:
+        loaded: type[P] = installed[name].load()
+    except Exception as error:
+        raise Refusal(f"The plugin '{name}' failed to load: {error!r}. Fix or reinstall it.") from error
+    return loaded
 
 
-def _in_file(path: Path, kind: type[P]) -> type[P] | None:
+def _defines(file: Path, kind: type[Plugin]) -> bool:
+    """Whether a file has a class of a kind. It is parsed, since listing must not run an unrelated file."""
+    try:
+        source = file.read_bytes()
+        nodes = list(ast.walk(ast.parse(source)))
+    except OSError:
+        return False
+    except (SyntaxError, ValueError):  # a likely plugin is still listed, so that its error is shown
+        return b"evalcore" in source and kind.__name__.encode() in source
+
+    imported = _imported_names(nodes)
+    if not any(origin.partition(".")[0] == "evalcore" for origin in imported.values()):
+        return False
+    bases = [ast.unparse(base) for node in nodes if isinstance(node, ast.ClassDef) for base in node.bases]
+    origins = [imported.get(base, base) for base in bases]
+    built_in_package = f"evalcore.plugins.{folder_name(kind)}."
+    return any(origin.endswith(kind.__name__) or origin.startswith(built_in_package) for origin in origins)
+
+
+def _imported_names(nodes: list[ast.AST]) -> dict[str, str]:
+    """For each name that a module imports, the full name of what it stands for."""
+    imported = {}
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for alias in node.names:
+                imported[alias.asname or alias.name] = prefix + alias.name
+    return imported
+
+
+def _class_in(path: Path, kind: type[P]) -> type[P] | None:
+    """The last class of a kind that a file defines, since the earlier ones may be its bases."""
     if not path.is_file():
         return None
     module = _import(path.absolute(), file_digest(path))
-    own = [value for value in vars(module).values() if getattr(value, "__module__", "") == module.__name__]
-    classes = [value for value in own if isinstance(value, type) and issubclass(value, kind)]
-    return classes[-1] if classes else None
+    for value in reversed(vars(module).values()):
+        if isinstance(value, type) and issubclass(value, kind) and value.__module__ == module.__name__:
+            return value
+    return None
 
 
 @cache
-def _import(path: Path, content: str) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(f"evalcore_plugin_{digest(path, content)}", path)
+def _import(path: Path, content_digest: str) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(f"evalcore_plugin_{digest(path, content_digest)}", path)
     assert spec
     assert spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module
+    _source_digests[spec.name] = content_digest
     try:
         spec.loader.exec_module(module)
     except Exception as error:

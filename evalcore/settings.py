@@ -46,3 +46,10 @@ class Settings(Selection):
     by: tuple[str, ...] | None = None
     share_private: bool = False
     braintrust: BraintrustSettings = BraintrustSettings()
+
+
+class CommandOptions(Options):
+    """Overrides that apply to one command, and are not kept among the folder's settings."""
+
+    redo: Literal["vendor_errors"] | None = None
+    trust: bool = False

@@ -11,8 +11,8 @@ import pytest
 
 from evalcore import Judge, Task, registry
 from evalcore.config.expand import expand
-from evalcore.identity import digest, trial_key, verdict_key
-from evalcore.plan.cells import Keys, budget_limits, build_parts
+from evalcore.identity import digest, verdict_key
+from evalcore.plan.building import CellBuilder
 from evalcore.plan.planning import make_plan
 
 RELEASED = json.loads(Path(__file__).with_name("released_keys.json").read_text())
@@ -37,10 +37,9 @@ def keys_of(overrides):
     """The keys of `TASK` in each cell, with no dataset read."""
     found = []
     for draft in expand(overrides.split())[0]:
-        parts, keys = build_parts(draft.config), Keys()
-        judge = registry.build(Judge, draft.config["judge"], "judge")
-        trial = trial_key(keys.setup(parts), budget_limits(parts.budget), TASK, repeat=1)
-        found.append({"trial": trial, "verdict": verdict_key(trial, keys.of(judge), TASK)})
+        entry = CellBuilder().build(draft).entry
+        trial = entry.trial_key(TASK, repeat=1)
+        found.append({"trial": trial, "verdict": verdict_key(trial, entry.judges[0].key, TASK)})
     return found
 
 

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from evalcore import registry
-from evalcore.bundled import bundled
-from evalcore.config.presets import KINDS, Presets, resolve
+from evalcore.config.composition import resolve
+from evalcore.config.presets import KINDS, Presets
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.budget import Budget
 from evalcore.contracts.model import Model
@@ -17,11 +18,12 @@ from evalcore.contracts.options import Options, Plugin
 from evalcore.errors import Refusal, describe
 from evalcore.secrets import read_api_key
 
-_PLAIN: dict[str, type[Options]] = {"model": Model, "budget": Budget}
+_GROUPS_WITHOUT_PLUGINS: dict[str, type[Options]] = {"model": Model, "budget": Budget}
+_LONGEST_VALUE_SHOWN = 24
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogEntry:
     name: str
     alias_of: str = ""
     about: str = ""
@@ -29,59 +31,74 @@ class Entry:
     backend: Backend | None = None  # of a vendor
 
 
-def entries(presets: Presets, group: str) -> list[Entry]:
+Entry = CatalogEntry
+
+
+def entries(presets: Presets, group: str) -> list[CatalogEntry]:
     """A group's presets, each composed as a run would compose it."""
-    return [_guarded(partial(_read, presets, group), name) for name in presets.options(group)]
+    plain = presets.plain_presets(group)
+
+    def read(name: str) -> CatalogEntry:
+        canonical = presets.canonical(group, name)
+        if canonical != name:
+            return CatalogEntry(name, alias_of=canonical)
+        if group == "vendor":
+            options = plain.get(name) or presets.preset(group, name)
+            return CatalogEntry(name, backend=registry.build(Backend, options, group))
+        options = plain.get(name) or presets.compose({group: name}).get(group, {})
+        return CatalogEntry(name, about=_description(group, options, presets.file(group, name)))
+
+    return [_guarded(read, name) for name in presets.options(group)]
 
 
-def _read(presets: Presets, group: str, name: str) -> Entry:
-    if (other := presets.canonical(group, name)) != name:
-        return Entry(name, alias_of=other)
-    if group == "vendor":
-        return Entry(name, backend=registry.build(Backend, presets.preset(group, name), group))
-    options, about = presets.compose({group: name}).get(group, {}), _opening_comment(group, name)
-    if group in ("solver", "judge"):  # not a dataset, which may leave its path to the command line
-        plugin = registry.build(KINDS[group], resolve(options), group)
-        about = about or (sys.modules[type(plugin).__module__].__doc__ or "").partition("\n")[0]
-    elif group in _PLAIN:
-        registry.validate(_PLAIN[group], resolve(options), group)
-    brief = [f"{key}={value}" for key, value in options.items() if _is_brief(group, key, value)]
-    return Entry(name, about=" ".join([about, *brief]).strip())
-
-
-def plugins(kind: type[Plugin]) -> list[Entry]:
+def plugins(kind: type[Plugin]) -> list[CatalogEntry]:
     """The plugins of a kind. Only the user's own are imported, to see whether they load."""
-
-    def load(name: str) -> Entry:
-        registry.find(kind, name)
-        return Entry(name)
-
-    outside = registry.names(kind, built_in=False)
-    return [_guarded(load, name) if name in outside else Entry(name) for name in registry.names(kind)]
+    users_own = registry.names(kind, built_in=False)
+    load = partial(_load_plugin, kind)
+    return [
+        _guarded(load, name) if name in users_own else CatalogEntry(name) for name in registry.names(kind)
+    ]
 
 
 def unset_keys(plugin: Plugin) -> list[str]:
-    """The usual variable of each key that is needed and not set."""
+    """The usual variable of each API key that is needed and not set."""
     return [variables[0] for variables in plugin.keys() if not read_api_key(variables)]  # noqa: SIM118
 
 
-def _guarded(read: Callable[[str], Entry], name: str) -> Entry:
+def _load_plugin(kind: type[Plugin], name: str) -> CatalogEntry:
+    registry.find(kind, name)
+    return CatalogEntry(name)
+
+
+def _guarded(read: Callable[[str], CatalogEntry], name: str) -> CatalogEntry:
     try:
         return read(name)
     except Refusal as refusal:
-        return Entry(name, problem=" ".join(str(refusal).split()))
+        return CatalogEntry(name, problem=" ".join(str(refusal).split()))
     except Exception as error:  # a plugin's own validator may raise anything
-        return Entry(name, problem=describe(error))
+        return CatalogEntry(name, problem=describe(error))
 
 
-def _is_brief(group: str, key: str, value: object) -> bool:
-    telling = key not in ("name", "plugin", "loader") or group == "model"
-    return telling and isinstance(value, str | int | float) and len(str(value)) <= 24
+def _description(group: str, options: dict[str, Any], file: Path | None) -> str:
+    """A preset in one line. It is validated too, unless it is a dataset, whose path may be left open."""
+    about = _opening_comment(file) if file else ""
+    if group in ("solver", "judge"):
+        plugin = registry.build(KINDS[group], resolve(options), group)
+        docstring = sys.modules[type(plugin).__module__].__doc__ or ""
+        about = about or docstring.partition("\n")[0]
+    elif group in _GROUPS_WITHOUT_PLUGINS:
+        registry.validate(_GROUPS_WITHOUT_PLUGINS[group], resolve(options), group)
+    shown = [f"{option}={value}" for option, value in options.items() if _is_shown(group, option, value)]
+    return " ".join([about, *shown]).strip()
 
 
-def _opening_comment(group: str, name: str) -> str:
-    files = (folder / group / f"{name}.yaml" for folder in (Path("conf"), bundled("conf")))
-    file = next(filter(Path.is_file, files), None)
-    lines = file.read_text(encoding="utf-8-sig").splitlines() if file else []
+def _is_shown(group: str, option: str, value: object) -> bool:
+    if option in ("name", "plugin", "loader") and group != "model":
+        return False
+    return isinstance(value, str | int | float) and len(str(value)) <= _LONGEST_VALUE_SHOWN
+
+
+def _opening_comment(file: Path) -> str:
+    lines = file.read_text(encoding="utf-8-sig").splitlines()
     comments = itertools.takewhile(lambda line: line.startswith("#"), lines)
     return " ".join(line.lstrip("# ") for line in comments if "@package" not in line)

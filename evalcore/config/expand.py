@@ -3,16 +3,18 @@
 import itertools
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from evalcore import registry
+from evalcore.config.composition import has_interpolation, resolve
 from evalcore.config.overrides import GROUPS, Override, parse, put
-from evalcore.config.presets import KINDS, Presets, resolve
+from evalcore.config.presets import KINDS, Presets
 from evalcore.contracts.judge import ModelJudge
 from evalcore.contracts.options import Plugin, lookup
+from evalcore.settings import CommandOptions
 from evalcore.store.manifest import CellEntry
 
 log = logging.getLogger("evalcore")
@@ -20,85 +22,132 @@ log = logging.getLogger("evalcore")
 
 @dataclass
 class Draft:
-    """One combination, with one judge, before it is validated."""
+    """A cell with one of its judges, as plain config that is not yet validated."""
 
     config: dict[str, Any]
-    overrides: dict[str, Any]  # the values that chose and changed its groups
+    changes: tuple[Override, ...] = ()  # this combination of the command's overrides, which `apply` sets
+    overrides: dict[str, Any] = field(default_factory=dict)  # all that have chosen or changed its groups
     stored: CellEntry | None = None  # the folder's cell that it was made from
+
+    def name(self, group: str) -> str:
+        """The name of the preset that it has in a group."""
+        return str(lookup(self.config, f"{group}.name"))
+
+    def copy(self) -> "Draft":
+        return Draft(deepcopy(self.config), self.changes, dict(self.overrides), self.stored)
 
 
 def expand(texts: Sequence[str]) -> tuple[list[Draft], list[Override]]:
     """The combinations that a command asks for, and its overrides with those of its experiment."""
     presets = Presets()
+    overrides = read_command(texts, presets)
+    return apply(compose_drafts(overrides, presets), presets), overrides
+
+
+def read_command(texts: Sequence[str], presets: Presets) -> list[Override]:
+    """A command's overrides, after those that its experiment lists."""
     if len({text for text in texts if text.startswith("vendor=")}) > 1:
         log.warning("Only the last vendor= counts. To compare several, write vendor=a,b.")
     overrides = parse(texts, presets.options)
-    experiment = choices_of([override for override in overrides if override.key == "experiment"])
-    listed = (experiment and lookup(presets.compose(experiment), "hydra.sweeper.params")) or {}
-    texts = [*(f"{key}={_as_text(value)}" for key, value in listed.items()), *texts]
-    overrides = parse(texts, presets.options)
-    starts = [(Draft(presets.compose(choices_of(each)), {}), each) for each in combinations(overrides)]
-    return apply(starts, presets), overrides
+    experiment = choices_of(overrides).get("experiment")
+    if experiment is None:
+        return overrides
+    listed = lookup(presets.compose({"experiment": experiment}), "hydra.sweeper.params") or {}
+    experiments_texts = [f"{option}={_as_text(value)}" for option, value in listed.items()]
+    return parse([*experiments_texts, *texts], presets.options)
 
 
-def apply(starts: list[tuple[Draft, tuple[Override, ...]]], presets: Presets) -> list[Draft]:
-    """Set each value in the cells whose plugin has that option: `judge.model` passes `exact` by."""
-    taken = {o.key for draft, each in starts for o in each if accepts(draft.config, o.key)}
-    for draft, each in starts:
+def compose_drafts(overrides: list[Override], presets: Presets) -> list[Draft]:
+    """A draft for each combination, with its presets chosen and its other changes still to `apply`."""
+    return [Draft(presets.compose(choices_of(changes)), changes) for changes in combinations(overrides)]
+
+
+def apply(drafts: Sequence[Draft], presets: Presets) -> list[Draft]:
+    """Copies of the drafts with their changes set and their interpolations filled in.
+
+    An option is set only where the plugin has it, so a judge that uses no model ignores `judge.model`.
+    An option that no plugin has is set everywhere, for validation to refuse with the nearest name.
+    """
+    known: set[str] = set()
+    for draft in drafts:
+        known.update(change.option for change in draft.changes if accepts(draft.config, change.option))
+
+    applied = [draft.copy() for draft in drafts]
+    for draft in applied:
         draft.config.pop("hydra", None)
-        for override in sorted(each, key=lambda override: override.key.count(".")):
-            key, (value,) = override.key, override.values
-            # An option that no cell has is set everywhere, for validation to refuse with the nearest name.
-            if key in taken and not accepts(draft.config, key):
-                continue
-            if override.group in GROUPS and not (key in GROUPS and value is None):
-                draft.overrides[key] = value
-            if key not in GROUPS and (override.group not in GROUPS or override.group in draft.config):
-                set_option(draft.config, key, deepcopy(value), presets)
-        _spell_out_judge_model(draft.config, presets)
+        # Shallow options go first, so that `judge.model.client` changes what `judge.model` has chosen.
+        for change in sorted(draft.changes, key=lambda change: change.option.count(".")):
+            if accepts(draft.config, change.option) or change.option not in known:
+                _apply_change(draft, change, presets)
+        spell_out_judge_model(draft.config, presets)
         draft.config = resolve(draft.config)
-    return [draft for draft, _ in starts]
+    return applied
 
 
-def set_option(config: dict[str, Any], key: str, value: Any, presets: Presets) -> None:
-    if key.startswith("judge.model."):
-        _spell_out_judge_model(config, presets)
-    put(config, key, value)
-
-
-def _spell_out_judge_model(config: dict[str, Any], presets: Presets) -> None:
-    """`judge.model` may be a preset's name or a litellm id, or be left to the plugin."""
-    if not issubclass(judge := _plugin(config, "judge"), ModelJudge):
+def _apply_change(draft: Draft, change: Override, presets: Presets) -> None:
+    if change.group in CommandOptions.model_fields:
         return
-    name = config["judge"].get("model") or judge.model_fields["model"].default.model_dump(
-        exclude_defaults=True
-    )
-    if isinstance(name, str) and "${" not in name:
-        name = (
-            presets.compose({"model": name})["model"] if name in presets.options("model") else {"name": name}
-        )
-    config["judge"]["model"] = name
+    if change.option in GROUPS:  # its preset is composed already
+        if change.value is not None:
+            draft.overrides[change.option] = change.value
+        return
+    if change.group in GROUPS:
+        draft.overrides[change.option] = change.value
+        if change.group not in draft.config:  # such as `vendor.rps` with no vendor, which is refused later
+            return
+    set_option(draft.config, change.option, change.value, presets)
 
 
-def _plugin(config: dict[str, Any], group: str) -> type[Plugin]:
-    name = lookup(config, f"{group}.{registry.SELECTORS[KINDS[group]]}")
-    return registry.find(KINDS[group], str(name)) if name else Plugin
+def set_option(config: dict[str, Any], option: str, value: Any, presets: Presets) -> None:
+    if option.startswith("judge.model."):
+        spell_out_judge_model(config, presets)
+    put(config, option, deepcopy(value))
 
 
-def accepts(config: dict[str, Any], key: str) -> bool:
-    group, *path = key.split(".")
-    return not path or group not in KINDS or path[0] in _plugin(config, group).model_fields
+def spell_out_judge_model(config: dict[str, Any], presets: Presets) -> None:
+    """Make `judge.model` a mapping. It may be a preset's name or a litellm id, or be left to the plugin."""
+    judge = plugin_of(config, "judge")
+    if not issubclass(judge, ModelJudge):
+        return
+    model = config["judge"].get("model")
+    if not model:
+        model = judge.model_fields["model"].default.model_dump(exclude_defaults=True)
+    elif model in presets.options("model"):
+        model = presets.compose({"model": model})["model"]
+    elif isinstance(model, str) and not has_interpolation(model):
+        model = {"name": model}
+    config["judge"]["model"] = model
+
+
+def plugin_of(config: dict[str, Any], group: str) -> type[Plugin]:
+    """The class that a group's config names, or the bare `Plugin` if it names none."""
+    kind = KINDS[group]
+    name = lookup(config, f"{group}.{registry.SELECTORS[kind]}")
+    return registry.find(kind, str(name)) if name else Plugin
+
+
+def accepts(config: dict[str, Any], option: str) -> bool:
+    """False only for an option of a plugin that does not have it."""
+    group, *path = option.split(".")
+    if not path or group not in KINDS:
+        return True
+    return path[0] in plugin_of(config, group).model_fields
 
 
 def combinations(overrides: list[Override]) -> Iterator[tuple[Override, ...]]:
     return itertools.product(*(override.each() for override in overrides))
 
 
-def choices_of(overrides: Sequence[Override]) -> dict[str, str]:
-    return {o.key: str(o.values[0]) for o in overrides if o.key in GROUPS and o.values[0] is not None}
+def choices_of(changes: Iterable[Override]) -> dict[str, str]:
+    """The preset that each group is given."""
+    return {
+        change.option: str(change.value)
+        for change in changes
+        if change.option in GROUPS and change.value is not None
+    }
 
 
 def _as_text(value: object) -> str:
     if isinstance(value, list):
-        return ",".join(map(_as_text, value))
+        return ",".join(_as_text(item) for item in value)
     return value if isinstance(value, str) else json.dumps(value)

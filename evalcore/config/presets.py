@@ -1,31 +1,15 @@
-"""Hydra's config groups: the user's `./conf` in front of ours.
+"""The presets of each config group: the user's `./conf` in front of the built-in ones."""
 
-Hydra works out each cell's defaults list. Its own `hydra` node, which is nine tenths of the cost of
-composing a cell and which we do not use, is left out.
-"""
-
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeAlias
 
 import yaml
-from hydra import version
-from hydra._internal.config_repository import CachingConfigRepository, ConfigRepository
-from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
-from hydra._internal.core_plugins.file_config_source import FileConfigSource
-from hydra._internal.core_plugins.structured_config_source import StructuredConfigSource
-from hydra._internal.defaults_list import DefaultsList, create_defaults_list
-from hydra._internal.sources_registry import SourcesRegistry
-from hydra.core.override_parser.types import Override, OverrideType, ValueType
-from hydra.core.utils import setup_globals
-from hydra.errors import HydraException
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
 from evalcore import registry
 from evalcore.bundled import bundled
+from evalcore.config.composition import compose_cell, compose_presets, explained, has_interpolation, resolve
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge
 from evalcore.contracts.loader import Loader
@@ -34,135 +18,129 @@ from evalcore.contracts.solver import Solver
 from evalcore.errors import Refusal, suggest
 
 KINDS: dict[str, type[Plugin]] = {"dataset": Loader, "vendor": Backend, "solver": Solver, "judge": Judge}
+"""The groups that choose a plugin."""
+
+_NAMED_GROUPS = (*KINDS, "model", "budget")
+
+_Composed: TypeAlias = dict[frozenset[tuple[str, str]], dict[str, Any]]
+_composed_from_built_in: _Composed = {}  # kept for the whole process, since those files do not change
 
 
 class Presets:
+    """Each combination is composed once, so make a new instance to see an edit to `./conf`."""
+
     def __init__(self) -> None:
-        version.setbase("1.3")
-        setup_globals()
-        for source in (FileConfigSource, StructuredConfigSource):
-            SourcesRegistry.instance().register(source)
-        search_path = ConfigSearchPathImpl()
-        search_path.append("user", f"file://{Path('conf').absolute()}")
-        search_path.append("evalcore", f"file://{bundled('conf')}")
-        search_path.append("schema", "structured://")
-        self._repo = CachingConfigRepository(ConfigRepository(search_path))
+        self._folders = [bundled("conf")]
+        self._composed = _composed_from_built_in
+        if Path("conf").is_dir():
+            self._folders.insert(0, Path("conf"))
+            self._composed = {}
         self._options: dict[str, list[str]] = {}
-        self._files: dict[str, dict[str, Any]] = {}
 
     def options(self, group: str) -> list[str]:
         """A group's presets, and the user's plugins that have none."""
         if group not in self._options:
-            files = self._repo.get_group_options(group)
-            plugins = registry.names(KINDS[group], built_in=False) if group in KINDS else []
-            self._options[group] = sorted({*files, *plugins})
+            names = {file.stem for folder in self._folders for file in (folder / group).glob("*.yaml")}
+            if group in KINDS:
+                names.update(registry.names(KINDS[group], built_in=False))
+            self._options[group] = sorted(names)
         return self._options[group]
+
+    def file(self, group: str, name: str) -> Path | None:
+        for folder in self._folders:
+            path = folder / group / f"{name.removesuffix('.yaml')}.yaml"
+            with explained(f"{group}={name}"):
+                if path.is_file():
+                    return path
+        return None
 
     def canonical(self, group: str, name: str) -> str:
         """The preset that an alias stands for. An alias is a file that holds only `defaults: [other]`."""
-        with _explained(f"{group}/{name}.yaml"):
-            file = self._repo.load_config(f"{group}/{name}")
-        others = [d for d in (file and file.defaults_list) or [] if not d.is_self()]
-        if (
-            file
-            and not file.config
-            and len(others) == 1
-            and (other := getattr(others[0], "path", name)) != name
-        ):
-            return self.canonical(group, other)
-        return name
+        with explained(f"{group}/{name}.yaml"):
+            target = self._alias_target(group, name)
+            if target is None or target == name:
+                return name
+            return self.canonical(group, target)
 
     def preset(self, group: str, name: str) -> dict[str, Any]:
-        """One preset's own options."""
-        with _explained(f"{group}={name}"):
-            file = self._repo.load_config(path := f"{group}/{name}")
-            if file and not file.header.get("package"):  # a tenth of the work, where it is enough
-                alone = self._merged(create_defaults_list(self._repo, path, [], False, skip_missing=False))
-                if "${" not in repr(alone):
-                    return {"name": self.canonical(group, name), **alone[group]}
+        """One preset's options, with interpolations filled in."""
         return dict(resolve(self.compose({group: name}))[group])
+
+    def plain_presets(self, group: str) -> dict[str, dict[str, Any]]:
+        """The presets that need no other group to be composed, by name. None, if any of them is broken."""
+        try:
+            names = [name for name in self.options(group) if self._is_plain(group, name)]
+            with explained(group):
+                composed = compose_presets(self._folders, group, names)
+        except Refusal:
+            return {}
+        return {
+            name: {"name": name, **options}
+            for name, options in composed.items()
+            if not has_interpolation(options)
+        }
 
     def compose(self, choices: Mapping[str, str]) -> dict[str, Any]:
         """The whole config for one preset of each chosen group, as plain data with interpolations left in."""
-        self._check(choices)
-        bare = {g: name for g, name in choices.items() if not self._repo.config_exists(f"{g}/{name}")}
-        overrides = [
-            Override(OverrideType.CHANGE, group, ValueType.ELEMENT, name)
-            for group, name in choices.items()
-            if group not in bare
-        ]
-        with _explained(" with ".join(f"{group}={name}" for group, name in choices.items()) or "the config"):
-            defaults = create_defaults_list(self._repo, "evalcore", overrides, False, skip_missing=False)
-            config = self._merged(defaults)
-        for group, name in defaults.overrides.known_choices.items():
-            if name and group in (*KINDS, "model", "budget"):
-                config.setdefault(group, {}).setdefault("name", self.canonical(group, name))
-        for group, name in bare.items():
+        with_file = {group: name for group, name in choices.items() if self.file(group, name)}
+        plugins = {group: name for group, name in choices.items() if group not in with_file}
+        for group, name in plugins.items():
+            if group not in KINDS or not registry.exists(KINDS[group], name):
+                raise Refusal(f"There is no {group} '{name}'. {self._advice(group, name)}")
+
+        combination = frozenset(with_file.items())
+        if combination not in self._composed:
+            self._composed[combination] = self._compose_files(with_file)
+        config = deepcopy(self._composed[combination])
+        for group, name in plugins.items():
             config[group] = {"name": name, registry.SELECTORS[KINDS[group]]: name}
         return config
 
-    def _merged(self, defaults: DefaultsList) -> dict[str, Any]:
-        config: dict[str, Any] = {}
-        for default in defaults.defaults:
-            node = self._file(str(default.config_path))
-            for part in reversed(default.package.split(".") if default.package else []):
-                node = {part: node}
-            _merge(config, node)
+    def _compose_files(self, choices: Mapping[str, str]) -> dict[str, Any]:
+        described = " with ".join(f"{group}={name}" for group, name in choices.items())
+        with explained(described or "the config"):
+            config = compose_cell(self._folders, choices)
+        hydra_node = config.pop("hydra")
+        config["hydra"] = {"sweeper": hydra_node.get("sweeper")}  # where an experiment lists its vendors
+        for group, name in hydra_node["runtime"]["choices"].items():
+            if not name or group not in _NAMED_GROUPS:
+                continue
+            options = config.setdefault(group, {})
+            if not isinstance(options, dict):
+                raise Refusal(f"conf/{group}/{name}.yaml must hold options and their values. Fix that file.")
+            options.setdefault("name", self.canonical(group, name))
         return config
 
-    def _check(self, choices: Mapping[str, str]) -> None:
-        for group, name in choices.items():
-            if name in self.options(group) or self._repo.config_exists(f"{group}/{name}"):
-                continue
-            if group in KINDS and registry.exists(KINDS[group], name):
-                continue
-            raise Refusal(f"There is no {group} '{name}'. {self._advice(group, name)}")
+    def _alias_target(self, group: str, name: str) -> str | None:
+        file = self.file(group, name)
+        if file is None:
+            return None
+        text = file.read_bytes()
+        if b"defaults" not in text:  # most files, which then need no parsing
+            return None
+        content = yaml.safe_load(text)
+        if not isinstance(content, dict) or list(content) != ["defaults"]:
+            return None
+        if not isinstance(content["defaults"], list):
+            return None
+        others = [default for default in content["defaults"] if default != "_self_"]
+        if len(others) == 1 and isinstance(others[0], str):
+            return others[0]
+        return None
+
+    def _is_plain(self, group: str, name: str) -> bool:
+        """Whether a preset is neither an alias nor one that may set other groups' options."""
+        file = self.file(group, name)
+        if file is None or self.canonical(group, name) != name:
+            return False
+        return b"@package" not in file.read_bytes()
 
     def _advice(self, group: str, name: str) -> str:
         if Path("conf", group, f"{name}.yml").is_file():
             return f"Rename conf/{group}/{name}.yml to end in .yaml."
         if group == "dataset" and Path(name).suffix:
             return f"For a file, write dataset=file dataset.path={name}."
-        other = f" For any other litellm id, use model.name={name}." if group == "model" else ""
-        return suggest(name, self.options(group)) + other
-
-    def _file(self, path: str) -> dict[str, Any]:
-        if path not in self._files:
-            file = self._repo.load_config(path)
-            content = OmegaConf.to_container(file.config) if file else None
-            if not isinstance(content, dict):
-                raise Refusal(f"conf/{path}.yaml must hold keys and values. Fix that file.")
-            self._files[path] = cast(dict[str, Any], content)
-        return deepcopy(self._files[path])
-
-
-def resolve(config: dict[str, Any]) -> dict[str, Any]:
-    """The config with its interpolations filled in."""
-    if "${" not in repr(config):
-        return config
-    with _explained("the config (write \\${ for a literal ${)"):
-        return cast(dict[str, Any], OmegaConf.to_container(OmegaConf.create(config), resolve=True))
-
-
-def _merge(config: dict[str, Any], changes: dict[str, Any]) -> None:
-    for name, value in changes.items():
-        if isinstance(value, dict) and isinstance(config.get(name), dict):
-            _merge(config[name], value)
-        else:
-            config[name] = value
-
-
-@contextmanager
-def _explained(what: str) -> Iterator[None]:
-    try:
-        yield
-    except (
-        HydraException,
-        OmegaConfBaseException,
-        yaml.YAMLError,
-        ValueError,
-        OSError,
-        RecursionError,
-    ) as error:
-        detail = str(error).partition("Config search path")[0].partition("    full_key")[0]
-        raise Refusal(f"Cannot read {what}: {' '.join(detail.split())}") from error
+        advice = suggest(name, self.options(group))
+        if group == "model":
+            advice += f" For any other litellm id, use model.name={name}."
+        return advice

@@ -9,7 +9,7 @@ from math import ceil
 from pathlib import Path
 
 from evalcore.calls.models.clients import client_for
-from evalcore.config.overrides import literal, quoted
+from evalcore.config.quoting import literal, quoted
 from evalcore.engine.launch import claimed, execute
 from evalcore.engine.progress import RunProgress
 from evalcore.engine.scheduler import RunResult
@@ -18,8 +18,10 @@ from evalcore.generate.harvest import Harvest, harvest
 from evalcore.identity import digest, file_digest
 from evalcore.plan.cells import Cell
 from evalcore.plan.planning import Plan, make_plan
-from evalcore.store.manifest import MANIFEST, read_manifest, read_tasks, replace_file
+from evalcore.store.manifest import MANIFEST, read_manifest
+from evalcore.store.paths import replace_file
 from evalcore.store.reader import Records
+from evalcore.store.tasks import read_tasks
 
 _NOT_HERE = ("dataset", "solver", "judge", "experiment", "limit", "start", "end", "ids", "repeats")
 _ABILITY = {"topics": "search", "urls": "fetch"}

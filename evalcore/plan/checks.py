@@ -1,7 +1,8 @@
 """What can be refused before any spend."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import urlsplit
 
 from evalcore.calls.models.clients import client_for
@@ -9,77 +10,97 @@ from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.model import Model
 from evalcore.errors import Refusal
-from evalcore.plan.cells import Parts, flat_options
+from evalcore.plan.cells import Cell
+from evalcore.plan.keys import flat_options
 from evalcore.records import Task
 from evalcore.secrets import read_api_key
 
 _CREDENTIAL = re.compile(r"(api[-_]?key|authorization|secret_access_key|_ad_token)$", re.IGNORECASE)
-_WITHOUT = {
+_FIX_WITHOUT = {
     "search": "Use solver=rag or solver=direct, or another vendor.",
     "fetch": "Use budget=search_only, or another vendor.",
     "answer": "Use solver=rag or solver=agent, or another vendor.",
 }
+_FIX_WITHOUT_ANY = "Use solver=rag or solver=agent, which then ask closed-book."
 
 
 def refuse(problems: Iterable[str]) -> None:
     """Refuse with all the problems at once, if there are any."""
-    if distinct := list(dict.fromkeys(problems)):
+    distinct = list(dict.fromkeys(problems))
+    if distinct:
         raise Refusal("\n".join(distinct))
 
 
-def mismatches(parts: Parts, judges: Sequence[Judge]) -> Iterable[str]:
+def mismatches(cell: Cell) -> Iterator[str]:
     """Parts of a cell that cannot work together."""
-    solver, abilities = parts.solver, parts.backend.abilities()
-    for kind in sorted(solver.needs(abilities, parts.budget) - abilities):
-        fix = _WITHOUT[kind] if abilities else "Use solver=rag or solver=agent, which then ask closed-book."
-        yield f"solver={solver.name} needs to {kind}, which the vendor '{parts.backend.name}' cannot. {fix}"
-    if parts.model and not client_for(parts.model).is_language_model and solver.uses_tools:
-        yield f"model={parts.model.name} cannot call tools, which solver={solver.name} needs. Use solver=rag."
-    for judge in judges:
+    solver = cell.solver
+    abilities = cell.backend.abilities()
+    for kind in sorted(solver.needs(abilities, cell.budget) - abilities):
+        fix = _FIX_WITHOUT[kind] if abilities else _FIX_WITHOUT_ANY
+        yield f"solver={solver.name} needs to {kind}, which the vendor '{cell.backend.name}' cannot. {fix}"
+    if cell.model and solver.uses_tools and not client_for(cell.model).is_language_model:
+        yield f"model={cell.model.name} cannot call tools, which solver={solver.name} needs. Use solver=rag."
+    for judge in cell.judges:
         if judge.needs_answer and not solver.gives_answer:
             fix = "Use judge=answer_recall, source_recall or relevance, or another solver."
             yield f"solver={solver.name} gives no answer for judge={judge.name} to grade. {fix}"
         if isinstance(judge, ModelJudge) and not client_for(judge.model).is_language_model:
             yield f"judge={judge.name} needs a language model. Choose another `judge.model`."
-    for service in services(parts, judges):
-        for name in filter(_CREDENTIAL.search, flat_options(service)):
-            if "params." in name:
-                yield f"'{name}' would save a key with the results. Name its variable in `api_key_env`."
+    for service in services(cell, cell.judges):
+        for option in flat_options(service):
+            if "params." in option and _CREDENTIAL.search(option):
+                yield f"'{option}' would save a key with the results. Name its variable in `api_key_env`."
         if isinstance(service, Model):
             yield from client_for(service).problems()
 
 
-def without_gold(name: str, tasks: list[Task], judges: Sequence[Judge]) -> Iterable[str]:
+def without_gold(dataset: str, tasks: list[Task], judges: Sequence[Judge]) -> Iterator[str]:
     for judge in judges:
-        if judge.needs_gold and not any(map(judge.applies, tasks)):
+        if judge.needs_gold and not any(judge.applies(task) for task in tasks):
             yield (
-                f"judge={judge.name} needs gold that no task of '{name}' has. Add it to the data, or use "
+                f"judge={judge.name} needs gold that no task of '{dataset}' has. Add it to the data, or use "
                 "judge=relevance (are the hits relevant?), judge=supported (do they support the answer?) "
                 "or judge=rubric (your own criteria)."
             )
 
 
-def services(parts: Parts | None, judges: Iterable[Judge]) -> list[Backend | Model]:
+def services(cell: Cell | None, judges: Iterable[Judge]) -> list[Backend | Model]:
     """What solving a cell, and these judges, would call."""
-    solving = [parts.backend, parts.model] if parts else []
-    judging = [judge.model for judge in judges if isinstance(judge, ModelJudge)]
-    return [service for service in (*solving, *judging) if service]
+    called: list[Backend | Model] = []
+    if cell:
+        called.append(cell.backend)
+    if cell and cell.model:
+        called.append(cell.model)
+    return called + [judge.model for judge in judges if isinstance(judge, ModelJudge)]
+
+
+def model_warnings(cells: Iterable[Cell]) -> list[str]:
+    """What the user should know about the models that the cells use, such as that one is about to retire."""
+    models: list[Model] = []
+    for cell in cells:
+        for service in services(None if cell.entry.judge_only else cell, cell.judges):
+            # A backend may search through a model of its own.
+            for value in [service, *(option for _, option in service)]:
+                if isinstance(value, Model) and value not in models:
+                    models.append(value)
+    return [warning for model in models for warning in client_for(model).warnings()]
 
 
 def missing_keys(needed: Iterable[Backend | Model]) -> list[str]:
-    """A line for each key that is not set, with who needs it."""
-    users: dict[tuple[str, ...], dict[str, None]] = {}
+    """A line for each API key that is not set, with who needs it."""
+    users: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
     for service in needed:
         for variables in service.keys():  # noqa: SIM118
             if not read_api_key(variables):
-                users.setdefault(variables, {})[service.name] = None
+                users[variables].add(service.name)
     return [
         f"{' or '.join(variables)}, for {', '.join(sorted(users[variables]))}" for variables in sorted(users)
     ]
 
 
 def check_access(needed: Sequence[Backend | Model]) -> None:
-    if missing := missing_keys(needed):
+    missing = missing_keys(needed)
+    if missing:
         fix = (
             "Set them in the environment or in ./.env. To try evalcore with no key, run `python -m evalcore`."
         )
@@ -87,11 +108,18 @@ def check_access(needed: Sequence[Backend | Model]) -> None:
     refuse(problem for service in needed for problem in _unusable(service))
 
 
-def _unusable(service: Backend | Model) -> Iterable[str]:
-    for variables in service.keys():  # noqa: SIM118
-        if not ((key := read_api_key(variables)).isascii() and key.isprintable()):
-            yield f"{variables[0]} holds characters that no key has. Paste it again, without curly quotes."
+def base_url(service: Backend | Model) -> str:
+    """The address that an option or a variable sends a service's calls to, or "" for its usual one."""
     url = service.chosen_url() if isinstance(service, Backend) else service.url()
+    return url or ""
+
+
+def _unusable(service: Backend | Model) -> Iterator[str]:
+    for variables in service.keys():  # noqa: SIM118
+        api_key = read_api_key(variables)
+        if not (api_key.isascii() and api_key.isprintable()):
+            yield f"{variables[0]} holds characters that no key has. Paste it again, without curly quotes."
+    url = base_url(service)
     if url and not _is_url(url):
         yield f"The base URL of '{service.name}' is not a URL. Write it as http(s)://host/path."
 

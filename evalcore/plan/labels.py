@@ -1,65 +1,80 @@
 """Labels that show what differs between cells, and nothing else."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from evalcore.store.manifest import AXES, CellEntry, JudgeEntry
+from evalcore.store.cell_identity import removed_fields
+from evalcore.store.manifest import AXES, Axis, CellEntry, JudgeEntry
 
 
 def labelled(cells: Sequence[CellEntry]) -> list[CellEntry]:
-    differences = {
-        axis: _differences([(cell.names[axis], cell.options[axis]) for cell in cells]) for axis in AXES
-    }
+    """The cells with the labels and variants that they and their judges have among each other."""
+    judge_labels = _judge_labels([judge for cell in cells for judge in cell.judges])
+    taken: Counter[str] = Counter()
     result = []
-    for number, cell in enumerate(cells):
-        variants = {axis: " ".join([cell.names[axis], *differences[axis][number]]) for axis in AXES}
-        label = [variants["vendor"]]
-        for axis in (axis for axis in AXES if axis != "vendor" and cell.names[axis]):
-            if len({other.names[axis] for other in cells} - {""}) > 1:
-                label.append(f"{axis}={variants[axis]}")
+    for cell in cells:
+        differences = {axis: _cell_differences(cell, axis, cells) for axis in AXES}
+        variants = {axis: " ".join([cell.names[axis], *differences[axis]]) for axis in AXES}
+        words = [variants["vendor"]]
+        for axis in AXES:
+            if axis == "vendor" or not cell.names[axis]:
+                continue
+            if len({other.names[axis] for other in cells if other.names[axis]}) > 1:
+                words.append(f"{axis}={variants[axis]}")
             else:
-                label += [f"{axis}.{difference}" for difference in differences[axis][number]]
-        result.append(cell.model_copy(update={"variants": variants, "label": " ".join(label)}))
-    labels = _numbered([cell.label for cell in result])
-    judges = _judge_labels([judge for cell in cells for judge in cell.judges])
-    return [
-        cell.model_copy(
-            update={
-                "label": label,
-                "judges": tuple(j.model_copy(update={"label": judges[j.key]}) for j in cell.judges),
-            }
-        )
-        for cell, label in zip(result, labels, strict=True)
-    ]
-
-
-def _judge_labels(judges: list[JudgeEntry]) -> dict[str, str]:
-    distinct = list({judge.key: judge for judge in judges}.values())
-    differences = _differences([(judge.config["name"], judge.options) for judge in distinct])
-    labels = [
-        " ".join([judge.config["name"], *own]) for judge, own in zip(distinct, differences, strict=True)
-    ]
-    return dict(zip((judge.key for judge in distinct), _numbered(labels), strict=True))
-
-
-def _differences(things: list[tuple[str, dict[str, Any]]]) -> list[list[str]]:
-    """For each named set of options, `key=value` for those in which others of its name differ."""
-    result = []
-    for name, options in things:
-        alike = [other for other_name, other in things if other_name == name]
-        keys = dict.fromkeys(key for other in alike for key in other)
-        values = {key: [other.get(key) for other in alike] for key in keys}
-        differing = [key for key in keys if any(value != values[key][0] for value in values[key])]
-        if "model.name" in differing:  # the name says enough about a judge's model
-            differing = [key for key in differing if key == "model.name" or not key.startswith("model.")]
-        result.append([f"{_short(key)}={_shown(options.get(key), values[key])}" for key in differing])
+                words += [f"{axis}.{difference}" for difference in differences[axis]]
+        judges = tuple(judge.model_copy(update={"label": judge_labels[judge.key]}) for judge in cell.judges)
+        label = _numbered(" ".join(words), taken)
+        result.append(cell.model_copy(update={"label": label, "variants": variants, "judges": judges}))
     return result
 
 
-def _short(key: str) -> str:
-    return key.removeprefix("params.").removesuffix(".name")
+def _cell_differences(cell: CellEntry, axis: Axis, cells: Sequence[CellEntry]) -> list[str]:
+    same_name = [other for other in cells if other.names[axis] == cell.names[axis]]
+    differences = _differences(cell.options[axis], [other.options[axis] for other in same_name])
+    if axis != "vendor":
+        return differences
+    # Where a removed field is all that tells two cells apart, it is named.
+    twins = [other for other in same_name if other.options[axis] == cell.options[axis]]
+    for field in removed_fields(cell):
+        if any(field not in removed_fields(twin) for twin in twins):
+            differences = [text for text in differences if text != f"{_short(field)}=null"]
+            differences.append(f"without {_short(field)}")
+    return differences
+
+
+def _judge_labels(judges: list[JudgeEntry]) -> dict[str, str]:
+    """By the judge's key."""
+    distinct = {judge.key: judge for judge in judges}
+    taken: Counter[str] = Counter()
+    labels = {}
+    for key, judge in distinct.items():
+        name = judge.config["name"]
+        same_name = [other.options for other in distinct.values() if other.config["name"] == name]
+        labels[key] = _numbered(" ".join([name, *_differences(judge.options, same_name)]), taken)
+    return labels
+
+
+def _differences(options: dict[str, Any], among: list[dict[str, Any]]) -> list[str]:
+    """`option=value` for each of the options that is not the same in all of `among`."""
+    differing = {}
+    for option in dict.fromkeys(option for other in among for option in other):
+        values = [other.get(option) for other in among]
+        if any(value != values[0] for value in values):
+            differing[option] = values
+    differences = []
+    for option, values in differing.items():
+        follows_from_the_model = "model.name" in differing and option.startswith("model.")
+        if option == "model.name" or not follows_from_the_model:
+            differences.append(f"{_short(option)}={_shown(options.get(option), values)}")
+    return differences
+
+
+def _short(option: str) -> str:
+    return option.removeprefix("params.").removesuffix(".name")
 
 
 def _shown(value: Any, among: list[Any]) -> str:
@@ -67,14 +82,19 @@ def _shown(value: Any, among: list[Any]) -> str:
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     if not Path(value).is_absolute():
         return value
-    others = [Path(other).parts for other in among if isinstance(other, str) and other != value]
-    parts = Path(value).parts
-    length = next((n for n in range(1, len(parts)) if all(o[-n:] != parts[-n:] for o in others)), len(parts))
-    return Path(*parts[-length:]).as_posix()
+    others = [Path(other) for other in among if isinstance(other, str) and other != value]
+    return _shortest_distinct_end(Path(value), others)
 
 
-def _numbered(labels: list[str]) -> list[str]:
+def _shortest_distinct_end(path: Path, others: list[Path]) -> str:
+    for length in range(1, len(path.parts)):
+        end = path.parts[-length:]
+        if all(other.parts[-length:] != end for other in others):
+            return Path(*end).as_posix()
+    return path.as_posix()
+
+
+def _numbered(label: str, taken: Counter[str]) -> str:
     """Things can differ in what no label shows, such as the content of a prompt."""
-    return [
-        label + (f" #{n + 1}" if (n := labels[:i].count(label)) else "") for i, label in enumerate(labels)
-    ]
+    taken[label] += 1
+    return label if taken[label] == 1 else f"{label} #{taken[label]}"

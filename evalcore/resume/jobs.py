@@ -1,8 +1,10 @@
 """What is left to do: planned minus stored."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from evalcore.calls.policy import is_redone
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge
 from evalcore.contracts.model import Model
@@ -11,9 +13,9 @@ from evalcore.identity import verdict_key
 from evalcore.plan.cells import Cell
 from evalcore.plan.checks import services
 from evalcore.plan.planning import Plan
-from evalcore.plan.selection import shuffled
-from evalcore.records import Task, Trial
-from evalcore.store.reader import Records, Slot
+from evalcore.plan.selection import seeded_order
+from evalcore.records import VENDOR_CALLS, Task, Trial
+from evalcore.store.reader import CallRow, Records
 
 
 @dataclass(slots=True)
@@ -35,41 +37,69 @@ def pending(plan: Plan, records: Records) -> list[list[Job]]:
     """
     jobs: dict[str, Job] = {}
     for cell in plan.cells:
-        for slot in records.slots(cell.entry, cell.tasks):
-            finished = slot.finished and not (plan.solve and _deserves_more_time(cell, slot, records))
-            if not (finished or plan.solve):
-                continue
-            for entry, judge in cell.judging():
-                if not ((verdict := records.verdict(slot, entry)) and verdict.grade and finished):
-                    stored = slot.trial if finished else None
-                    # Cells of overlapping datasets share a trial, which is made once.
-                    job = jobs.setdefault(slot.key, Job(cell, slot.task, slot.repeat, slot.key, stored))
-                    job.verdicts[verdict_key(slot.key, entry.key, slot.task)] = judge, slot.task
-    seed, rounds = plan.settings.seed, dict[tuple[int, str], list[Job]]()
-    for job in sorted(jobs.values(), key=lambda job: shuffled(seed, job.key)):
-        rounds.setdefault((job.repeat, job.task.id), []).append(job)
+        for job in _jobs_of(cell, plan, records):
+            # Cells of overlapping datasets share a trial, which is made once.
+            jobs.setdefault(job.key, job).verdicts.update(job.verdicts)
 
-    def place(jobs: list[Job]) -> tuple[bool, int, bytes]:
+    seed = plan.settings.seed
+    rounds: defaultdict[tuple[int, str], list[Job]] = defaultdict(list)
+    for job in sorted(jobs.values(), key=lambda job: seeded_order(seed, job.key)):
+        rounds[job.repeat, job.task.id].append(job)
+
+    def place(round_jobs: list[Job]) -> tuple[bool, int, bytes]:
         # What has failed before goes last, or a few hopeless tasks could stop every resume at its start.
-        tried = all(job.key in records.trials for job in jobs)
-        return tried, jobs[0].repeat, shuffled(seed, jobs[0].task.id)
+        was_tried = all(job.key in records.trials for job in round_jobs)
+        return was_tried, round_jobs[0].repeat, seeded_order(seed, round_jobs[0].task.id)
 
     return sorted(rounds.values(), key=place)
 
 
-def _deserves_more_time(cell: Cell, slot: Slot, records: Records) -> bool:
-    """Whether a trial met a deadline that has been raised since. Its other calls are then replayed."""
-    deadlines_s = {"fetch": cell.backend.fetch_timeout_s}
-    calls = (records.calls[call] for call in (slot.trial.calls if slot.trial else ()))
-    late = (call for call in calls if call.fault == Fault.TIMEOUT)
-    return any(call.latency_ms < 900 * deadlines_s.get(call.kind, cell.backend.timeout_s) for call in late)
-
-
 def services_needed(rounds: Iterable[list[Job]]) -> list[Backend | Model]:
-    needed = {
-        id(service): service
-        for jobs in rounds
-        for job in jobs
-        for service in services(None if job.stored else job.cell, (j for j, _ in job.verdicts.values()))
-    }
-    return list(needed.values())
+    """Each backend and model that the jobs would call, once."""
+    needed: list[Backend | Model] = []
+    for jobs in rounds:
+        for job in jobs:
+            judges = [judge for judge, _ in job.verdicts.values()]
+            for service in services(None if job.stored else job.cell, judges):
+                # Equal configs share an instance, and comparing instances is much quicker.
+                if not any(service is known for known in needed):
+                    needed.append(service)
+    return needed
+
+
+def _jobs_of(cell: Cell, plan: Plan, records: Records) -> Iterator[Job]:
+    may_solve = plan.solve and not cell.entry.judge_only
+    judging = list(cell.judging())
+    for slot in records.slots(cell.entry, cell.tasks):
+        stored = slot.trial if slot.finished else None
+        if may_solve and stored and _is_run_again(stored, cell, plan, records):
+            stored = None
+        if stored is None and not may_solve:
+            continue
+        job = Job(cell, slot.task, slot.repeat, slot.key, stored)
+        for entry, judge in judging:
+            verdict = records.verdict_row(stored, slot.task, entry) if stored else None
+            if verdict is None or verdict.grade is None:
+                job.verdicts[verdict_key(slot.key, entry.key, slot.task)] = (judge, slot.task)
+        if job.verdicts:
+            yield job
+
+
+def _is_run_again(trial: Trial, cell: Cell, plan: Plan, records: Records) -> bool:
+    """Whether a finished trial is to be made again. Its good calls are then replayed."""
+    for call_id in trial.calls:
+        call = records.calls[call_id]
+        if plan.redo and is_redone(call.kind, call.fault, call.hits):
+            return True
+        if _met_a_shorter_deadline(call, cell):
+            return True
+    return False
+
+
+def _met_a_shorter_deadline(call: CallRow, cell: Cell) -> bool:
+    if call.fault != Fault.TIMEOUT or call.kind not in VENDOR_CALLS:
+        return False
+    option = "fetch_timeout_s" if call.kind == "fetch" else "timeout_s"
+    present_s: float = getattr(cell.backend, option)
+    met_s = call.deadline_s or cell.entry.first_deadlines_s.get(option, present_s)
+    return met_s < present_s

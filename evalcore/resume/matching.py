@@ -1,106 +1,138 @@
 """A plan and its folder. The command's cells run; the folder's other cells stay in its reports."""
 
-import logging
 import time
 import uuid
 from dataclasses import replace
 from pathlib import Path
 
-from evalcore import registry
-from evalcore.contracts.judge import Judge
-from evalcore.plan.cells import Cell, build_parts
+from evalcore.config.expand import Draft
+from evalcore.config.presets import Presets
+from evalcore.identity import digest
+from evalcore.plan.building import CellBuilder
+from evalcore.plan.cells import Cell
 from evalcore.plan.labels import labelled
 from evalcore.plan.planning import Plan
+from evalcore.plan.stored_drafts import hand_over_passwords, stored_config, with_passwords_handed_over
+from evalcore.plan.trust import remember_as_own
+from evalcore.resume.continuing import continued
+from evalcore.resume.regrading import cells_to_regrade
 from evalcore.secrets import load_env
-from evalcore.store.manifest import (
-    AXES,
-    MANIFEST,
-    CellEntry,
-    Manifest,
-    read_manifest,
-    read_tasks,
-    write_manifest,
-    write_tasks,
-)
-from evalcore.store.reader import Store
-
-log = logging.getLogger("evalcore")
+from evalcore.store.cell_identity import has_moved, is_same_cell, remove_same_fields, removed_fields
+from evalcore.store.hidden import Secrets
+from evalcore.store.manifest import CellEntry, Manifest, write_manifest
+from evalcore.store.reader import Records, Store
+from evalcore.store.schema import FORMAT
+from evalcore.store.tasks import write_tasks
 
 
-def join(plan: Plan, folder: Path) -> tuple[Plan, Manifest]:
-    """The plan with the ids and labels that its cells have in the folder, and the folder's next manifest."""
-    before = read_manifest(folder) if (folder / MANIFEST).exists() else None
-    entries = {entry.id: entry for entry in before.cells} if before else {}
-    # A stored cell that the command names exactly is not up for grabs by a similar one.
-    free = {
-        id_: old for id_, old in entries.items() if all(old.options != c.entry.options for c in plan.cells)
-    }
-    ids = []
-    for cell in plan.cells:
-        old = next((old for old in entries.values() if old.options == cell.entry.options), None)
-        old = old or next(
-            (free.pop(old.id) for old in list(free.values()) if _moved(old, cell, folder)), None
+def join(plan: Plan, records: Records) -> Plan:
+    """The plan with its cells as the folder has them, and with the other cells that must be graded again."""
+    stored = records.manifest.cells if isinstance(records, Store) else ()
+    cells = _told_apart(plan.cells, stored)
+    if not isinstance(records, Store):
+        return replace(plan, cells=cells)
+
+    # A stored cell that the command names exactly cannot be claimed by a similar one.
+    unclaimed = [old for old in stored if not any(is_same_cell(old, cell.entry) for cell in cells)]
+    joined = []
+    for cell in cells:
+        old = _stored_entry(cell, records, unclaimed)
+        if old:
+            unclaimed = [other for other in unclaimed if other.id != old.id]
+            joined.append(continued(cell, old, records, plan.warn))
+        elif any(other.id == cell.entry.id for other in stored):  # the id of a cell whose files then moved
+            joined.append(cell.with_entry(id=uuid.uuid4().hex[:12]))
+        else:
+            joined.append(cell)
+    return replace(plan, cells=joined + cells_to_regrade(joined, unclaimed, records, plan.warn))
+
+
+def with_manifest(plan: Plan, records: Records) -> tuple[Plan, Manifest]:
+    """The folder's next manifest, and a joined plan with the labels that its cells have there."""
+    if isinstance(records, Store):
+        before = records.manifest
+    else:
+        name = records.folder.resolve().name
+        before = Manifest(
+            id=uuid.uuid4().hex,
+            name=name,
+            created_at=time.time(),
+            commands=(),
+            settings=plan.settings,
+            cells=(),
         )
-        entry = _continued(old, cell, folder) if old else cell.entry
-        if not old and entry.id in entries:
-            entry = entry.model_copy(update={"id": uuid.uuid4().hex[:12]})
-        entries[entry.id] = entry
-        ids.append(entry.id)
+    entries = {entry.id: entry for entry in before.cells} | {cell.entry.id: cell.entry for cell in plan.cells}
     entries = {entry.id: entry for entry in labelled(list(entries.values()))}
-    manifest = Manifest(
-        id=before.id if before else uuid.uuid4().hex,
-        name=before.name if before else folder.resolve().name,
-        created_at=before.created_at if before else time.time(),
-        commands=(*(before.commands if before else ()), plan.command),
-        ceiling_chosen=plan.ceiling_chosen,
-        settings=plan.settings,
-        cells=tuple(entries.values()),
+    manifest = before.model_copy(
+        update={
+            "format": FORMAT,
+            "commands": (*before.commands, tuple(Secrets().hide(plan.command))),
+            "ceiling_chosen": plan.ceiling_chosen,
+            "settings": plan.settings,
+            "cells": tuple(entries.values()),
+        }
     )
-    cells = [replace(cell, entry=entries[id_]) for cell, id_ in zip(plan.cells, ids, strict=True)]
+    cells = [replace(cell, entry=entries[cell.entry.id]) for cell in plan.cells]
     return replace(plan, cells=cells), manifest
 
 
-def _moved(old: CellEntry, cell: Cell, folder: Path) -> bool:
-    """Whether a cell is a stored one whose files have moved, or whose dataset was saved again."""
-    new = cell.entry
-    same_attempt = all(old.options[axis] == new.options[axis] for axis in AXES if axis != "dataset")
-    if old.names != new.names or not (same_attempt or (old.setup, old.budget) == (new.setup, new.budget)):
-        return False
-    before, now = ({task.question for task in tasks} for tasks in (read_tasks(folder, old.tasks), cell.tasks))
-    return 2 * len(before & now) >= min(len(before), len(now))
-
-
-def _continued(old: CellEntry, cell: Cell, folder: Path) -> CellEntry:
-    new = cell.entry
-    before = read_tasks(folder, old.tasks) if old.tasks != new.tasks else []
-    if old.repeats > new.repeats or {task.id for task in before} - {task.id for task in cell.tasks}:
-        log.warning(
-            "Some of the tasks or repeats of %s now leave the reports. Their records are kept.", old.label
-        )
-    if old.setup != new.setup:
-        log.warning("A prompt, corpus or plugin of %s has changed, so its trials are done again.", old.label)
-    active = {judge.key for judge in new.judges}
-    retired = [judge.model_copy(update={"active": False}) for judge in old.judges if judge.key not in active]
-    return new.model_copy(update={"id": old.id, "judges": (*new.judges, *retired)})
-
-
 def save(plan: Plan, manifest: Manifest, folder: Path) -> None:
+    """Store a plan, so that reports, workers and later commands can take it up."""
     for tasks in {cell.entry.tasks: cell.tasks for cell in plan.cells}.values():
         write_tasks(folder, tasks)
     write_manifest(folder, manifest)
+    remember_as_own(folder)
+    if plan.settings.workers > 1 or plan.settings.cluster != "local":
+        hand_over_passwords(plan.cells)
 
 
-def restore(store: Store, cell_ids: list[str], *, solve: bool) -> Plan:
+def restore(store: Store, cell_ids: list[str], *, solve: bool, redo: str | None = None) -> Plan:
     """A saved plan exactly as it was made, for a worker."""
     load_env()
-    cells = [
-        Cell(
-            **vars(build_parts(entry.config)),
-            entry=entry,
-            tasks=store.tasks(entry),
-            judges=tuple(registry.build(Judge, j.config, "judge") for j in entry.judges if j.active),
-        )
-        for entry in store.manifest.cells
-        if entry.id in cell_ids
-    ]
-    return Plan(store.manifest.settings, cells, solve=solve)
+    presets = Presets()
+    builder = CellBuilder(judge_only=True)  # the stored keys stand, so no prompt or corpus need be read
+    cells = []
+    for entry in store.manifest.cells:
+        if entry.id not in cell_ids:
+            continue
+        by_judge = {}
+        for judge in entry.judges:
+            if judge.active:
+                config = with_passwords_handed_over(stored_config(store.manifest, entry, judge, presets))
+                by_judge[judge.key] = builder.build(Draft(config, stored=entry))
+        judges = {key: cell.judges[0] for key, cell in by_judge.items()}
+        cell = by_judge[entry.judges[0].key]
+        cells.append(replace(cell, entry=entry, judges_by_key=judges, tasks=store.tasks(entry)))
+    return Plan(store.manifest.settings, cells, solve=solve, redo=redo)
+
+
+def _told_apart(cells: list[Cell], stored: tuple[CellEntry, ...]) -> list[Cell]:
+    """Give a cell its own key if it differs from another only in the request fields that it removes.
+
+    Format 1 left nulls out of every key, so the first such cell of a folder keeps the plain one.
+    """
+    entries = [*stored, *(cell.entry for cell in cells)]
+    result = []
+    for cell in cells:
+        entry = cell.entry
+        first = next(other for other in entries if other.options["vendor"] == entry.options["vendor"])
+        has_plain_key = any(is_same_cell(old, entry) and old.setup == entry.setup for old in stored)
+        if entry.judge_only or has_plain_key or remove_same_fields(first, entry):
+            result.append(cell)
+        else:
+            result.append(cell.with_entry(setup=digest(entry.setup, removed_fields(entry))))
+    return result
+
+
+def _stored_entry(cell: Cell, store: Store, unclaimed: list[CellEntry]) -> CellEntry | None:
+    def questions(entry: CellEntry) -> set[str]:
+        tasks = cell.tasks if entry is cell.entry else store.tasks(entry)
+        return {task.question for task in tasks}
+
+    for old in store.manifest.cells:
+        if is_same_cell(old, cell.entry):
+            return old
+    for old in unclaimed:
+        if has_moved(old, cell.entry, questions):
+            return old
+    return None

@@ -1,22 +1,28 @@
 """A plan set against its folder: what is left to do, what that will cost, and whether it may start."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from evalcore.contracts.nested import flatten
+from evalcore.contracts.options import Options
 from evalcore.errors import Refusal
+from evalcore.plan import checks
+from evalcore.plan.estimate import Cost
 from evalcore.plan.planning import Plan
-from evalcore.plan.selection import shuffled
-from evalcore.resume.cost import Cost, Estimator
+from evalcore.plan.selection import names_tasks, seeded_order
+from evalcore.resume.addresses import with_present_addresses
+from evalcore.resume.cost import Estimator
 from evalcore.resume.jobs import Job, pending
-from evalcore.resume.matching import join
-from evalcore.store.manifest import MANIFEST, Manifest
+from evalcore.resume.matching import join, with_manifest
+from evalcore.store.hidden import is_hidden
+from evalcore.store.manifest import Manifest, has_manifest
 from evalcore.store.reader import Records, Store
 from evalcore.text import dollars, plural
 
-_OUR_FILES = ("summary.csv", "trials.csv", "comparisons.csv", "report.md", "report.html")
+_REPORT_FILES = ("summary.csv", "trials.csv", "comparisons.csv", "report.md", "report.html")
 
 
 @dataclass(frozen=True)
@@ -37,7 +43,8 @@ class RemainingWork:
 
     @cached_property
     def spent_usd(self) -> float:
-        return self.records.spent_usd()
+        """What counts against the ceiling, which includes the failed tries that may have been billed."""
+        return self.records.spent_usd() + self.records.possibly_billed_usd()
 
     @property
     def allowance_usd(self) -> float | None:
@@ -54,54 +61,124 @@ class RemainingWork:
         if not self.jobs:
             return []
         seed = self.plan.settings.seed
-        first = min(self.jobs, key=lambda job: (job.repeat, shuffled(seed, job.task.id)))
-        if first.repeat:
+        first = min(self.jobs, key=lambda job: (job.repeat, seeded_order(seed, job.task.id)))
+        if first.repeat > 0:
             return [f"repeats={first.repeat}"]
-        done = sum(shuffled(seed, task.id) < shuffled(seed, first.task.id) for task in first.cell.tasks)
-        selection = first.cell.entry.selection
-        sampled = done and (selection.ids, selection.start, selection.end) == (None, None, None)
-        return [f"limit={done}", *["repeats=1"][: first.cell.entry.repeats > 1]] if sampled else []
+        first_place = seeded_order(seed, first.task.id)
+        done = sum(seeded_order(seed, task.id) < first_place for task in first.cell.tasks)
+        if done == 0 or names_tasks(first.cell.entry.selection):
+            return []
+        overrides = [f"limit={done}"]
+        if first.cell.entry.repeats > 1:
+            overrides.append("repeats=1")
+        return overrides
 
     def money(self) -> list[str]:
         """The estimate and the ceiling, or nothing for a run that is free."""
-        cost, ceiling = self.cost, self.plan.settings.max_cost_usd
+        cost = self.cost
         if not cost.high and not cost.unpriced:
             return []
-        low, high = dollars(cost.low), dollars(cost.high)
-        estimate = dollars(cost.expected) + (f" ({low} to {high})" if low != high else "")
-        limit = "There is no ceiling" if ceiling is None else f"The ceiling is {dollars(ceiling)}"
-        spent = f", of which {dollars(self.spent_usd)} is spent" if self.spent_usd and ceiling else ""
-        lines = [f"Estimated cost: {estimate if cost.high else 'unknown'}. {limit}{spent}."]
+        lines = [f"Estimated cost: {_estimate_text(cost)}. {self._ceiling_text()}."]
         if cost.unpriced:
             lines.append(f"Neither covers {', '.join(cost.unpriced)}, for which no price is known.")
         return lines
 
     def over_ceiling(self) -> str | None:
         """Why the estimate does not fit the ceiling, and what would."""
-        allowance, cost = self.allowance_usd, self.cost
-        if allowance is None or cost.expected <= max(allowance, 0):
+        if self.allowance_usd is None:
             return None
-        tasks = len({job.task.id for job in self.jobs})
-        done = max(len(cell.tasks) for cell in self.plan.cells) - tasks
-        fitting = max(0, done) + math.floor(tasks * max(allowance, 0) / cost.expected)
+        allowance = max(self.allowance_usd, 0)
+        expected = self.cost.expected
+        if expected <= allowance:
+            return None
+        tasks_left = len({job.task.id for job in self.jobs})
+        tasks_done = max(0, max(len(cell.tasks) for cell in self.plan.cells) - tasks_left)
+        fitting = tasks_done + math.floor(tasks_left * allowance / expected)
         fewer = f", or limit={fitting} to run {plural(fitting, 'task')} within it" if fitting else ""
         return (
-            f"The estimate, {dollars(cost.expected)}, is over the {dollars(max(allowance, 0))} that the "
+            f"The estimate, {dollars(expected)}, is over the {dollars(allowance)} that the "
             f"ceiling allows. Add max_cost_usd={self.enough_usd} to run it all{fewer}."
         )
 
+    def _ceiling_text(self) -> str:
+        ceiling = self.plan.settings.max_cost_usd
+        if ceiling is None:
+            return "There is no ceiling"
+        text = f"The ceiling is {dollars(ceiling)}"
+        if ceiling and self.spent_usd:
+            spent = "spent or possibly billed" if self.records.possibly_billed_usd() else "spent"
+            text += f", of which {dollars(self.spent_usd)} is {spent}"
+        return text
 
-def remaining_work(plan: Plan, folder: Path, pilots: Sequence[Store] = ()) -> RemainingWork:
-    """Reads the folder, if there is one, and writes nothing."""
-    continued = (folder / MANIFEST).exists()
+
+def remaining_work(
+    plan: Plan, folder: Path, pilots: Sequence[Store] = (), *, to_run: bool = True
+) -> RemainingWork:
+    """Reads the folder, if there is one, and writes nothing. Without `to_run`, it needs no secret."""
+    records = _open(folder)
+    plan = join(plan, records)
+    rounds = pending(plan, records)
+    jobs = [job for round_jobs in rounds for job in round_jobs]
+
+    solving = {job.cell.entry.id for job in jobs if not job.stored}
+    cells = [
+        with_present_addresses(cell, plan.warn) if cell.entry.id in solving else cell for cell in plan.cells
+    ]
+    plan, manifest = with_manifest(replace(plan, cells=cells), records)
+    final_cells = {cell.entry.id: cell for cell in plan.cells}
+    for job in jobs:
+        job.cell = final_cells[job.cell.entry.id]
+
+    if to_run and isinstance(records, Store):
+        checks.refuse(_missing_secrets(jobs))
+    for warning in checks.model_warnings(plan.cells):
+        plan.warn(warning)
+    history = [*pilots, records] if isinstance(records, Store) else pilots
+    return RemainingWork(plan, manifest, records, rounds, Estimator(plan.cells, history))
+
+
+def _open(folder: Path) -> Records:
+    if has_manifest(folder):
+        return Store(folder)
     if folder.is_file():
         raise Refusal(f"{folder} is a file. Choose a folder for out=.")
-    if not continued and not (folder / "records").exists():
-        for name in (name for name in _OUR_FILES if (folder / name).exists()):
-            raise Refusal(
-                f"{folder} is not a sweep's folder, and its {name} would be lost. Choose another out=."
-            )
-    records = Store(folder) if continued else Records(folder)
-    plan, manifest = join(plan, folder)
-    history = [*pilots, records] if isinstance(records, Store) else pilots
-    return RemainingWork(plan, manifest, records, pending(plan, records), Estimator(plan.cells, history))
+    others_files = [name for name in _REPORT_FILES if (folder / name).exists()]
+    if others_files and not (folder / "records").exists():
+        raise Refusal(
+            f"{folder} is not a sweep's folder, and its {others_files[0]} would be lost. Choose another out=."
+        )
+    return Records(folder)
+
+
+def _missing_secrets(jobs: list[Job]) -> Iterator[str]:
+    """The options that the jobs need, and that still hold a mark in place of a secret."""
+    to_solve = {job.cell.entry.id: job.cell for job in jobs if not job.stored}
+    to_judge = {job.cell.entry.id: job.cell for job in jobs}
+    for cell in to_solve.values():
+        for group, options in (("vendor", cell.backend), ("model", cell.model), ("solver", cell.solver)):
+            yield from _marked_options(group, options, cell.entry.secret_variables)
+    for cell in to_judge.values():
+        for entry, judge in cell.judging():
+            yield from _marked_options("judge", judge, entry.secret_variables)
+
+
+def _marked_options(
+    group: str, options: Options | None, variables: dict[str, tuple[str, ...]]
+) -> Iterator[str]:
+    if options is None:
+        return
+    for option, value in flatten({group: options.model_dump(warnings=False)}).items():
+        if not is_hidden(value):
+            continue
+        fix = f"Give it again, as {option}=..."
+        if option in variables:
+            fix = f"Set {' and '.join(variables[option])}, or give it again, as {option}=..."
+        yield f"{option} is stored without its secret, as {value}. {fix}"
+
+
+def _estimate_text(cost: Cost) -> str:
+    if not cost.high:
+        return "unknown"
+    if dollars(cost.low) == dollars(cost.high):
+        return dollars(cost.expected)
+    return f"{dollars(cost.expected)} ({dollars(cost.low)} to {dollars(cost.high)})"

@@ -4,15 +4,17 @@ import json
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from pydantic import ValidationError
-
+from evalcore.contracts.nested import map_text
 from evalcore.errors import Refusal
-from evalcore.identity import digest, trial_key
+from evalcore.identity import trial_key
 from evalcore.records import Record, Task
 from evalcore.secrets import redact
 from evalcore.settings import Selection, Settings
+from evalcore.store.hidden import without_passwords
+from evalcore.store.paths import inside
+from evalcore.store.paths import replace_file as replace_file
+from evalcore.store.schema import FORMAT, check_format
 
-FORMAT = 1
 MANIFEST = "sweep.json"
 
 Axis: TypeAlias = Literal["dataset", "vendor", "model", "budget", "solver"]
@@ -25,30 +27,59 @@ class JudgeEntry(Record):
     config: dict[str, Any]
     options: dict[str, Any] = {}
     active: bool = True  # false once another judge took its place; its verdicts are still reported
+    secret_variables: dict[str, tuple[str, ...]] = {}  # as in `CellEntry`
+    plugin_file: str | None = None  # a digest of its file, if that is in ./plugins/
 
 
 class CellEntry(Record):
+    """A cell as its folder stores it."""
+
     id: str  # stays the same for as long as the cell is in the folder
-    label: str  # the vendor, and whatever else differs between the folder's cells
-    names: dict[Axis, str]  # the model's is empty under a solver that uses none
-    variants: dict[Axis, str]  # each name with the options that differ; equal variants are the same thing
-    options: dict[Axis, dict[str, Any]]  # those that can change a result, by dotted key
+
+    # What it is. The rest is worked out from `config`, and is stored so that reading needs no plugin.
     config: dict[Axis, dict[str, Any]]  # resolved; enough to build the cell again
-    overrides: dict[str, Any]  # the values on the command line that composed this cell
+    names: dict[Axis, str]  # the model's is empty under a solver that uses none
+    options: dict[Axis, dict[str, Any]]  # those that can change a result, by dotted name
     setup: str  # the key of the vendor, the model and the solver together
     budget: dict[str, Any]
     pinned: tuple[str, ...] = ()  # limits that a task's own budget may not change
+    private: bool = False
+    baseline: bool | None = None  # whether its vendor retrieves nothing; None in format 1
+    ignores_params: bool = False  # whether its backend declares `params` incidental
+
+    # What it is called, which depends on the folder's other cells.
+    label: str  # the vendor, and whatever else differs
+    variants: dict[Axis, str]  # each name with the options that differ; equal variants are the same thing
+
+    # What it is to do.
     judges: tuple[JudgeEntry, ...]  # the first gives `score`
     selection: Selection = Selection()
     tasks: str  # names a file in tasks/
     repeats: int
-    private: bool = False
+    judge_only: bool = False  # the last command that took it in was only to grade its stored trials
+
+    # How it was run.
+    overrides: dict[str, Any]  # the values on the command line that composed this cell
+    secret_variables: dict[str, tuple[str, ...]] = {}  # by dotted option, what fills the marks in `config`
+    addresses: dict[Axis, tuple[str, ...]] = {}  # each base URL that was used, in turn; "" is the usual one
+    plugin_files: dict[Axis, str] = {}  # a digest of each file in ./plugins/ that made its trials
+    first_deadlines_s: dict[
+        str, float
+    ] = {}  # by option; they stand in for those that format 1 did not record
 
     def budget_for(self, task: Task) -> dict[str, Any]:
         return self.budget | {name: limit for name, limit in task.budget.items() if name not in self.pinned}
 
     def trial_key(self, task: Task, repeat: int) -> str:
         return trial_key(self.setup, self.budget_for(task), task, repeat)
+
+
+class Look(Record):
+    """A point at which the results were tested. Each further look is a further chance of a false winner."""
+
+    cells: tuple[str, ...]  # by id
+    tasks: int
+    repeats: int
 
 
 class Manifest(Record):
@@ -60,55 +91,34 @@ class Manifest(Record):
     ceiling_chosen: bool = False
     settings: Settings
     cells: tuple[CellEntry, ...]
+    entrants: tuple[str, ...] = ()  # the ids of the cells that were entered in a race
+    looks: tuple[Look, ...] = ()
 
 
-def read_manifest(folder: Path) -> Manifest:
-    path = folder / MANIFEST
+def has_manifest(folder: Path) -> bool:
+    try:
+        return (folder / MANIFEST).exists() or (folder / MANIFEST).is_symlink()
+    except OSError:  # such as a name that is too long, which is refused when the folder is made
+        return False
+
+
+def read_manifest(folder: Path, *, with_passwords: bool = False) -> Manifest:
+    """Format 1 stored the password of a base URL. It is hidden unless the caller has to connect with it."""
+    path = inside(folder, MANIFEST)
     try:
         data = json.loads(path.read_bytes())
         check_format(data["format"], path)
-        return Manifest.model_validate(data)
+        return Manifest.model_validate(data if with_passwords else map_text(data, without_passwords))
     except (FileNotFoundError, NotADirectoryError):
         raise Refusal(f"{folder} is not a sweep's folder: it has no {MANIFEST}. Check the path.") from None
-    except (ValueError, KeyError, TypeError) as error:
+    except OSError as error:
+        raise Refusal(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from error
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise Refusal(
             f"{path} is damaged. Restore it, or remove it and run the first command again."
         ) from error
 
 
-def check_format(version: int, path: Path) -> None:
-    if version > FORMAT:
-        raise Refusal(
-            f"{path} has format {version}, and this evalcore reads up to {FORMAT}. Upgrade evalcore."
-        )
-
-
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    replace_file(folder / MANIFEST, redact(manifest.model_dump_json(indent=1)))
-
-
-def tasks_text(tasks: list[Task]) -> tuple[str, str]:
-    """A list of tasks as JSON Lines, after the name that it is stored under."""
-    text = "".join(task.model_dump_json(exclude_defaults=True) + "\n" for task in tasks)
-    return digest(text), text
-
-
-def write_tasks(folder: Path, tasks: list[Task]) -> None:
-    name, text = tasks_text(tasks)
-    replace_file(folder / "tasks" / f"{name}.jsonl", text)
-
-
-def read_tasks(folder: Path, name: str) -> list[Task]:
-    path = folder / "tasks" / f"{name}.jsonl"
-    try:
-        return [Task.model_validate_json(line) for line in path.read_bytes().splitlines()]
-    except (OSError, ValidationError) as error:
-        raise Refusal(f"{path} is missing or damaged. Restore it, or run the first command again.") from error
-
-
-def replace_file(path: Path, text: str) -> None:
-    """Write a whole file, so that a crash leaves either the old one or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_text(text, encoding="utf-8", newline="")
-    partial.replace(path)
+    data = map_text(manifest.model_dump(mode="json"), without_passwords)
+    replace_file(inside(folder, MANIFEST), redact(json.dumps(data, indent=1, ensure_ascii=False)))

@@ -2,7 +2,13 @@ import re
 from pathlib import Path
 
 from tests.emulators.tavily import Tavily
+from tests.emulators.vendor import Page
 from tests.scenarios import QUICK, researcher
+
+
+def misled_by_cats(messages, tools):
+    reply = researcher(messages, tools)
+    return "no" if isinstance(reply, str) and "Cats purr" in str(messages) else reply
 
 
 def test_a_plan_needs_no_key_and_writes_nothing(cli, questions):
@@ -15,8 +21,8 @@ def test_a_plan_needs_no_key_and_writes_nothing(cli, questions):
 
 def test_a_pilot_gives_real_costs_and_the_better_buy(cli, serve, exa, openai, questions):
     tavily = serve(Tavily())
-    tavily.search = lambda query: []
-    openai.reply = lambda m, tools: "no" if "No results" in str(m) and not tools else researcher(m, tools)
+    tavily.search = lambda query: [Page("https://example.com/cats", "Cats", "Cats purr.")]
+    openai.reply = misled_by_cats
     command = [*questions(100), *QUICK, "vendor=exa,tavily", "solver=agent", "budget.searches=2"]
     cli(*command, "limit=12", "repeats=2", "out=pilot")
     out = cli("plan", *command, "--pilot", "pilot").out

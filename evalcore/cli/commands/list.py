@@ -10,7 +10,7 @@ from evalcore.errors import Refusal, suggest
 from evalcore.text import dollars, printable
 
 if TYPE_CHECKING:
-    from evalcore.config.catalog import Entry
+    from evalcore.config.catalog import CatalogEntry
     from evalcore.contracts.backend import Backend
 
 _KINDS = ("search", "fetch", "answer")
@@ -53,7 +53,7 @@ def command(
         out().print(printable(line), style="red")
 
 
-def _vendors(entries: "list[Entry]") -> None:
+def _vendors(entries: "list[CatalogEntry]") -> None:
     table = Table("vendor", *_KINDS, "as of", "key", box=None, pad_edge=False)
     for column in table.columns:
         column.overflow = "fold"

@@ -27,5 +27,8 @@ def command(
     sweep = load(pilot) if pilot else None
     plan = resume_plan(Path(texts[0]), texts[1:]) if texts and Path(texts[0]).is_dir() else make_plan(texts)
     print_plan_summary(
-        remaining_work(plan, plan.folder or Path("outputs", "new"), [sweep.store] if sweep else []), sweep
+        remaining_work(
+            plan, plan.folder or Path("outputs", "new"), [sweep.store] if sweep else [], to_run=False
+        ),
+        sweep,
     )

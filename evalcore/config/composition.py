@@ -1,0 +1,105 @@
+"""Calling Hydra and OmegaConf, and leaving their global state as it was found.
+
+A user may call evalcore from inside a Hydra app of their own.
+"""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+import yaml
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.utils import JobRuntime
+from hydra.errors import HydraException
+from hydra.version import VersionBase
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from evalcore.config.quoting import quoted
+from evalcore.errors import Refusal
+
+_ROOTS = Path(__file__).absolute().with_name("roots")
+_HYDRAS_RESOLVERS = ("now", "hydra", "python_version")
+_READING_ERRORS = (
+    HydraException,
+    OmegaConfBaseException,
+    yaml.YAMLError,
+    ValueError,
+    OSError,
+    RecursionError,
+)
+_lock = threading.RLock()
+
+
+def compose_cell(folders: Sequence[Path], choices: Mapping[str, str]) -> dict[str, Any]:
+    """The whole config for one preset of each chosen group, with Hydra's own node under `hydra`."""
+    overrides = [f"{group}={quoted(name)}" for group, name in choices.items()]
+    return _compose("cell", folders, overrides)
+
+
+def compose_presets(folders: Sequence[Path], group: str, names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Several presets of a group, each on its own. One call for them all is far quicker than one each."""
+    packages = {f"preset{number}": name for number, name in enumerate(names)}
+    overrides = [f"+{group}@{package}={quoted(name)}" for package, name in packages.items()]
+    config = _compose("empty", folders, overrides)
+    return {name: config.get(package, {}) for package, name in packages.items()}
+
+
+def resolve(config: dict[str, Any]) -> dict[str, Any]:
+    """The config with its interpolations filled in."""
+    if not has_interpolation(config):
+        return config
+    with explained("the config (write \\${ for a literal ${)"), _our_hydra():
+        return cast(dict[str, Any], OmegaConf.to_container(OmegaConf.create(config), resolve=True))
+
+
+def has_interpolation(value: object) -> bool:
+    return "${" in repr(value)
+
+
+@contextmanager
+def explained(what: str) -> Iterator[None]:
+    """Turn an error in reading config into a refusal that names what was being read."""
+    try:
+        yield
+    except _READING_ERRORS as error:
+        # Hydra wraps OmegaConf's errors in one that has no message.
+        message = str(error) or str(error.__cause__)
+        detail = message.partition("Config search path")[0].partition("    full_key")[0]
+        raise Refusal(f"Cannot read {what}: {' '.join(detail.split())}") from error
+
+
+def _compose(root: str, folders: Sequence[Path], overrides: list[str]) -> dict[str, Any]:
+    search_path = ",".join(quoted(f"file://{folder}") for folder in folders)
+    with _our_hydra():
+        config = hydra.compose(
+            root, [f"hydra.searchpath=[{search_path}]", *overrides], return_hydra_config=True
+        )
+    return cast(dict[str, Any], OmegaConf.to_container(config))
+
+
+@contextmanager
+def _our_hydra() -> Iterator[None]:
+    """Hydra, initialised for evalcore until the block ends."""
+    with _lock:
+        global_hydra = GlobalHydra.instance()
+        their_hydra = global_hydra.hydra
+        their_version = VersionBase.instance().version_base
+        their_job = JobRuntime().get("name")
+        new_resolvers = [name for name in _HYDRAS_RESOLVERS if not OmegaConf.has_resolver(name)]
+        global_hydra.clear()
+        try:
+            # Not as a context manager, which would put back a copy in place of the user's own instance.
+            hydra.initialize_config_dir(str(_ROOTS), job_name="evalcore", version_base="1.3")
+            yield
+        finally:
+            global_hydra.clear()
+            if their_hydra:
+                global_hydra.initialize(their_hydra)
+            VersionBase.instance().version_base = their_version
+            JobRuntime().set("name", their_job)
+            for name in new_resolvers:
+                OmegaConf.clear_resolver(name)

@@ -1,0 +1,84 @@
+"""The options that identify a plugin or a model, and the keys that are made from them."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from evalcore.bundled import bundled
+from evalcore.contracts.backend import Backend
+from evalcore.contracts.budget import Budget
+from evalcore.contracts.model import Model
+from evalcore.contracts.nested import flatten
+from evalcore.contracts.options import Options, Plugin
+from evalcore.contracts.solver import Solver
+from evalcore.errors import Refusal
+from evalcore.identity import digest, file_digest
+
+
+def flat_options(options: Options | None) -> dict[str, Any]:
+    """The options that can change a result, by dotted name, as they are shown and stored."""
+    return {name: _portable(value) for name, value in _essentials(options).items()}
+
+
+def budget_limits(budget: Budget) -> dict[str, Any]:
+    """A budget as a trial's key holds it."""
+    return {name: limit for name, limit in budget.essentials().items() if name != "name"}
+
+
+class KeyMaker:
+    """Makes keys from content. A file is read once, however many cells use it.
+
+    `hide` takes secrets out of the options first, so that a new password repeats no call.
+    """
+
+    def __init__(self, hide: Callable[[Any], Any] = lambda options: options) -> None:
+        self._hide = hide
+        self._file_digests: dict[Path, str] = {}
+
+    def setup(self, backend: Backend, model: Model | None, solver: Solver) -> str:
+        return digest(self.of_plugin(backend), backend.name, self.of_model(model), self.of_plugin(solver))
+
+    def of_model(self, model: Model | None) -> str:
+        return digest(self._hide(_essentials(model)))
+
+    def of_plugin(self, plugin: Plugin) -> str:
+        content = {}
+        for name, value in _essentials(plugin).items():
+            if isinstance(value, Path):
+                content[name] = self._file_digest(value, f"the `{name}` of {plugin.name}")
+            elif name != "name":
+                content[name] = self._hide(_portable(value))
+        return digest(content, plugin.version, plugin.fingerprint())
+
+    def _file_digest(self, path: Path, role: str) -> str:
+        if path not in self._file_digests:
+            try:
+                self._file_digests[path] = file_digest(path)
+            except OSError as error:
+                problem = f"Cannot read {error.filename}, {role}: {error.strerror}."
+                raise Refusal(f"{problem} Check the path.") from error
+        return self._file_digests[path]
+
+
+def _essentials(options: Options | None) -> dict[str, Any]:
+    """Nulls and empty options are left out, so that adding an option with such a default changes no key."""
+    if options is None:
+        return {}
+    present = {name: value for name, value in options.essentials().items() if value != {}}
+    return {name: value for name, value in flatten(present).items() if value is not None}
+
+
+def _portable(value: Any) -> Any:
+    """A value as plain data that is the same on every machine."""
+    if isinstance(value, tuple | list):
+        return [_portable(item) for item in value]
+    if isinstance(value, Mapping):
+        return {str(name): _portable(item) for name, item in value.items()}
+    if isinstance(value, Options):
+        return flat_options(value)
+    if not isinstance(value, Path):
+        return value
+    for folder in (bundled("datasets"), bundled("plugins")):
+        if value.is_relative_to(folder):
+            return f"bundled:{value.relative_to(folder).as_posix()}"
+    return str(value)
