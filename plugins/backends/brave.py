@@ -8,7 +8,9 @@ from evalcore import Backend, Fault, Hit, Http, Reply, Response, Variables
 
 from .shared.fields import field_at
 
-# The status misleads: a bad key is a 422, and an empty account may be a 429.
+_MOST_WEB_HITS = 20
+_MOST_CONTEXT_HITS = 50
+# The status misleads: a bad API key is a 422, and an empty account may be a 429.
 _FAULTS = {
     "SUBSCRIPTION_TOKEN_INVALID": Fault.ACCESS,
     "OPTION_NOT_IN_PLAN": Fault.ACCESS,
@@ -28,41 +30,50 @@ class Brave(Backend):
         return {"X-Subscription-Token": key, "Accept": "application/json"}
 
     def count(self, budgeted: int) -> int:
-        name, most = ("count", 20) if self.endpoint == "web" else ("maximum_number_of_urls", 50)
-        own = self.params.get(name)
-        return own if isinstance(own, int) else min(budgeted, most)
+        if self.endpoint == "web":
+            chosen = self.params.get("count")
+            most = _MOST_WEB_HITS
+        else:
+            chosen = self.params.get("maximum_number_of_urls")
+            most = _MOST_CONTEXT_HITS
+        return chosen if isinstance(chosen, int) else min(budgeted, most)
 
     async def search(self, query: str, count: int, http: Http) -> Reply:
-        search = self._web if self.endpoint == "web" else self._llm_context
-        return Reply(hits=await search(query, count, http))
+        if self.endpoint == "web":
+            return await self._web(query, count, http)
+        return await self._llm_context(query, count, http)
 
-    async def _llm_context(self, query: str, count: int, http: Http) -> list[Hit]:
+    async def _llm_context(self, query: str, count: int, http: Http) -> Reply:
         request = self.request(
             q=query,
             count=count,
             maximum_number_of_urls=count,
             maximum_number_of_tokens=min(max(1024 * count, 2048), 8192),
         )
-        rows = (await http.post("/llm/context", request))["grounding"].get("generic") or []
-        return [Hit(url=row.get("url"), title=row.get("title"), text=row.get("snippets")) for row in rows]
+        data = await http.post("/llm/context", request)
+        rows = data["grounding"].get("generic") or []
+        hits = [Hit(url=row.get("url"), title=row.get("title"), text=row.get("snippets")) for row in rows]
+        return Reply(hits=hits)
 
-    async def _web(self, query: str, count: int, http: Http) -> list[Hit]:
+    async def _web(self, query: str, count: int, http: Http) -> Reply:
         data = await http.get("/web/search", self.request(q=query, count=count))
-        if not data.get("web") and data["type"] == "search":  # with no hits, the section is left out
-            return []
-        return [_web_hit(row) for row in data["web"]["results"]]
+        found_nothing = not data.get("web") and data["type"] == "search"  # the section is then left out
+        rows = [] if found_nothing else data["web"]["results"]
+        return Reply(hits=[_web_hit(row) for row in rows])
 
     def fault(self, response: Response) -> Fault | None:
-        meta, code = (str(field_at(response.body, "error", name)) for name in ("meta", "code"))
-        if "x-subscription-token" in meta.lower():  # no key, reported as a bad parameter
+        details = str(field_at(response.body, "error", "meta"))
+        code = str(field_at(response.body, "error", "code"))
+        if "x-subscription-token" in details.lower():  # no API key, reported as a bad parameter
             return Fault.ACCESS
         return _FAULTS.get(code) or super().fault(response)
 
 
 def _web_hit(row: Any) -> Hit:
     passages = [row.get("description"), *(row.get("extra_snippets") or [])]
-    return Hit(url=row.get("url"), title=_plain(row.get("title")), text="\n".join(map(_plain, passages)))
+    text = "\n".join(_without_markup(passage) for passage in passages)
+    return Hit(url=row.get("url"), title=_without_markup(row.get("title")), text=text)
 
 
-def _plain(text: str | None) -> str:
+def _without_markup(text: str | None) -> str:
     return html.unescape(re.sub(r"</?strong>", "", text or ""))

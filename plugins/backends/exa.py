@@ -8,9 +8,9 @@ from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Vari
 from .shared.fields import field_at
 
 _FAULTS = {
-    "PROHIBITED_CONTENT": Fault.REJECTED,  # these two are a 403 about one query, not about the key
+    "PROHIBITED_CONTENT": Fault.REJECTED,  # these two are a 403 about one query, not about the API key
     "CONTENT_FILTER_ERROR": Fault.REJECTED,
-    "X402_PAYMENT_REQUIRED": Fault.ACCESS,  # a 402 that means no key arrived
+    "X402_PAYMENT_REQUIRED": Fault.ACCESS,  # a 402 that means no API key arrived
 }
 
 
@@ -55,4 +55,4 @@ def _hit(row: Any, page: Any = None) -> Hit:
 
 
 def _cost(data: Any) -> Any:
-    return (data.get("costDollars") or {}).get("total")
+    return field_at(data, "costDollars", "total")

@@ -28,19 +28,22 @@ class Firecrawl(Backend):
         data = await http.post("/v2/search", self.request(query=query, limit=count))
         if data.get("success") is False:
             raise CallError(Fault.VENDOR, str(data.get("error")))
-        rows = [row for source in ("web", "news") for row in data["data"].get(source) or []]
+        web = data["data"].get("web") or []
+        news = data["data"].get("news") or []
+        rows = [*web, *news]
         return Reply(hits=[_hit(row) for row in rows], credits=data.get("creditsUsed"))
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
         data = await http.post("/v2/scrape", {"url": url, "formats": ["markdown"], **self.fetch_params})
         if data.get("success") is False:
             raise CallError(Fault.PAGE, str(data.get("error")))
-        about = data["data"].get("metadata") or {}
-        credits = about.get("creditsUsed")
-        if (status := about.get("statusCode") or 200) >= 400:  # an error page is a success, and is billed
+        metadata = data["data"].get("metadata") or {}
+        credits = metadata.get("creditsUsed")
+        status = metadata.get("statusCode") or 200
+        if status >= 400:  # an error page is a success, and is billed
             raise CallError(Fault.PAGE, f"the page answered {status}", cost_usd=self._scrape_cost(credits))
-        address = about.get("sourceURL") or about.get("url") or url
-        page = Hit(url=address, title=about.get("title"), text=data["data"].get("markdown"))
+        address = metadata.get("sourceURL") or metadata.get("url") or url
+        page = Hit(url=address, title=metadata.get("title"), text=data["data"].get("markdown"))
         return Reply(hits=[page], credits=credits)
 
     def fault(self, response: Response) -> Fault | None:
@@ -51,8 +54,9 @@ class Firecrawl(Backend):
         return super().fault(response)
 
     def retry_after_s(self, response: Response) -> float | None:
-        if isinstance(wait := field_at(response.body, "details", "retryAfterSeconds"), int | float):
-            return wait
+        wait_s = field_at(response.body, "details", "retryAfterSeconds")
+        if isinstance(wait_s, int | float):
+            return wait_s
         stated = _WAIT.search(str(field_at(response.body, "error")))
         return float(stated[1]) if stated else None
 

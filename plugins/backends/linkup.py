@@ -25,9 +25,8 @@ class Linkup(Backend):
             )
 
     async def search(self, query: str, count: int, http: Http) -> Reply:
-        data = await http.post(
-            "/v1/search", self.request(q=query, outputType="searchResults", maxResults=count)
-        )
+        request = self.request(q=query, outputType="searchResults", maxResults=count)
+        data = await http.post("/v1/search", request)
         rows = [] if _code(data) == _NO_HITS else data["results"]
         return Reply(hits=[_hit(row, "content") for row in rows if row.get("type") != "image"])
 
@@ -49,12 +48,15 @@ class Linkup(Backend):
             return Fault.CREDIT
         if code.startswith("FETCH_"):
             return Fault.PAGE
-        # A 402 offers pay-per-call to a request whose key did not arrive.
-        return Fault.ACCESS if response.status == 402 else super().fault(response)
+        if response.status == 402:  # it offers pay-per-call to a request whose API key did not arrive
+            return Fault.ACCESS
+        return super().fault(response)
 
     def chosen_url(self) -> str | None:
         url = super().chosen_url()
-        return url and url.rstrip("/").removesuffix("/v1")  # Linkup's SDK counts it as part of the base
+        if url is None:
+            return None
+        return url.rstrip("/").removesuffix("/v1")  # Linkup's SDK counts it as part of the base
 
 
 def _code(body: Any) -> str:

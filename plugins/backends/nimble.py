@@ -21,11 +21,12 @@ class Nimble(Backend):
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
         data = await http.post("/v2/extract", {"url": url, "formats": ["markdown"], **self.fetch_params})
         # A block page or an error page comes with Markdown too.
-        status, code = data.get("status") or "success", data.get("status_code") or 200
-        if status != "success":
-            raise CallError(Fault.PAGE, f"the extraction ended as '{status}'")
-        if not 200 <= code < 300:
-            raise CallError(Fault.PAGE, f"the page answered {code:.0f}")
+        outcome = data.get("status") or "success"
+        page_status = data.get("status_code") or 200
+        if outcome != "success":
+            raise CallError(Fault.PAGE, f"the extraction ended as '{outcome}'")
+        if not 200 <= page_status < 300:
+            raise CallError(Fault.PAGE, f"the page answered {page_status:.0f}")
         return Reply(hits=[Hit(url=data.get("url") or url, text=data["data"].get("markdown"))])
 
     async def answer(self, question: str, http: Http) -> Reply:

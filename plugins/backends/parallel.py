@@ -28,18 +28,22 @@ class Parallel(Backend):
 
     async def search(self, query: str, count: int, http: Http) -> Reply:
         text, hosts = _split_sites(query)
-        policy = {"source_policy": {"include_domains": hosts}} if hosts else {}
+        settings: dict[str, Any] = {"max_results": count}
+        if hosts:
+            settings["source_policy"] = {"include_domains": hosts}
         body = self.request(
             objective=text,
             search_queries=[_shorten(text, self.query_chars)],
-            advanced_settings={"max_results": count, **policy},
+            advanced_settings=settings,
         )
         data = await http.post("/v1/search", body)
         return Reply(hits=[_hit(row, row.get("excerpts")) for row in data["results"]])
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
-        focus = {"objective": objective} if self.send_objective and objective.strip() else {}
-        data = await http.post("/v1/extract", {"urls": [url], **focus, **self.fetch_params})
+        request: dict[str, Any] = {"urls": [url]}
+        if self.send_objective and objective.strip():
+            request["objective"] = objective
+        data = await http.post("/v1/extract", request | self.fetch_params)
         if data.get("errors") and not data.get("results"):
             error = data["errors"][0]
             status = f" (HTTP {error['http_status_code']})" if error.get("http_status_code") else ""
@@ -49,11 +53,15 @@ class Parallel(Backend):
 
 def _split_sites(query: str) -> tuple[str, list[str]]:
     """The query without its `site:` operators, and the hosts that they name."""
-    words, hosts = [], []
+    words = []
+    hosts = []
     for word in query.split():
-        if not (site := _SITE.fullmatch(word)):
+        site = _SITE.fullmatch(word)
+        if site is None:
             words.append(word)
-        elif (host := site["host"].lower()) not in hosts:
+            continue
+        host = site["host"].lower()
+        if host not in hosts:
             hosts.append(host)
     return " ".join(words or hosts), hosts
 
@@ -61,11 +69,15 @@ def _split_sites(query: str) -> tuple[str, list[str]]:
 def _shorten(text: str, limit: int | None) -> str:
     if limit is None or len(text) <= limit:
         return text
-    return text[: limit + 1].rpartition(" ")[0] or text[:limit]
+    whole_words, _, _ = text[: limit + 1].rpartition(" ")
+    return whole_words or text[:limit]
 
 
 def _page(row: Any) -> Any:
-    return row.get("full_content") or "\n\n".join(filter(None, row.get("excerpts") or []))
+    if row.get("full_content"):
+        return row["full_content"]
+    excerpts = row.get("excerpts") or []
+    return "\n\n".join(excerpt for excerpt in excerpts if excerpt)
 
 
 def _hit(row: Any, text: Any) -> Hit:

@@ -1,9 +1,8 @@
 """SearXNG: a metasearch instance that you run yourself."""
 
-import os
-
 from evalcore import Backend, CallError, Fault, Hit, Http, Refusal, Reply
 
+from .shared.environment import first_set
 from .shared.fields import comma_joined
 
 _OTHER_TOOLS_VARIABLES = ("SEARXNG_API_BASE", "SEARX_URL")
@@ -11,8 +10,7 @@ _OTHER_TOOLS_VARIABLES = ("SEARXNG_API_BASE", "SEARX_URL")
 
 class Searxng(Backend):
     def chosen_url(self) -> str | None:
-        others = (os.environ.get(name, "").strip() for name in _OTHER_TOOLS_VARIABLES)
-        return super().chosen_url() or next(filter(None, others), None)
+        return super().chosen_url() or first_set(*_OTHER_TOOLS_VARIABLES)
 
     def open(self) -> None:
         if not self.chosen_url():

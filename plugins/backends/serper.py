@@ -29,11 +29,15 @@ class Serper(Backend):
         return Reply(hits=hits, credits=data.get("credits"))
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
-        data = await http.post("/", {"url": url, "includeMarkdown": True}, host="https://scrape.serper.dev")
-        title = (data.get("metadata") or {}).get("title")
+        request = {"url": url, "includeMarkdown": True}
+        data = await http.post("/", request, host="https://scrape.serper.dev")
+        title = field_at(data, "metadata", "title")
         page = Hit(url=url, title=title, text=data.get("markdown") or data["text"])
         return Reply(hits=[page], credits=data.get("credits"))
 
     def fault(self, response: Response) -> Fault | None:
         message = str(field_at(response.body, "message")).lower()
-        return next((fault for text, fault in _FAULTS.items() if text in message), super().fault(response))
+        for phrase, fault in _FAULTS.items():
+            if phrase in message:
+                return fault
+        return super().fault(response)

@@ -1,10 +1,11 @@
 """Perplexity's Sonar, which searches and answers in one call."""
 
-import os
 from typing import Any, Literal
 
 from evalcore import CallError, Fault, Hit, Http, Reply
 
+from .shared.environment import first_set
+from .shared.fields import field_at
 from .shared.perplexity import PerplexityAccount, read_hit
 
 
@@ -19,12 +20,12 @@ class Sonar(PerplexityAccount):
 
     def chosen_url(self) -> str | None:
         # Perplexity's SDK reads this variable for all of its APIs.
-        return super().chosen_url() or os.environ.get("PERPLEXITY_BASE_URL", "").strip() or None
+        return super().chosen_url() or first_set("PERPLEXITY_BASE_URL")
 
 
 def _agent_reply(data: Any) -> Reply:
     if data["status"] not in ("completed", "incomplete"):
-        reason = (data.get("error") or {}).get("message") or f"The reply's status is {data['status']}."
+        reason = field_at(data, "error", "message") or f"The reply's status is {data['status']}."
         raise CallError(Fault.VENDOR, reason, cost_usd=_cost(data) or 0.0)
     parts = _gather(data["output"], "message", "content")
     answer = "".join(part.get("text") or "" for part in parts if part.get("type") == "output_text")
@@ -33,14 +34,20 @@ def _agent_reply(data: Any) -> Reply:
 
 
 def _gather(output: Any, item_type: str, field: str) -> list[Any]:
-    return [entry for item in output if item.get("type") == item_type for entry in item.get(field) or []]
+    """The entries of one field, over all of the output's items of one type."""
+    entries: list[Any] = []
+    for item in output:
+        if item.get("type") == item_type:
+            entries.extend(item.get(field) or [])
+    return entries
 
 
 def _chat_reply(data: Any) -> Reply:
     sources = [read_hit(row) for row in data.get("search_results") or []]
-    sources = sources or [Hit(url=url) for url in data.get("citations") or []]
+    if not sources:
+        sources = [Hit(url=url) for url in data.get("citations") or []]
     return Reply(answer=data["choices"][0]["message"]["content"], hits=sources, cost_usd=_cost(data))
 
 
 def _cost(data: Any) -> Any:
-    return ((data.get("usage") or {}).get("cost") or {}).get("total_cost")
+    return field_at(data, "usage", "cost", "total_cost")

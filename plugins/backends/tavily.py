@@ -4,6 +4,8 @@ from typing import Any
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
 
+from .shared.fields import field_at
+
 _OUT_OF_CREDIT = (432, 433)  # the plan's credits, and the pay-as-you-go ceiling
 
 
@@ -20,16 +22,21 @@ class Tavily(Backend):
         return Reply(hits=_hits(data), credits=_credits(data))
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
-        focus = {"query": objective} if self.send_objective and objective.strip() else {}
-        data = await http.post("/extract", {"urls": [url], **focus, **self.fetch_params})
-        if failures := data.get("failed_results"):
+        request: dict[str, Any] = {"urls": [url]}
+        if self.send_objective and objective.strip():
+            request["query"] = objective
+        data = await http.post("/extract", request | self.fetch_params)
+        failures = data.get("failed_results")
+        if failures:
             raise CallError(Fault.PAGE, str(failures[0].get("error")))
         # Credits are left out, because Tavily rounds a single page's share down to 0.
         return Reply(hits=[_hit(row, "raw_content") for row in data["results"]])
 
     async def answer(self, question: str, http: Http) -> Reply:
-        body = self.request(query=question)
-        data = await http.post("/search", body | {"include_answer": body.get("include_answer") or True})
+        request = self.request(query=question)
+        if not request.get("include_answer"):  # `params` may name a kind of answer, such as "advanced"
+            request["include_answer"] = True
+        data = await http.post("/search", request)
         return Reply(answer=data["answer"], hits=_hits(data), credits=_credits(data))
 
     def fault(self, response: Response) -> Fault | None:
@@ -47,4 +54,4 @@ def _hit(row: Any, text_field: str) -> Hit:
 
 
 def _credits(data: Any) -> Any:
-    return (data.get("usage") or {}).get("credits")
+    return field_at(data, "usage", "credits")

@@ -25,7 +25,8 @@ class TinyFish(Backend):
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
         request = {"urls": [url], "format": "markdown", **self.fetch_params}
-        if purpose := objective.strip()[:_LONGEST_PURPOSE]:
+        purpose = objective.strip()[:_LONGEST_PURPOSE]
+        if purpose:
             request["purpose"] = purpose
         data = await http.post("/", request, host="https://api.fetch.tinyfish.ai")
         if not data["results"]:
@@ -36,7 +37,7 @@ class TinyFish(Backend):
         return Reply(hits=[Hit(url=address, title=row.get("title"), text=row.get("text"))])
 
     def fault(self, response: Response) -> Fault | None:
-        refused_upstream = field_at(response.body, "error", "code") == "FORBIDDEN"  # not a bad key
+        refused_upstream = field_at(response.body, "error", "code") == "FORBIDDEN"  # not a bad API key
         return Fault.REJECTED if refused_upstream else super().fault(response)
 
 

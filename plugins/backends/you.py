@@ -19,25 +19,28 @@ class You(Backend):
     async def search(self, query: str, count: int, http: Http) -> Reply:
         data = await http.post("/v1/search", self.request(query=query, count=count))
         # `results` may be left out, but a reply that lacks `metadata` too is not a search's.
-        results = (data.get("results") if "metadata" in data else data["results"]) or {}
-        rows = [*(results.get("web") or []), *(results.get("news") or [])]
-        return Reply(hits=[_hit(row) for row in rows])
+        results = data.get("results") if "metadata" in data else data["results"]
+        if not results:
+            return Reply()
+        web = results.get("web") or []
+        news = results.get("news") or []
+        return Reply(hits=[_hit(row) for row in [*web, *news]])
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
         request = {"urls": [url], "formats": ["markdown"], "crawl_timeout": 20, **self.fetch_params}
         rows = await http.post("/v1/contents", request)
         if rows == []:
             return Reply()
-        row = next((row for row in rows if row.get("url") == url), rows[-1])
+        requested = [row for row in rows if row.get("url") == url]
+        row = requested[0] if requested else rows[-1]
         text = row.get("markdown") or row.get("html")
         return Reply(hits=[Hit(url=row.get("url") or url, title=row.get("title"), text=text)])
 
     async def answer(self, question: str, http: Http) -> Reply:
         request = {"query": question, **self.answer_params}
         data = await http.post("/v1/answer", request, host="https://api.you.com")
-        sources = [
-            Hit(url=row.get("source"), text=row.get("excerpts")) for row in data.get("citations") or []
-        ]
+        citations = data.get("citations") or []
+        sources = [Hit(url=row.get("source"), text=row.get("excerpts")) for row in citations]
         return Reply(answer=data["answer"], hits=sources)
 
 

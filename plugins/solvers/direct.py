@@ -7,7 +7,8 @@ class Direct(Solver):
     uses_model = False
 
     async def solve(self, episode: Episode) -> str:
-        return (await episode.answer(episode.question)).answer
+        call = await episode.answer(episode.question)
+        return call.answer
 
     def needs(self, abilities: frozenset[str], budget: Budget) -> set[str]:
         return {"answer"}

@@ -10,6 +10,8 @@ from pydantic import Field
 
 from evalcore import Budget, Effort, Episode, Hit, Solution, Solver, contains_phrase, fill, words
 
+from .shared.chat import ask
+
 _DOCUMENT = r"(article|page|webpage|web page|document|text|passage|excerpt|post|blog|website|site|source)"
 _POINTS_AT_SOURCE = re.compile(
     rf"\baccording to\b|\bas (reported|stated|described|mentioned) (by|in|on)\b|\bthis {_DOCUMENT}\b"
@@ -19,6 +21,7 @@ _POINTS_AT_SOURCE = re.compile(
     re.IGNORECASE,
 )
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)")  # of Markdown, which a model may leave out of a quotation
+_LONGEST_QUERY = 300
 _NO_IDEA = re.compile(r"\W*(i (do not|don.t) know)?\W*", re.IGNORECASE)
 
 
@@ -32,8 +35,12 @@ class Draft(Solver):
     gives_answer = False
 
     async def solve(self, episode: Episode) -> Solution:
-        topic = {"topic": episode.question} if "angle" in episode.inputs else {}
-        drafts = [await self._draft(episode, page) | topic for page in await self._pages(episode)]
+        drafts = []
+        for page in await self._pages(episode):
+            draft = await self._draft(episode, page)
+            if "angle" in episode.inputs:
+                draft["topic"] = episode.question
+            drafts.append(draft)
         return Solution(output={"drafts": drafts})
 
     def needs(self, abilities: frozenset[str], budget: Budget) -> set[str]:
@@ -42,8 +49,8 @@ class Draft(Solver):
     def effort(self, abilities: frozenset[str], budget: Budget) -> Effort:
         pages = self.pages if abilities else 1
         return Effort(
-            searches="search" in abilities,
-            fetches=pages * ("fetch" in abilities),
+            searches=1 if "search" in abilities else 0,
+            fetches=pages if "fetch" in abilities else 0,
             turns=2 * pages,
             prompt_tokens=2500,  # a page, on every other turn
             reads_hits=False,
@@ -54,19 +61,26 @@ class Draft(Solver):
             return [Hit(**episode.inputs["page"])]
         if "url" in episode.inputs:
             return [await _fetch(episode, Hit(url=episode.inputs["url"]))]
-        system = fill(self.query_prompt, today=date.today())
-        reply = await _ask(episode, system, f"Topic: {episode.question}\nAngle: {episode.inputs['angle']}")
-        query = reply.partition("\n")[0].strip('"')[:300] or episode.question
-        hits = (await episode.search(query)).seen[: self.pages]
+        search = await episode.search(await self._write_query(episode))
+        hits = search.seen[: self.pages]
         # An excerpt may be the vendor's own summary, so the page itself is read wherever it can be.
         readable = episode.left("fetch") if "fetch" in episode.abilities else 0
-        return [await _fetch(episode, hit) for hit in hits[:readable]] + hits[readable:]
+        fetched = [await _fetch(episode, hit) for hit in hits[:readable]]
+        return fetched + hits[readable:]
+
+    async def _write_query(self, episode: Episode) -> str:
+        system = fill(self.query_prompt, today=date.today())
+        reply = await ask(episode, system, f"Topic: {episode.question}\nAngle: {episode.inputs['angle']}")
+        first_line, _, _ = reply.strip().partition("\n")
+        query = first_line.strip('"')[:_LONGEST_QUERY]
+        return query or episode.question
 
     async def _draft(self, episode: Episode, page: Hit) -> dict[str, Any]:
         if not page.text.strip():
             return {"url": page.url, "dropped": "the page could not be read"}
         quoted = json.dumps({"title": page.title, "text": page.text}, ensure_ascii=False)
-        draft = _parse(await _ask(episode, fill(self.prompt, today=date.today()), quoted))
+        reply = await ask(episode, fill(self.prompt, today=date.today()), quoted)
+        draft = _parse(reply)
         if not draft:
             return {"url": page.url, "dropped": "the model wrote no question"}
         reason = _flaw(page, **draft)
@@ -75,30 +89,32 @@ class Draft(Solver):
         return draft | {"url": page.url, "dropped": reason}
 
     async def _is_known(self, episode: Episode, question: str, answer: str) -> bool:
-        guess = await _ask(episode, fill(self.closed_book_prompt), question)
+        reply = await ask(episode, fill(self.closed_book_prompt), question)
+        guess = reply.strip()
         if contains_phrase(guess, answer):
             return True
         if _NO_IDEA.fullmatch(guess):
             return False
         both = json.dumps({"question": question, "first": answer, "second": guess}, ensure_ascii=False)
+        comparison = await ask(episode, fill(self.same_answer_prompt), both)
         # Anything but a plain "different" drops the question: a lost one costs less than a useless one.
-        return words(await _ask(episode, fill(self.same_answer_prompt), both)) != ["different"]
+        return words(comparison) != ["different"]
 
 
 async def _fetch(episode: Episode, hit: Hit) -> Hit:
-    page = next(iter((await episode.fetch(hit.url)).seen), Hit(url=hit.url))
+    call = await episode.fetch(hit.url)
+    if not call.seen:
+        return Hit(url=hit.url, title=hit.title)
+    page = call.seen[0]
     return Hit(url=hit.url, title=page.title or hit.title, text=page.text)
-
-
-async def _ask(episode: Episode, system: str, user: str) -> str:
-    reply = await episode.chat([{"role": "system", "content": system}, {"role": "user", "content": user}])
-    return str(reply.get("content") or "").strip()
 
 
 def _parse(reply: str) -> dict[str, str] | None:
     try:
-        data = json.loads(reply[reply.index("{") : reply.rindex("}") + 1], parse_int=str, parse_float=str)
-        draft = {key: data[key].strip() for key in ("question", "answer", "passage")}
+        start = reply.index("{")
+        end = reply.rindex("}") + 1
+        data = json.loads(reply[start:end], parse_int=str, parse_float=str)
+        draft = {name: data[name].strip() for name in ("question", "answer", "passage")}
     except (ValueError, KeyError, AttributeError, RecursionError):
         return None
     return draft if all(draft.values()) else None
@@ -112,12 +128,14 @@ def _flaw(page: Hit, question: str, answer: str, passage: str) -> str:
         return "the answer is not in the passage"
     if contains_phrase(question, answer):
         return "the question gives its answer away"
-    site = re.sub(r"^\w+://(www\.)?|[/:?#].*", "", page.url)
-    headline = len(words(page.title)) >= 6  # a shorter title is usually just the subject's name
-    if (
-        _POINTS_AT_SOURCE.search(question)
-        or contains_phrase(question, site)
-        or (headline and contains_phrase(question, page.title))
-    ):
+    if _names_its_source(question, page):
         return "the question names its source"
     return ""
+
+
+def _names_its_source(question: str, page: Hit) -> bool:
+    site = re.sub(r"^\w+://(www\.)?|[/:?#].*", "", page.url)
+    if _POINTS_AT_SOURCE.search(question) or contains_phrase(question, site):
+        return True
+    is_headline = len(words(page.title)) >= 6  # a shorter title is usually just the subject's name
+    return is_headline and contains_phrase(question, page.title)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from evalcore import Budget, Effort, Episode, Solver, fill
 
+from .shared.chat import ask
+
 
 class Rag(Solver):
     prompt: Path = Path(__file__).with_name("rag.md")
@@ -11,22 +13,27 @@ class Rag(Solver):
 
     async def solve(self, episode: Episode) -> str:
         if not episode.abilities:
-            system, user = fill(self.closed_book_prompt), episode.question
+            return await ask(episode, fill(self.closed_book_prompt), episode.question)
+        if "search" in episode.abilities:
+            call = await episode.search(episode.question)
         else:
-            retrieve = episode.search if "search" in episode.abilities else episode.answer
-            call = await retrieve(episode.question)
-            if call.fault:
-                return ""
-            system = fill(self.prompt)
-            user = f"<documents>\n{call.shown}\n</documents>\n\nQuestion: {episode.question}"
-        reply = await episode.chat([{"role": "system", "content": system}, {"role": "user", "content": user}])
-        return reply.get("content") or ""
+            call = await episode.answer(episode.question)
+        if call.fault:
+            return ""
+        documents = f"<documents>\n{call.shown}\n</documents>"
+        return await ask(episode, fill(self.prompt), f"{documents}\n\nQuestion: {episode.question}")
 
     def needs(self, abilities: frozenset[str], budget: Budget) -> set[str]:
         if not abilities:
             return set()
-        return {"answer" if "answer" in abilities and "search" not in abilities else "search"}
+        if "answer" in abilities and "search" not in abilities:
+            return {"answer"}
+        return {"search"}
 
     def effort(self, abilities: frozenset[str], budget: Budget) -> Effort:
         needs = self.needs(abilities, budget)
-        return Effort(searches="search" in needs, answers="answer" in needs, turns=1)
+        if "search" in needs:
+            return Effort(searches=1, turns=1)
+        if "answer" in needs:
+            return Effort(answers=1, turns=1)
+        return Effort(turns=1)

@@ -15,6 +15,8 @@ from typing import Any, Literal
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Refusal, Reply, fill
 
+from ..shared.environment import first_set
+
 _SCRIPT = Path(__file__).with_name("script.py")
 _SETUP = "Install gpt-researcher in a virtual environment of its own, and set GPTR_PYTHON to its python."
 # Nothing else is passed on: names as common as LANGUAGE and TEMPERATURE would change its settings.
@@ -58,7 +60,9 @@ class GptResearcher(Backend):
                 raise Refusal(f"Cannot run {command[0]}: {error}. {_SETUP}") from error
         if checked.returncode:
             reason = _last_line(checked.stderr.decode(errors="replace"))
-            raise Refusal(reason if "RETRIEVER" in reason else f"{command[0]} says: {reason}. {_SETUP}")
+            if "RETRIEVER" in reason:  # the script's own message, which says what to change
+                raise Refusal(reason)
+            raise Refusal(f"{command[0]} says: {reason}. {_SETUP}")
 
     async def answer(self, question: str, http: Http) -> Reply:
         prompt = fill(self.prompt, question=question) if self.output == "report" else None
@@ -92,33 +96,46 @@ class GptResearcher(Backend):
             await process.wait()
         finally:
             with contextlib.suppress(ProcessLookupError, PermissionError):
-                process.kill() if sys.platform == "win32" else os.killpg(process.pid, signal.SIGKILL)
+                if sys.platform == "win32":
+                    process.kill()
+                else:
+                    os.killpg(process.pid, signal.SIGKILL)
             await process.wait()
         return (folder / "log").read_text(encoding="utf-8", errors="replace")
 
     def _command(self, folder: Path, job: dict[str, Any]) -> list[str]:
         """Write the job into the folder, and return the command that does it there."""
-        named = self.python or os.environ.get("GPTR_PYTHON", "").strip()
-        python = named and shutil.which(Path(named).expanduser())
-        if not python:
-            raise Refusal(f"{named} is not a program. {_SETUP}" if named else _SETUP)
+        python = self._python()
         (folder / "job.json").write_text(json.dumps(job), encoding="utf-8")
         (folder / "config.json").write_text(json.dumps(self._config()), encoding="utf-8")
-        # -I keeps our folder off its import path, where http.py would hide the standard module.
-        return [str(Path(python).absolute()), "-I", "-X", "utf8", "-u", str(_SCRIPT)]
+        # -I keeps the script's folder off the import path, where backend.py would hide its own `backend`.
+        return [str(python), "-I", "-X", "utf8", "-u", str(_SCRIPT)]
+
+    def _python(self) -> Path:
+        named = self.python or first_set("GPTR_PYTHON")
+        if not named:
+            raise Refusal(_SETUP)
+        found = shutil.which(Path(named).expanduser())
+        if not found:
+            raise Refusal(f"{named} is not a program. {_SETUP}")
+        return Path(found).absolute()
 
     def _config(self) -> dict[str, Any]:
-        try:
-            base = json.loads(self.config_path.read_text(encoding="utf-8-sig")) if self.config_path else {}
-            return {name.upper(): value for name, value in {**base, **self.params}.items()}
-        except (OSError, ValueError, TypeError) as error:
-            raise Refusal(f"vendor.config_path must be a file with a JSON object: {error}.") from error
+        settings = self.params
+        if self.config_path:
+            try:
+                from_file = json.loads(self.config_path.read_text(encoding="utf-8-sig"))
+                settings = {**from_file, **self.params}
+            except (OSError, ValueError, TypeError) as error:
+                raise Refusal(f"vendor.config_path must be a file with a JSON object: {error}.") from error
+        return {name.upper(): value for name, value in settings.items()}
 
     def _env(self) -> dict[str, str]:
-        named = {*self.required_keys, *self.pass_env}
-        return {
-            name: text for name, text in os.environ.items() if name in named or _INHERITED.fullmatch(name)
-        }
+        variables = {}
+        for name, value in os.environ.items():
+            if name in self.required_keys or name in self.pass_env or _INHERITED.fullmatch(name):
+                variables[name] = value
+        return variables
 
 
 def _failure(what: str, printed: str) -> CallError:

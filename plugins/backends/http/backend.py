@@ -1,7 +1,6 @@
-"""Any JSON search API, described in a vendor's YAML file."""
+"""The backend: it checks the endpoints of a YAML file, and sends their requests."""
 
 import json
-import os
 import re
 from typing import Any, Self
 from urllib.parse import quote
@@ -10,11 +9,13 @@ from pydantic import ValidationInfo, field_validator, model_validator
 
 from evalcore import Backend, Fault, Http, Options, Reply, Response
 
-from .endpoint import Endpoint, filled, find
+from ..shared.environment import first_set
+from .endpoint import Endpoint, unexpected_shape
+from .expressions import find
+from .templates import filled
 
 _CREDENTIAL = re.compile(r"(authorization|api.?key|[-_]key|token|secret)$", re.IGNORECASE)
-_NEEDS = {"search": ("query", "hits"), "fetch": ("url", None), "answer": ("query", "answer")}
-"""The placeholder and the option that each kind of endpoint cannot do without."""
+_REQUIRED_PLACEHOLDER = {"search": "query", "fetch": "url", "answer": "query"}
 
 
 class Endpoints(Options):
@@ -24,15 +25,24 @@ class Endpoints(Options):
 
     @field_validator("search", "fetch", "answer")
     @classmethod
-    def _complete(cls, endpoint: Endpoint | None, info: ValidationInfo) -> Endpoint | None:
-        placeholder, option = _NEEDS[str(info.field_name)]
-        if endpoint and not endpoint.mentions(placeholder):
+    def _check_complete(cls, endpoint: Endpoint | None, info: ValidationInfo) -> Endpoint | None:
+        if endpoint is None:
+            return None
+        kind = str(info.field_name)
+        placeholder = _REQUIRED_PLACEHOLDER[kind]
+        if not endpoint.mentions(placeholder):
             raise ValueError(f"nothing would be asked. Put ${placeholder} in its `request` or its `url`.")
-        if endpoint and option and not getattr(endpoint, option):
-            raise ValueError(f"add `{option}: PATH`, the JMESPath of the {option} in the reply.")
-        if endpoint and not option and endpoint.hits:
+        if kind == "search" and not endpoint.hits:
+            raise ValueError("add `hits: PATH`, the JMESPath of the hits in the reply.")
+        if kind == "answer" and not endpoint.answer:
+            raise ValueError("add `answer: PATH`, the JMESPath of the answer in the reply.")
+        if kind == "fetch" and endpoint.hits:
             raise ValueError("a fetch has no `hits`. Write its `fields` as paths from the top of the reply.")
         return endpoint
+
+    def by_kind(self) -> dict[str, Endpoint]:
+        """The endpoints that are described."""
+        return {kind: endpoint for kind, endpoint in self if endpoint}
 
 
 class HttpApi(Backend):
@@ -42,7 +52,7 @@ class HttpApi(Backend):
 
     @field_validator("request_headers")
     @classmethod
-    def _hold_no_key(cls, headers: dict[str, str] | None) -> dict[str, str] | None:
+    def _hold_no_secret(cls, headers: dict[str, str] | None) -> dict[str, str] | None:
         for name, value in (headers or {}).items():
             if _CREDENTIAL.search(name) and "$key" not in value:
                 raise ValueError(
@@ -52,14 +62,15 @@ class HttpApi(Backend):
         return headers
 
     @model_validator(mode="after")
-    def _described(self) -> Self:
+    def _check_description(self) -> Self:
         if not self.abilities():
             raise ValueError(
                 "no endpoint is described. Write conf/vendor/NAME.yaml with `backend: http` and "
                 "`endpoints.search`, as docs/plugins.md shows, and use vendor=NAME."
             )
-        for kind, endpoint in self.endpoints:
-            if endpoint and not endpoint.host and not (self.base_url and endpoint.url.startswith("/")):
+        for kind, endpoint in self.endpoints.by_kind().items():
+            is_under_base_url = self.base_url and endpoint.url.startswith("/")
+            if not endpoint.host and not is_under_base_url:
                 raise ValueError(
                     f"endpoints.{kind}.url must start with https://, or with / under `base_url`."
                 )
@@ -68,14 +79,14 @@ class HttpApi(Backend):
         return self
 
     def chosen_url(self) -> str | None:
-        return self.base_url  # one HTTP_BASE_URL would send the keys of many services to one host
+        return self.base_url  # one HTTP_BASE_URL would send the API keys of many services to one host
 
     def account(self) -> tuple[str, ...]:
-        host = next(endpoint.host for _, endpoint in self.endpoints if endpoint)
-        return (self.base_url or host, *self.api_key_env[:1])
+        hosts = [endpoint.host for endpoint in self.endpoints.by_kind().values()]
+        return (self.base_url or hosts[0], *self.api_key_env[:1])
 
     def abilities(self) -> frozenset[str]:
-        return frozenset(kind for kind, endpoint in self.endpoints if endpoint)
+        return frozenset(self.endpoints.by_kind())
 
     def headers(self, key: str) -> dict[str, str]:
         if self.request_headers is None:
@@ -101,13 +112,14 @@ class HttpApi(Backend):
         endpoint = self.endpoints.answer
         assert endpoint
         data = await self._send(endpoint, http, query=question)
-        if (answer := find(endpoint.answer, data)) is None:
-            raise endpoint.changed("answer", endpoint.answer, "text")
-        return endpoint.reply(data, [endpoint.hit(row) for row in find(endpoint.hits, data) or []], answer)
+        answer = find(endpoint.answer, data)
+        if answer is None:
+            raise unexpected_shape("answer", endpoint.answer, "text")
+        rows = find(endpoint.hits, data) or []
+        return endpoint.reply(data, [endpoint.hit(row) for row in rows], answer)
 
     async def _send(self, endpoint: Endpoint, http: Http, **values: object) -> Any:
-        keys = (os.environ.get(name, "").strip() for name in self.api_key_env)
-        values["key"] = next(filter(None, keys), "")
+        values["key"] = first_set(*self.api_key_env) or ""
         escaped = {name: quote(str(value), safe="") for name, value in values.items()}
         path = filled(endpoint.url.removeprefix(endpoint.host), escaped)
         request = filled(endpoint.request, values)
@@ -115,5 +127,13 @@ class HttpApi(Backend):
             request = self.request(**request)
         if endpoint.method == "POST":
             return await http.post(path, request, host=endpoint.host)
-        flat = {name: json.dumps(part) if isinstance(part, dict) else part for name, part in request.items()}
-        return await http.get(path, flat, host=endpoint.host)
+        return await http.get(path, _as_query_string(request), host=endpoint.host)
+
+
+def _as_query_string(request: dict[str, Any]) -> dict[str, Any]:
+    """A query string cannot nest, so a mapping is sent as JSON."""
+    fields = dict(request)
+    for name, value in request.items():
+        if isinstance(value, dict):
+            fields[name] = json.dumps(value)
+    return fields

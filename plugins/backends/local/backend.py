@@ -1,4 +1,4 @@
-"""Full-text search over your own documents, or over Python's documentation. No key and no network."""
+"""Full-text search over your own documents, or over Python's documentation. No API key and no network."""
 
 import asyncio
 import hashlib
@@ -26,10 +26,13 @@ class Local(Backend):
     def fingerprint(self) -> object:
         if self.path:
             return None  # a path counts by its content already
-        return hashlib.sha256(ascii([tuple(page) for page in python_docs()]).encode()).hexdigest()
+        # Stored keys depend on this very form, so a field that `Hit` gains must stay out of it.
+        pages = [(("url", page.url), ("title", page.title), ("text", page.text)) for page in python_docs()]
+        return hashlib.sha256(ascii(pages).encode()).hexdigest()
 
     def open(self) -> None:
-        self._index = Index(read_corpus(self.path) if self.path else python_docs(), self.titles_only)
+        pages = read_corpus(self.path) if self.path else python_docs()
+        self._index = Index(pages, self.titles_only)
 
     async def search(self, query: str, count: int, http: Http) -> Reply:
         if len(self._index) <= QUICK_PASSAGES:
@@ -38,6 +41,7 @@ class Local(Backend):
         return Reply(hits=await asyncio.to_thread(self._index.search, query, count))
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
-        if page := self._index.page(url):
-            return Reply(hits=[page])
-        raise CallError(Fault.PAGE, "There is no page at this URL.")
+        page = self._index.page(url)
+        if page is None:
+            raise CallError(Fault.PAGE, "There is no page at this URL.")
+        return Reply(hits=[page])

@@ -4,20 +4,22 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import quote
 
 from evalcore import Hit, Refusal, read_data, read_table, read_text
 
+from .visible_text import read_html
+
 # An agent can cite and fetch only a web address. The domain .invalid is reserved, so these name no real page.
 OWN_SITE = "https://local.invalid/"
 PYTHON_SITE = "https://pydoc.invalid/"
-_TEXT = ("text", "content", "contents")
+_TEXT_COLUMNS = ("text", "content", "contents")
 _HTML = (".html", ".htm")
 _DOCUMENTS = (".txt", ".md", ".markdown", ".rst", *_HTML)
+_FIRST_HEADING = re.compile(r"\s*(?:---\n.*?\n---\s*)?# +([^\n]+)", re.DOTALL)  # after any front matter
 _FORMS = (
     "vendor.path takes a folder of text, Markdown or HTML files, a JSON Lines file with `text` in each row, "
     "or a JSON file in SQuAD's format."
@@ -39,44 +41,63 @@ def read_corpus(path: Path) -> list[Hit]:
     """One page for each URL. Rows that share a URL are parts of one page."""
     if not path.exists():
         raise Refusal(f"There is no {path}. {_FORMS}")
-    readers = {".json": _squad, ".jsonl": _rows, ".ndjson": _rows}
-    read = _folder if path.is_dir() else readers.get(path.suffix.lower())
-    parts: dict[str, list[Hit]] = {}
-    for part in read(path) if read else ():
+    parts_by_url: dict[str, list[Hit]] = {}
+    for part in _read_parts(path):
         if part.text.strip():
-            parts.setdefault(part.url, []).append(part)
-    if not parts:
+            parts_by_url.setdefault(part.url, []).append(part)
+    if not parts_by_url:
         raise Refusal(f"{path} holds no text to search. {_FORMS}")
-    return [
-        Hit(url=url, title=same[0].title, text="\n\n".join(part.text.strip() for part in same))
-        for url, same in parts.items()
-    ]
+    return [_joined(parts) for parts in parts_by_url.values()]
+
+
+def _read_parts(path: Path) -> Iterable[Hit]:
+    if path.is_dir():
+        return _folder(path)
+    if path.suffix.lower() == ".json":
+        return _squad(path)
+    if path.suffix.lower() in (".jsonl", ".ndjson"):
+        return _rows(path)
+    return []
+
+
+def _joined(parts: list[Hit]) -> Hit:
+    text = "\n\n".join(part.text.strip() for part in parts)
+    return Hit(url=parts[0].url, title=parts[0].title, text=text)
 
 
 def _folder(folder: Path) -> Iterator[Hit]:
     for file in sorted(folder.rglob("*")):
-        name = file.relative_to(folder).as_posix()
-        if file.suffix.lower() not in _DOCUMENTS or "/." in f"/{name}" or not file.is_file():
+        name = file.relative_to(folder)
+        is_hidden = any(part.startswith(".") for part in name.parts)
+        if is_hidden or file.suffix.lower() not in _DOCUMENTS or not file.is_file():
             continue
         text = read_text(file)
         if file.suffix.lower() in _HTML:
-            title, text = _VisibleText().read(text)
+            title, text = read_html(text)
         else:
-            heading = re.match(r"\s*(?:---\n.*?\n---\s*)?# +([^\n]+)", text, re.DOTALL)
+            heading = _FIRST_HEADING.match(text)
             title = heading[1].strip() if heading else ""
-        yield Hit(url=_own_url(name), title=title or file.stem, text=text)
+        yield Hit(url=_own_url(name.as_posix()), title=title or file.stem, text=text)
 
 
 def _rows(file: Path) -> Iterator[Hit]:
-    table = read_table(file, _TEXT)
-    columns = [table.require(*_TEXT), table.column("title"), table.column("url"), table.column("id")]
+    table = read_table(file, _TEXT_COLUMNS)
+    text_column = table.require(*_TEXT_COLUMNS)
+    title_column = table.column("title") or ""
+    url_column = table.column("url") or ""
+    id_column = table.column("id") or ""
     for number, row in enumerate(table.rows, 1):
-        text, title, url, name = (row.cells.get(column or "", "") for column in columns)
+        text = row.cells.get(text_column, "")
+        title = row.cells.get(title_column, "")
+        url = row.cells.get(url_column, "")
+        name = row.cells.get(id_column, "")
         if not all(isinstance(cell, str) for cell in (text, title, url, name)):
             raise Refusal(f"{table.where(row)}: `text`, `title`, `url` and `id` must each be plain text.")
-        if url and not url.startswith(("http://", "https://")):
+        if not url:
+            url = _own_url(name or f"row/{number}")
+        if not url.startswith(("http://", "https://")):
             raise Refusal(f"{table.where(row)}: `url` must start with http:// or https://, or be left out.")
-        yield Hit(url=url or _own_url(name or f"row/{number}"), title=title, text=text)
+        yield Hit(url=url, title=title, text=text)
 
 
 def _squad(file: Path) -> Iterator[Hit]:
@@ -93,36 +114,3 @@ def _squad(file: Path) -> Iterator[Hit]:
 
 def _own_url(name: str) -> str:
     return OWN_SITE + quote(name, errors="replace")
-
-
-class _VisibleText(HTMLParser):
-    HIDDEN = ("script", "style", "template", "svg", "nav", "title")
-    BLOCK = re.compile("p|div|br|li|d[dt]|tr|h[1-6]|pre|blockquote|section|article|header|footer")
-
-    def read(self, html: str) -> tuple[str, str]:
-        """The page's title and its text, with a blank line between blocks."""
-        self.hidden: list[str] = []
-        self.title = ""
-        self.parts: list[str] = []
-        self.feed(html.replace("<![", "&lt;!["))  # the parser raises on a marked section it does not know
-        self.close()
-        return " ".join(self.title.split()), re.sub(r"\n\s*\n", "\n\n", "".join(self.parts))
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        if tag in self.HIDDEN:
-            self.hidden.append(tag)
-        self._separate(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag in self.hidden:
-            del self.hidden[self.hidden.index(tag) :]
-        self._separate(tag)
-
-    def handle_data(self, data: str) -> None:
-        if self.hidden == ["title"]:
-            self.title += data
-        elif not self.hidden:
-            self.parts.append(data)
-
-    def _separate(self, tag: str) -> None:
-        self.parts.append("\n\n" if self.BLOCK.fullmatch(tag) else " " if tag in ("td", "th") else "")

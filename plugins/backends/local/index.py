@@ -23,7 +23,9 @@ _STOP_WORD = re.compile(
 class Index:
     def __init__(self, pages: Iterable[Hit], titles_only: bool) -> None:
         self._pages = {_address(page.url): page for page in pages}
-        self._passages = [(page, text) for page in self._pages.values() for text in _passages(page.text)]
+        self._passages: list[tuple[Hit, str]] = []
+        for page in self._pages.values():
+            self._passages.extend((page, text) for text in _passages(page.text))
         self._lock = threading.Lock()
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
         weakref.finalize(self, self._db.close)
@@ -53,7 +55,8 @@ class Index:
         return list(hits.values())
 
     def page(self, url: str) -> Hit | None:
-        return self._pages.get(_address(url)) or self._pages.get(_address(url.partition("#")[0]))
+        without_fragment, _, _ = url.partition("#")
+        return self._pages.get(_address(url)) or self._pages.get(_address(without_fragment))
 
 
 def _address(url: str) -> str:
@@ -62,21 +65,37 @@ def _address(url: str) -> str:
 
 def _any_term(query: str) -> str:
     """An FTS5 expression. Each word is quoted, so that no query is ever read as syntax."""
-    words = list(dict.fromkeys(re.findall(r"\w+", _indexable(query).lower())))
-    terms = [word for word in words if not _STOP_WORD.fullmatch(word)] or words or [""]
+    words = re.findall(r"\w+", _indexable(query).lower())
+    if not words:
+        return '""'  # matches nothing
+    distinct = list(dict.fromkeys(words))
+    meaningful = [word for word in distinct if not _STOP_WORD.fullmatch(word)]
+    terms = meaningful or distinct
     return " OR ".join(f'"{term}"' for term in terms[:MAX_TERMS])
 
 
 def _indexable(text: str) -> str:
-    return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text).encode(errors="replace").decode()
+    if text.isascii():
+        return text
+    spaced = _UNSPACED.sub(r" \g<0> ", text)
+    return spaced.encode(errors="replace").decode()  # SQLite refuses half of a surrogate pair
 
 
 def _passages(text: str) -> Iterator[str]:
     start = 0
     while len(text) - start > PASSAGE_CHARS:
-        earliest, latest = start + PASSAGE_CHARS // 2, start + PASSAGE_CHARS
-        ends = ([found.end() for found in cut.finditer(text, earliest, latest)] for cut in _CUTS)
-        end = next(filter(None, ends), [latest])[-1]
+        end = _passage_end(text, start)
         yield text[start:end].strip()
         start = end
     yield text[start:].strip()
+
+
+def _passage_end(text: str, start: int) -> int:
+    """The last break of the best kind in the second half of a full passage."""
+    earliest = start + PASSAGE_CHARS // 2
+    latest = start + PASSAGE_CHARS
+    for cut in _CUTS:
+        breaks = list(cut.finditer(text, earliest, latest))
+        if breaks:
+            return breaks[-1].end()
+    return latest

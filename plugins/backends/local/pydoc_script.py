@@ -25,16 +25,34 @@ def pages() -> dict[str, str]:
     """The public docstrings of `MODULES`, and the language reference that `help()` shows."""
     from pydoc_data.topics import topics
 
-    named = dict(item for module in MODULES.split() for item in _module_and_members(module))
-    classes = {name: value for name, value in named.items() if inspect.isclass(value)}
+    texts = {}
+    for name, value in _public_objects().items():
+        docstring = inspect.getdoc(value)
+        if docstring:
+            texts[name] = f"{name}{_signature(value)}\n{docstring}"
+    for topic, text in sorted(topics.items()):
+        texts[f"reference/{topic}"] = text
+    return texts
+
+
+def _public_objects() -> dict[str, object]:
+    """The modules, their members and their classes' members, by dotted name."""
+    objects: dict[str, object] = {}
+    for module in MODULES.split():
+        objects.update(_module_and_members(module))
+    classes = {name: value for name, value in objects.items() if inspect.isclass(value)}
     listed = set(classes.values())
-    for prefix, cls in classes.items():
-        # What a class inherits from a listed one would only fill the hits with copies.
-        inherited = {name for base in listed.intersection(cls.__mro__[1:]) for name in dir(base)}
-        named.update(_members(cls, f"{prefix}.", set(dir(cls)) - inherited | set(vars(cls))))
-    docs = {name: doc for name, value in named.items() if (doc := inspect.getdoc(value))}
-    library = {name: f"{name}{_signature(named[name])}\n{doc}" for name, doc in docs.items()}
-    return library | {f"reference/{topic}": text for topic, text in sorted(topics.items())}
+    for name, cls in classes.items():
+        objects.update(_members(cls, f"{name}.", _own_names(cls, listed)))
+    return objects
+
+
+def _own_names(cls: type, listed: set[type]) -> set[str]:
+    """What a class inherits from a listed one is left out, as it would only fill the hits with copies."""
+    names = set(dir(cls))
+    for base in listed.intersection(cls.__mro__[1:]):
+        names -= set(dir(base))
+    return names | set(vars(cls))
 
 
 def _module_and_members(name: str) -> Iterator[tuple[str, object]]:
@@ -49,7 +67,9 @@ def _module_and_members(name: str) -> Iterator[tuple[str, object]]:
 
 def _members(owner: object, prefix: str, names: Iterable[str]) -> Iterator[tuple[str, object]]:
     for name in sorted(names):
-        value = None if name.startswith("_") else getattr(owner, name, None)
+        if name.startswith("_"):
+            continue
+        value = getattr(owner, name, None)
         if callable(value) or inspect.isdatadescriptor(value):
             yield prefix + name, value
 
@@ -69,9 +89,13 @@ def _signature(value: object) -> str:
 
 def _shown(default: object) -> object:
     """Only a plain default is shown. Any other may print a memory address, a path or the environment."""
-    plain = default is None or type(default) in (bool, int, float)
-    short = type(default) in (str, bytes) and len(repr(default)) <= 16
-    return default if plain or short or default is inspect.Parameter.empty else ...
+    if default is None or default is inspect.Parameter.empty:
+        return default
+    is_number = type(default) in (bool, int, float)
+    is_short_text = type(default) in (str, bytes) and len(repr(default)) <= 16
+    if is_number or is_short_text:
+        return default
+    return ...
 
 
 if __name__ == "__main__":

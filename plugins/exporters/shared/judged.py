@@ -14,7 +14,9 @@ def judged_by(sweep: "Sweep", *plugins: str) -> "dict[str, DataFrame]":
     """Each cell's scored trials, in the dataset's order, under the first of these judges that it has."""
     found = {}
     for cell in sweep.manifest.cells:
-        labels = [judge.label for name in plugins for judge in cell.judges if judge.config["plugin"] == name]
+        labels = []
+        for plugin in plugins:
+            labels += [judge.label for judge in cell.judges if judge.config["plugin"] == plugin]
         if labels:
             trials = sweep.judged(labels[0])
             found[cell.label] = trials[trials["cell"] == cell.label].sort_values(["row", "repeat"])

@@ -35,9 +35,7 @@ def as_label(text: str) -> str | None:
 
 def read_profile(reply: str) -> dict[str, str | int]:
     """The `field: value` lines of a reply, or a `ValueError` that tells the model what to fix."""
-    _, *parts = _FIELD.split(reply.strip().removesuffix("```"))
-    given = {name.lower(): value.strip() for name, value in zip(parts[::2], parts[1::2], strict=True)}
-    fields = {name: given.get(name, "") for name in FIELDS}
+    fields = _read_fields(reply)
     label = as_label(_first_line(fields["classification"]))
     score = _SCORE.fullmatch(_first_line(fields["adoption_score"]))
     if not label:
@@ -47,6 +45,15 @@ def read_profile(reply: str) -> dict[str, str | int]:
     if not fields["primary_evidence"]:
         raise ValueError("primary_evidence is missing")
     return {**fields, "classification": label, "adoption_score": int(score[1])}
+
+
+def _read_fields(reply: str) -> dict[str, str]:
+    """Every field's text, which runs up to the next field's name. A field that is left out is empty."""
+    pieces = _FIELD.split(reply.strip().removesuffix("```"))  # a preamble, then names and values in turn
+    names = pieces[1::2]
+    values = pieces[2::2]
+    given = {name.lower(): value.strip() for name, value in zip(names, values, strict=True)}
+    return {name: given.get(name, "") for name in FIELDS}
 
 
 def _first_line(value: str) -> str:

@@ -14,7 +14,8 @@ _GLOBAL_UNICAST = IPv6Network("2000::/3")
 
 def host_of(text: str) -> str | None:
     """The host name in a name or a URL, in ASCII. None for an address, a port, a login or anything else."""
-    name = re.split(r"[/?#]", re.sub(r"(?i)^https?://", "", text.strip()))[0].removesuffix(".")
+    without_scheme = re.sub(r"(?i)^https?://", "", text.strip())
+    name = re.split(r"[/?#]", without_scheme)[0].removesuffix(".")
     try:
         host = name.encode("idna").decode().lower()
     except UnicodeError:
@@ -24,13 +25,16 @@ def host_of(text: str) -> str | None:
 
 async def check_subdomain(subdomain: str, domain: str) -> str:
     """What one HEAD request says about a host under the domain. A redirect is reported, never followed."""
-    host = host_of(subdomain if "." in subdomain else f"{subdomain.strip()}.{domain}")
+    if "." not in subdomain:
+        subdomain = f"{subdomain.strip()}.{domain}"
+    host = host_of(subdomain)
     if not host or not f".{host}".endswith(f".{domain}"):
         return f"Error: only hosts under {domain} can be checked."
     try:
         async with asyncio.timeout(TIMEOUT_S):
             addresses = await _resolve(host)
-            if not (public := [address for address in addresses if _is_public(address)]):
+            public = [address for address in addresses if _is_public(address)]
+            if not public:
                 return f"{host} has no public address."
             return await _head(host, public[0])
     except TimeoutError:
@@ -44,7 +48,10 @@ async def _resolve(host: str) -> list[str]:
         found = await asyncio.get_running_loop().getaddrinfo(f"{host}.", 443, type=socket.SOCK_STREAM)
     except OSError:
         return []
-    return sorted((str(entry[4][0]) for entry in found), key=lambda address: ":" in address)
+    addresses = [str(socket_address[0]) for *_, socket_address in found]
+    ipv4 = [address for address in addresses if ":" not in address]
+    ipv6 = [address for address in addresses if ":" in address]
+    return ipv4 + ipv6
 
 
 def _is_public(text: str) -> bool:
@@ -68,9 +75,9 @@ async def _head(host: str, address: str) -> str:
     except (httpx.HTTPError, OSError):
         return f"{host} has an address, but no HTTPS connection could be made."
     location = response.headers.get("location", "")[:200]
-    return f"{host} is live: HTTP {response.status_code}" + (
-        f", redirecting to {location}" if location else "."
-    )
+    if location:
+        return f"{host} is live: HTTP {response.status_code}, redirecting to {location}"
+    return f"{host} is live: HTTP {response.status_code}."
 
 
 @cache
