@@ -10,6 +10,7 @@ from .shared.fields import field_at
 
 _MOST_WEB_HITS = 20
 _MOST_CONTEXT_HITS = 50
+_RESPELLED = "The query's spelling was changed. vendor.params.spellcheck=false turns that off."
 # The status misleads: a bad API key is a 422, and an empty account may be a 429.
 _FAULTS = {
     "SUBSCRIPTION_TOKEN_INVALID": Fault.ACCESS,
@@ -59,7 +60,8 @@ class Brave(Backend):
         data = await http.get("/web/search", self.request(q=query, count=count))
         found_nothing = not data.get("web") and data["type"] == "search"  # the section is then left out
         rows = [] if found_nothing else data["web"]["results"]
-        return Reply(hits=[_web_hit(row) for row in rows])
+        warnings = (_RESPELLED,) if field_at(data, "query", "altered") else ()
+        return Reply(hits=[_web_hit(row) for row in rows], warnings=warnings)
 
     def fault(self, response: Response) -> Fault | None:
         details = str(field_at(response.body, "error", "meta"))

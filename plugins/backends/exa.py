@@ -6,12 +6,15 @@ from typing import Any
 from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
 
 from .shared.fields import field_at
+from .shared.notices import read_warnings
 
 _FAULTS = {
     "PROHIBITED_CONTENT": Fault.REJECTED,  # these two are a 403 about one query, not about the API key
     "CONTENT_FILTER_ERROR": Fault.REJECTED,
     "X402_PAYMENT_REQUIRED": Fault.ACCESS,  # a 402 that means no API key arrived
 }
+# These come as a 400, a 403 or a 422, when no URL of a fetch could be read.
+_ABOUT_THE_PAGE = ("ROBOTS_FILTER_FAILED", "FETCH_DOCUMENT_ERROR", "NO_CONTENT_FOUND", "INVALID_URLS")
 
 
 class Exa(Backend):
@@ -27,7 +30,7 @@ class Exa(Backend):
 
     async def search(self, query: str, count: int, http: Http) -> Reply:
         data = await http.post("/search", self.request(query=query, numResults=count))
-        return Reply(hits=[_hit(row) for row in data["results"]], cost_usd=_cost(data))
+        return _reply(data, [_hit(row) for row in data["results"]])
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
         data = await http.post("/contents", {"urls": [url], "text": True, **self.fetch_params})
@@ -35,7 +38,7 @@ class Exa(Backend):
             if status.get("status") == "error":
                 raise CallError(Fault.PAGE, str(status.get("error")))
         pages = [_hit(row, row.get("text")) for row in data["results"]]
-        return Reply(hits=pages, cost_usd=_cost(data))
+        return _reply(data, pages)
 
     async def answer(self, question: str, http: Http) -> Reply:
         data = await http.post("/answer", {"query": question, **self.answer_params})
@@ -43,10 +46,13 @@ class Exa(Backend):
         answer = data["answer"]
         if isinstance(answer, dict):  # asked for with `outputSchema`
             answer = json.dumps(answer, ensure_ascii=False)
-        return Reply(answer=answer, hits=sources, cost_usd=_cost(data))
+        return _reply(data, sources, answer)
 
     def fault(self, response: Response) -> Fault | None:
-        return _FAULTS.get(str(field_at(response.body, "tag"))) or super().fault(response)
+        tag = str(field_at(response.body, "tag"))
+        if tag in _ABOUT_THE_PAGE:
+            return Fault.PAGE if response.path == "/contents" else Fault.REJECTED
+        return _FAULTS.get(tag) or super().fault(response)
 
 
 def _hit(row: Any, page: Any = None) -> Hit:
@@ -54,5 +60,10 @@ def _hit(row: Any, page: Any = None) -> Hit:
     return Hit(url=row.get("url"), title=row.get("title"), text=text)
 
 
-def _cost(data: Any) -> Any:
-    return field_at(data, "costDollars", "total")
+def _reply(data: Any, hits: list[Hit], answer: Any = "") -> Reply:
+    return Reply(
+        hits=hits,
+        answer=answer,
+        cost_usd=field_at(data, "costDollars", "total"),
+        warnings=read_warnings(data.get("warnings"), data.get("notices")),
+    )

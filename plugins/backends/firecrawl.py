@@ -6,10 +6,17 @@ from typing import Any
 from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
 
 from .shared.fields import field_at
+from .shared.notices import read_warnings
 
 _ABOUT_THE_PAGE = (  # these come as a 500
     "SCRAPE_ALL_ENGINES_FAILED",
     "SCRAPE_DNS_RESOLUTION_ERROR",
+    "SCRAPE_DOCUMENT_ANTIBOT_ERROR",
+    "SCRAPE_DOCUMENT_PREFETCH_FAILED",
+    "SCRAPE_PDF_ANTIBOT_ERROR",
+    "SCRAPE_PDF_INSUFFICIENT_TIME_ERROR",
+    "SCRAPE_PDF_PREFETCH_FAILED",
+    "SCRAPE_RETRY_LIMIT",
     "SCRAPE_SITE_ERROR",
     "SCRAPE_SSL_ERROR",
     "SCRAPE_UNSUPPORTED_FILE_ERROR",
@@ -31,7 +38,11 @@ class Firecrawl(Backend):
         web = data["data"].get("web") or []
         news = data["data"].get("news") or []
         rows = [*web, *news]
-        return Reply(hits=[_hit(row) for row in rows], credits=data.get("creditsUsed"))
+        return Reply(
+            hits=[_hit(row) for row in rows],
+            credits=data.get("creditsUsed"),
+            warnings=read_warnings(data.get("warning")),
+        )
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
         data = await http.post("/v2/scrape", {"url": url, "formats": ["markdown"], **self.fetch_params})
@@ -44,10 +55,13 @@ class Firecrawl(Backend):
             raise CallError(Fault.PAGE, f"the page answered {status}", cost_usd=self._scrape_cost(credits))
         address = metadata.get("sourceURL") or metadata.get("url") or url
         page = Hit(url=address, title=metadata.get("title"), text=data["data"].get("markdown"))
-        return Reply(hits=[page], credits=credits)
+        warnings = read_warnings(data.get("warning"), data["data"].get("warning"))
+        return Reply(hits=[page], credits=credits, warnings=warnings)
 
     def fault(self, response: Response) -> Fault | None:
         body = response.body if isinstance(response.body, dict) else {}
+        if body.get("code") == "SCRAPE_TIMEOUT":
+            return Fault.TIMEOUT
         unsupported_site = response.status == 403 and "success" in body  # Firecrawl's own, not a gateway's
         if response.path == "/v2/scrape" and (unsupported_site or body.get("code") in _ABOUT_THE_PAGE):
             return Fault.PAGE

@@ -7,6 +7,8 @@ from pydantic import PositiveInt
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Variables
 
+from .shared.notices import read_warnings
+
 # A whole word, so `-site:`, `website:` and a URL that holds `site:` are left alone.
 _SITE = re.compile(
     r"""\(? site: ["'“‘]* (?:[a-z]+://)? [*.]* (?:www\.)? (?P<host> \w (?:[\w.-]*\w)? ) .*""",
@@ -37,7 +39,8 @@ class Parallel(Backend):
             advanced_settings=settings,
         )
         data = await http.post("/v1/search", body)
-        return Reply(hits=[_hit(row, row.get("excerpts")) for row in data["results"]])
+        hits = [_hit(row, row.get("excerpts")) for row in data["results"]]
+        return Reply(hits=hits, warnings=read_warnings(data.get("warnings")))
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
         request: dict[str, Any] = {"urls": [url]}
@@ -48,7 +51,8 @@ class Parallel(Backend):
             error = data["errors"][0]
             status = f" (HTTP {error['http_status_code']})" if error.get("http_status_code") else ""
             raise CallError(Fault.PAGE, f"{error.get('error_type')}{status}")
-        return Reply(hits=[_hit(row, _page(row)) for row in data["results"]])
+        pages = [_hit(row, _page(row)) for row in data["results"]]
+        return Reply(hits=pages, warnings=read_warnings(data.get("warnings")))
 
 
 def _split_sites(query: str) -> tuple[str, list[str]]:

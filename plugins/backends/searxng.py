@@ -26,7 +26,14 @@ class Searxng(Backend):
             advice = "Check the address, and add json to search.formats in the instance's settings.yml."
             raise CallError(Fault.ACCESS, f"{advice} It answered: {error}") from error
         rows = data["results"]
-        if not rows and data.get("unresponsive_engines"):
-            raise CallError(Fault.VENDOR, f"no hits, and engines are down: {data['unresponsive_engines']}")
+        engines_down = data.get("unresponsive_engines") or []
+        if not rows and engines_down:
+            raise CallError(Fault.VENDOR, f"no hits, and engines are down: {engines_down}")
         hits = [Hit(url=row.get("url"), title=row.get("title"), text=row.get("content")) for row in rows]
-        return Reply(hits=hits)
+        return Reply(hits=hits, warnings=tuple(_engine_warning(entry) for entry in engines_down))
+
+
+def _engine_warning(entry: object) -> str:
+    """An entry is an engine's name and a reason. The reason is left out, as its wording varies."""
+    name = entry[0] if isinstance(entry, list) and entry else entry
+    return f"The engine {name} did not respond, so its hits are missing."

@@ -1,4 +1,6 @@
-"""Serper: Google's organic results, and a scraper."""
+"""Serper: Google's results, and a scraper."""
+
+from typing import Any
 
 from evalcore import Backend, Fault, Hit, Http, Reply, Response, Variables
 
@@ -10,13 +12,17 @@ _FAULTS = {
     "not allowed for free accounts": Fault.ACCESS,  # to score it would understate the paid product
     "scraping failed": Fault.PAGE,
 }
+# A hit needs a URL, and a box may name no page. The domain .invalid is reserved.
+_NO_PAGE = "https://search.invalid/"
 
 
 class Serper(Backend):
     api_key_env: Variables = ("SERPER_API_KEY",)
+    boxes: bool = False  # whether the answer box and the knowledge graph come first among the hits
 
     host = "https://google.serper.dev"
     count_param = "num"
+    omitted_at_default = frozenset({"boxes"})
 
     def headers(self, key: str) -> dict[str, str]:
         return {"X-API-KEY": key}
@@ -26,6 +32,8 @@ class Serper(Backend):
         # `organic` may be left out, but a reply that lacks `searchParameters` too is not a search's.
         rows = (data.get("organic") or []) if "searchParameters" in data else data["organic"]
         hits = [Hit(url=row.get("link"), title=row.get("title"), text=row.get("snippet")) for row in rows]
+        if self.boxes:
+            hits = _merged_by_url([*_box_hits(data), *hits])
         return Reply(hits=hits, credits=data.get("credits"))
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
@@ -41,3 +49,40 @@ class Serper(Backend):
             if phrase in message:
                 return fault
         return super().fault(response)
+
+
+def _box_hits(data: Any) -> list[Hit]:
+    hits = []
+    if isinstance(data.get("answerBox"), dict):
+        hits.append(_answer_box(data["answerBox"]))
+    if isinstance(data.get("knowledgeGraph"), dict):
+        hits.append(_knowledge_graph(data["knowledgeGraph"]))
+    return [hit for hit in hits if hit.text]
+
+
+def _answer_box(box: dict[str, Any]) -> Hit:
+    text = _lines(box.get("answer"), box.get("snippet"))
+    return Hit(url=box.get("link") or f"{_NO_PAGE}answer", title=box.get("title"), text=text)
+
+
+def _knowledge_graph(graph: dict[str, Any]) -> Hit:
+    attributes = graph.get("attributes") or {}
+    facts = [f"{name}: {value}" for name, value in attributes.items()]
+    url = graph.get("descriptionLink") or graph.get("website") or f"{_NO_PAGE}facts"
+    text = _lines(graph.get("type"), graph.get("description"), *facts)
+    return Hit(url=url, title=graph.get("title"), text=text)
+
+
+def _merged_by_url(hits: list[Hit]) -> list[Hit]:
+    """A box often quotes an organic result. Only a URL's first hit is kept, so it takes both texts."""
+    merged: dict[str, Hit] = {}
+    for hit in hits:
+        first = merged.setdefault(hit.url, hit)
+        if hit.text not in first.text:
+            text = _lines(first.text, hit.text)
+            merged[hit.url] = Hit(url=hit.url, title=first.title or hit.title, text=text)
+    return list(merged.values())
+
+
+def _lines(*parts: object) -> str:
+    return "\n".join(str(part) for part in parts if part not in (None, ""))

@@ -42,6 +42,9 @@ class Agent(Solver):
     async def last_turn(self, episode: Episode, messages: list[Message]) -> str:
         """Ask for an answer, with no tool to call."""
         reply = await episode.chat(messages)
+        # A call made all the same gets no result, and servers refuse a history with such a call.
+        if reply.get("tool_calls"):
+            reply = {"role": "assistant", "content": reply.get("content") or ""}
         messages.append(reply)
         return reply.get("content") or ""
 

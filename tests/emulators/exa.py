@@ -33,6 +33,11 @@ ERRORS = [
     Failure("overloaded", error(503, "SERVICE_OVERLOADED"), "vendor"),
     Failure("gateway timeout", Raw(504, "Gateway Timeout"), "vendor"),
     Failure("failed page", Raw(200, failed_page("u", "CRAWL_TIMEOUT")), "page", "fetch"),
+    Failure("barred by robots.txt", error(403, "ROBOTS_FILTER_FAILED"), "page", "fetch"),
+    Failure("unreadable document", error(422, "FETCH_DOCUMENT_ERROR"), "page", "fetch"),
+    Failure("no content", error(400, "NO_CONTENT_FOUND"), "page", "fetch"),
+    Failure("malformed URL", error(400, "INVALID_URLS"), "page", "fetch"),
+    Failure("robots.txt in a search", error(403, "ROBOTS_FILTER_FAILED"), "rejected"),
 ]
 
 

@@ -24,7 +24,11 @@ def scraped(url, title, text, status=200):
 
 
 STILL_RUNNING = {"state": "processing_continues", "retryAfterSeconds": 0}
-PAGE_CODES = "DNS_RESOLUTION_ERROR SSL_ERROR SITE_ERROR ALL_ENGINES_FAILED UNSUPPORTED_FILE_ERROR"
+PAGE_CODES = (
+    "DNS_RESOLUTION_ERROR SSL_ERROR SITE_ERROR ALL_ENGINES_FAILED UNSUPPORTED_FILE_ERROR RETRY_LIMIT "
+    "PDF_ANTIBOT_ERROR PDF_PREFETCH_FAILED PDF_INSUFFICIENT_TIME_ERROR DOCUMENT_ANTIBOT_ERROR "
+    "DOCUMENT_PREFETCH_FAILED"
+)
 
 ERRORS = [
     Failure("bad body", error(400, details=[{"path": ["query"]}]), "rejected"),
@@ -33,7 +37,7 @@ ERRORS = [
     Failure("not in the plan", error(403), "access"),
     Failure("unsupported site", error(403), "page", "fetch"),
     Failure("blocked by a gateway", Raw(403, "<html>Forbidden</html>"), "access", "fetch"),
-    Failure("page timeout", error(408, code="SCRAPE_TIMEOUT"), "vendor", "fetch"),
+    Failure("page timeout", error(408, code="SCRAPE_TIMEOUT"), "timeout", "fetch"),
     Failure("still running", error(408, details=STILL_RUNNING), "vendor", "fetch"),
     Failure("rate limit", error(429, "Rate limit exceeded, please retry after 0s."), "rate"),
     *(Failure(f"server fault {status}", error(status), "vendor") for status in (500, 502, 503, 504)),

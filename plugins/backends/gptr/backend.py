@@ -77,8 +77,10 @@ class GptResearcher(Backend):
             raise _failure("it found no sources", printed)
         if not result["answer"].strip():
             raise _failure("it wrote no answer", printed)
+        sources = [Hit(**source) for source in result["sources"]]
+        version = f"Answered by GPT Researcher {result['version']}. Default models differ between versions."
         # Its own cost figure ignores the model's price and leaves out the searches, so the cost is unknown.
-        return Reply(answer=result["answer"], hits=[Hit(**source) for source in result["sources"]])
+        return Reply(answer=result["answer"], hits=sources, warnings=(version,))
 
     async def _run(self, command: list[str], folder: Path) -> str:
         """What the process printed. A deadline or an interrupt kills it, with any browser it started."""

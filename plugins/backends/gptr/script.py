@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import threading
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -25,16 +26,37 @@ async def research(question: str, report_type: str, prompt: str | None) -> dict[
         query=question, report_type=report_type, config_path="config.json", verbose=False
     )
     context = await researcher.conduct_research()
-    pages = {page.get("url"): page for page in researcher.get_research_sources()}
-    sources = [
-        {"url": url, "title": pages.get(url, {}).get("title"), "text": pages.get(url, {}).get("raw_content")}
-        for url in sorted(researcher.get_source_urls())
-    ]
+    sources = _sources(researcher)
     if prompt and sources:
         answer = await researcher.write_report(custom_prompt=prompt)
+    elif isinstance(context, list):
+        answer = "\n".join(map(str, context))
     else:
-        answer = "\n".join(map(str, context)) if isinstance(context, list) else context
-    return {"answer": answer or "", "sources": sources}
+        answer = context
+    return {"answer": answer or "", "sources": sources, "version": _version()}
+
+
+def _sources(researcher: Any) -> list[dict[str, Any]]:
+    """Both lists are needed: 0.15.1 leaves out of its URLs any page whose text came with the search."""
+    pages = researcher.get_research_sources()
+    if not pages:  # its URLs include those that it failed to read
+        return []
+    sources = {url: {"url": url} for url in researcher.get_source_urls()}
+    for page in pages:
+        if not page.get("url"):
+            continue
+        source = sources.setdefault(page["url"], {"url": page["url"]})
+        if page.get("raw_content"):  # a page can be listed again as a bare URL
+            source["title"] = page.get("title")
+            source["text"] = page["raw_content"]
+    return [sources[url] for url in sorted(sources)]
+
+
+def _version() -> str:
+    try:
+        return metadata.version("gpt-researcher")
+    except metadata.PackageNotFoundError:  # it is on the path, but was not installed
+        return "of an unknown version"
 
 
 def _read(name: str) -> Any:

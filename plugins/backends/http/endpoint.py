@@ -9,6 +9,7 @@ from pydantic import BeforeValidator
 
 from evalcore import CallError, Fault, Hit, Options, Reply
 
+from ..shared.notices import read_warnings
 from .expressions import Expression, find
 
 
@@ -30,6 +31,9 @@ class Endpoint(Options):
     answer: Expression | None = None
     cost_usd: Expression | None = None
     credits: Expression | None = None
+    warnings: Expression | None = None
+
+    incidental = frozenset({"warnings"})
 
     @property
     def host(self) -> str:
@@ -46,6 +50,7 @@ class Endpoint(Options):
             answer=answer,
             cost_usd=_amount(self.cost_usd, data),
             credits=_amount(self.credits, data),
+            warnings=_warnings(self.warnings, data),
         )
 
     def rows(self, data: Any) -> list[Any]:
@@ -70,6 +75,13 @@ class Endpoint(Options):
 def unexpected_shape(option: str, expression: str | None, wanted: str) -> CallError:
     finding = f"`{option}: {expression}` found no {wanted}"
     return CallError(Fault.VENDOR, f"the reply has an unexpected shape: {finding}")
+
+
+def _warnings(expression: str | None, data: Any) -> tuple[str, ...]:
+    try:
+        return read_warnings(find(expression, data))
+    except ValueError:  # a function such as join() was given null, because this reply has no warnings
+        return ()
 
 
 def _amount(expression: str | None, data: Any) -> float | None:

@@ -42,10 +42,15 @@ class GPTResearcher:
         return "50" if self.query in custom_prompt and self.query != "mute" else ""
 
     def get_source_urls(self):
-        return [] if self.query.startswith("nothing") else ["https://example.com/a"]
+        return [] if self.query.startswith(("nothing", "prefetched")) else ["https://example.com/a"]
 
     def get_research_sources(self):
-        return [{"url": "https://example.com/a", "title": "A", "raw_content": "Fifty."}]
+        bare = {"url": "https://example.com/a"}
+        if self.query.startswith(("nothing", "unreadable")):
+            return []
+        if self.query == "prefetched":
+            return [bare]
+        return [{**bare, "title": "A", "raw_content": "Fifty."}, bare]
 
     def get_costs(self):
         return 0.01
@@ -58,6 +63,8 @@ def python(tmp_path_factory):
     venv.create(home, symlinks=True)
     package = next(home.glob("lib/python*/site-packages")) / "gpt_researcher"
     (package / "actions").mkdir(parents=True)
+    (package.parent / "gpt_researcher-0.15.1.dist-info").mkdir()
+    (package.parent / "gpt_researcher-0.15.1.dist-info" / "METADATA").write_text("Version: 0.15.1")
     (package / "__init__.py").write_text(STAND_IN)
     (package / "actions" / "retriever.py").write_text("get_retriever = {'tavily': 1, 'exa': 1}.get")
     return home / "bin" / "python"
@@ -99,6 +106,13 @@ def test_the_question_is_data_and_the_sources_come_back():
     assert (reply.answer, reply.hits) == ("50", [Hit(url="https://example.com/a", title="A", text="Fifty.")])
 
 
+def test_a_source_whose_text_came_with_the_search_counts_and_the_version_is_told():
+    reply = ask(gptr(), "answer", "prefetched").value
+
+    assert (reply.answer, reply.hits) == ("50", [Hit(url="https://example.com/a")])
+    assert "GPT Researcher 0.15.1" in reply.warnings[0]
+
+
 def test_the_evals_preset_answers_with_the_notes_of_deep_research():
     Path("mine.json").write_text('{"scraper": "browser", "temperature": 1}')
 
@@ -124,6 +138,7 @@ def test_it_sees_only_the_variables_meant_for_it():
     ("question", "fault", "told"),
     [
         ("nothing", "vendor", "no sources"),
+        ("unreadable", "vendor", "no sources"),
         ("nothing Error: 401 Client Error: Unauthorized", "access", "Unauthorized"),
         ("nothing Error: 432 Client Error", "credit", "432"),
         ("mute", "vendor", "no answer"),

@@ -115,3 +115,23 @@ def test_the_bare_name_says_what_to_write(cli, questions):
 
     assert code == 2
     assert "conf/vendor/NAME.yaml" in err
+
+
+@pytest.mark.parametrize(
+    ("expression", "meta", "warnings"),
+    [
+        ("meta.notes", {"notes": ["Old.", {"code": "IGNORED", "message": "No."}]}, ("Old.", "IGNORED: No.")),
+        ("[meta.a, meta.b]", {"b": "Old."}, ("Old.",)),
+        ("join(', ', meta.notes)", None, ()),
+    ],
+)
+def test_warnings_are_read_and_never_cost_the_hits(expression, meta, warnings, api):
+    api.handle = lambda request: {"results": [ROW], "meta": meta}
+
+    reply = ask(described(api.url, warnings=expression), "search", "q").value
+
+    assert (len(reply.hits), reply.warnings) == (1, warnings)
+
+
+def test_reading_warnings_changes_no_key():
+    assert described(warnings="notes").essentials() == described().essentials()

@@ -40,7 +40,7 @@ def linkup(depth):
 
 
 SEARCHES = {
-    **{f"exa_{kind}": exa(kind) for kind in ("auto", "deep", "fast", "instant")},
+    **{f"exa_{kind}": exa(kind) for kind in ("auto", "deep", "fast", "instant", "lite")},
     **{f"tavily_{depth}": tavily(depth) for depth in ("fast", "basic", "advanced")},
     **{f"parallel_{mode}": parallel(mode) for mode in ("turbo", "fast", "basic", "advanced")},
     **{f"linkup_{depth}": linkup(depth) for depth in ("fast", "standard")},

@@ -13,6 +13,7 @@ from tests.emulators.market import EMULATORS, MODULES, ask, presets, vendor
 from tests.emulators.openai import calls
 from tests.emulators.server import Raw
 from tests.emulators.vendor import PAGES, Page
+from tests.scenarios import stored_text
 
 BOARD = (
     "parallel_turbo parallel_fast exa_fast exa_instant tavily_fast brave linkup_fast perplexity_low "
@@ -237,7 +238,7 @@ def test_an_echoed_key_is_in_no_file_console_line_or_prompt(market, openai, ques
     queries = ["deny"]
     denied = cli(*run, "repeats=2")
 
-    files = "".join(path.read_text(errors="replace") for path in Path("sweep").rglob("*") if path.is_file())
+    files = stored_text()
     prompts = str([request.json for request in openai.requests])
     console = denied.out + denied.err + finished.out + finished.err
     assert (finished.code, denied.code) == (0, 1)
