@@ -7,6 +7,10 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1_000
 MAX_CELL_CHARS = 1_000_000
 MAX_DEPTH = 50
+# A value takes some 100 bytes to hold, and a compressed file can store millions in no room at all.
+# Real data needs about a byte for each, so a larger file may have more.
+MAX_VALUES = 4_000_000
+MAX_VALUES_PER_BYTE = 2
 
 
 def check_rows(rows: int, where: object) -> None:
@@ -17,6 +21,21 @@ def check_rows(rows: int, where: object) -> None:
 def check_columns(columns: int, where: object) -> None:
     if columns > MAX_COLUMNS:
         raise Refusal(f"{where} has more than {MAX_COLUMNS:,} columns, which is the limit. Remove some.")
+
+
+def check_unpacked(size: int, where: object) -> None:
+    if size > MAX_BYTES:
+        raise too_large(f"{where}, unpacked,")
+
+
+def check_values(values: int, file_bytes: int, where: object) -> None:
+    """For the cells and list items of a compressed file."""
+    if values > MAX_VALUES and values > MAX_VALUES_PER_BYTE * file_bytes:
+        raise too_many_values(where)
+
+
+def too_many_values(where: object) -> Refusal:
+    return Refusal(f"{where}, unpacked, holds too many values for a file of its size. Use a part of it.")
 
 
 def too_large(where: object) -> Refusal:

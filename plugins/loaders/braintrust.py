@@ -19,24 +19,27 @@ class BraintrustDataset(Loader):
     def load(self) -> list[Task]:
         if not self.title:
             raise Refusal("Name the Braintrust dataset with dataset.title=NAME.")
-        if not (key := os.environ.get("BRAINTRUST_API_KEY", "").strip()):
+        api_key = os.environ.get("BRAINTRUST_API_KEY", "").strip()
+        if not api_key:
             raise Refusal("dataset=braintrust needs BRAINTRUST_API_KEY. Put it in the environment or ./.env.")
         source = f"Braintrust dataset '{self.title}'"
-        if not (events := self._events(key, source)):
+        events = self._events(api_key, source)
+        if not events:
             raise Refusal(f"{source} has no rows.")
         # Braintrust lists the last edit first. By creation, a row keeps its place when another is edited.
         events.sort(key=lambda event: (event.get("created") or "", event["id"]))
-        rows = ({name: event[name] for name in _FIELDS if event.get(name) is not None} for event in events)
-        return self.columns.tasks(Table.placed(((f"row {row['id']}", row) for row in rows), source))
+        records = [(f"row {event['id']}", _record(event)) for event in events]
+        return self.columns.tasks(Table.placed(records, source))
 
-    def _events(self, key: str, source: str) -> list[dict[str, Any]]:
+    def _events(self, api_key: str, source: str) -> list[dict[str, Any]]:
         # The SDK's `init_dataset` would create a dataset whose name is misspelt.
         from braintrust import api
 
         try:
-            with api.BraintrustClient(api_key=key) as client:
+            with api.BraintrustClient(api_key=api_key) as client:
                 org = client.auth.login().organization.name
-                return _all_pages(client.openapi.datasets, self._find(client.openapi.datasets, org))
+                datasets = client.openapi.datasets
+                return _all_pages(datasets, self._find(datasets, org))
         except api.BraintrustHTTPError as error:
             fix = "Check BRAINTRUST_API_KEY." if error.status_code in (401, 403) else "Try again later."
             raise Refusal(f"Cannot read {source}: HTTP {error.status_code}. {fix}") from None
@@ -57,6 +60,10 @@ class BraintrustDataset(Loader):
         raise Refusal(f"Braintrust has no dataset '{self.title}' in {where}. Check the names.")
 
 
+def _record(event: dict[str, Any]) -> dict[str, Any]:
+    return {name: event[name] for name in _FIELDS if event.get(name) is not None}
+
+
 def _all_pages(datasets: Any, dataset: str) -> list[dict[str, Any]]:
     latest: dict[str, dict[str, Any]] = {}
     body: dict[str, Any] = {"limit": 1000}
@@ -65,7 +72,8 @@ def _all_pages(datasets: Any, dataset: str) -> list[dict[str, Any]]:
         page = datasets.post_dataset_id_fetch(dataset, body=body)
         for event in page["events"]:
             latest.setdefault(event["id"], event)  # a later page may repeat a row as it was before an edit
-        if not (cursor := page.get("cursor")):
+        cursor = page.get("cursor")
+        if not cursor:
             return [event for event in latest.values() if not event.get("_object_delete")]
         if cursor in cursors:
             raise ValueError("its pages go round in a circle.")

@@ -15,13 +15,13 @@ class BrowseComp(File):
     def read(self) -> Table:
         table = super().read()
         canary = table.require("canary")
-        secret = table.require("problem"), table.require("answer")
+        encrypted = [table.require("problem"), table.require("answer")]
         records = []
         for row in table.rows:
             cells = dict(row.cells)
             try:
-                key = sha256(cells.pop(canary).encode()).digest()
-                cells |= {column: _decrypt(cells[column], key) for column in secret}
+                secret = sha256(cells.pop(canary).encode()).digest()
+                cells |= {column: _decrypt(cells[column], secret) for column in encrypted}
             except (KeyError, ValueError, TypeError, AttributeError):
                 raise Refusal(
                     f"{table.where(row)} cannot be decrypted. Use BrowseComp's file as it is published, "
@@ -31,5 +31,6 @@ class BrowseComp(File):
         return Table.placed(records, table.source)
 
 
-def _decrypt(text: str, key: bytes) -> str:
-    return bytes(a ^ b for a, b in zip(b64decode(text, validate=True), cycle(key))).decode()
+def _decrypt(text: str, secret: bytes) -> str:
+    encrypted = b64decode(text, validate=True)
+    return bytes(byte ^ mask for byte, mask in zip(encrypted, cycle(secret))).decode()

@@ -32,10 +32,12 @@ class CompanyColumns(Options):
         if chosen := getattr(self, role):
             return table.require(chosen)
         option = f"dataset.columns.{role}"
-        found = next(filter(None, (table.column(name, option=option) for name in _USUAL_NAMES[role])), None)
-        if not found and role != "label":
+        for name in _USUAL_NAMES[role]:
+            if found := table.column(name, option=option):
+                return found
+        if role != "label":
             raise Refusal(f"{table.source} has no column '{role}'. Add it, or name it with {option}=NAME.")
-        return found
+        return None
 
 
 class Company(NamedTuple):
@@ -79,15 +81,17 @@ class Companies(Loader):
         )
 
     def _read(self, path: Path) -> list[Company]:
-        table = read_table(path, (self.columns.company,) if self.columns.company else _USUAL_NAMES["company"])
+        expected = (self.columns.company,) if self.columns.company else _USUAL_NAMES["company"]
+        table = read_table(path, expected)
         columns = {role: self.columns.find(role, table) for role in _USUAL_NAMES}
         chosen = ", ".join(f"{role} in '{column}'" for role, column in columns.items() if column)
         log.info("%s: %s%s.", path.name, chosen, "" if columns["label"] else ", no labels")
         companies = []
         for row in table.rows:
             rest = dict(row.cells)
-            name, domain, label = (str(rest.pop(column, "")) if column else "" for column in columns.values())
-            companies.append(Company(table.where(row), name, domain, label, rest))
+            cells = {role: str(rest.pop(column, "")) for role, column in columns.items() if column}
+            label = cells.get("label", "")
+            companies.append(Company(table.where(row), cells["company"], cells["domain"], label, rest))
         return companies
 
 
@@ -96,8 +100,10 @@ def _checked(company: Company) -> Company:
     if not company.name or not company.domain:
         lacking = "domain" if company.name else "company"
         raise Refusal(f"{company.where} has no {lacking}. Fill it in, or remove that company.")
-    host, label = host_of(company.domain), as_label(company.label)
-    if not host or not (domain := host_of(host.removeprefix("www."))):
+    host = host_of(company.domain)
+    domain = host_of(host.removeprefix("www.")) if host else None
+    label = as_label(company.label)
+    if not domain:
         raise Refusal(f"{company.where} has the domain '{company.domain:.80}'. Give one such as example.com.")
     if company.label and not label:
         fix = f"Leave it empty, or use one of {', '.join(LABELS)}."

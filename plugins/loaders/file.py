@@ -8,6 +8,7 @@ from evalcore import Columns, Loader, Refusal, Table, Task, read_table
 class File(Loader):
     path: Path | None = None  # wins over `url`, and is not checked against `sha256`
     table: str | None = None  # one of a workbook's sheets, or of a document's lists
+    header: bool | None = None  # whether a table has a header row; null to guess
     columns: Columns = Columns()
     url: str | None = None
     sha256: str | None = None
@@ -17,13 +18,13 @@ class File(Loader):
         return self.columns.tasks(self.read())
 
     def read(self) -> Table:
-        return read_table(self._file(), self.columns.expected(), self.table)
+        return read_table(self._file(), self.columns.expected(), self.table, self.header)
 
     def _file(self) -> Path:
         if self.path:
             return self.path
         if self.url:
-            from .download import cached
+            from .shared.download import cached
 
             return cached(self.url, self.sha256)
         if self.homepage:

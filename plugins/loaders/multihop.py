@@ -45,7 +45,8 @@ def _task(data: object, where: str) -> Task:
     try:
         case = Question.model_validate(data)
     except ValidationError as error:
-        field = ".".join(map(str, error.errors()[0]["loc"])) or "case_key"
+        location = error.errors()[0]["loc"]
+        field = ".".join(map(str, location)) or "case_key"
         form = "A case has case_key, question and gold, a list of companies with name, domain and aliases."
         raise Refusal(f"{where} has no valid `{field}`. {form}") from None
     entities = [entity.model_dump(include={"name", "domain", "aliases"}) for entity in case.gold]

@@ -24,13 +24,17 @@ class Pages(Loader):
 
     def load(self) -> list[Task]:
         sources = [self._searches(topic.strip()) for topic in dict.fromkeys(self.topics) if topic.strip()]
-        sources += self._fetches(self.urls) if self.urls else []
-        sources += self._parts(self.documents) if self.documents else []
+        if self.urls:
+            sources += self._fetches(self.urls)
+        if self.documents:
+            sources += self._parts(self.documents)
         if not sources:
             raise Refusal(
                 "There is nothing to draft from. Give `evalcore generate` a topic, URLs or documents."
             )
-        return list({task.id: task for task in chain.from_iterable(zip_longest(*sources)) if task}.values())
+        in_turn = chain.from_iterable(zip_longest(*sources))
+        by_id = {task.id: task for task in in_turn if task}
+        return list(by_id.values())
 
     def _searches(self, topic: str) -> list[Task]:
         return [

@@ -134,6 +134,7 @@ def _tokens(entry: Entry, where: str) -> tuple[str, ...]:
             f"{where} would pass with any file. "
             f"List a gold token of {MIN_TOKEN_CHARS} or more characters under `required`."
         )
-    if short := [token for token in given if token not in tokens]:
+    short = [token for token in given if token not in tokens]
+    if short:
         log.warning("%s: gold tokens under %d characters are not checked: %s", where, MIN_TOKEN_CHARS, short)
     return tokens

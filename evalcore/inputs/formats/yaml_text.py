@@ -14,6 +14,7 @@ from evalcore.inputs import limits
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NO_BREAK_AFTER_KEY = re.compile(r"^([ -]*\w+:)\xa0", re.MULTILINE)  # from copying off a web page
 _NOTHING = ("", "~", "null")
+_COLLECTION_SIZE = 10  # of an empty list or mapping, in characters that take as much to hold
 
 
 def yaml_values(text: str, path: Path) -> list[tuple[int, Any]]:
@@ -33,52 +34,62 @@ class _Builder:
 
     def __init__(self, text: str, path: Path) -> None:
         self.path = path
-        self.next: Any = _LOADER(text).get_event
+        self.next_event: Any = _LOADER(text).get_event
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.size = 0  # with every alias written out
 
     def documents(self) -> Iterator[tuple[int, Any]]:
-        while event := self.next():
+        while event := self.next_event():
             if isinstance(event, yaml.DocumentStartEvent):
-                first = self.next()
-                if (value := self.value(first, 0)) is not None:
+                first = self.next_event()
+                value = self.value(first, 0)
+                if value is not None:
                     yield first.start_mark.line + 1, value
 
     def value(self, event: Any, depth: int) -> Any:
-        kind, before = type(event), self.size
+        """The value that starts with an event."""
+        size_before = self.size
         value: Any
-        if kind is yaml.ScalarEvent:
-            value = None if event.value in _NOTHING and not event.style else event.value
+        if isinstance(event, yaml.ScalarEvent):
+            is_bare_null = event.value in _NOTHING and not event.style
+            value = None if is_bare_null else event.value
             self.size += len(event.value) + 1
-        elif kind is yaml.AliasEvent:
+        elif isinstance(event, yaml.AliasEvent):
             return self.alias(event)
         elif depth >= limits.MAX_DEPTH:
             raise limits.too_deep(self.where(event))
         else:
-            value = self.mapping(depth) if kind is yaml.MappingStartEvent else self.sequence(depth)
+            value = self.mapping(depth) if isinstance(event, yaml.MappingStartEvent) else self.sequence(depth)
+            self.size += _COLLECTION_SIZE
         if event.anchor:
-            self.anchors[event.anchor] = value, self.size - before
+            self.anchors[event.anchor] = value, self.size - size_before
         return value
 
+    def events_until(self, end: type) -> Iterator[Any]:
+        event = self.next_event()
+        while not isinstance(event, end):
+            yield event
+            event = self.next_event()
+
     def sequence(self, depth: int) -> list[Any]:
-        items = []
-        while type(event := self.next()) is not yaml.SequenceEndEvent:
-            items.append(self.value(event, depth + 1))
-        return items
+        return [self.value(event, depth + 1) for event in self.events_until(yaml.SequenceEndEvent)]
 
     def mapping(self, depth: int) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
-        while type(event := self.next()) is not yaml.MappingEndEvent:
-            key, value = str(self.value(event, depth + 1)), self.value(self.next(), depth + 1)
-            if key == "<<":
-                for other in value if isinstance(value, list) else [value]:
-                    merged = other | merged if isinstance(other, dict) else merged
-            elif key in own:
-                raise Refusal(f"{self.where(event)} gives '{key}' a second time. Is a '- ' missing?")
+        for event in self.events_until(yaml.MappingEndEvent):
+            name = str(self.value(event, depth + 1))
+            value = self.value(self.next_event(), depth + 1)
+            if name == "<<":
+                others = value if isinstance(value, list) else [value]
+                for other in others:
+                    if isinstance(other, dict):
+                        merged = other | merged
+            elif name in own:
+                raise Refusal(f"{self.where(event)} gives '{name}' a second time. Is a '- ' missing?")
             else:
-                own[key] = value
-        return merged | own if merged else own
+                own[name] = value
+        return merged | own
 
     def alias(self, event: Any) -> Any:
         if event.anchor not in self.anchors:

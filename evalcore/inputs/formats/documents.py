@@ -9,8 +9,8 @@ from typing import Any
 
 from evalcore.errors import Refusal
 from evalcore.inputs import limits
-from evalcore.inputs.files import read_text
-from evalcore.inputs.yaml_text import typed_yaml
+from evalcore.inputs.formats.files import format_suffix, read_text
+from evalcore.inputs.formats.yaml_text import typed_yaml
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
 _COMMENT = re.compile(rf"({_STRING})|(?://|#)[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -21,12 +21,15 @@ _BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1e]*")
 def read_data(path: Path) -> Any:
     """A JSON or YAML document, with numbers and booleans as such. JSON may have trailing commas."""
     text = unfenced(read_text(path))
-    if path.suffix.lower() in (".yaml", ".yml") or not (path.suffix.lower() == ".json" or is_json(text)):
+    suffix = format_suffix(path)
+    is_yaml = suffix in (".yaml", ".yml") or (suffix != ".json" and not is_json(text))
+    if is_yaml:
         return typed_yaml(text, path)
     values = json_values(text, path, verbatim=False)
     if len(values) != 1:
         raise Refusal(f"{path} should hold one JSON document, and holds {len(values)}.")
-    return values[0][1]
+    _, document = values[0]
+    return document
 
 
 def unfenced(text: str) -> str:
@@ -50,7 +53,9 @@ def json_values(text: str, path: Path, *, verbatim: bool = True) -> list[tuple[i
         try:
             return list(_values(text, decoder, path))
         except json.JSONDecodeError:
-            return list(_values(_TRAILING_COMMA.sub(_blank, _COMMENT.sub(_blank, text)), decoder, path))
+            without_comments = _COMMENT.sub(_blank, text)
+            tidied = _TRAILING_COMMA.sub(_blank, without_comments)
+            return list(_values(tidied, decoder, path))
     except json.JSONDecodeError as error:
         raise Refusal(
             f"{path}, line {error.lineno}, column {error.colno} is not valid JSON: "
@@ -63,7 +68,9 @@ def json_values(text: str, path: Path, *, verbatim: bool = True) -> list[tuple[i
 
 
 def _values(text: str, decoder: json.JSONDecoder, path: Path) -> Iterator[tuple[int, Any]]:
-    line, start, end = 1, 0, 0
+    line = 1
+    start = 0
+    end = 0
     for rows in count(1):
         gap = _BETWEEN_VALUES.match(text, end)
         assert gap
@@ -79,9 +86,9 @@ def _values(text: str, decoder: json.JSONDecoder, path: Path) -> Iterator[tuple[
 def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
-        for key, value in pairs:
-            if mapping[key] != value:
-                raise ValueError(f"the key '{key}' is given twice, once as {value!r:.60}. Keep one.")
+        for name, value in pairs:
+            if mapping[name] != value:
+                raise ValueError(f"the name '{name}' is given twice, once as {value!r:.60}. Keep one.")
     return mapping
 
 

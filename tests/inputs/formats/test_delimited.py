@@ -82,7 +82,10 @@ def test_a_query_that_looks_like_a_header_drops_nothing(load):
         ('question,answer\n"Open?,yes\n"Next, then?",no\n', "q.csv, row 2 opens a quotation mark"),
         ('question,answer\n"Two\nlines?",yes\n,orphan\n', "q.csv, row 3 has nothing in 'question'"),
         ("Capital of France,Paris\nOf Peru,Lima\n", "no column 'question'. Its columns are 'Capital of Fr"),
-        ("Capital of France?,Paris\nOf Peru?,Lima\n", "Name it in a header row"),
+        (
+            "The item we asked,Right reply\nOf Peru?,Lima\nCapital of France,Paris\n,\nx,y\n",
+            "dataset.header=false",
+        ),
         ("question,answer\n", "holds no questions"),
         ("", "holds no questions"),
         ("question\nКто это?\n".encode("cp1251"), "line 2 is not valid UTF-8"),

@@ -22,18 +22,26 @@ def cached(url: str, sha256: str | None) -> Path:
     """The file at a URL. It enters the cache whole and verified, or not at all."""
     if not re.match(r"https?://[\w\[]", url):
         raise Refusal(f"dataset.url={url} is not a web address. For a file of your own, use dataset.path.")
-    sha256 = sha256 and sha256.lower()
-    folder = Path(os.environ.get("EVALCORE_CACHE") or user_cache_path("evalcore")).expanduser() / "datasets"
-    name = re.sub(r"[^\w.-]|^\.", "_", urlsplit(url).path.rpartition("/")[2])[-100:] or "download"
-    path = folder / hashlib.sha256((sha256 or url).encode()).hexdigest()[:16] / name
+    sha256 = sha256.lower() if sha256 else None
+    cache = os.environ.get("EVALCORE_CACHE") or user_cache_path("evalcore")
+    folder = Path(cache).expanduser() / "datasets"
+    subfolder = hashlib.sha256((sha256 or url).encode()).hexdigest()[:16]
+    path = folder / subfolder / _file_name(url)
     try:
-        if not (path.is_file() and sha256 in (None, _digest(path))):
+        is_cached = path.is_file() and (sha256 is None or _digest(path) == sha256)
+        if not is_cached:
             _download(url, sha256, path)
     except OSError as error:
         raise Refusal(
             f"The cache {folder} cannot be used: {error.strerror}. Set EVALCORE_CACHE to another folder."
         ) from None
     return path
+
+
+def _file_name(url: str) -> str:
+    """The URL's last part, made safe. Its suffix tells the format."""
+    last_part = urlsplit(url).path.rpartition("/")[2]
+    return re.sub(r"[^\w.-]|^\.", "_", last_part)[-100:] or "download"
 
 
 def _download(url: str, sha256: str | None, path: Path) -> None:
@@ -45,7 +53,8 @@ def _download(url: str, sha256: str | None, path: Path) -> None:
                 _stream(url, file, path.name)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise _by_hand(url, f"could not be downloaded ({error or type(error).__name__})") from None
-        if sha256 not in (None, found := _digest(partial)):
+        found = _digest(partial)
+        if sha256 and found != sha256:
             raise _by_hand(url, f"is not the file that was expected: its SHA-256 is {found}, not {sha256}")
         partial.replace(path)
 

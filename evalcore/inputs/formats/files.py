@@ -1,8 +1,11 @@
 """From a path to bytes, and from bytes to text."""
 
 import codecs
+import gzip
+import io
 import logging
 import re
+import zlib
 from pathlib import Path
 
 from evalcore.errors import Refusal, did_you_mean
@@ -10,6 +13,8 @@ from evalcore.inputs import limits
 
 log = logging.getLogger("evalcore")
 
+_GZIP = b"\x1f\x8b"
+_SEPARATORS = b",;|\t\r\n[{"  # in any text format, about one of these comes with each value
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -20,7 +25,9 @@ _MARKS = {
 _NOT_TEXT = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
     b"PK\x03\x04": "a zip archive or an office document",
-    b"\x1f\x8b": "compressed with gzip",
+    _GZIP: "compressed with gzip twice",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
+    b"\xfd7zXZ": "compressed with xz",
     b"%PDF-": "a PDF",
     b"{\\rtf": "rich text",
     b"version https://git-lfs": "a Git LFS pointer, not the data",
@@ -32,7 +39,38 @@ _NOT_WESTERN = re.compile(
 )
 
 
+def format_suffix(path: Path) -> str:
+    """The suffix that names a file's format: `.csv` for `A.CSV`, and for `a.csv.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def read_bytes(path: Path) -> bytes:
+    """A file's content, unpacked if it is gzipped."""
+    data = _stored_bytes(path)
+    return _gunzipped(data, path) if data.startswith(_GZIP) else data
+
+
+def _gunzipped(packed: bytes, path: Path) -> bytes:
+    try:
+        _check_gzip_size(packed, path)
+        return gzip.GzipFile(fileobj=io.BytesIO(packed)).read()
+    except (OSError, EOFError, zlib.error):
+        raise Refusal(f"{path} is a damaged or cut-off gzip file. Save or download it again.") from None
+
+
+def _check_gzip_size(packed: bytes, path: Path) -> None:
+    """It is measured a piece at a time, since the size that it states may be false."""
+    size = 0
+    values = 0
+    with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
+        while piece := file.read(2**20):
+            size += len(piece)
+            values += len(piece) - len(piece.translate(None, delete=_SEPARATORS))
+            limits.check_unpacked(size, path)
+            limits.check_values(values, len(packed), path)
+
+
+def _stored_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > limits.MAX_BYTES:
             raise limits.too_large(path)
@@ -81,7 +119,9 @@ def _evident_encoding(data: bytes) -> str | None:
         if data.startswith(mark):
             return name
     head = data[:200]
-    even, odd = head[::2].count(0), head[1::2].count(0)
+    # In UTF-16, every other byte of Latin text is zero.
+    even = head[::2].count(0)
+    odd = head[1::2].count(0)
     if abs(even - odd) > len(head) / 4:
         return "utf-16-be" if even > odd else "utf-16-le"
     return None
@@ -93,6 +133,7 @@ def _western(data: bytes) -> str:
     broken = as_utf8.count("\ufffd")
     sound = len(as_utf8) - broken - len(as_utf8.encode("ascii", errors="ignore"))
     text = data.decode("cp1252", errors="replace")
-    if sound * 20 > broken or "\ufffd" in text or "\x00" in text or _NOT_WESTERN.search(text):
+    is_damaged_utf8 = sound * 20 > broken
+    if is_damaged_utf8 or "\ufffd" in text or "\x00" in text or _NOT_WESTERN.search(text):
         return ""
     return text

@@ -1,0 +1,1 @@
+"""The roles of columns: from a table to tasks."""

@@ -1,0 +1,140 @@
+"""Question files as other tools and public sets write them."""
+
+import gzip
+import json
+
+import pytest
+
+from evalcore import Refusal
+
+PORTUGAL = "What is the capital of Portugal?"
+LISBON = "https://en.wikipedia.org/wiki/Lisbon"
+CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": PORTUGAL}]
+
+
+def quoted(value):
+    return '"' + json.dumps(value).replace('"', '""') + '"'
+
+
+FILES = {
+    "numpy.csv": f"question,answer\n{PORTUGAL},['Lisbon' 'Lisboa']\n",
+    "numpy_wrapped.csv": f"question,answers\n{PORTUGAL},\"['Lisbon'\n 'Lisboa']\"\n",
+    "squad.csv": f"question,answers\n{PORTUGAL},\"{{'text': array(['Lisbon', 'Lisboa'], dtype=object)}}\"\n",
+    "ragas_old.csv": f"question,answer,contexts,ground_truths\n{PORTUGAL},Porto,x,\"['Lisbon', 'Lisboa']\"\n",
+    "ragas.csv": f"user_input,response,reference\n{PORTUGAL},Porto,\"['Lisbon', 'Lisboa']\"\n",
+    "promptfoo.csv": f'question,__expected\n{PORTUGAL},"icontains-any: Lisbon, Lisboa"\n',
+    "export.csv": "input,expected_output\n"
+    + f"{quoted({'question': PORTUGAL})},{quoted({'answer': ['Lisbon', 'Lisboa']})}",
+    "chat.jsonl": {"input": CHAT, "ideal": ["Lisbon", "Lisboa"]},
+    "chat.csv": f"input,answers\n{quoted(CHAT)},Lisbon|Lisboa\n",
+    "chat_inside.jsonl": {"input": {"messages": CHAT}, "ideal": ["Lisbon", "Lisboa"]},
+    "chat_in_parts.jsonl": {
+        "messages": [{"role": "user", "content": [{"type": "text", "text": PORTUGAL}]}],
+        "answers": ["Lisbon", "Lisboa"],
+    },
+    "text.jsonl": {"_id": "a1", "text": PORTUGAL, "expected_answer": ["Lisbon", "Lisboa"]},
+    "trivia.json": {"Data": [{"Question": PORTUGAL, "Answer": {"Aliases": ["Lisboa"], "Value": "Lisbon"}}]},
+    "dpr.csv": f'{PORTUGAL}\t["Lisbon", "Lisboa"]\n',
+    "dpr.tsv.gz": gzip.compress(f"{PORTUGAL}\t['Lisbon', 'Lisboa']\n".encode()),
+    "list.yaml.GZ": gzip.compress(f"- question: {PORTUGAL}\n  answer: [Lisbon, Lisboa]\n".encode()),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_the_question_and_its_gold_are_found(load, name):
+    (task,) = load(name, FILES[name])
+    assert (task.question, task.gold) == (PORTUGAL, ("Lisbon", "Lisboa"))
+
+
+def test_an_empty_list_is_no_gold(load, caplog):
+    tasks = load("q.csv", "question,answer\nA?,\"['x', 'y']\"\nB?,['z']\nC?,[]\nD?,plain\n")
+    assert [task.gold for task in tasks] == [("x", "y"), ("z",), (), ("plain",)]
+    assert "no answer in row 4" in caplog.text
+
+
+@pytest.mark.parametrize("answer", ["[]", "[1, 2]", '{"text": "a"}', "contains: x"])
+def test_an_answer_that_only_looks_like_another_tools_stays(load, answer):
+    assert load("q.json", [{"question": "A?", "answer": answer}])[0].gold == (answer,)
+
+
+def test_an_answer_beside_a_ground_truth_is_a_doubt(load):
+    with pytest.raises(Refusal, match="'answer' and 'ground_truths', and any could be the answer"):
+        load("q.csv", "question,answer,ground_truths\nA?,Porto,['Lisbon']\n")
+
+
+def test_a_reference_that_is_a_source_is_not_the_gold(load):
+    assert load("q.csv", f"question,reference\nA?,{LISBON}\n")[0].gold == ()
+    assert load("q.csv", "question,answer,reference\nA?,Lisbon,An atlas\n")[0].gold == ("Lisbon",)
+
+
+def test_promptfoos_checks(load, caplog):
+    checks = [
+        "contains: Lisbon",
+        "similar(0.8):Oslo",
+        "Note: Rome",
+        "not-contains: Porto",
+        "is-json",
+        "fn: ok",
+    ]
+    tasks = load("q.json", [{"question": f"{n}?", "__expected": check} for n, check in enumerate(checks)])
+    assert [task.gold for task in tasks] == [("Lisbon",), ("Oslo",), ("Note: Rome",), (), (), ()]
+    assert "names no single answer in item 4, item 5, item 6" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "row",
+    [{"wikipedia_link_1": LISBON, "wiki_links": f"['{LISBON}']"}, {"info": {"source_website": [LISBON]}}],
+)
+def test_gold_urls_under_public_sets_names(load, row):
+    assert load("q.json", [{"question": "A?", **row}])[0].urls == (LISBON,)
+
+
+@pytest.mark.parametrize(
+    ("row", "notice"),
+    [
+        ({"image_url": LISBON}, "has links in 'image_url'"),
+        ({"answer": [["Lisbon", "Lisboa"], ["Oslo"]]}, "read as alternatives"),
+        ({"question": "NAkPFVIQEEEaCRdZAAAeCAYYD0EBB1IpDBMaFBUYD14="}, "looks encoded or encrypted"),
+        ({"question": '{"city": "Lisbon"}'}, "dataset.columns.question=question.FIELD"),
+        ({"question": [*CHAT, {"role": "assistant", "content": "Lisbon"}, CHAT[1]]}, "leaves something out"),
+    ],
+)
+def test_what_may_be_misread_is_said(load, caplog, row, notice):
+    (task,) = load("q.json", [{"question": "A?", **row}])
+    assert notice in caplog.text
+    assert not task.urls
+
+
+def test_encrypted_questions_are_refused(load):
+    with pytest.raises(Refusal, match="dataset=browsecomp"):
+        load("q.csv", "prompt,answer,canary\nNAkPFVIQEEEaCRdZAAAeCAYYD0EBB1IpDBMaFBUYD14=,LwgdAx0X,canary\n")
+    assert len(load("q.csv", f"prompt,answer,canary\n{PORTUGAL},Lisbon,canary\n")) == 1
+
+
+def test_a_blank_query_in_a_log_is_skipped(load, caplog):
+    tasks = load("q.csv", "time,user,query\n09:00,7,garden robots\n09:01,8,\n09:02,7,robot prices\n")
+    assert [task.question for task in tasks] == ["garden robots", "robot prices"]
+    assert "skipped row 3 with no question" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "first"),
+    [
+        ("q.tsv", "101\tgarden robots\n102\ttall giraffes\n", ("101", "garden robots", ())),
+        ("q.txt", "t-1\tgarden robots\nt-2\ttall giraffes\n", ("t-1", "garden robots", ())),
+        ("q.csv", "1,Who wrote Hamlet?\n2,Who wrote Emma?\n", ("1", "Who wrote Hamlet?", ())),
+        ("q.csv", "7,who wrote emma,Austen\n8,who arms bond,Q\n", ("7", "who wrote emma", ("Austen",))),
+    ],
+)
+def test_a_table_with_no_header_loses_no_row(load, caplog, name, content, first):
+    task, _ = load(name, content)
+    assert (task.id, task.question, task.gold) == first
+    assert "read as having no header" in caplog.text
+
+
+def test_the_guess_about_a_header_can_be_overruled(load):
+    tasks = load("q.csv", "Capital of France,Paris\nOf Peru,Lima\n", header=False)
+    assert [task.gold for task in tasks] == [("Paris",), ("Lima",)]
+    assert len(load("q.txt", "query\ngarden robots\n", header=False)) == 2
+    with pytest.raises(Refusal, match="no column 'question'"):
+        load("q.csv", "What did you ask?,Reply\nWho wrote Emma?,Austen\n", header=True)
