@@ -14,6 +14,7 @@ import evalcore
 from evalcore import Backend, Hit, Refusal, registry
 from evalcore.config.presets import Presets
 from tests.emulators.market import ask
+from tests.scenarios import stored_text
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX paths and signals")
 
@@ -95,6 +96,7 @@ def test_it_runs_a_trial_whose_cost_is_unknown(questions):
 
     assert list(sweep.trials.score) == [1]
     assert sweep.summary.search_cost_usd.isna().all()
+    assert "GPT Researcher 0.15.1" in stored_text()
 
 
 def test_the_question_is_data_and_the_sources_come_back():

@@ -20,6 +20,7 @@ from tests.emulators.market import ask
 from tests.emulators.searxng import Searxng
 from tests.emulators.vendor import Page
 from tests.guard import sitecustomize as guard
+from tests.scenarios import stored_text
 
 pytestmark = pytest.mark.opt_in
 
@@ -101,7 +102,7 @@ def test_a_trial_is_scored_and_its_version_is_stored(installed, questions):
     sweep = evalcore.run([*questions(1), "vendor=researcher", "solver=direct", "judge=exact", "retries=0"])
 
     assert list(sweep.trials.score) == [1]
-    assert f"GPT Researcher {version}" in Path("sweep/report.md").read_text(encoding="utf-8")
+    assert f"GPT Researcher {version}" in stored_text()
 
 
 def test_a_page_that_it_reads_comes_back_with_its_text(retriever, site):

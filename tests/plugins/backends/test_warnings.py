@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from evalcore.plugins.backends.shared.notices import read_warnings
 from tests.emulators.market import EMULATORS, ask, vendor
 from tests.emulators.vendor import PAGES
+from tests.scenarios import QUICK, stored_text
 
 TEXTS = {"search": "widget limit", "fetch": PAGES[0].url, "answer": "How many items fit?"}
 EXA = {
@@ -51,6 +52,17 @@ def test_a_warning_comes_back_with_the_hits(name, kind, fields, warnings, serve)
 
     assert (plain.warnings, warned.warnings) == ((), warnings)
     assert len(warned.hits) == len(plain.hits) > 0
+
+
+def test_a_warning_is_stored_and_kept_from_the_model(exa, openai, questions, cli):
+    add_to_replies(exa, {"notices": [{"message": f"Ignored category for {exa.key}"}]})
+
+    result = cli(*questions(2), *QUICK, "vendor=exa", "solver=rag")
+
+    assert result.code == 0
+    assert exa.key not in stored_text() + result.out + result.err
+    assert "Ignored category" not in str([request.json for request in openai.requests])
+    assert "Ignored category for [key]" in stored_text()
 
 
 def test_a_notice_with_no_message_is_kept_as_it_came_and_once():

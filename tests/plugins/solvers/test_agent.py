@@ -26,11 +26,18 @@ def search(query="q"):
     return "web_search", {"query": query}
 
 
+def may_call_tools(openai):
+    """For each request. All of them list the same tools, the last one too."""
+    bodies = [request.json for request in openai.requests]
+    assert all(body["tools"] == bodies[0]["tools"] for body in bodies)
+    return [body.get("tool_choice") != "none" for body in bodies]
+
+
 def test_several_calls_in_a_turn_run_in_order_within_the_budget(converse, exa, openai):
     told = converse([calls(search("a"), search("b"), search("c"))], "budget.searches=2")
     assert queries(exa) == ["a", "b"]
     assert "budget for web_search is spent" in told[2]
-    assert ["tools" in request.json for request in openai.requests] == [True, False]
+    assert may_call_tools(openai) == [True, False]
 
 
 def test_mistakes_cost_no_search(converse, exa, openai):
@@ -42,13 +49,24 @@ def test_mistakes_cost_no_search(converse, exa, openai):
         assert isinstance(json.loads(call["function"]["arguments"]), dict)
 
 
+def test_a_tool_call_that_groq_refuses_costs_a_turn_and_no_search(converse, exa, openai):
+    refusal = {"code": "tool_use_failed", "message": "No.", "failed_generation": "<function=web_search{"}
+    openai.sabotage = lambda request: Raw(400, {"error": refusal}) if len(openai.requests) == 1 else None
+
+    told = converse([calls(search())], "budget.turns=2")
+
+    assert told[0].startswith("Error: the arguments must be a JSON object")
+    assert may_call_tools(openai) == [True, True, False]
+    assert (queries(exa), row()["score"]) == (["q"], 1)
+
+
 def test_a_model_that_calls_nothing_is_scored(converse, exa):
     assert (converse([]), exa.requests, row()["score"]) == ([], [], 1)
 
 
 def test_a_model_that_never_stops_gets_one_last_turn(converse, openai):
     converse([calls(("browse", {}))] * 9, "budget.turns=3")
-    assert ["tools" in request.json for request in openai.requests] == [True, True, True, False]
+    assert may_call_tools(openai) == [True, True, True, False]
     assert (row()["score"], row()["unscored"]) == (0, 0)
 
 

@@ -54,6 +54,11 @@ def test_reminders_end_at_their_limit_or_the_budgets(turns, requests, exa, opena
     assert trial["output"]["raw_output"] == "It is hard to say."
 
 
+def test_a_tool_call_in_place_of_the_profile_does_not_spoil_the_next_reminder(exa, openai):
+    trial = research(openai, "It is hard to say.", calls(("web_search", {"query": "q"})), PROFILE)
+    assert (trial["status"], trial["answer"], exa.requests) == ("ok", "AI_AUGMENTED", [])
+
+
 def test_the_baseline_has_no_tools(openai):
     assert research(openai, PROFILE, overrides=["vendor=none"])["answer"] == "AI_AUGMENTED"
     assert not openai.requests[0].json.get("tools")

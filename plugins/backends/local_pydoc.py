@@ -1,1 +1,0 @@
-local/pydoc_script.py
