@@ -110,7 +110,11 @@ def test_a_format_1_position_counts_in_the_order_of_the_attempt_that_wrote_it():
     trial = {"format": 1, "record": "trial", "id": "t", "key": "k", "task_id": "t0", "repeat": 0}
     trial |= {"status": "ok", "started_at": 0, "ended_at": 0, "calls": ["a", "b", "chat", "last"]}
     runs = [
-        [call("b", "search", shown="B"), call("a", "search", shown="A"), call("chat", "chat", request=quotes_first)],
+        [
+            call("b", "search", shown="B"),
+            call("a", "search", shown="A"),
+            call("chat", "chat", request=quotes_first),
+        ],
         [call("last", "chat", request=quotes_first), trial],
     ]
     Path("sweep/records").mkdir(parents=True)

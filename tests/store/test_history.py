@@ -78,8 +78,12 @@ def test_an_agents_history_is_stored_once(openai, questions):
     assert [record["request"]["kept"] for record in records() if record.get("kind") == "chat"] == [0, 3, 5, 7]
 
 
-@pytest.mark.parametrize(("body", "chats"), [(PARALLEL_SEARCHES, 2), (PARALLEL_CHATS, 5)], ids=["search", "chat"])
-def test_parallel_calls_and_a_resume_give_the_prompts_that_were_sent(cli, exa, openai, questions, body, chats):
+@pytest.mark.parametrize(
+    ("body", "chats"), [(PARALLEL_SEARCHES, 2), (PARALLEL_CHATS, 5)], ids=["search", "chat"]
+)
+def test_parallel_calls_and_a_resume_give_the_prompts_that_were_sent(
+    cli, exa, openai, questions, body, chats
+):
     write_solver(body)
     delay_the_slow_one(exa)
     delay_the_slow_one(openai)

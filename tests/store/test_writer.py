@@ -39,7 +39,9 @@ call_fields = st.fixed_dictionaries(
         "usage": st.none() | st.just(Usage(input_tokens=3, output_tokens=2, cached_tokens=1)),
         "hits": st.lists(st.builds(Hit, url=st.text(), title=st.text(), text=st.text()), max_size=2),
         "message": st.none() | st.dictionaries(st.text(), values, max_size=2),
-        "sent": st.lists(st.builds(SentRequest, method=st.just("POST"), url=st.text(), body=values), max_size=1),
+        "sent": st.lists(
+            st.builds(SentRequest, method=st.just("POST"), url=st.text(), body=values), max_size=1
+        ),
         "tries": st.lists(tries, max_size=2),
     }
 )
@@ -68,7 +70,10 @@ def search(chars):
 
 
 def chat(prompt, **fields):
-    return {"kind": "chat", "request": {"kept": 0, "messages": [{"role": "user", "content": prompt}]}} | fields
+    return {
+        "kind": "chat",
+        "request": {"kept": 0, "messages": [{"role": "user", "content": prompt}]},
+    } | fields
 
 
 @given(st.lists(call_fields, max_size=4))
