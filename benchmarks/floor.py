@@ -25,7 +25,9 @@ async def search(session, query):
     start = time.perf_counter()
     data = await post(session, url, headers, {"query": query, "contents": {"highlights": True}})
     latencies.append(1000 * (time.perf_counter() - start))
-    return "\n\n".join(f"{hit['title']}\n{hit['url']}\n{hit['highlights'][0]}" for hit in data["results"])
+    return "\n\n".join(
+        f"{hit['title']}\n{hit['url']}\n{' '.join(hit['highlights'])}" for hit in data["results"]
+    )
 
 
 async def work(session, numbers):

@@ -32,7 +32,9 @@ def web_search():
         async with sessions[0].post(url, json=body, headers=headers) as response:
             data = await response.json()
         latencies.append(1000 * (time.perf_counter() - start))
-        return "\n\n".join(f"{hit['title']}\n{hit['url']}\n{hit['highlights'][0]}" for hit in data["results"])
+        return "\n\n".join(
+            f"{hit['title']}\n{hit['url']}\n{' '.join(hit['highlights'])}" for hit in data["results"]
+        )
 
     return execute
 

@@ -1,84 +1,34 @@
 """Measure evalcore beside a bare loop and Inspect AI. Name sections to run only those.
 
-python benchmarks/run.py [cpu] [latency] [wall] [startup] [scale]
+python benchmarks/run.py [cpu] [latency] [wall] [startup] [size] [scale]
+
+It exits with 1 if a target is missed.
 """
 
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from statistics import median, quantiles
 from typing import NamedTuple
 
-HERE = Path(__file__).resolve().parent
-INSPECT = ["inspect-ai==0.3.298", "openai", "aiohttp"]
-EVALCORE = [sys.executable, "-m", "evalcore"]
-CLIENTS = ["http", "litellm"]
+from harness import CLIENTS, EVALCORE, bytes_from_vendors, bytes_on_disk, measure, rows, run, servers, sweep
 
 
-class Usage(NamedTuple):
-    cpu_s: float
-    wall_s: float
-    peak_mb: float
+class Target(NamedTuple):
+    """A section yields these among its lines of text."""
 
+    name: str
+    measured: float
+    at_most: float
 
-def measure(command, folder, env=(), expect=0):
-    clean = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
-    with Path(folder, "output.txt").open("w+") as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, env=clean | dict(env), stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall_s = time.perf_counter() - start
-        if os.waitstatus_to_exitcode(status) != expect:
-            output.seek(0)
-            sys.exit(f"{command} failed:\n{output.read()}")
-    return Usage(usage.ru_utime + usage.ru_stime, wall_s, usage.ru_maxrss / 1024)
+    @property
+    def missed(self):
+        return self.measured > self.at_most
 
-
-@contextmanager
-def servers(model_ms, search_ms):
-    command = [sys.executable, "-m", "benchmarks.servers", str(model_ms), str(search_ms)]
-    with subprocess.Popen(command, cwd=HERE.parent, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        yield json.loads(process.stdout.readline())
-
-
-@cache
-def inspect_python():
-    uv, home = os.environ.get("UV", "uv"), HERE.parent / ".tools" / "inspect"
-    subprocess.run([uv, "venv", "-q", "--allow-existing", "-p", sys.executable, home], check=True)
-    subprocess.run([uv, "pip", "install", "-q", "--compile-bytecode", "-p", home, *INSPECT], check=True)
-    return home / "bin" / "python"
-
-
-def sweep(folder, trials):
-    rows = ({"question": f"How many items fit widget {n}?", "answer": "50"} for n in range(trials))
-    Path(folder, "tasks.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    data = "dataset=file dataset.path=tasks.jsonl solver=agent judge=exact"
-    return [*data.split(), "vendor=exa", "vendor.rps=null", "max_cost_usd=null", "out=sweep"]
-
-
-@contextmanager
-def run(tool, trials, concurrency, env, *overrides):
-    """`tool` is floor, inspect, or one of evalcore's model clients. Gives its usage and its folder."""
-    with tempfile.TemporaryDirectory() as folder:
-        if tool in CLIENTS:
-            options = [f"model.client={tool}", f"concurrency={concurrency}", *overrides]
-            command = [*EVALCORE, *sweep(folder, trials), *options]
-        else:
-            program = [sys.executable, HERE / "floor.py"]
-            program = [inspect_python(), HERE / "inspect_task.py"] if tool == "inspect" else program
-            command = [*program, str(trials), str(concurrency), folder]
-        yield measure(command, folder, env), Path(folder)
-
-
-def records(folder, kind):
-    lines = (line for path in folder.glob("sweep/records/*") for line in path.read_bytes().splitlines())
-    return [record for record in map(json.loads, lines) if kind in (record["record"], record.get("kind"))]
+    def __str__(self):
+        outcome = "MISSED" if self.missed else "met"
+        return f"{outcome}: {self.name} is {self.measured:.2f}, and the target is at most {self.at_most:g}"
 
 
 def cpu():
@@ -89,25 +39,40 @@ def cpu():
             return usage.cpu_s
 
     tools = ["floor", *CLIENTS, "inspect"]
-    with servers(0, 0) as env:  # the tools take turns, because a shared machine's speed drifts
-        rounds = [{tool: (cpu_s(tool, 1000) - cpu_s(tool, 10)) / 0.99 for tool in tools} for _ in range(3)]
-    ms = {tool: median(each[tool] for each in rounds) for tool in tools}
+    runs = {tool: [] for tool in tools}
+    with servers(0, 0) as env:
+        for tool in tools * 3:  # the tools take turns, because a shared machine's speed drifts
+            runs[tool].append(1000 * (cpu_s(tool, 1000) - cpu_s(tool, 10)) / 990)
+    ms = {tool: median(runs[tool]) for tool in tools}
     for tool in tools:
         ratios = f"{ms[tool] / ms['floor']:.1f} x the floor, {ms[tool] / ms['inspect']:.1%} of Inspect"
-        yield f"{tool:8} {ms[tool]:5.1f}  {ratios}; runs: {[round(each[tool], 1) for each in rounds]}"
+        yield f"{tool:8} {ms[tool]:5.1f}  {ratios}; runs: {[round(each, 1) for each in runs[tool]]}"
+    yield Target("http's CPU over the floor's", ms["http"] / ms["floor"], 5)
+    yield Target("litellm's CPU over Inspect AI's", ms["litellm"] / ms["inspect"], 0.6)
 
 
 def latency():
     """A 200 ms search as each tool reports it, p50 / p95 in ms, with a 300 ms model."""
-    cases = [("floor", 256), ("inspect", 256), *((c, n) for c in CLIENTS for n in (16, 64, 256, 1024))]
+    cases = [("floor", 256), ("inspect", 256)]
+    cases += [(client, concurrency) for client in CLIENTS for concurrency in (16, 64, 256, 1024)]
+    our_p50s = []
+    our_p95s = []
     with servers(300, 200) as env:
         for tool, concurrency in cases:
-            with run(tool, min(2000, max(200, 4 * concurrency)), concurrency, env) as (_, folder):
+            trials = min(2000, max(200, 4 * concurrency))
+            with run(tool, trials, concurrency, env) as (_, folder):
                 if tool in CLIENTS:
-                    times = [call["latency_ms"] for call in records(folder, "search")]
+                    times = [call["latency_ms"] for call in rows(folder, "search")]
                 else:
                     times = json.loads((folder / "latencies.json").read_text())
-            yield f"{tool:8} at {concurrency:4}: {median(times):.0f} / {quantiles(times, n=20)[-1]:.0f}"
+            p50 = median(times)
+            p95 = quantiles(times, n=20)[-1]
+            if tool in CLIENTS:
+                our_p50s.append(p50)
+                our_p95s.append(p95)
+            yield f"{tool:8} at {concurrency:4}: {p50:.0f} / {p95:.0f}"
+    yield Target("evalcore's worst p50 in ms", max(our_p50s), 210)
+    yield Target("evalcore's worst p95 in ms", max(our_p95s), 240)
 
 
 def wall():
@@ -116,7 +81,7 @@ def wall():
     with servers(300, 200) as env:
         for tool in CLIENTS:
             with run(tool, 640, 32, env) as (_, folder):
-                trials = records(folder, "trial")
+                trials = list(rows(folder, "trial"))
             took_s = max(t["ended_at"] for t in trials) - min(t["started_at"] for t in trials)
             yield f"{tool:8} {took_s:.1f} s, {took_s / ideal_s - 1:.1%} over the ideal {ideal_s:.0f} s"
 
@@ -126,12 +91,34 @@ def startup():
     with tempfile.TemporaryDirectory() as folder:
         vendors = "vendor=glob([exa*,tavily*,par*,linkup*,nimble*,you*,brave*,serper,perp*,fire*,tiny*])"
         cells = [*sweep(folder, 100), vendors, "model=gpt-4.1,gpt-5.6-sol,claude-sonnet-4-6"]
-        cases = {"--help": ["--help"], "list": ["list"], "missing key": ["-m", "vendor=exa,tavily"]}
-        for name, args in (cases | {"plan": ["plan", *cells]}).items():
+        cases = {
+            "--help": ["--help"],
+            "list": ["list"],
+            "missing key": ["-m", "vendor=exa,tavily"],
+            "plan": ["plan", *cells],
+        }
+        wall_s = {}
+        for name, args in cases.items():
             expect = 2 if name == "missing key" else 0
-            wall_s = median(measure(EVALCORE + args, folder, expect=expect).wall_s for _ in range(5))
-            yield f"{name:12} {wall_s:.2f}"
+            wall_s[name] = median(measure(EVALCORE + args, folder, expect=expect).wall_s for _ in range(5))
+            yield f"{name:12} {wall_s[name]:.2f}"
         yield next(line for line in Path(folder, "output.txt").read_text().splitlines() if "cells," in line)
+    yield Target("the time to plan those cells in s", wall_s["plan"], 8)
+
+
+def size():
+    """A folder's size beside the bytes that the vendor sent, on real prose."""
+    with servers(0, 0) as env:
+        for trials in (500, 5_000):
+            with run("http", trials, 32, env, "max_lag_ms=null") as (_, folder):
+                sent = bytes_from_vendors(folder)
+                whole = bytes_on_disk(folder / "sweep")
+                records = bytes_on_disk(folder / "sweep" / "records")
+            yield (
+                f"{trials:6} trials: sent {sent / 1e6:.1f} MB, whole folder {whole / 1e6:.1f} MB, "
+                f"records {records / 1e6:.1f} MB ({records / sent:.2f} of what was sent)"
+            )
+            yield Target(f"a whole folder of {trials:,} trials over what was sent", whole / sent, 1)
 
 
 def scale():
@@ -140,15 +127,28 @@ def scale():
     with servers(0, 0) as env:
         for trials in (5_000, 50_000):
             with run("http", trials, 32, env, "max_lag_ms=null") as (usage, folder):
-                stored_mb = sum(path.stat().st_size for path in folder.glob("sweep/records/*")) / 1e6
-                summary_s = measure(summary, folder).wall_s
+                stored_mb = bytes_on_disk(folder / "sweep" / "records") / 1e6
+                summary_s = median(measure(summary, folder).wall_s for _ in range(3))
             sizes = f"peak {usage.peak_mb:.0f} MB for {stored_mb:.0f} MB of records"
             yield f"{trials:6} trials: {usage.wall_s:.1f} s, {sizes}, summary in {summary_s:.1f} s"
+    yield Target("the time to load the summary of 50,000 trials in s", summary_s, 3)
+    yield Target("the peak memory of 50,000 trials in MB", usage.peak_mb, 500)
 
 
-if __name__ == "__main__":
-    sections = {section.__name__: section for section in (cpu, latency, wall, startup, scale)}
-    for name in sys.argv[1:] or sections:
+def main(names):
+    sections = {section.__name__: section for section in (cpu, latency, wall, startup, size, scale)}
+    if not set(names) <= set(sections):
+        sys.exit(f"The sections are: {', '.join(sections)}.")
+    missed = []
+    for name in names or sections:
         print(sections[name].__doc__, flush=True)
         for line in sections[name]():
             print(f"  {line}", flush=True)
+            if isinstance(line, Target) and line.missed:
+                missed.append(line)
+    if missed:
+        sys.exit("\n".join(["", *map(str, missed)]))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -94,6 +94,7 @@ def _write_cell(folder, writer, cell):
         tasks=tasks_text(tasks)[0],
         repeats=len(runs[0]),
         private=cell.private,
+        baseline=cell.vendor == "none",
     )
     for repeat, number in itertools.product(range(entry.repeats), range(len(tasks))):
         run = runs[number][repeat]

@@ -28,7 +28,10 @@ MAX_DEPTH = 2  # a base may have bases, but those may not
 _HEAD = struct.Struct("<IB")
 _POSITION = struct.Struct("<Q")
 _MAX_RATIO = 100  # beyond the first MAX_BYTES, one reading may unpack to this many times what it read
-_SETTINGS = zstandard.ZstdCompressionParameters(compression_level=3, window_log=27, write_checksum=True)
+# The window spans a whole block, and long-distance matching finds the copies within a reply of megabytes.
+_SETTINGS = zstandard.ZstdCompressionParameters(
+    compression_level=3, window_log=27, enable_ldm=True, write_checksum=True
+)
 
 
 class DamagedBlock(Exception):

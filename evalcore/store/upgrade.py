@@ -20,7 +20,9 @@ _LOST = "lost"  # the id of no call
 
 
 def is_baseline(cell: CellEntry) -> bool:
-    """Whether a cell's vendor can do nothing. Format 1 does not say, so there the plugin's name decides."""
+    """Whether a cell's vendor has no abilities. Format 1 does not say, so there the plugin's name decides."""
+    if cell.baseline is not None:
+        return cell.baseline
     return cell.config["vendor"].get("backend") == "none"
 
 

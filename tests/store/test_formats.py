@@ -14,7 +14,7 @@ import evalcore
 from evalcore.store.history import conversations
 from evalcore.store.reader import Records
 from evalcore.store.schema import FORMAT
-from tests.scenarios import records
+from tests.scenarios import QUICK, records
 from tests.store.write_fixture import FORMATS, model, pages, write_questions
 
 FINISHED = ["1-agent", "1-judges", *map(str, range(2, FORMAT + 1))]
@@ -58,7 +58,8 @@ def test_every_prompt_is_rebuilt_as_the_model_received_it(name):
 
 @pytest.mark.parametrize("name", FINISHED)
 def test_a_finished_folder_resumes_with_no_call(cli, name, exa, openai):
-    assert cli("resume", copy(name), "trust=true").code == 0
+    trust = [] if name.startswith("1") else ["trust=true"]
+    assert cli("resume", copy(name), *trust).code == 0
     assert (exa.requests, openai.requests) == ([], [])
 
 
@@ -96,6 +97,13 @@ def test_a_format_1_folder_is_extended_and_its_records_stay_as_they_were(cli, ex
 def test_a_baseline_is_known_in_every_format(name):
     cells = evalcore.load(copy(name)).cells
     assert {cell.label: cell.is_baseline for cell in cells} == {"exa_auto": False, "none": True}
+
+
+def test_a_new_folders_baseline_is_any_vendor_with_no_abilities(questions):
+    Path("plugins").mkdir()
+    Path("plugins/idle.py").write_text("from evalcore import Backend\nclass Idle(Backend):\n    pass\n")
+    (cell,) = evalcore.run([*questions(1), *QUICK, "vendor=idle"]).cells
+    assert cell.is_baseline
 
 
 def test_a_format_1_position_counts_in_the_order_of_the_attempt_that_wrote_it():

@@ -12,9 +12,10 @@ from evalcore.store.reader import Records
 from evalcore.store.shown import show_hits
 from evalcore.store.writer import Writer
 
+texts = st.lists(st.sampled_from(["a", " ", '"', "\\", "\n", "\r", "\0", "é", "\u2028", "😀"])).map("".join)
 values = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | texts,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3),
     max_leaves=5,
 )
 tries = st.builds(
@@ -22,9 +23,9 @@ tries = st.builds(
     started_at=st.floats(0, 2e9),
     latency_ms=st.floats(0, 1e6),
     status=st.none() | st.integers(200, 599),
-    request_id=st.text(),
+    request_id=texts,
     fault=...,
-    error=st.text(),
+    error=texts,
     possibly_billed=st.booleans(),
     possible_cost_usd=st.none() | st.floats(0, 1),
 )
@@ -32,16 +33,14 @@ call_fields = st.fixed_dictionaries(
     {
         "kind": st.sampled_from(["search", "chat"]),
         "verdict": st.none() | st.just("verdict"),
-        "raw": st.none() | st.text(),
-        "shown": st.text(),
-        "error": st.text(),
+        "raw": st.none() | texts,
+        "shown": texts,
+        "error": texts,
         "cost_usd": st.none() | st.floats(0, 1),
         "usage": st.none() | st.just(Usage(input_tokens=3, output_tokens=2, cached_tokens=1)),
-        "hits": st.lists(st.builds(Hit, url=st.text(), title=st.text(), text=st.text()), max_size=2),
-        "message": st.none() | st.dictionaries(st.text(), values, max_size=2),
-        "sent": st.lists(
-            st.builds(SentRequest, method=st.just("POST"), url=st.text(), body=values), max_size=1
-        ),
+        "hits": st.lists(st.builds(Hit, url=texts, title=texts, text=texts), max_size=2),
+        "message": st.none() | st.dictionaries(texts, values, max_size=2),
+        "sent": st.lists(st.builds(SentRequest, method=st.just("POST"), url=texts, body=values), max_size=1),
         "tries": st.lists(tries, max_size=2),
     }
 )

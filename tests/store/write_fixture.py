@@ -46,8 +46,8 @@ def write_questions():
 
 def main():
     command = (
-        "dataset=file dataset.path=questions.jsonl vendor=exa,none vendor.rps=null solver=agent "
-        "model.client=http judge=exact,simpleqa judge.model.client=http backoff_s=0.01 concurrency=1 out=sweep"
+        "dataset=file dataset.path=questions.jsonl vendor=exa,none vendor.rps=null solver=agent out=sweep "
+        "model.client=http judge=exact,simpleqa judge.model.client=http backoff_s=0.01 concurrency=1"
     )
     with tempfile.TemporaryDirectory() as place, contextlib.chdir(place), OpenAI() as openai, Exa() as exa:
         os.environ.update(openai.env() | exa.env())
