@@ -7,8 +7,10 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1_000
 MAX_CELL_CHARS = 1_000_000
 MAX_DEPTH = 50
-# A value takes some 100 bytes to hold, and a compressed file can store millions in no room at all.
-# Real data needs about a byte for each, so a larger file may have more.
+# A compressed file can hold gigabytes in no room at all, which real data never does. So a small file may
+# unpack only to these, and a larger one to more in proportion. A value takes some 100 bytes to hold.
+MAX_UNPACKED_BYTES = 64 * 2**20
+MAX_UNPACKED_BYTES_PER_BYTE = 200
 MAX_VALUES = 4_000_000
 MAX_VALUES_PER_BYTE = 2
 
@@ -23,8 +25,21 @@ def check_columns(columns: int, where: object) -> None:
         raise Refusal(f"{where} has more than {MAX_COLUMNS:,} columns, which is the limit. Remove some.")
 
 
-def check_unpacked(size: int, where: object) -> None:
-    if size > MAX_BYTES:
+def unpacked_limit(file_bytes: int) -> int:
+    return min(MAX_BYTES, max(MAX_UNPACKED_BYTES, MAX_UNPACKED_BYTES_PER_BYTE * file_bytes))
+
+
+def check_unpacked(size: int, file_bytes: int, where: object) -> None:
+    limit = unpacked_limit(file_bytes)
+    if size > limit:
+        raise Refusal(
+            f"{where}, unpacked, holds more than {limit // 2**20} MB, which is the limit for a file of its "
+            "size. Use a part of it."
+        )
+
+
+def check_text(characters: int, where: object) -> None:
+    if characters > MAX_BYTES:
         raise too_large(f"{where}, unpacked,")
 
 

@@ -44,10 +44,10 @@ class Table:
             if cells:
                 rows.append(Row(place, cells))
             characters += sum(map(len, cells.values()))
-            limits.check_unpacked(characters, source)
+            limits.check_text(characters, source)
             limits.check_columns(len(columns), source)
         limits.check_rows(len(rows), source)
-        limits.check_unpacked(_characters_in_long_names(columns) * len(rows), source)
+        limits.check_text(_characters_in_long_names(columns) * len(rows), source)
         return cls(source, list(columns), rows)
 
     def where(self, row: Row) -> str:

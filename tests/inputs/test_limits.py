@@ -9,6 +9,7 @@ import pytest
 
 from evalcore import Refusal
 from evalcore.inputs import limits
+from evalcore.inputs.formats import parquet
 
 ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 45))
 TOO_MUCH = {
@@ -132,8 +133,15 @@ def test_parquet_is_refused_before_it_is_unpacked(load, small_limits, monkeypatc
     write(20)
     assert LONG in str(load("q.parquet")[0].metadata)
     write(200)
-    monkeypatch.setattr(pyarrow.parquet.ParquetFile, "read", lambda *_: pytest.fail("It was unpacked."))
+    monkeypatch.setattr(parquet, "_records", lambda *_: pytest.fail("It was unpacked."))
     with pytest.raises(Refusal, match="unpacked"):
+        load("q.parquet")
+
+
+def test_a_tiny_file_may_unpack_to_less_than_a_large_one(load):
+    shared = pyarrow.DictionaryArray.from_arrays([0] * 7000, [LONG])
+    pyarrow.parquet.write_table(pyarrow.table({"question": shared}), "q.parquet", store_schema=False)
+    with pytest.raises(Refusal, match="more than 64 MB, which is the limit for a file of its size"):
         load("q.parquet")
 
 

@@ -66,7 +66,7 @@ def _check_gzip_size(packed: bytes, path: Path) -> None:
         while piece := file.read(2**20):
             size += len(piece)
             values += len(piece) - len(piece.translate(None, delete=_SEPARATORS))
-            limits.check_unpacked(size, path)
+            limits.check_unpacked(size, len(packed), path)
             limits.check_values(values, len(packed), path)
 
 

@@ -27,14 +27,14 @@ def check_unpacked_size(data: bytes, source: str) -> None:
     for group in range(footer.num_row_groups):
         chunks += [_Chunk(data, footer, group, column) for column in range(footer.num_columns)]
     limits.check_values(sum(chunk.values for chunk in chunks), len(data), source)
-    limits.check_unpacked(sum(chunk.encoded_bytes for chunk in chunks), source)
-    if sum(chunk.most_bytes() for chunk in chunks) <= limits.MAX_BYTES:
+    limits.check_unpacked(sum(chunk.encoded_bytes for chunk in chunks), len(data), source)
+    if sum(chunk.most_bytes() for chunk in chunks) <= limits.unpacked_limit(len(data)):
         return
     size = 0
     for chunk in chunks:
         for part in chunk.sizes(source):
             size += part
-            limits.check_unpacked(size, source)
+            limits.check_unpacked(size, len(data), source)
 
 
 class _Chunk:

@@ -66,7 +66,7 @@ class Workbook:
             values += len(cells)
             characters += sum(map(len, cells))
             limits.check_values(values, self._file_bytes, self._source)
-            limits.check_unpacked(characters, self._source)
+            limits.check_unpacked(characters, self._file_bytes, self._source)
             if any(map(str.strip, cells)):
                 yield Line(number, cells)
 
@@ -150,7 +150,7 @@ class _PlainTreeBuilder(TreeBuilder):
 def _opened(data: bytes, source: str) -> zipfile.ZipFile:
     archive = zipfile.ZipFile(io.BytesIO(data))
     members = archive.infolist()
-    limits.check_unpacked(sum(member.file_size for member in members), source)
+    limits.check_unpacked(sum(member.file_size for member in members), len(data), source)
     # Only with these does `zipfile` stop at the size that a member states.
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
         raise ValueError("no spreadsheet compresses in this way")
