@@ -123,7 +123,7 @@ def test_a_tickets_own_budget_holds_and_a_leading_query_is_counted(vendors, open
     catalog = json.loads(tickets.read_text())
     catalog["items"][0]["max_searches"] = 2
     tickets.write_text(json.dumps(catalog))
-    vendors["exa"].search = lambda query: []
+    vendors["exa"].search = lambda query: [PAGES["sorting"]]
     query = {"query": "OPT_NEXT_CURSOR"}
     openai.reply = lambda messages, tools: calls(("web_search", query)) if tools else "pass"
 

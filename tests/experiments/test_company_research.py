@@ -138,7 +138,7 @@ def test_a_private_list_of_companies_stays_out_of_reports_and_exports(linkup, cl
 
 
 class Claude(Emulator):
-    """Anthropic's Messages API. It searches, says nothing, and gives a profile when it is reminded."""
+    """Anthropic's Messages API. It searches, forgets the profile, and gives it when reminded."""
 
     def env(self):
         return {"ANTHROPIC_API_BASE": self.url, "ANTHROPIC_API_KEY": "sk-ant-0123456789"}
@@ -157,7 +157,7 @@ class Claude(Emulator):
                 {"type": "tool_use", "id": "toolu_1", "name": "web_search", "input": {"query": "Acme"}}
             ]
         else:
-            content = [{"type": "text", "text": profile}] if "cannot be used" in sent else []
+            content = [{"type": "text", "text": profile if "cannot be used" in sent else "I have searched."}]
         reply = {"id": "m1", "type": "message", "role": "assistant", "model": request.json["model"]}
         stop_reason = "end_turn" if "tool_result" in sent else "tool_use"
         usage = {"input_tokens": 1000, "output_tokens": 100}
