@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import httpx
@@ -34,8 +35,12 @@ def record_request(exchange: Exchange, trace: TryTrace) -> None:
     if isinstance(body, dict):
         left_out = (*_CONVERSATION_FIELDS, "extra_headers")
         options = _redacted({name: value for name, value in body.items() if name not in left_out})
-    url = httpx.URL(exchange.url).copy_with(userinfo=b"").copy_remove_param("key")
-    trace.sent.append(SentRequest(method="POST", url=redact(str(url)), body=options))
+    trace.sent.append(SentRequest(method="POST", url=redact(_without_secrets(exchange.url)), body=options))
+
+
+@lru_cache(maxsize=64)  # parsing a URL is slow
+def _without_secrets(url: str) -> str:
+    return str(httpx.URL(url).copy_with(userinfo=b"").copy_remove_param("key"))
 
 
 def read_response(model: Model, response: Any, exchange: Exchange, trace: TryTrace) -> Completion:

@@ -15,7 +15,7 @@ _INPUT = "input_cost_per_token"
 _OUTPUT = "output_cost_per_token"
 _CACHED = "cache_read_input_token_cost"
 _CACHE_WRITE = "cache_creation_input_token_cost"
-_SIZE_TIER = re.compile(rf"{_INPUT}_above_(\d+)k_tokens")
+_SIZE_TIER = re.compile(rf"{_INPUT}_above_(\d+)k_tokens\b")
 _STANDARD_TIERS = ("auto", "default", "standard", "standard_only", "on_demand", "scale")
 _CLAUDE_WRITE_FACTOR = 1.25  # of the input price, for a Claude model that is not on the list
 
@@ -129,10 +129,9 @@ def _list_price(entry: Entry, input_tokens: int, tier: str | None) -> TokenPrice
 def _size_suffix(entry: Entry, input_tokens: int) -> str:
     """How the names of the prices end, for the largest size that this request is above."""
     passed = []
-    for name in entry:
-        match = _SIZE_TIER.fullmatch(name)
-        if match and input_tokens > 1000 * int(match[1]):
-            passed.append(int(match[1]))
+    for thousands in _SIZE_TIER.findall(" ".join(entry)):
+        if input_tokens > 1000 * int(thousands):
+            passed.append(int(thousands))
     return f"_above_{max(passed)}k_tokens" if passed else ""
 
 

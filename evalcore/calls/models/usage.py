@@ -125,6 +125,6 @@ def _count(usage: Mapping[str, Any], *paths: str) -> int:
 
 def _number(usage: Mapping[str, Any], path: str) -> float | None:
     value = lookup(usage, path)
-    if isinstance(value, bool) or not isinstance(value, int | float):
+    if type(value) not in (int, float):
         return None
-    return value if 0 <= value < 1e15 else None
+    return float(value) if 0 <= value < 1e15 else None
