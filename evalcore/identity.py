@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 from evalcore.records import Task
@@ -19,10 +20,11 @@ def file_digest(path: Path) -> str:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     names = sorted(file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
-    return digest([(name, file_digest(path / name)) for name in names if "/." not in f"/{name}"])
+    visible = [name for name in names if not any(part.startswith(".") for part in name.split("/"))]
+    return digest([(name, file_digest(path / name)) for name in visible])
 
 
-def trial_key(setup: str, budget: dict[str, int | None], task: Task, repeat: int) -> str:
+def trial_key(setup: str, budget: Mapping[str, object], task: Task, repeat: int) -> str:
     """`setup` stands for the vendor, the model and the solver; `budget` is the one in force."""
     return digest(setup, budget, task.id, task.question, task.inputs, repeat)
 

@@ -10,9 +10,9 @@ from rich.table import Column, Table
 
 from evalcore.cli import console
 from evalcore.plan.checks import missing_keys
+from evalcore.plan.estimate import Cost
 from evalcore.plan.planning import Plan
 from evalcore.results.variance import variance_parts
-from evalcore.resume.cost import Cost
 from evalcore.resume.jobs import Job, services_needed
 from evalcore.resume.remaining import RemainingWork
 from evalcore.stats.power import detectable_gap
@@ -24,16 +24,16 @@ if TYPE_CHECKING:
 _USUAL_VARIANCE = 0.25  # of two vendors that disagree on one task in four
 
 
-def print_plan_summary(ready: RemainingWork, pilot: "Sweep | None") -> None:
+def print_plan_summary(work: RemainingWork, pilot: "Sweep | None") -> None:
     out = console.out()
-    out.print(_table(ready))
-    for line in (*_money(ready, pilot), *_time(ready), *_power(ready.plan, pilot), *_keys(ready)):
+    out.print(_table(work))
+    for line in (*_money(work, pilot), *_time(work), *_power(work.plan, pilot), *_api_keys(work)):
         out.print(printable(line), soft_wrap=True)
 
 
-def _table(ready: RemainingWork) -> Table:
+def _table(work: RemainingWork) -> Table:
     jobs: defaultdict[str, list[Job]] = defaultdict(list)
-    for job in ready.jobs:
+    for job in work.jobs:
         jobs[job.cell.entry.id].append(job)
     numbers = [Column(name, justify="right") for name in ("Tasks", "Trials", "To do", "Estimated cost")]
     table = Table(
@@ -44,37 +44,44 @@ def _table(ready: RemainingWork) -> Table:
         pad_edge=False,
         show_edge=False,
     )
-    for cell in ready.plan.cells:
-        entry, own = cell.entry, jobs[cell.entry.id]
-        counts = (f"{count:,}" for count in (len(cell.tasks), len(cell.tasks) * entry.repeats, len(own)))
-        source = "real costs" if entry.id in ready.estimator.measured else "list prices"
-        table.add_row(printable(entry.label), *counts, _range(ready.estimator.total(own)), source)
+    for cell in work.plan.cells:
+        entry = cell.entry
+        own = jobs[entry.id]
+        counts = [f"{len(cell.tasks):,}", f"{len(cell.tasks) * entry.repeats:,}", f"{len(own):,}"]
+        source = "real costs" if entry.id in work.estimator.measured else "list prices"
+        table.add_row(printable(entry.label), *counts, _range(work.estimator.total(own)), source)
     return table
 
 
 def _range(cost: Cost) -> str:
-    known = " to ".join(dict.fromkeys(map(dollars, (cost.low, cost.high))))
-    return (f"{known} + unknown" if cost.high else "unknown") if cost.unpriced else known
+    known = dollars(cost.low)
+    if dollars(cost.high) != known:
+        known += f" to {dollars(cost.high)}"
+    if not cost.unpriced:
+        return known
+    return f"{known} + unknown" if cost.high else "unknown"
 
 
-def _money(ready: RemainingWork, pilot: "Sweep | None") -> Iterator[str]:
-    yield f"{plural(len(ready.plan.cells), 'cell')}, {plural(len(ready.jobs), 'trial')} to do."
-    yield from ready.money() or ["It costs nothing."]
-    if problem := ready.over_ceiling():
+def _money(work: RemainingWork, pilot: "Sweep | None") -> Iterator[str]:
+    yield f"{plural(len(work.plan.cells), 'cell')}, {plural(len(work.jobs), 'trial')} to do."
+    yield from work.money() or ["It costs nothing."]
+    problem = work.over_ceiling()
+    if problem:
         yield problem
-    if pilot and not ready.estimator.measured:
+    if pilot and not work.estimator.measured:
         yield "The pilot has none of these cells, so its costs are not used."
 
 
-def _time(ready: RemainingWork) -> Iterator[str]:
-    if seconds := ready.estimator.seconds_at_limit(ready.jobs):
+def _time(work: RemainingWork) -> Iterator[str]:
+    seconds = work.estimator.seconds_at_limit(work.jobs)
+    if seconds:
         yield f"At the vendors' rate limits it takes at least {duration(seconds)}."
 
 
 def _power(plan: Plan, pilot: "Sweep | None") -> Iterator[str]:
-    rivals = Counter(tuple(v for axis, v in c.entry.variants.items() if axis != "vendor") for c in plan.cells)
-    pairs = max(1, comb(max(rivals.values()), 2))
-    tasks, repeats = min(len(cell.tasks) for cell in plan.cells), plan.settings.repeats
+    pairs = _vendor_pairs(plan)
+    tasks = min(len(cell.tasks) for cell in plan.cells)
+    repeats = plan.settings.repeats
     parts = variance_parts(pilot) if pilot else None
     between, within = parts or (_USUAL_VARIANCE, None)
 
@@ -89,12 +96,28 @@ def _power(plan: Plan, pilot: "Sweep | None") -> Iterator[str]:
     if within is None:
         yield "Give --pilot a small sweep of two vendors with repeats=2 to learn what more repeats would add."
         return
-    wider, deeper = gap(2 * tasks, repeats), gap(tasks, 2 * repeats)
-    advice = "More tasks are the better buy" if wider < 0.95 * deeper else "More repeats do about as well"
-    yield f"{advice}: twice the tasks would detect {wider:.1f} points, and twice the repeats {deeper:.1f}."
+    with_more_tasks = gap(2 * tasks, repeats)
+    with_more_repeats = gap(tasks, 2 * repeats)
+    advice = "More repeats do about as well"
+    if with_more_tasks < 0.95 * with_more_repeats:
+        advice = "More tasks are the better buy"
+    yield (
+        f"{advice}: twice the tasks would detect {with_more_tasks:.1f} points, "
+        f"and twice the repeats {with_more_repeats:.1f}."
+    )
 
 
-def _keys(ready: RemainingWork) -> Iterator[str]:
-    if missing := missing_keys(services_needed(ready.rounds)):
+def _vendor_pairs(plan: Plan) -> int:
+    """How many comparisons are made in the largest group of cells that differ only in their vendor."""
+    group_sizes: Counter[tuple[str, ...]] = Counter()
+    for cell in plan.cells:
+        others = tuple(variant for axis, variant in cell.entry.variants.items() if axis != "vendor")
+        group_sizes[others] += 1
+    return max(1, comb(max(group_sizes.values()), 2))
+
+
+def _api_keys(work: RemainingWork) -> Iterator[str]:
+    missing = missing_keys(services_needed(work.rounds))
+    if missing:
         yield "These keys are not set:"
         yield from (f"  {line}" for line in missing)

@@ -1,5 +1,6 @@
 """From the drafts in a folder to a file's rows: no near-duplicates, and the same number from each vendor."""
 
+import itertools
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,47 +13,61 @@ from evalcore.store.reader import Records
 
 Row = dict[str, str]
 
+# The share of their words that two questions must have in common to count as one.
+_ALIKE_WITH_THE_SAME_ANSWER = 0.5
+_ALIKE_WITH_ANOTHER_ANSWER = 0.85
+
 
 @dataclass
 class Harvest:
     rows: list[Row] = field(default_factory=list)
     pages: int = 0
     dropped: Counter[str] = field(default_factory=Counter)  # by reason
-    barren: list[str] = field(default_factory=list)  # vendors that gave nothing, and so hold nobody back
+    empty_vendors: list[str] = field(default_factory=list)  # they gave nothing, and so hold nobody back
 
 
-class _Gist(NamedTuple):
+class _Words(NamedTuple):
     question: frozenset[str]
     answer: list[str]
 
-    def resembles(self, other: "_Gist") -> bool:
+    def resemble(self, other: "_Words") -> bool:
         shared = len(self.question & other.question) / len(self.question | other.question)
-        return shared >= (0.5 if self.answer == other.answer else 0.85)
+        if self.answer == other.answer:
+            return shared >= _ALIKE_WITH_THE_SAME_ANSWER
+        return shared >= _ALIKE_WITH_ANOTHER_ANSWER
 
 
-def harvest(records: Records, cells: Sequence[Cell], count: int) -> Harvest:
+def make_harvest(records: Records, cells: Sequence[Cell], count: int) -> Harvest:
     result = Harvest()
-    drafts = {cell.entry.label: list(_passed(records, cell, result)) for cell in cells}
-    result.barren = [label for label, rows in drafts.items() if not rows]
-    queues = [iter(rows) for rows in drafts.values() if rows]
-    gists: list[_Gist] = []
+    queues = []
+    for cell in cells:
+        rows = list(_passed(records, cell, result))
+        if rows:
+            queues.append(iter(rows))
+        else:
+            result.empty_vendors.append(cell.entry.label)
+
     # Vendors take turns until one runs dry. Questions from a vendor's own hits favour it.
-    while queues and len(result.rows) < count:
-        row = _next_new(queues[len(result.rows) % len(queues)], gists, result)
+    kept: list[_Words] = []
+    for queue in itertools.islice(itertools.cycle(queues), count):
+        row = _next_new(queue, kept, result)
         if row is None:
             break
         result.rows.append(row)
-    spare = "more than you asked for" if len(result.rows) == count else "left out to keep the vendors even"
-    result.dropped[spare] = sum(1 for queue in queues for _ in queue)
-    result.dropped = +result.dropped
+
+    spare = len(list(itertools.chain(*queues)))
+    if spare and len(result.rows) == count:
+        result.dropped["more than you asked for"] = spare
+    elif spare:
+        result.dropped["left out to keep the vendors even"] = spare
     return result
 
 
-def _next_new(queue: Iterator[Row], gists: list[_Gist], result: Harvest) -> Row | None:
+def _next_new(queue: Iterator[Row], kept: list[_Words], result: Harvest) -> Row | None:
     for row in queue:
-        gist = _Gist(frozenset(words(row["question"])), words(row["answer"]))
-        if not any(map(gist.resembles, gists)):
-            gists.append(gist)
+        new = _Words(frozenset(words(row["question"])), words(row["answer"]))
+        if not any(new.resemble(earlier) for earlier in kept):
+            kept.append(new)
             return row
         result.dropped["a near-duplicate of another question"] += 1
     return None

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import ceil
 from pathlib import Path
 
@@ -14,16 +14,16 @@ from evalcore.engine.launch import claimed, execute
 from evalcore.engine.progress import RunProgress
 from evalcore.engine.scheduler import RunResult
 from evalcore.errors import Refusal
-from evalcore.generate.harvest import Harvest, harvest
+from evalcore.generate.harvest import Harvest, make_harvest
 from evalcore.identity import digest, file_digest
 from evalcore.plan.cells import Cell
 from evalcore.plan.planning import Plan, make_plan
-from evalcore.store.manifest import MANIFEST, read_manifest
-from evalcore.store.paths import replace_file
+from evalcore.store.manifest import has_manifest, read_manifest
+from evalcore.store.paths import inside, replace_file
 from evalcore.store.reader import Records
 from evalcore.store.tasks import read_tasks
 
-_NOT_HERE = ("dataset", "solver", "judge", "experiment", "limit", "start", "end", "ids", "repeats")
+_SET_BY_GENERATE = ("dataset", "solver", "judge", "experiment", "limit", "start", "end", "ids", "repeats")
 _ABILITY = {"topics": "search", "urls": "fetch"}
 _HOPELESS_AFTER = 10  # tasks in a row that add no question
 
@@ -38,42 +38,49 @@ class Drafting:
     source: Sequence[str] | Path
     overrides: Sequence[str]
 
-    result: Harvest = field(default_factory=Harvest)
-    ending: RunResult = field(default_factory=RunResult)
+    harvest: Harvest = field(default_factory=Harvest)
+    result: RunResult = field(default_factory=RunResult)
     unfinished: bool = False
     spent_usd: float = 0
     unpriced: bool = False
+    warned: set[str] = field(default_factory=set)  # shared by the rounds' plans, so that each warns once
 
     def run(self, show: Callable[[RunProgress], None]) -> Path:
         """Draft, and return the folder of records. The file is written however a round ends."""
         self._check_command()
         plan = self._plan(1)
         self._check_plan(plan)
-        done, end = 0, self._first_end(plan)
+        done = 0
+        end = self._first_end(plan)
         while True:
-            before, plan = len(self.result.rows), self._plan(end)
-            try:
-                self._round(plan, show)
-            except Refusal as refusal:
-                if not self.result.pages:  # nothing has been spent
-                    raise
-                self.ending, self.unfinished = RunResult(problems=[str(refusal)]), True
-            kept, stopped = len(self.result.rows), self.unfinished or self.ending.interrupted
-            hopeless = kept <= before and end - done >= _HOPELESS_AFTER
-            if stopped or hopeless or kept >= self.count or len(plan.cells[0].tasks) < end:
+            kept_before = len(self.harvest.rows)
+            plan = self._plan(end)
+            self._try_round(plan, show)
+            kept = len(self.harvest.rows)
+
+            is_stopped = self.unfinished or self.result.interrupted
+            is_hopeless = kept <= kept_before and end - done >= _HOPELESS_AFTER
+            has_no_more_tasks = len(plan.cells[0].tasks) < end
+            if kept >= self.count or is_stopped or is_hopeless or has_no_more_tasks:
                 return _folder(plan)
-            at_this_rate = ceil(end * (self.count - kept) / kept) if kept > before else end
-            done, end = end, end + min(end, at_this_rate)
+
+            more = end  # a round at most doubles the sweep
+            if kept > kept_before:
+                needed_at_this_rate = ceil(end * (self.count - kept) / kept)
+                more = min(more, needed_at_this_rate)
+            done = end
+            end += more
 
     def _first_end(self, plan: Plan) -> int:
         """As many tasks as would do if every draft passed, or as an earlier run had come to."""
-        pages = getattr(plan.cells[0].solver, "pages", 1) if self.kind == "topics" else 1
+        pages_a_task = getattr(plan.cells[0].solver, "pages", 1) if self.kind == "topics" else 1
+        end = ceil(self.count / len(plan.cells) / pages_a_task)
         folder = _folder(plan)
-        earlier = read_manifest(folder).cells if (folder / MANIFEST).exists() else ()
-        reached = [
-            len(read_tasks(folder, cell.tasks)) for cell in earlier if cell.names["dataset"] == "pages"
-        ]
-        return max([ceil(self.count / len(plan.cells) / pages), *reached])
+        if has_manifest(folder):
+            for cell in read_manifest(folder).cells:
+                if cell.names["dataset"] == "pages":
+                    end = max(end, len(read_tasks(folder, cell.tasks)))
+        return end
 
     def _plan(self, end: int) -> Plan:
         if isinstance(self.source, Path):
@@ -85,22 +92,24 @@ class Drafting:
         out = f"out=outputs/drafts-{name}-{digest(self.file.absolute(), source)[:6]}"
         vendor = ["vendor=none"] if self.kind == "documents" else []
         dataset = ["dataset=pages", f"dataset.{self.kind}={source}", f"end={end}"]
-        return make_plan([out, *self.overrides, *vendor, *dataset])
+        return replace(make_plan([out, *self.overrides, *vendor, *dataset]), warned=self.warned)
 
     def _check_command(self) -> None:
         if self.file.suffix.lower() != ".jsonl":
             raise Refusal(f"The questions are written as JSON Lines, and '{self.file}' must end in .jsonl.")
-        for key in (text.partition("=")[0].lstrip("+~") for text in self.overrides):
-            if key in _NOT_HERE:
+        for text in self.overrides:
+            option = text.partition("=")[0].lstrip("+~")
+            if option in _SET_BY_GENERATE:
                 raise Refusal(
-                    f"`generate` sets '{key}' itself. Say how many questions you want with --count."
+                    f"`generate` sets '{option}' itself. Say how many questions you want with --count."
                 )
-            if key == "vendor" and self.kind == "documents":
+            if option == "vendor" and self.kind == "documents":
                 raise Refusal("Documents are read from the folder, with no vendor. Leave out vendor=.")
 
     def _check_plan(self, plan: Plan) -> None:
+        ability = _ABILITY.get(self.kind)
         for cell in plan.cells:
-            if (ability := _ABILITY.get(self.kind)) and not _may(cell, ability):
+            if ability and not _may(cell, ability):
                 raise Refusal(
                     f"Drafting from {self.kind} needs to {ability}, which the vendor '{cell.backend.name}' "
                     f"cannot under budget={cell.budget.name}. Choose another."
@@ -110,26 +119,36 @@ class Drafting:
         if self.file.exists() and not self._is_ours(plan):
             raise Refusal(f"{self.file} exists, and is not as this command left it. Choose another name.")
 
+    def _try_round(self, plan: Plan, show: Callable[[RunProgress], None]) -> None:
+        try:
+            self._round(plan, show)
+        except Refusal as refusal:
+            if not self.harvest.pages:  # nothing has been spent
+                raise
+            self.result = RunResult(problems=[str(refusal)])
+            self.unfinished = True
+
     def _round(self, plan: Plan, show: Callable[[RunProgress], None]) -> None:
-        with claimed(plan) as ready:
+        with claimed(plan) as run:
             try:
-                self.ending = execute(ready, show)
+                self.result = execute(run, show)
             except KeyboardInterrupt:
-                self.ending = RunResult(interrupted=True)
-            records, cells = Records(_folder(plan)), ready.plan.cells
-            self.result = harvest(records, cells, self.count)
+                self.result = RunResult(interrupted=True)
+            records = Records(_folder(plan))
+            cells = run.plan.cells
+            self.harvest = make_harvest(records, cells, self.count)
             slots = (slot for cell in cells for slot in records.slots(cell.entry, cell.tasks))
             self.unfinished = not all(slot.finished for slot in slots)
             self.spent_usd = records.spent_usd()
             self.unpriced = any(call.cost_usd is None for call in records.calls.values())
-            if self.result.rows:
+            if self.harvest.rows:
                 self._write(plan)
 
     def _write(self, plan: Plan) -> None:
         kept = f"The drafts are kept in {_folder(plan)}"
         if self.file.exists() and not self._is_ours(plan):
             raise Refusal(f"{self.file} was changed meanwhile. {kept}: move the file, and run this again.")
-        text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in self.result.rows)
+        text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in self.harvest.rows)
         try:
             with _receipts(plan).open("a", encoding="utf-8") as receipts:
                 receipts.write(hashlib.sha256(text.encode()).hexdigest() + "\n")
@@ -154,4 +173,5 @@ def _folder(plan: Plan) -> Path:
 
 
 def _receipts(plan: Plan) -> Path:
-    return _folder(plan) / "written.sha256"
+    """Holds a digest of each version of the file that was written."""
+    return inside(_folder(plan), "written.sha256")

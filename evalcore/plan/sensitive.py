@@ -118,12 +118,14 @@ def _is_known_plugin(group: StoredGroup, option: str, value: object) -> bool:
 
 
 def _is_sensitive(option: str, value: object) -> bool:
-    if not isinstance(value, str | list) or _HARMLESS.fullmatch(option):
+    if not isinstance(value, str | list):
         return False
+    text = json.dumps(value)
+    if _HARMLESS.fullmatch(option):
+        return "://" in text  # litellm takes a URL in some models' names
     request_field = _REQUEST_FIELD.fullmatch(option)
     if not request_field:
         return True
-    text = json.dumps(value)
     has_fields = isinstance(value, list) and any(isinstance(item, dict) for item in value)
     return bool(
         has_fields or _SENSITIVE_FIELD.search(request_field["field"]) or _ADDRESS_OR_PATH.search(text)

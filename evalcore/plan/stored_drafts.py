@@ -17,7 +17,7 @@ from evalcore.contracts.options import lookup
 from evalcore.errors import Refusal
 from evalcore.plan.cells import Cell
 from evalcore.store.hidden import Secrets, is_hidden, reveal, without_passwords
-from evalcore.store.manifest import CellEntry, JudgeEntry, Manifest, read_manifest
+from evalcore.store.manifest import AXES, CellEntry, JudgeEntry, Manifest, damaged, read_manifest
 
 _HANDED_OVER = "EVALCORE_WORKER_URLS"
 
@@ -43,6 +43,17 @@ def stored_drafts(folder: Path, presets: Presets) -> StoredDrafts:
             else:
                 drafts.retired.append(draft)
     return drafts
+
+
+def check_resumable(manifest: Manifest, folder: Path) -> None:
+    if not manifest.cells or not all(_is_whole(cell) for cell in manifest.cells):
+        raise damaged(folder)
+
+
+def _is_whole(cell: CellEntry) -> bool:
+    has_every_axis = set(cell.config) == set(cell.options) == set(cell.names) == set(AXES)
+    has_named_judges = all(isinstance(judge.config.get("name"), str) for judge in cell.judges)
+    return has_every_axis and has_named_judges and any(judge.active for judge in cell.judges)
 
 
 def stored_config(manifest: Manifest, cell: CellEntry, judge: JudgeEntry, presets: Presets) -> dict[str, Any]:

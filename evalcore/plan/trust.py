@@ -17,6 +17,7 @@ from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal
 from evalcore.identity import digest
 from evalcore.plan.sensitive import StoredGroup, groups_of, sensitive_options
+from evalcore.plan.stored_drafts import check_resumable
 from evalcore.store.manifest import Manifest, read_manifest
 from evalcore.text import printable
 
@@ -28,6 +29,7 @@ log = logging.getLogger("evalcore")
 def check_trust(folder: Path, presets: Presets, *, trusted: bool, own_drafts: Sequence[Draft] = ()) -> None:
     """Return only if the folder's config may be used. What `own_drafts` name counts as the user's own."""
     manifest = read_manifest(folder)
+    check_resumable(manifest, folder)
     lines = _unknown_names(folder, manifest, presets, own_drafts)
     if not lines:
         return

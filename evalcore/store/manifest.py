@@ -114,9 +114,13 @@ def read_manifest(folder: Path, *, with_passwords: bool = False) -> Manifest:
     except OSError as error:
         raise Refusal(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from error
     except (ValueError, KeyError, TypeError, RecursionError) as error:
-        raise Refusal(
-            f"{path} is damaged. Restore it, or remove it and run the first command again."
-        ) from error
+        raise damaged(folder) from error
+
+
+def damaged(folder: Path) -> Refusal:
+    return Refusal(
+        f"{folder / MANIFEST} is damaged. Restore it, or remove it and run the first command again."
+    )
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

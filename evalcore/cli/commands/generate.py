@@ -22,7 +22,7 @@ log = logging.getLogger("evalcore")
 def command(
     file: Annotated[Path, typer.Argument(help="The .jsonl file to write.")],
     overrides: Annotated[
-        list[str] | None, typer.Argument(help="Such as vendor=exa,tavily model=gpt-4.1 max_cost_usd=5.")
+        list[str] | None, typer.Argument(help="Such as vendor=exa,tavily max_cost_usd=5.")
     ] = None,
     topic: Annotated[
         list[str] | None,
@@ -45,41 +45,48 @@ def command(
     given = [(kind, source) for kind, source in sources.items() if source]
     if len(given) != 1:
         raise Refusal("Say what to draft from with one of --topic TEXT, --urls FILE and --documents DIR.")
-    drafting = Drafting(file, count, *given[0], overrides or [])
+    kind, source = given[0]
+    drafting = Drafting(file, count, kind, source, overrides or [])
     with Progress() as progress:
         folder = drafting.run(progress.show)
-    out().print(printable("\n".join(_account(drafting, folder))), soft_wrap=True)
+    out().print(printable("\n".join(_summary(drafting, folder))), soft_wrap=True)
     for warning in _warnings(drafting):
         log.warning(warning)
-    if drafting.ending.interrupted:
+    if drafting.result.interrupted:
         raise typer.Exit(130)
-    if drafting.unfinished or not drafting.result.rows:
+    if drafting.unfinished or not drafting.harvest.rows:
         raise typer.Exit(1)
 
 
-def _account(drafting: "Drafting", folder: Path) -> Iterator[str]:
-    result = drafting.result
-    spend = dollars(drafting.spent_usd) + (" and some calls with no known price" if drafting.unpriced else "")
-    yield f"{plural(result.pages, 'page')} tried, for {spend}. The records are in {folder}."
-    for reason, dropped in result.dropped.most_common():
+def _summary(drafting: "Drafting", folder: Path) -> Iterator[str]:
+    harvest = drafting.harvest
+    spend = dollars(drafting.spent_usd)
+    if drafting.unpriced:
+        spend += " and some calls with no known price"
+    yield f"{plural(harvest.pages, 'page')} tried, for {spend}. The records are in {folder}."
+    for reason, dropped in harvest.dropped.most_common():
         yield f"{dropped:>6,} dropped: {reason}"
-    shares = ", ".join(
-        f"{n:,} from {name}" for name, n in Counter(r["drawn_from"] for r in result.rows).items()
-    )
-    yield f"{len(result.rows):>6,} kept{shares and ': ' + shares}"
-    if result.rows:
-        yield f"\nThe questions are in {drafting.file}. A model wrote them, so read them before you go on to:"
-        yield f"  evalcore plan vendor=exa,tavily dataset=file {shlex.quote(f'dataset.path={drafting.file}')}"
+    kept = f"{len(harvest.rows):>6,} kept"
+    if not harvest.rows:
+        yield kept
+        return
+    sources = Counter(row["drawn_from"] for row in harvest.rows)
+    shares = ", ".join(f"{count:,} from {source}" for source, count in sources.items())
+    yield f"{kept}: {shares}"
+    yield f"\nThe questions are in {drafting.file}. A model wrote them, so read them before you go on to:"
+    yield f"  evalcore plan vendor=exa,tavily dataset=file {shlex.quote(f'dataset.path={drafting.file}')}"
 
 
 def _warnings(drafting: "Drafting") -> Iterator[str]:
-    result, ending = drafting.result, drafting.ending
-    yield from ending.problems
-    if result.rows and result.barren:
-        yield f"No question came from {', '.join(result.barren)}, so the set may favour the other vendors."
-    if ending.at_ceiling:
+    harvest = drafting.harvest
+    result = drafting.result
+    yield from result.problems
+    if harvest.rows and harvest.empty_vendors:
+        vendors = ", ".join(harvest.empty_vendors)
+        yield f"No question came from {vendors}, so the set may favour the other vendors."
+    if result.at_ceiling:
         yield "Stopped at the ceiling. To go on, run the same command with a higher max_cost_usd."
-    elif ending.interrupted or drafting.unfinished:
+    elif result.interrupted or drafting.unfinished:
         yield "Stopped early. To go on, run the same command again."
-    elif len(result.rows) < drafting.count:
-        yield f"These sources gave only {len(result.rows):,} of the {drafting.count:,} that you asked for."
+    elif len(harvest.rows) < drafting.count:
+        yield f"These sources gave only {len(harvest.rows):,} of the {drafting.count:,} that you asked for."

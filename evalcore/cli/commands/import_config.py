@@ -45,7 +45,9 @@ def _presets(config: Path) -> dict[str, dict[str, Any]]:
     problems = []
     for name in registry.names(Exporter):
         try:
-            if presets := registry.find(Exporter, name)(name=name).presets(config):
+            exporter = registry.find(Exporter, name)(name=name)
+            presets = exporter.presets(config)
+            if presets:
                 return presets
         except Refusal as problem:
             problems.append(str(problem))
@@ -62,9 +64,8 @@ def _as_yaml(preset: dict[str, Any]) -> bytes:
             if text == "???":
                 raise Refusal("The config holds '???', which Hydra takes for a missing value. Fill it in.")
             # Hydra reads more as a number than PyYAML does, such as 1e3, so only a word goes unquoted.
-            return self.represent_scalar(
-                "tag:yaml.org,2002:str", text, None if _WORD.fullmatch(text) else '"'
-            )
+            style = None if _WORD.fullmatch(text) else '"'
+            return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
     Dumper.add_representer(str, Dumper.represent_text)
     # With each `${` escaped, so that Hydra does not put a variable, maybe a key, in its place.

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -22,13 +23,16 @@ def command(
     from evalcore.resume.remaining import remaining_work
     from evalcore.resume.stored_plan import resume_plan
 
-    texts = [text for text in overrides or ["experiment=demo"] if not text.startswith("pilot=")]
-    pilot = next((Path(text[6:]) for text in overrides or [] if text.startswith("pilot=")), pilot)
-    sweep = load(pilot) if pilot else None
-    plan = resume_plan(Path(texts[0]), texts[1:]) if texts and Path(texts[0]).is_dir() else make_plan(texts)
-    print_plan_summary(
-        remaining_work(
-            plan, plan.folder or Path("outputs", "new"), [sweep.store] if sweep else [], to_run=False
-        ),
-        sweep,
-    )
+    texts = []
+    for text in overrides or ["experiment=demo"]:
+        if text.startswith("pilot="):
+            pilot = Path(text.removeprefix("pilot="))
+        else:
+            texts.append(text)
+    pilot_sweep = load(pilot) if pilot else None
+    pilot_stores = [pilot_sweep.store] if pilot_sweep else []
+
+    starts_with_a_folder = bool(texts) and os.path.isdir(texts[0])  # noqa: PTH112 (an override may be too long)
+    plan = resume_plan(Path(texts[0]), texts[1:]) if starts_with_a_folder else make_plan(texts)
+    work = remaining_work(plan, plan.folder or Path("outputs", "new"), pilot_stores, to_run=False)
+    print_plan_summary(work, pilot_sweep)

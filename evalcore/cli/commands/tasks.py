@@ -12,8 +12,11 @@ def command(
     """Print the selected tasks as JSON Lines: id, question, gold, metadata, and any urls."""
     from evalcore.plan.planning import selected_tasks
 
-    readable, escaped = (json.JSONEncoder(ensure_ascii=ascii, default=str).encode for ascii in (False, True))
     for task in selected_tasks(overrides or []):
         row = {"id": task.id, "question": task.question, "gold": task.gold, "metadata": task.metadata}
-        line = readable(row | {"urls": task.urls} if task.urls else row)
-        print(line if line.isprintable() else escaped(json.loads(line)))
+        if task.urls:
+            row["urls"] = task.urls
+        line = json.dumps(row, ensure_ascii=False, default=str)
+        if not line.isprintable():  # a terminal would obey control characters
+            line = json.dumps(row, default=str)
+        print(line)

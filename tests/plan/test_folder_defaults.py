@@ -1,0 +1,101 @@
+"""A command that is run into an existing folder keeps that folder's model and judge."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import evalcore
+from evalcore.bundled import bundled
+from tests.emulators.tavily import Tavily
+from tests.scenarios import row
+
+
+def make_default(name):
+    """As a release would, which keeps the earlier default's preset."""
+    for group in ("model", "judge"):
+        Path("conf", group).mkdir(parents=True, exist_ok=True)
+    Path(f"conf/model/{name}.yaml").write_text(f"name: {name}\nclient: http\n")
+    for judge in ("simpleqa", "supported"):
+        Path(f"conf/judge/{judge}.yaml").write_text(f"plugin: {judge}\nmodel: {name}\n")
+    root = (bundled("conf") / "evalcore.yaml").read_text()
+    Path("conf/evalcore.yaml").write_text(re.sub(r"- model: .*", f"- model: {name}", root))
+
+
+def models_called(openai):
+    called = [request.json["model"] for request in openai.requests]
+    openai.requests.clear()
+    return sorted(called)
+
+
+@pytest.fixture
+def command(cli, exa, openai, questions):
+    """One that was run under an earlier default."""
+    openai.reply = lambda messages, tools: "CORRECT" if "NOT_ATTEMPTED" in str(messages) else "YES"
+    make_default("earlier")
+    command = [*questions(1), "vendor=exa"]
+    assert cli(*command).code == 0
+    assert models_called(openai) == ["earlier", "earlier"]
+    make_default("later")
+    return command
+
+
+@pytest.mark.parametrize("more", [[], ["judge=simpleqa"], ["model.timeout_s=9", "judge.model.timeout_s=9"]])
+def test_the_same_command_buys_nothing_again(cli, command, openai, more):
+    assert (cli(*command, *more).code, models_called(openai), row()["scored"]) == (0, [], 1)
+
+
+def test_a_new_vendor_is_read_and_judged_by_the_folders_models(cli, command, openai, serve):
+    serve(Tavily())
+    assert (cli(*command, "vendor=tavily").code, models_called(openai)) == (0, ["earlier", "earlier"])
+
+
+def test_another_judge_uses_the_folders_judge_model(cli, command, openai):
+    cli("rejudge", "sweep", "judge=supported")
+    assert set(models_called(openai)) == {"earlier"}
+
+
+def test_models_that_the_command_names_are_used(cli, command, openai):
+    cli(*command, "model=later")
+    assert models_called(openai) == ["earlier", "later"]
+    cli(*command, "judge.model=later")
+    assert models_called(openai) == ["later"]
+
+
+def test_a_new_folder_gets_the_new_default(cli, command, openai):
+    cli(*command, "out=new")
+    assert models_called(openai) == ["later", "later"]
+
+
+def test_a_judges_model_that_was_left_out_of_its_stored_config_is_kept(cli, command, openai):
+    manifest = json.loads(Path("sweep/sweep.json").read_text())
+    del manifest["cells"][0]["judges"][0]["config"]["model"]
+    Path("sweep/sweep.json").write_text(json.dumps(manifest))
+    assert cli("resume", "sweep").code == cli(*command).code == 0
+    assert models_called(openai) == []
+
+
+def test_a_model_and_judges_that_an_earlier_command_named_are_kept(cli, exa, openai, questions):
+    start = [*questions(1), "vendor=exa"]
+    cli(*start, "model.name=mine", "model.client=http", "judge=exact,contains")
+    assert (cli(*start, "repeats=2").code, models_called(openai)) == (0, ["mine", "mine"])
+    (cell,) = evalcore.load("sweep").manifest.cells
+    assert [judge.label for judge in cell.judges if judge.active] == ["exact", "contains"]
+
+
+def test_an_option_that_an_earlier_command_gave_the_default_model_is_not_kept(cli, exa, openai, questions):
+    start = [*questions(1), "vendor=exa", "judge=exact", "model.client=http"]
+    cli(*start, "model.params.temperature=1")
+    cli(*start)
+    assert [request.json.get("temperature") for request in openai.requests] == [1, None]
+
+
+@pytest.mark.parametrize("start", [["plan"], []], ids=["plan", "run"])
+def test_each_model_in_use_gives_its_warnings_once(cli, exa, openai, questions, monkeypatch, start):
+    warnings = "evalcore.calls.models.client.ModelClient.warnings"
+    monkeypatch.setattr(warnings, lambda client: [f"{client.model.name} retires."])
+    openai.reply = lambda messages, tools: "CORRECT"
+    models = ["model.name=reader", "model.client=http", "judge.model=grader", "judge.model.client=http"]
+    result = cli(*start, *questions(1), "vendor=exa", "budget.hits=1,2", *models)
+    assert (result.err.count("reader retires."), result.err.count("grader retires.")) == (1, 1)

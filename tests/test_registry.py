@@ -1,0 +1,43 @@
+from pathlib import Path
+
+import pytest
+
+from evalcore import Backend, Judge, Refusal, registry
+
+MARKS_ITS_IMPORT = "open('imported', 'w').close()\n"
+
+
+def write(path, text):
+    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).write_text(MARKS_ITS_IMPORT + text)
+
+
+@pytest.mark.parametrize(
+    ("source", "is_judge"),
+    [
+        ("from evalcore import Judge\nclass Mine(Judge): ...", True),
+        ("import evalcore\nclass Mine(\n    evalcore.ModelJudge,\n): ...", True),
+        ("from evalcore import Judge as Base\nclass Mixin: ...\nclass Mine(Base, Mixin): ...", True),
+        ("from evalcore.plugins.judges.exact import Exact\nclass Mine(Exact): ...", True),
+        ("from evalcore import Judge\nclass Mine(Judge): syntax error", True),
+        ("from evalcore import Backend\n# unlike class Old(Judge):\nclass Mine(Backend): ...", False),
+        ("from court import Judge  # not evalcore's\nclass Mine(Judge): ...", False),
+    ],
+)
+def test_a_plugin_is_listed_by_its_classes_without_being_run(source, is_judge):
+    write("plugins/mine.py", source)
+    assert ("mine" in registry.names(Judge)) == is_judge
+    assert not Path("imported").exists()
+
+
+@pytest.mark.parametrize(
+    "name", ["../elsewhere/x", "{here}/elsewhere/x", "..\\elsewhere\\x", "a\0b", "x" * 300]
+)
+def test_a_name_is_never_a_path(name):
+    Path("plugins").mkdir()
+    write("elsewhere/x.py", "from evalcore import Backend\nclass X(Backend): ...")
+    name = name.format(here=Path.cwd())
+    with pytest.raises(Refusal, match="is not the name of a backend"):
+        registry.find(Backend, name)
+    assert not registry.exists(Backend, name)
+    assert not Path("imported").exists()
