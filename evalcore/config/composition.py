@@ -12,6 +12,8 @@ from typing import Any, cast
 import hydra
 import yaml
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.core.utils import JobRuntime
 from hydra.errors import HydraException
 from hydra.version import VersionBase
@@ -46,6 +48,13 @@ def compose_presets(folders: Sequence[Path], group: str, names: Sequence[str]) -
     overrides = [f"+{group}@{package}={quoted(name)}" for package, name in packages.items()]
     config = _compose("empty", folders, overrides)
     return {name: config.get(package, {}) for package, name in packages.items()}
+
+
+def parse_value(text: str) -> Override:
+    """The right side of an override, as Hydra reads it. Raises `HydraException` outside its grammar."""
+    with _our_hydra():
+        (override,) = OverridesParser.create().parse_overrides([f"x={text}"])
+    return override
 
 
 def resolve(config: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, QuotedString
 from hydra.errors import HydraException
 
+from evalcore.config.composition import parse_value
 from evalcore.config.quoting import literal, quoted, unquoted
 from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal
@@ -61,7 +62,7 @@ def _read_list(text: str) -> list[str] | None:
 
 def _read_with_hydra(option: str, text: str, presets_of: Callable[[str], list[str]]) -> list[Any]:
     try:
-        (override,) = OverridesParser.create().parse_overrides([f"x={text}"])
+        override = parse_value(text)
     except HydraException:
         return _read_outside_the_grammar(option, text)
     value = override.value()

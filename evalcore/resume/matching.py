@@ -15,6 +15,7 @@ from evalcore.plan.planning import Plan
 from evalcore.plan.stored_drafts import hand_over_passwords, stored_config, with_passwords_handed_over
 from evalcore.plan.trust import remember_as_own
 from evalcore.resume.continuing import continued
+from evalcore.resume.format_1 import reasoning_warning, without_newly_read_urls
 from evalcore.resume.regrading import cells_to_regrade
 from evalcore.secrets import load_env
 from evalcore.store.cell_identity import has_moved, is_same_cell, remove_same_fields, removed_fields
@@ -32,6 +33,7 @@ def join(plan: Plan, records: Records) -> Plan:
     if not isinstance(records, Store):
         return replace(plan, cells=cells)
 
+    cells = without_newly_read_urls(cells, records)
     # A stored cell that the command names exactly cannot be claimed by a similar one.
     unclaimed = [old for old in stored if not any(is_same_cell(old, cell.entry) for cell in cells)]
     joined = []
@@ -44,7 +46,11 @@ def join(plan: Plan, records: Records) -> Plan:
             joined.append(cell.with_entry(id=uuid.uuid4().hex[:12]))
         else:
             joined.append(cell)
-    return replace(plan, cells=joined + cells_to_regrade(joined, unclaimed, records, plan.warn))
+    joined += cells_to_regrade(joined, unclaimed, records, plan.warn)
+    warning = reasoning_warning(joined, records)
+    if warning:
+        plan.warn(warning)
+    return replace(plan, cells=joined)
 
 
 def with_manifest(plan: Plan, records: Records) -> tuple[Plan, Manifest]:
