@@ -49,8 +49,9 @@ def reasoning_warning(cells: list[Cell], store: Store) -> str | None:
     if not affected:
         return None
     return (
-        f"An earlier evalcore graded {plural(len(affected), 'answer')} with the model's <think> text in view, "
-        "and those grades are kept. To grade the answers alone, rejudge with another judge or judge.model."
+        f"An earlier evalcore graded {plural(len(affected), 'answer')} with the model's <think> text in "
+        "view, and those grades are kept. To grade the answers alone, rejudge with another judge or "
+        "judge.model."
     )
 
 
@@ -60,7 +61,9 @@ def _has_format_1(store: Store) -> bool:
 
 def _graded_without_urls(cells: list[Cell], store: Store) -> set[tuple[str, tuple[str, ...]]]:
     """The id and gold of each such task of the cells' dataset, by a model judge that they still use."""
-    paid_judges = {entry.key for cell in cells for entry, judge in cell.judging() if isinstance(judge, ModelJudge)}
+    paid_judges = {
+        entry.key for cell in cells for entry, judge in cell.judging() if isinstance(judge, ModelJudge)
+    }
     graded = set()
     for old in store.manifest.cells:
         if old.options["dataset"] != cells[0].entry.options["dataset"]:

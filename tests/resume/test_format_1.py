@@ -38,10 +38,12 @@ def test_gold_urls_that_are_newly_read_cost_nothing_until_a_judge_needs_them(cli
     (stored,) = Path("sweep/tasks").iterdir()
     tasks = [json.loads(line) for line in stored.read_text().splitlines()]
     url = "https://example.com/widgets"
-    questions([{"id": t["id"], "question": t["question"], "answer": t["gold"], "source_url": url} for t in tasks])
+    questions(
+        [{"id": t["id"], "question": t["question"], "answer": t["gold"], "source_url": url} for t in tasks]
+    )
     openai.reply = lambda messages, tools: "CORRECT"
 
     assert cli("rejudge", "sweep").code == cli("rejudge", "sweep").code == 0
     assert len(openai.requests) == 1  # the one trial that the folder left unscored
     assert cli("rejudge", "sweep", "judge=source_recall").code == 0
-    assert evalcore.load("sweep").summary.score.max() == 1
+    assert evalcore.load("sweep").summary.score.max() == 0.75  # the fourth search had failed
