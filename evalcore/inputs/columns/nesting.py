@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
+from evalcore.errors import Refusal
 from evalcore.inputs.columns import names
 from evalcore.inputs.columns.cell_contents import embedded
 from evalcore.inputs.table import Row, Table, plain_name
@@ -59,5 +60,18 @@ def _spells_mappings(table: Table, column: str, parents: set[str], chosen: Colle
     may_have_role = plain_name(column) in _USUAL or column in parents
     if not may_have_role or column in chosen:
         return False
-    cells = table.cells(column)
-    return bool(cells) and all(_should_open(column, embedded(cell), parents) for cell in cells)
+    filled = [row for row in table.rows if column in row.cells]
+    others = [row for row in filled if not _should_open(column, embedded(row.cells[column]), parents)]
+    if not filled or len(others) > len(filled) / 2:
+        return False
+    broken = [row for row in others if _looks_like_json(row.cells[column])]
+    if broken:
+        raise Refusal(
+            f"{table.where(broken[0])}: '{column}' is not valid JSON, as it is in other rows. Correct it, or "
+            "name the column in dataset.columns to have its cells read as plain text."
+        )
+    return not others
+
+
+def _looks_like_json(cell: Any) -> bool:
+    return isinstance(cell, str) and '{"' in cell and not isinstance(embedded(cell), dict)

@@ -65,10 +65,10 @@ def _with_chats_read(table: Table, column: str) -> list[Row]:
             rows.append(row)
             continue
         messages = as_text(messages, table.where(row))
-        from_user = [message for message in messages if message["role"] in _USER_ROLES]
+        from_user = [message for message in messages if _role(message) in _USER_ROLES]
         parts = _parts(from_user[-1]["content"]) if from_user else []
         texts = [part for part in parts if isinstance(part, str)]
-        turns = [message for message in messages if message["role"] not in _INSTRUCTION_ROLES]
+        turns = [message for message in messages if _role(message) not in _INSTRUCTION_ROLES]
         if len(turns) > 1 or len(texts) < len(parts):
             shortened.append(row)
         rows.append(Row(row.place, row.cells | {column: "\n".join(texts).strip()}))
@@ -85,6 +85,10 @@ def _is_chat(cell: Any) -> bool:
     if not isinstance(cell, list) or not cell:
         return False
     return all(isinstance(message, dict) and {"role", "content"} <= message.keys() for message in cell)
+
+
+def _role(message: dict[str, Any]) -> str:
+    return str(message["role"]).lower()
 
 
 def _parts(content: Any) -> list[Any]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from evalcore.errors import Refusal
 from evalcore.inputs.columns import names
 from evalcore.inputs.columns.cell_contents import links
-from evalcore.inputs.formats.headers import is_question
+from evalcore.inputs.formats.headers import is_phrase, is_question
 from evalcore.inputs.table import Table, plain_name
 from evalcore.inputs.wording import quoted_list
 
@@ -47,7 +47,7 @@ def find_id(table: Table, question: str) -> str | None:
     if not table.has_header:
         first = table.columns[0]
         cells = table.cells(first)
-        are_ids = len(set(cells)) == len(table.rows) and not any(" " in cell for cell in cells)
+        are_ids = len(set(cells)) == len(table.rows) and not any(map(is_phrase, cells))
         return first if are_ids and first != question else None
     for rank in names.ID:
         if found := _only(table, table.matching(*rank), "id"):
@@ -58,9 +58,7 @@ def find_id(table: Table, question: str) -> str | None:
 def find_answers(table: Table, question: str) -> list[str]:
     """The answer's column, and those that go with it: `answer_2`, `aliases` or a second `answer`."""
     if not table.has_header:
-        after = table.columns[table.columns.index(question) + 1 :]
-        texts = [column for column in after if not holds_links(table, column)]
-        return texts if len(texts) == 1 else []
+        return _likeliest_answers(table, question)
     main = _main_answer(table)
     stem = plain_name(main or "answer").removesuffix("s")
     numbered = re.compile(rf"{re.escape(stem)}\d*")
@@ -92,6 +90,10 @@ def holds_links(table: Table, column: str) -> bool:
     return len(with_links) > len(cells) / 2
 
 
+def _holds_lists(table: Table, column: str) -> bool:
+    return all(cell.startswith("[") for cell in table.cells(column)[:_SAMPLE])
+
+
 def _main_answer(table: Table) -> str | None:
     references = [column for column in table.matching(names.REFERENCE) if not holds_links(table, column)]
     if table.matching("answer"):
@@ -115,10 +117,19 @@ def _likeliest_question(table: Table) -> str:
     def likeness(column: str) -> tuple[int, bool]:
         cells = table.cells(column)[:_SAMPLE]
         questions = [cell for cell in cells if is_question(cell)]
-        phrases = [cell for cell in cells if " " in cell]
+        phrases = [cell for cell in cells if is_phrase(cell)]
         return len(questions), len(phrases) > len(cells) / 2
 
     return max(table.columns, key=likeness)
+
+
+def _likeliest_answers(table: Table, question: str) -> list[str]:
+    """The one column of lists, or else the one column after the question."""
+    others = [column for column in table.columns if column != question and not holds_links(table, column)]
+    lists = [column for column in others if _holds_lists(table, column)]
+    after = [column for column in others if table.columns.index(column) > table.columns.index(question)]
+    candidates = lists or after
+    return candidates if len(candidates) == 1 else []
 
 
 def _nested(table: Table, rank: tuple[str, ...]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
 from evalcore.inputs import limits
 from evalcore.inputs.table import plain_name
@@ -63,7 +64,7 @@ def starts_with_data(lines: Sequence[Line]) -> bool:
     It holds a phrase, and in some column it has a question, an id or a list as most of the others do.
     """
     first, *others = lines[:HEADER_WITHIN]
-    if not any(" " in cell.strip() or is_question(cell) for cell in first.cells):
+    if not any(is_phrase(cell) for cell in first.cells):
         return False
     for position, cell in enumerate(first.cells[: limits.MAX_COLUMNS]):
         below = [line.cells[position] for line in others if position < len(line.cells)]
@@ -71,6 +72,12 @@ def starts_with_data(lines: Sequence[Line]) -> bool:
             if is_like(cell) and 2 * len(list(filter(is_like, below))) >= len(others):
                 return True
     return False
+
+
+def is_phrase(cell: str) -> bool:
+    """Whether it has several words, which Chinese and Japanese write with no spaces."""
+    wide_characters = [character for character in cell[:100] if east_asian_width(character) == "W"]
+    return len(cell.split(maxsplit=1)) > 1 or len(wide_characters) > 4
 
 
 def is_question(cell: str) -> bool:

@@ -46,6 +46,13 @@ def test_the_question_and_its_gold_are_found(load, name):
     assert (task.question, task.gold) == (PORTUGAL, ("Lisbon", "Lisboa"))
 
 
+def test_one_broken_cell_does_not_turn_every_question_into_json(load):
+    rows = [{"input": json.dumps({"question": PORTUGAL})}, {"input": '{"question": "Cut sh'}]
+    with pytest.raises(Refusal, match="item 2: 'input' is not valid JSON"):
+        load("q.json", rows)
+    assert len(load("q.json", columns={"question": "input"})) == 2
+
+
 def test_an_empty_list_is_no_gold(load, caplog):
     tasks = load("q.csv", "question,answer\nA?,\"['x', 'y']\"\nB?,['z']\nC?,[]\nD?,plain\n")
     assert [task.gold for task in tasks] == [("x", "y"), ("z",), (), ("plain",)]
@@ -122,6 +129,8 @@ def test_a_blank_query_in_a_log_is_skipped(load, caplog):
     [
         ("q.tsv", "101\tgarden robots\n102\ttall giraffes\n", ("101", "garden robots", ())),
         ("q.txt", "t-1\tgarden robots\nt-2\ttall giraffes\n", ("t-1", "garden robots", ())),
+        ("q.tsv", "101\t葡萄牙的首都\n102\t长颈鹿有多高\n", ("101", "葡萄牙的首都", ())),
+        ("q.tsv", "1\t['x']\twho is it\tart\n2\t[]\twho was it\tart\n", ("1", "who is it", ("x",))),
         ("q.csv", "1,Who wrote Hamlet?\n2,Who wrote Emma?\n", ("1", "Who wrote Hamlet?", ())),
         ("q.csv", "7,who wrote emma,Austen\n8,who arms bond,Q\n", ("7", "who wrote emma", ("Austen",))),
     ],
