@@ -10,7 +10,8 @@ from evalcore.results.calls import calls_frame
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import comparisons_frame
 from evalcore.results.judge_hooks import JudgeHooks
-from evalcore.results.summary import summary_frame, trials_frame
+from evalcore.results.summary import summary_frame
+from evalcore.results.trials import trials_frame
 from evalcore.settings import Settings
 from evalcore.store.reader import Store
 

@@ -1,6 +1,7 @@
 """Reading one process's pair of files: its rows as they come, and a call's text when it is asked for."""
 
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import get_args
@@ -12,6 +13,7 @@ from evalcore.records import Call
 from evalcore.store import upgrade
 from evalcore.store.blocks import DamagedBlock, Unpacker, from_content
 from evalcore.store.convert import public_call
+from evalcore.store.history import references
 from evalcore.store.paths import inside
 from evalcore.store.schema import FORMAT, AnyRow, CallRow, check_format
 
@@ -67,7 +69,7 @@ class RecordsFile:
         if self._text_is_short:
             self._warn_once(
                 f"{self._text_path} was cut short, so {self.path.name} is left out from line "
-                f"{self._lines_read + 1} on. Restore the file, or resume to run those trials again."
+                f"{self._lines_read + 1} on. Restore the file if you can. A resume runs any missing trial again."
             )
 
     def read_calls(self, rows: Sequence[CallRow]) -> list[Call]:
@@ -101,10 +103,10 @@ class RecordsFile:
                 return upgrade.read_row(line, self._bytes_read)
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise self._line_refusal() from error
-        if not heading.record or heading.record in _KINDS:
+        if heading.record in _KINDS or not re.fullmatch("[a-z_]{1,40}", heading.record):
             raise self._line_refusal()
         self._warn_once(
-            f"{self.path} has records of the kind {heading.record[:40]!r}, which are left out. "
+            f"{self.path} has records of the kind {heading.record!r}, which are left out. "
             "Upgrade evalcore to read them."
         )
         return None
@@ -160,7 +162,8 @@ class RecordsFile:
 def _read_call(unpacker: Unpacker, row: CallRow) -> Call:
     try:
         call = public_call(row, from_content(unpacker.unpack(row.text_at)))
-    except (ValueError, RecursionError) as error:
+        references(call)  # raises if a chat's request has the wrong shape
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise DamagedBlock("is damaged") from error
     if call.id != row.id:
         raise DamagedBlock("is damaged")

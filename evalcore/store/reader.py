@@ -120,7 +120,7 @@ class Records:
                     self.call_ids.setdefault(row.trial, []).append(row.id)
                 elif isinstance(row, TrialRow):
                     row = self._index_trial(row)
-                else:
+                elif isinstance(row, VerdictRow):
                     self._verdicts[row.key] = row
                 if row.format == 1:
                     self._index_format_1(row, path.name)

@@ -105,6 +105,15 @@ def test_damaged_text_is_refused_by_its_lines_and_the_advice_works(cli, command,
     assert (cli("resume", "sweep").code, row()["scored"], cli("report", "sweep").code) == (0, 3, 0)
 
 
+@pytest.mark.xfail(strict=True, reason="the scheduler lets a Refusal out within an ExceptionGroup")
+def test_damaged_text_that_a_resume_needs_is_refused_in_one_message(cli, command):
+    delete_lines([3, 4])
+    TEXT.write_bytes(TEXT.read_bytes()[:20] + b"damage" + TEXT.read_bytes()[26:])
+    result = cli("resume", "sweep")
+    assert result.code != 0
+    assert f"{ROWS}, line 1." in result.err and "Traceback" not in result.err
+
+
 def test_a_block_is_refused_by_its_unpacked_size(cli, command):
     packed = blocks.Packer().pack(bytes(blocks.MAX_BYTES + 1), bases=[])
     call = json.loads(lines()[0]) | {"text_at": TEXT.stat().st_size, "text_size": len(packed)}
@@ -130,6 +139,12 @@ def test_an_unknown_field_is_ignored_and_an_unknown_kind_is_never_a_trial(cli):
     ROWS.write_text("".join(json.dumps(each) + "\n" for each in rows))
     result = cli("report", "sweep")
     assert (result.code, row()["score"], result.err.count("'look'")) == (0, 1, 1)
+
+
+def test_a_kind_that_no_version_could_write_is_damage(cli):
+    write_sweep([Cell("a", [1])])
+    ROWS.write_text(ROWS.read_text().replace('"record":"call"', '"record":"CALL"'))
+    assert f"{ROWS}, line 1, is damaged" in cli("report", "sweep").err
 
 
 def write_again(run, **changes):
