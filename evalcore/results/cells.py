@@ -67,9 +67,10 @@ class CellResults:
 
     @cached_property
     def timed(self) -> pd.DataFrame:
-        """The calls that a vendor's latency is taken from: searches that succeeded, or else answers."""
+        """The times that a vendor's latency is taken from: of searches that succeeded, or else answers."""
         kind = "search" if (self.calls["kind"] == "search").any() else "answer"
-        return self.calls[(self.calls["kind"] == kind) & self.calls["fault"].isna()]
+        worked = (self.calls["kind"] == kind) & self.calls["fault"].isna()
+        return self.calls.loc[worked, ["slot", "used", "latency_ms", "wait_ms", "lag_ms", "hits"]]
 
     @cached_property
     def attempts(self) -> pd.DataFrame:

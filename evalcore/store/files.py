@@ -69,7 +69,8 @@ class RecordsFile:
         if self._text_is_short:
             self._warn_once(
                 f"{self._text_path} was cut short, so {self.path.name} is left out from line "
-                f"{self._lines_read + 1} on. Restore the file if you can. A resume runs any missing trial again."
+                f"{self._lines_read + 1} on. Restore the file if you can. "
+                "A resume runs any missing trial again."
             )
 
     def read_calls(self, rows: Sequence[CallRow]) -> list[Call]:
