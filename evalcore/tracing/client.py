@@ -1,5 +1,6 @@
 """Requests to Braintrust, each of which succeeds or raises within a set time."""
 
+import os
 import queue
 import threading
 import time
@@ -56,15 +57,15 @@ class BraintrustClient:
         if not self._project_id:
             project = {"name": self._project, "org_name": self._organization}
             self._project_id = self._with_retries(lambda: self._sdk.create_project(project))
-        body = {name: value for name, value in fields.items() if value is not None}
-        body |= {"project_id": self._project_id, "ensure_new": False}
+        body = fields | {"project_id": self._project_id, "ensure_new": False}
         return self._with_retries(lambda: self._sdk.create_experiment(body))
 
     def update_experiment(self, experiment_id: str, fields: dict[str, Any]) -> None:
         self._with_retries(lambda: self._sdk.update_experiment(experiment_id, fields))
 
     def experiment_url(self, name: str) -> str:
-        app_url = self._sdk.app_url
+        # A self-hosted Braintrust may have one address for programs and another for browsers.
+        app_url = os.environ.get("BRAINTRUST_APP_PUBLIC_URL") or self._sdk.app_url
         parts = ["app", self._organization, "p", self._project, "experiments", name]
         return "/".join([app_url.rstrip("/"), *(quote(part, safe="") for part in parts)])
 

@@ -22,9 +22,12 @@ def register(client: BraintrustClient, folder: Path, manifest: Manifest, scrub: 
         dataset = cell.variants["dataset"]
         known = links.get(cell.id)
         baseline_id = earlier_id or baseline_ids.get(dataset)
-        if known and known.id == baseline_id:  # the baseline was given by its experiment's name
-            baseline_id = None
-        fields = scrub(_fields(manifest, cell)) | {"base_exp_id": baseline_id}
+        fields = scrub(_fields(manifest, cell))
+        is_the_baseline = baseline_id is None or (known is not None and known.id == baseline_id)
+        if (
+            not is_the_baseline
+        ):  # Braintrust's API cannot set a field to null, so the baseline's is left alone
+            fields["base_exp_id"] = baseline_id
         links[cell.id] = _create_or_update(client, known, fields)
         baseline_ids.setdefault(dataset, links[cell.id].id)
         write_links(folder, links)

@@ -14,7 +14,7 @@ Span: TypeAlias = dict[str, Any]
 
 MAIN_SCORE = "score"
 WITHHELD = "[withheld: private dataset]"
-RECIPE = 1
+RECIPE = 2
 """Raise it when spans change shape, so that a push brings earlier uploads up to date."""
 
 _MESSAGE_FIELDS = ("role", "content", "name", "tool_calls", "tool_call_id", "reasoning_content")
@@ -113,16 +113,15 @@ class Trace:
     def _judge_span(self, judge: JudgeEntry, verdict: Verdict, root: Span) -> Span:
         span = self._span(judge.key, root, judge.label, "score", verdict.started_at, verdict.ended_at)
         span["span_attributes"]["purpose"] = "scorer"
-        scores = self._scores(judge, verdict)
+        span["error"] = self._unless_private(verdict.error) or None
         grade = verdict.grade
-        return span | {
-            "output": {"score": scores[judge.label], "reason": self._unless_private(grade.reason)}
-            if grade
-            else None,
-            "error": self._unless_private(verdict.error) or None,
-            "scores": scores,
-            "metadata": {"details": self._unless_private(grade.details)} if grade and grade.details else None,
-        }
+        if grade:
+            # Not under `scores`, which the root has: Braintrust bills for each one that is recorded.
+            score = self._scores(judge, verdict)[judge.label]
+            span["output"] = {"score": score, "reason": self._unless_private(grade.reason)}
+        if grade and grade.details:
+            span["metadata"] = {"details": self._unless_private(grade.details)}
+        return span
 
     def _calls(self, ids: Sequence[str], parent: Span, model: str) -> Iterator[Span]:
         calls = self._store.read_calls(each for each in ids if each in self._store.calls)

@@ -12,6 +12,7 @@ from evalcore.errors import Refusal
 from evalcore.records import Trial, Verdict
 from evalcore.store.braintrust_links import STATE
 from evalcore.store.manifest import CellEntry
+from evalcore.store.paths import inside
 from evalcore.store.reader import Slot, Store
 from evalcore.tracing.client import BraintrustClient
 from evalcore.tracing.experiments import register
@@ -37,9 +38,9 @@ class _TraceUpdate(NamedTuple):
 @contextmanager
 def uploading(store: Store, api_key: str, patience_s: float) -> Iterator["Upload"]:
     """Log in, and hold the folder's upload for this process alone."""
-    (store.folder / STATE).mkdir(exist_ok=True)
+    inside(store.folder, STATE).mkdir(exist_ok=True)
     try:
-        lock = FileLock(store.folder / STATE / "lock").acquire(blocking=False)
+        lock = FileLock(inside(store.folder, STATE, "lock")).acquire(blocking=False)
     except Timeout:
         raise Refusal(f"Another process is uploading {store.folder}. Let it finish first.") from None
     project = store.manifest.settings.braintrust.project
@@ -54,7 +55,7 @@ class Upload:
         self._store = store
         self._client = client
         self._scrub = Scrubber(store.folder, store.manifest)
-        self._sent = SentLog(store.folder / STATE / "sent.jsonl")
+        self._sent = SentLog(inside(store.folder, STATE, "sent.jsonl"))
         self._experiment_ids = register(client, store.folder, store.manifest, self._scrub)
         self._planned: dict[str, list[tuple[CellEntry, Slot]]] = defaultdict(list)  # by trial key
         for cell in store.manifest.cells:

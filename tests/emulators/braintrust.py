@@ -79,6 +79,8 @@ class Braintrust(Emulator):
                 return {"objects": self._find(project, query.get("experiment_name"), query.get("ids"))}
             case "PATCH", "v1", "experiment", experiment:
                 check(body, optional=EXPERIMENT_FIELDS)
+                if None in body.values():
+                    raise Invalid("a field cannot be set to null")
                 self.experiments[experiment].update(body)
                 return self.experiments[experiment]
             case "POST", "logs3":

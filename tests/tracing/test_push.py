@@ -215,10 +215,35 @@ def test_the_baseline_is_the_first_cell_a_named_cell_or_an_earlier_experiment(br
     assert auto["name"].startswith("q3-monday-exa_auto-")
     assert baselines("monday") == [None, auto["id"]]
     push(1, "braintrust.baseline=exa_fast", out="monday")
-    assert baselines("monday") == [fast["id"], None]
+    assert baselines("monday") == [fast["id"], auto["id"]]  # the API cannot clear the new baseline's own
     push(1, f"braintrust.baseline={fast['name']}", out="friday")
     assert baselines("friday") == [fast["id"], fast["id"]]
     assert len({json.dumps(root["input"]) for root in braintrust.roots()}) == 1
+
+
+def test_each_score_is_recorded_once_on_the_root(braintrust, push):
+    push(1, "vendor=exa_auto")
+    (with_scores,) = (span for span in braintrust.spans() if "scores" in span)
+    assert with_scores["span_attributes"]["name"] == "trial"
+    assert with_scores["scores"] == {"score": 1, "exact": 1}
+
+
+def test_links_use_the_public_address(braintrust, push, monkeypatch):
+    monkeypatch.setenv("BRAINTRUST_APP_PUBLIC_URL", "https://braintrust.example.com/")
+    assert "  https://braintrust.example.com/app/Acme%20Labs/p/" in push(1, "vendor=exa_auto").out
+
+
+@pytest.mark.parametrize("name", ["braintrust", "braintrust/sent.jsonl", "braintrust/lock"])
+def test_a_push_writes_through_no_link(braintrust, sweep, cli, tmp_path, name):
+    cli(*sweep(1, "braintrust.enabled=false"))
+    elsewhere = tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    link = Path("sweep", name)
+    link.parent.mkdir(exist_ok=True)
+    link.symlink_to(elsewhere if name == "braintrust" else elsewhere / "file")
+    result = cli("push", "sweep")
+    assert (result.code, list(elsewhere.iterdir())) == (2, [])
+    assert "is a link" in result.err
 
 
 def test_sweeps_in_folders_of_the_same_name_stay_apart(braintrust, push):
