@@ -1,4 +1,8 @@
-"""Cells compared in pairs, on the tasks that both scored."""
+"""Cells compared in pairs, on the tasks that both scored.
+
+Every verdict of the reports comes from here, so this is where one that failures may have decided is
+withdrawn. `caveat` says why a pair is `undecided` whatever its p: it is in doubt, or a cell is `Unranked`.
+"""
 
 from collections.abc import Hashable, Sequence
 from itertools import combinations
@@ -8,11 +12,17 @@ import numpy as np
 import pandas as pd
 
 from evalcore.results.cells import CellResults
+from evalcore.results.gold import tasks_with_different_gold
 from evalcore.results.groups import comparison_family, differing_axis, grouped
-from evalcore.stats.intervals import compare
+from evalcore.results.trouble import gap_range, trouble_in, unranked_reason
+from evalcore.stats.intervals import Booleans, Floats, compare
+from evalcore.stats.sensitivity import verdicts_survive
 from evalcore.store.manifest import Axis
 
-COLUMNS = ["a", "b", "tasks", "diff", "ci_low", "ci_high", "p_adjusted", "verdict", "axis", "complete"]
+IN_DOUBT = "in doubt"
+
+_TEST_COLUMNS = ["tasks", "diff", "ci_low", "ci_high", "p_adjusted", "verdict"]
+_COLUMNS = ["a", "b", *_TEST_COLUMNS, "axis", "complete", "caveat"]
 _OPPOSITE = {"better": "worse", "worse": "better"}
 
 
@@ -20,52 +30,27 @@ class _Pair(NamedTuple):
     a: CellResults
     b: CellResults
     axis: Axis
-
-    @property
-    def complete(self) -> bool:
-        return self.a.grades.complete and self.b.grades.complete
+    untested_reason: str
 
     def family(self) -> Hashable:
-        return comparison_family(self.a, self.b, self.axis), self.complete
+        return comparison_family(self.a, self.b, self.axis), self.untested_reason
 
 
 def comparisons_frame(cells: Sequence[CellResults], margin: float) -> pd.DataFrame:
-    """A row for each pair that differs in one axis. A pair with an incomplete cell is not tested."""
+    """A row for each pair that differs in one axis, and was graded against the same gold."""
     pairs = _pairs(cells)
     if not pairs:
-        return pd.DataFrame(columns=COLUMNS)
+        return pd.DataFrame(columns=_COLUMNS)
     scores = pd.DataFrame({cell.label: cell.task_scores() for cell in cells})
     frames = [_family_frame(family, scores, margin) for family in grouped(pairs, _Pair.family)]
-    return pd.concat(frames, ignore_index=True)
-
-
-def _pairs(cells: Sequence[CellResults]) -> list[_Pair]:
-    pairs = []
-    for a, b in combinations(cells, 2):
-        axis = differing_axis(a, b)
-        if axis:
-            pairs.append(_Pair(a, b, axis))
-    return pairs
-
-
-def _family_frame(family: list[_Pair], scores: pd.DataFrame, margin: float) -> pd.DataFrame:
-    first = family[0]
-    frame = compare_pairs(scores, [(pair.a.label, pair.b.label) for pair in family], margin)
-    if not first.complete:
-        frame = frame.assign(p_adjusted=np.nan, verdict="undecided")
-    if first.axis == "dataset":  # two datasets seldom share a task
-        frame = frame[frame["tasks"] > 0]
-    return frame.assign(axis=first.axis, complete=first.complete)
+    return pd.concat(frames, ignore_index=True)[_COLUMNS]
 
 
 def compare_pairs(scores: pd.DataFrame, pairs: Sequence[tuple[str, str]], margin: float) -> pd.DataFrame:
     """One family of comparisons, from a frame with a row for each task and a column for each cell."""
-    firsts = [a for a, _ in pairs]
-    seconds = [b for _, b in pairs]
-    differences = scores[firsts].to_numpy(dtype=float) - scores[seconds].to_numpy(dtype=float)
-    # Rounded, so that sums of thirds which are equal count as equal.
-    result = compare(differences.T.round(12), margin)
-    return pd.DataFrame({"a": firsts, "b": seconds, **result._asdict()}).round({"diff": 10})
+    result = compare(_differences(scores, pairs), margin)
+    labels = pd.DataFrame(pairs, columns=["a", "b"])
+    return labels.assign(**result._asdict()).round({"diff": 10})
 
 
 def pairs_of(comparisons: pd.DataFrame, label: str) -> pd.DataFrame:
@@ -81,3 +66,48 @@ def pairs_of(comparisons: pd.DataFrame, label: str) -> pd.DataFrame:
         verdict=as_b["verdict"].replace(_OPPOSITE),
     )
     return pd.concat([as_a, turned]).set_index("b")
+
+
+def _pairs(cells: Sequence[CellResults]) -> list[_Pair]:
+    reasons = {cell: unranked_reason(cell) for cell in cells}
+    pairs = []
+    for a, b in combinations(cells, 2):
+        axis = differing_axis(a, b)
+        if axis and not tasks_with_different_gold(a, b):
+            pairs.append(_Pair(a, b, axis, str(reasons[a] or reasons[b] or "")))
+    return pairs
+
+
+def _family_frame(family: list[_Pair], scores: pd.DataFrame, margin: float) -> pd.DataFrame:
+    first = family[0]
+    frame = compare_pairs(scores, _labels(family), margin)
+    frame = frame.assign(axis=first.axis, complete=not first.untested_reason, caveat=first.untested_reason)
+    if first.untested_reason:
+        frame = frame.assign(p_adjusted=np.nan, verdict="undecided")
+    else:
+        in_doubt = ~_survive_their_trouble(family, scores, margin) & (frame["tasks"] > 0)
+        frame.loc[in_doubt, ["verdict", "caveat"]] = ["undecided", IN_DOUBT]
+    if first.axis == "dataset":  # two datasets seldom share a task
+        frame = frame[frame["tasks"] > 0]
+    return frame
+
+
+def _survive_their_trouble(family: list[_Pair], scores: pd.DataFrame, margin: float) -> Booleans:
+    cells = {cell for pair in family for cell in (pair.a, pair.b)}
+    if not any(trouble_in(cell).any(axis=None) for cell in cells):
+        return np.full(len(family), True)
+    ranges = [gap_range(pair.a, pair.b) for pair in family]
+    lowest = [low.reindex(scores.index) for low, _ in ranges]
+    highest = [high.reindex(scores.index) for _, high in ranges]
+    return verdicts_survive(_differences(scores, _labels(family)), lowest, highest, margin)
+
+
+def _differences(scores: pd.DataFrame, pairs: Sequence[tuple[str, str]]) -> Floats:
+    """A row for each pair. Rounded, so that sums of thirds which are equal count as equal."""
+    firsts = scores[[a for a, _ in pairs]].to_numpy(dtype=float)
+    seconds = scores[[b for _, b in pairs]].to_numpy(dtype=float)
+    return np.asarray((firsts - seconds).T.round(12))
+
+
+def _labels(family: list[_Pair]) -> list[tuple[str, str]]:
+    return [(pair.a.label, pair.b.label) for pair in family]

@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evalcore.results.cells import CellResults
+from evalcore.results.trouble import Trouble, is_failed_call, trouble_in
 
 ACCOUNTS = ("search", "model", "judge")
 
@@ -41,8 +43,8 @@ def search_price_decides(cells: Sequence[CellResults], rows: Iterable[Mapping[An
 
 
 def _spent(cell: CellResults, account: str) -> float:
-    calls = cell.calls[cell.calls["account"] == account]
-    return float(calls["cost_usd"].sum(skipna=False))
+    costs = cell.calls["cost_usd"][cell.calls["account"] == account]
+    return float(costs.sum(skipna=False))
 
 
 def _per_correct(cell: CellResults, trial_usd: "pd.Series[float]") -> float:
@@ -53,4 +55,23 @@ def _per_correct(cell: CellResults, trial_usd: "pd.Series[float]") -> float:
 
 
 def _per_task(cell: CellResults, trial_usd: "pd.Series[float]") -> float:
-    return float(trial_usd[cell.grades.scored].mean(skipna=False))
+    """A failed call is seldom billed and gives the model nothing to read, which must not look like a saving.
+
+    So each is priced as if it had worked, and the mean is never less than that of the trials without one.
+    """
+    scored = cell.grades.scored
+    mean_usd = (trial_usd + _saved_by_failed_calls(cell))[scored].mean(skipna=False)
+    went_well = scored & ~trouble_in(cell)[Trouble.FAILED_CALL]
+    if not went_well.any():
+        return float(mean_usd)
+    return float(np.maximum(mean_usd, trial_usd[went_well].mean(skipna=False)))
+
+
+def _saved_by_failed_calls(cell: CellResults) -> "pd.Series[float]":
+    """For each trial, going by the mean call of the same kind that worked. It is unknown if none did."""
+    calls = cell.calls
+    failed = calls.loc[is_failed_call(cell) & calls["used"], ["slot", "kind", "cost_usd"]]
+    worked = calls.loc[calls["fault"].isna(), ["kind", "cost_usd"]]
+    usual_usd = failed["kind"].map(worked.groupby("kind")["cost_usd"].mean()).astype(float)
+    saved_usd = (usual_usd - failed["cost_usd"]).clip(lower=0)
+    return pd.Series(np.bincount(failed["slot"], saved_usd, minlength=len(cell.keys)), dtype=float)

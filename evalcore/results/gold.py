@@ -1,5 +1,7 @@
 """Whether two cells were graded against the same gold."""
 
+from collections.abc import Sequence
+
 from evalcore.records import Task
 from evalcore.results.cells import CellResults
 
@@ -15,6 +17,19 @@ def tasks_with_different_gold(a: CellResults, b: CellResults) -> set[str]:
         if same_task and _gold(same_task) != _gold(task):
             different.add(task.id)
     return different
+
+
+def with_same_gold(cells: Sequence[CellResults]) -> list[list[CellResults]]:
+    """The cells in groups within which no task has two golds."""
+    groups: list[list[CellResults]] = []
+    for cell in cells:
+        for group in groups:
+            if not any(tasks_with_different_gold(cell, other) for other in group):
+                group.append(cell)
+                break
+        else:
+            groups.append([cell])
+    return groups
 
 
 def _gold(task: Task) -> tuple[object, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 from evalcore.results.cells import CellResults
+from evalcore.results.gold import with_same_gold
 from evalcore.store.manifest import AXES, Axis
 
 T = TypeVar("T")
@@ -36,7 +37,7 @@ def ranking_groups(cells: Sequence[CellResults]) -> list[list[CellResults]]:
             groups.append(group)
         else:
             groups += grouped(group, lambda cell: cell.entry.variants["model"])
-    return groups
+    return [part for group in groups for part in with_same_gold(group)]
 
 
 def candidates(cells: Sequence[CellResults]) -> list[CellResults]:

@@ -19,6 +19,13 @@ def latency_columns(cell: CellResults) -> dict[str, float]:
     }
 
 
+def wait_ms_p95(cell: CellResults) -> float:
+    """What a caller would wait: all the tries of each search, whether or not it worked in the end."""
+    calls = cell.calls
+    kind = "search" if (calls["kind"] == "search").any() else "answer"
+    return float(calls["wait_ms"][calls["kind"] == kind].quantile(0.95))
+
+
 def is_latency_trusted(cell: CellResults) -> bool:
     latency_ms = cell.timed["latency_ms"]
     own_delay_ms = np.minimum(cell.timed["lag_ms"], latency_ms)

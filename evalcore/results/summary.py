@@ -16,12 +16,13 @@ from evalcore.results.costs import cost_columns
 from evalcore.results.further_scores import column_name, further_scores
 from evalcore.results.groups import ranking_groups
 from evalcore.results.judge_hooks import JudgeHooks
-from evalcore.results.latency import is_latency_trusted, latency_columns
+from evalcore.results.latency import is_latency_trusted, latency_columns, wait_ms_p95
 from evalcore.results.trials import trials_frame as trials_frame
+from evalcore.results.trouble import trouble_columns, unranked_reason
 from evalcore.stats.intervals import estimate
 from evalcore.store.manifest import AXES
 
-LAST_OWN_COLUMN = "latency_trusted"  # the judges' columns follow it
+LAST_OWN_COLUMN = "wait_ms_p95"  # the judges' columns follow it
 
 
 def summary_frame(cells: Sequence[CellResults], hooks: JudgeHooks) -> pd.DataFrame:
@@ -31,7 +32,7 @@ def summary_frame(cells: Sequence[CellResults], hooks: JudgeHooks) -> pd.DataFra
         rows.append(own | _judges_columns(cell, hooks, taken=own))
     summary = pd.DataFrame(rows, index=[cell.label for cell in cells])
     for group in ranking_groups(cells):
-        rankable = [cell.label for cell in group if cell.grades.complete]
+        rankable = [cell.label for cell in group if not unranked_reason(cell)]
         scores = summary.loc[rankable, "score"].dropna()
         if len(scores) > 1:
             summary.loc[scores.index, "rank"] = scores.round(10).rank(method="min", ascending=False)
@@ -42,7 +43,7 @@ def _own_columns(cell: CellResults) -> dict[str, Any]:
     status = cell.grades.frame["status"]
     scores = cell.task_scores()
     interval = estimate(scores)
-    vendor_calls = cell.calls[cell.calls["account"] == "search"]
+    vendor_calls = cell.calls.loc[cell.calls["account"] == "search", ["fault", "retries"]]
     return {
         "cell": cell.label,
         **{str(axis): cell.entry.names[axis] for axis in AXES},
@@ -65,6 +66,8 @@ def _own_columns(cell: CellResults) -> dict[str, Any]:
         "failed_calls": vendor_calls["fault"].notna().sum(),
         "retries": vendor_calls["retries"].sum(),
         "latency_trusted": is_latency_trusted(cell),
+        **trouble_columns(cell),
+        "wait_ms_p95": wait_ms_p95(cell),
     }
 
 

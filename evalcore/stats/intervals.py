@@ -11,7 +11,7 @@ true score be 0.45? Pass-or-fail scores with that mean have the variance V = 0.4
     z² = n (mean - 0.45)² / (V + s² / n) = 10 * 0.1225 / (0.2475 + 0.0178) = 4.62
 
 That is over 1.96² = 3.84, so 0.45 is rejected. 0.5 gives 3.36, and is not. The interval is every mean that
-is not rejected: 0.479 to 0.956. Without the small term s² / n it would be Wilson's, 0.490 to 0.943.
+is not rejected: 0.480 to 0.954. Without the small term s² / n it would be Wilson's, 0.490 to 0.943.
 
 - Wilson (1927), Journal of the American Statistical Association 22, 209-212.
 - McNemar (1947), Psychometrika 12, 153-157.

@@ -44,10 +44,11 @@ def test_the_later_sweep_sets_the_margin(compare):
     assert row(result.out, "margin") == ["0.05", "0.3", "all"]
 
 
-def test_only_the_tasks_that_both_scored_count(compare):
+def test_only_the_tasks_that_both_scored_against_the_same_gold_count(compare):
     reworded = [task(0, question="Reworded?"), task(1), task(2, gold=("other",)), task(3)]
     result = compare([Cell("a", [0, 1, 1])], [Cell("a", [1, 1, 0, 0], tasks=reworded)])
-    assert row(result.out, "a")[:3] == ["2", "100.0%", "50.0%"]
+    assert row(result.out, "a")[:3] == ["1", "100.0%", "100.0%"]
+    assert "leaves out 1 task whose gold has changed" in result.out
     assert "(2 in both)" in result.out and "changed in 1 " in result.out
 
 
@@ -56,6 +57,7 @@ def test_only_the_tasks_that_both_scored_count(compare):
     [
         ([Cell("a", [1, 1, MISSING])], "incomplete in the second"),
         ([Cell("a", [1], tasks=[task(9)])], "no task has a score in both"),
+        ([Cell("a", [0], tasks=[task(0, gold=("new",))])], "the gold of every shared task"),
         ([Cell("a", [None] * 3)], "no task has a score in both"),
         ([Cell("a", [1] * 3, judges=("lenient",))], "no judge graded both"),
         ([Cell("a", [1] * 3), Cell("b", [MISSING] * 3)], "incomplete, and only in the second"),

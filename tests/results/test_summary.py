@@ -61,7 +61,7 @@ def test_costs_latency_and_tokens_by_hand():
         "model_cost_usd": 0.3,
         "judge_cost_usd": 3,
         "cost_per_correct_usd": 0.25,
-        "cost_per_1000_tasks_usd": 125,
+        "cost_per_1000_tasks_usd": 135,  # with the failed search at the price of the others
         "search_ms_mean": 200,
         "search_ms_p95": 300,
         "tokens_median": 100,

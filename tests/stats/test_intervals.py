@@ -91,3 +91,8 @@ def test_the_detectable_gap():
     assert detectable_gap(1000, 0.25, comparisons=91) > 1.5 * detectable_gap(1000, 0.25)
     assert detectable_gap(100, 0) > 0.03
     assert detectable_gap(2, 0.25) == 1
+
+
+def test_the_worked_example_in_the_modules_docstring():
+    found = estimate([1] * 8 + [0] * 2)
+    assert (round(float(found.low), 3), round(float(found.high), 3)) == (0.480, 0.954)

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -38,6 +39,7 @@ def command(
         for exporter in _exporters(sweep, name):
             for draft in exporter.export(sweep, Path(scratch)):
                 targets[destination / draft.relative_to(scratch)] = draft
+        _refuse_links(folder, targets)
         _place(targets)
     for target in targets:
         out().print(printable(str(target)), soft_wrap=True)
@@ -52,9 +54,10 @@ def command(
 def _exporters(sweep: "Sweep", name: str | None) -> "list[Exporter]":
     from evalcore import registry
     from evalcore.report.exporter import Exporter
+    from evalcore.results.trusted_plugins import find_trusted
 
     names = [name] if name else registry.names(Exporter)
-    exporters = [registry.find(Exporter, name)(name=name) for name in names]
+    exporters = [find_trusted(Exporter, name)(name=name) for name in names]
     suitable = [exporter for exporter in exporters if exporter.suits(sweep)]
     if suitable:
         return suitable
@@ -63,6 +66,17 @@ def _exporters(sweep: "Sweep", name: str | None) -> "list[Exporter]":
         f"This sweep's judges ({judges}) give nothing to write as {' or '.join(names)}. "
         f"All of its results are in {sweep.folder / 'trials.csv'}."
     )
+
+
+def _refuse_links(folder: Path, targets: Iterable[Path]) -> None:
+    """Within the sweep's folder, which may be someone else's. A link elsewhere is the user's own."""
+    from evalcore.store.paths import inside
+
+    for target in targets:
+        if target.absolute().is_relative_to(folder.absolute()):
+            names = target.absolute().relative_to(folder.absolute()).parts
+            if names[0] != "..":
+                inside(folder, *names)
 
 
 def _place(targets: dict[Path, Path]) -> None:

@@ -8,6 +8,7 @@ from evalcore.report.changes.matching import match_cells
 from evalcore.report.changes.scores import score_changes_table
 from evalcore.report.table import ReportTable, non_empty
 from evalcore.results.sweep import SweepResults
+from evalcore.text import plural
 
 
 class SweepComparison:
@@ -48,6 +49,9 @@ class SweepComparison:
             yield "The config of the matching cells is the same."
         judges = dict.fromkeys(match.new_grades.judge.label for match in self._matches)
         yield f"The scores are by the judge {', '.join(judges)}."
+        changed_gold = {task_id for match in self._matches for task_id in match.changed_gold}
+        if changed_gold:
+            yield f"That leaves out {plural(len(changed_gold), 'task')} whose gold has changed."
         for which, cells in (("first", self._only_old), ("second", self._only_new)):
             if cells:
                 labels = ", ".join(cell.label for cell in cells)

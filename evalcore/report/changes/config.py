@@ -11,7 +11,6 @@ from evalcore.report.changes.matching import MatchedCell
 from evalcore.report.config_text import cell_config, value_text
 from evalcore.report.table import ReportTable
 from evalcore.results.cells import CellResults
-from evalcore.results.gold import tasks_with_different_gold
 from evalcore.results.grades import Grades
 from evalcore.results.sweep import SweepResults
 
@@ -54,9 +53,8 @@ def _task_differences(match: MatchedCell) -> Iterator[_Difference]:
     after = {(task.id, task.question) for task in match.new.tasks}
     if before != after:
         yield _Difference("tasks", f"{len(before):,}", f"{len(after):,} ({len(before & after):,} in both)")
-    changed = tasks_with_different_gold(match.old, match.new)
-    if changed:
-        yield _Difference("gold", "", f"changed in {len(changed):,} of the shared tasks")
+    if match.changed_gold:
+        yield _Difference("gold", "", f"changed in {len(match.changed_gold):,} of the shared tasks")
 
 
 def _options(cell: CellResults, grades: Grades) -> dict[str, Any]:

@@ -1,29 +1,20 @@
 """The same cell in two sweeps."""
 
-from collections.abc import Callable, Hashable
-
 import pandas as pd
 
 from evalcore.errors import Refusal
 from evalcore.results.cells import CellResults
+from evalcore.results.gold import tasks_with_different_gold
 from evalcore.results.grades import Grades
 from evalcore.results.sweep import SweepResults
-from evalcore.store.manifest import CellEntry
-
-# From the closest likeness to the loosest. Labels will not do: they depend on a folder's other cells.
-_LIKENESS: tuple[Callable[[CellEntry], Hashable], ...] = (
-    lambda cell: (cell.setup, cell.tasks, *cell.names.values(), *cell.budget.values()),
-    lambda cell: (cell.setup, *cell.names.values(), *cell.budget.values()),
-    lambda cell: tuple(cell.variants.values()),
-    lambda cell: tuple(cell.names.values()),
-    lambda cell: cell.label,
-    lambda cell: (cell.names["vendor"], cell.names["dataset"]),
-    lambda cell: cell.names["vendor"],
-)
+from evalcore.store.cell_identity import partners
 
 
 class MatchedCell:
-    """A cell as it was and as it is. `scores` has `before` and `after` for each task that both scored."""
+    """A cell as it was and as it is. `scores` has `before` and `after` for each task that both scored.
+
+    A task whose gold has changed is left out, since its score would change with no help from the vendor.
+    """
 
     def __init__(self, old: CellResults, new: CellResults, *, private: bool) -> None:
         self.old = old
@@ -33,7 +24,9 @@ class MatchedCell:
         self.old_grades, self.new_grades = _by_a_shared_judge(old, new)
         before = old.task_scores(self.old_grades.frame["score"])
         after = new.task_scores(self.new_grades.frame["score"])
-        self.scores = pd.DataFrame({"before": before, "after": after}).dropna()
+        self.changed_gold = tasks_with_different_gold(old, new)
+        has_same_gold = [task.id not in self.changed_gold for task in new.tasks]
+        self.scores = pd.DataFrame({"before": before, "after": after[has_same_gold]}).dropna()
 
     @property
     def untested_reason(self) -> str:
@@ -47,6 +40,8 @@ class MatchedCell:
             incomplete.append("the second")
         if incomplete:
             return f"it is incomplete in {' and '.join(incomplete)} sweep. Finish it with `evalcore resume`"
+        if self.scores.empty and self.changed_gold:
+            return "the gold of every shared task has changed. Run both on the same dataset"
         if self.scores.empty:
             return "no task has a score in both sweeps. Run both on the same tasks"
         return ""
@@ -54,8 +49,12 @@ class MatchedCell:
 
 def match_cells(old: SweepResults, new: SweepResults) -> list[MatchedCell]:
     """In the order of the new sweep. Refuses sweeps that have no cell in common."""
+    old_by_id = {cell.entry.id: cell for cell in old.cells}
+    new_by_id = {cell.entry.id: cell for cell in new.cells}
     matches = []
-    for new_cell, old_cell in _partners(old.cells, new.cells).items():
+    for new_id, old_id in partners(old.manifest.cells, new.manifest.cells).items():
+        old_cell = old_by_id[old_id]
+        new_cell = new_by_id[new_id]
         private = old_cell.label in old.withheld or new_cell.label in new.withheld
         matches.append(MatchedCell(old_cell, new_cell, private=private))
     if not matches:
@@ -65,20 +64,6 @@ def match_cells(old: SweepResults, new: SweepResults) -> list[MatchedCell]:
             "several cells."
         )
     return matches
-
-
-def _partners(old: list[CellResults], new: list[CellResults]) -> dict[CellResults, CellResults]:
-    """The old cell that is most like each new one. Where two are equally alike, there is none."""
-    if len(old) == len(new) == 1:
-        return {new[0]: old[0]}
-    partners: dict[CellResults, CellResults] = {}
-    for key in _LIKENESS:
-        for cell in new:
-            before = [c for c in old if c not in partners.values() and key(c.entry) == key(cell.entry)]
-            after = [c for c in new if c not in partners and key(c.entry) == key(cell.entry)]
-            if len(before) == 1 and after == [cell]:
-                partners[cell] = before[0]
-    return {cell: partners[cell] for cell in new if cell in partners}
 
 
 def _by_a_shared_judge(old: CellResults, new: CellResults) -> tuple[Grades, Grades]:

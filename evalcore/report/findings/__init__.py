@@ -8,5 +8,6 @@
 | A table about one leaderboard  | a module of `tables/`    | `ranked_leaderboard` in `leaderboard.py`|
 
 A leaderboard's columns are listed in `tables/scores.py`. `decision.py` works out who leads and what to
-pick, and holds no wording. `render/html/templates/page.html` places each kind of table on the page.
+pick, and holds no wording. `doubts.py` has what is said first, when a verdict cannot be relied on.
+`render/html/templates/page.html` places each kind of table on the page.
 """

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from evalcore.report.findings.caveats import caveats
+from evalcore.report.findings.doubts import different_gold_sentences, pairs_in_doubt, trouble_sentences
 from evalcore.report.findings.flags import TaskFlags, find_flags
 from evalcore.report.findings.leaderboard import Leaderboard, leaderboards
 from evalcore.report.findings.tables.breakdowns import breakdown_tables
@@ -21,6 +22,7 @@ from evalcore.store.braintrust_links import links
 
 @dataclass(frozen=True)
 class Findings:
+    warnings: list[str]  # said before all else, about cells that are on different leaderboards
     boards: list[Leaderboard]
     tables: list[ReportTable]  # about the whole sweep
     notes: list[str]  # the caveats
@@ -32,6 +34,7 @@ def analyse(sweep: SweepResults) -> Findings:
     flagged = find_flags(sweep.cells)
     boards = leaderboards(sweep, flagged)
     return Findings(
+        warnings=_warnings(sweep, boards),
         boards=boards,
         tables=non_empty(_sweep_tables(sweep, boards, flagged)),
         notes=caveats(sweep),
@@ -40,29 +43,34 @@ def analyse(sweep: SweepResults) -> Findings:
     )
 
 
+def _warnings(sweep: SweepResults, boards: Sequence[Leaderboard]) -> list[str]:
+    in_doubt = pairs_in_doubt(_pairs_outside(sweep, boards), sweep.cells)
+    return different_gold_sentences(sweep.cells) + trouble_sentences(in_doubt)
+
+
 def _sweep_tables(
     sweep: SweepResults, boards: Sequence[Leaderboard], flagged: TaskFlags
 ) -> list[ReportTable]:
     """Each lists the cells in the order of the leaderboards."""
     summary = pd.concat([board.summary for board in boards], ignore_index=True)
     cells = [cell for board in boards for cell in board.cells]
+    rankings = [board for board in boards if board.is_ranking]
     return [
-        *other_axes_tables(_pairs_outside_rankings(sweep, boards), sweep.settings.margin),
+        *other_axes_tables(_pairs_outside(sweep, rankings), sweep.settings.margin),
         further_scores_table(summary),
         *judges_tables(sweep, cells),
         causes_table(cells),
         flag_counts_table(cells, flagged),
         flagged_tasks_table(cells, flagged, sweep.withheld),
         *breakdown_tables(sweep, cells),
-        spend_table(sweep, summary),
+        spend_table(sweep, cells, summary),
     ]
 
 
-def _pairs_outside_rankings(sweep: SweepResults, boards: Sequence[Leaderboard]) -> pd.DataFrame:
+def _pairs_outside(sweep: SweepResults, boards: Sequence[Leaderboard]) -> pd.DataFrame:
     pairs = sweep.comparisons
     for board in boards:
-        if board.is_ranking:
-            pairs = pairs.drop(index=board.comparisons.index)
+        pairs = pairs.drop(index=board.comparisons.index)
     return pairs
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 
 from evalcore.errors import suggest
+from evalcore.report.findings import call_caveats
 from evalcore.report.findings.flags import tasks_flagged
 from evalcore.report.findings.tables.breakdowns import metadata_columns
 from evalcore.results.costs import ACCOUNTS
@@ -56,6 +57,24 @@ def _commonest_unscored_error(sweep: SweepResults) -> Iterator[str]:
         yield f"The commonest cause of unscored trials: {excerpt(commonest, 300)}"
 
 
+def _trials_without_a_score(sweep: SweepResults) -> Iterator[str]:
+    """A task with no gold has a score in no cell. Any other is missing for a reason of the cell's own."""
+    for group in ranking_groups(sweep.cells):
+        gradable: set[str] = set()
+        for cell in group:
+            gradable.update(cell.attempts["task_id"][cell.grades.frame["score"].notna()].tolist())
+        for cell in group:
+            has_no_score = cell.grades.scored & cell.grades.frame["score"].isna()
+            left_out = has_no_score & cell.attempts["task_id"].isin(gradable)
+            if not left_out.any():
+                continue
+            trials = plural(int(left_out.sum()), "trial")
+            sentence = f"The score of {cell.label} leaves out {trials} that the judge could not grade."
+            if cell.label not in sweep.withheld:
+                sentence += f" {excerpt(cell.grades.frame['reason'][left_out].mode()[0], 300)}"
+            yield sentence.strip()
+
+
 def _judges_behind(sweep: SweepResults) -> Iterator[str]:
     behind = set()
     for cell in sweep.cells:
@@ -81,11 +100,19 @@ def _private_text(sweep: SweepResults) -> Iterator[str]:
 
 
 _CAVEATS: tuple[Callable[[SweepResults], Iterator[str]], ...] = (
+    call_caveats.over_the_ceiling,
+    call_caveats.possibly_billed,
+    call_caveats.first_failure_rates,
+    call_caveats.replies_cut_short,
+    call_caveats.vendor_warnings,
+    call_caveats.mixed_servers,
+    call_caveats.untimed_retries,
     _untrusted_latency,
     _unknown_costs,
     _different_tasks,
     _leaked_benchmark,
     _commonest_unscored_error,
+    _trials_without_a_score,
     _judges_behind,
     _unknown_metadata_columns,
     _private_text,

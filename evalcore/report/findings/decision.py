@@ -7,10 +7,12 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from evalcore.results.cells import CellResults
-from evalcore.results.comparisons import pairs_of
+from evalcore.results.comparisons import IN_DOUBT, pairs_of
 from evalcore.results.costs import search_price_decides
 from evalcore.results.groups import candidates
+from evalcore.results.trouble import gap_range, unranked_reason
 from evalcore.settings import Settings
+from evalcore.stats.intervals import compare
 
 Row: TypeAlias = dict[Any, Any]
 """A row of the summary or of the comparisons, by column."""
@@ -63,6 +65,28 @@ class Decision:
         return None
 
     @cached_property
+    def doubted_rivals(self) -> list[str]:
+        """The cells whose failures, or the leader's, may have decided who leads or which to pick."""
+        if self.leader is None:
+            return []
+        leader = self.cells[self.leader]
+        doubted = []
+        for cell in candidates(list(self.cells.values())):
+            if cell.label in self.rivals:
+                is_doubted = self.is_in_doubt(cell.label) or self._is_close_only_as_scored(leader, cell)
+            elif unranked_reason(cell):
+                is_doubted = self._might_keep_up(leader, cell)
+            else:
+                is_doubted = False
+            if is_doubted:
+                doubted.append(cell.label)
+        return doubted
+
+    def is_in_doubt(self, label: str) -> bool:
+        """Whether the leader's verdict against this cell was withdrawn."""
+        return bool(self.leader_against[label]["caveat"] == IN_DOUBT)
+
+    @cached_property
     def shortlist(self) -> list[str]:
         """The leader and the rivals that are shown to be within the margin of it, if fast enough."""
         if self.leader is None or not self.rivals:
@@ -87,9 +111,24 @@ class Decision:
 
     @property
     def pick(self) -> str | None:
-        """The cheapest on the shortlist."""
+        """The cheapest on the shortlist, unless failures may have decided that."""
+        return None if self.doubted_rivals else self._cheapest()
+
+    def _cheapest(self) -> str | None:
         return min(self.prices, key=lambda label: self.prices[label], default=None)
+
+    def _is_close_only_as_scored(self, leader: CellResults, rival: CellResults) -> bool:
+        """Whether the rival is the cheapest on the shortlist, but might not be on it without the trouble."""
+        if rival.label != self._cheapest():
+            return False
+        _, highest = gap_range(leader, rival)
+        return bool(compare(highest, self.settings.margin).ci_high >= self.settings.margin)
+
+    def _might_keep_up(self, leader: CellResults, unranked: CellResults) -> bool:
+        """Whether a cell that is not ranked might have been, at its best, anything but worse."""
+        lowest, _ = gap_range(leader, unranked)
+        return bool(compare(lowest, self.settings.margin).verdict != "better")
 
     def _is_fast_enough(self, label: str) -> bool:
         limit_ms = self.settings.max_latency_ms
-        return limit_ms is None or bool(self.rows[label]["search_ms_p95"] <= limit_ms)
+        return limit_ms is None or bool(self.rows[label]["wait_ms_p95"] <= limit_ms)

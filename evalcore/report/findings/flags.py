@@ -7,10 +7,11 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from evalcore.contracts.matching import contains_phrase
+from evalcore.contracts.matching import contains_phrase, final_answer
 from evalcore.records import Status
 from evalcore.results.cells import CellResults
 from evalcore.results.groups import ranking_groups
+from evalcore.results.trouble import unranked_reason
 
 TaskFlags: TypeAlias = dict[tuple[str, str], set[str]]
 """The flags of each task that has any, by the cell's label and the task's id."""
@@ -28,7 +29,7 @@ def find_flags(cells: Sequence[CellResults]) -> TaskFlags:
         for task_id, flag in _stored_flags(cell):
             flagged[cell.label, task_id].add(flag)
     for group in ranking_groups(cells):
-        vendors = [cell for cell in group if not cell.is_baseline and cell.grades.complete]
+        vendors = [cell for cell in group if not cell.is_baseline and not unranked_reason(cell)]
         for task_id in _agreed_against_gold(vendors):
             for cell in vendors:
                 flagged[cell.label, task_id].add("against_gold")
@@ -60,7 +61,7 @@ def _agreed_against_gold(cells: Sequence[CellResults]) -> list[str]:
     suspects = trials[never_scored & answered_by_all & (trials["gold"] != "")]
     answers: dict[str, set[str]] = defaultdict(set)
     for task_id, answer in zip(suspects["task_id"].tolist(), suspects["answer"].tolist(), strict=True):
-        answers[task_id].add(answer)
+        answers[task_id].add(final_answer(answer))
     return [task_id for task_id, given in answers.items() if _agree(given)]
 
 

@@ -33,7 +33,7 @@ class Leaderboard:
     @property
     def leaderboard(self) -> ReportTable:
         """The table of scores."""
-        return scores_table(self.title, self.summary)
+        return scores_table(self.title, self.cells, self.summary)
 
 
 def leaderboards(sweep: SweepResults, flagged: TaskFlags) -> list[Leaderboard]:

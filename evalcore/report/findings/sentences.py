@@ -1,15 +1,16 @@
 """The few plain sentences that close a run."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
 from evalcore.report.findings import phrases
 from evalcore.report.findings.decision import Decision
+from evalcore.report.findings.doubts import pairs_in_doubt, trouble_sentences, unranked_sentences
 from evalcore.report.formats import milliseconds, percent
 from evalcore.results.cells import CellResults
 from evalcore.results.costs import usd_per_added_task
-from evalcore.results.grades import MAX_UNSCORED
+from evalcore.results.trouble import unranked_reason
 from evalcore.stats.power import tasks_to_settle
 from evalcore.text import dollars, listed, plural
 
@@ -23,27 +24,34 @@ _WHETHER_SEARCH_HELPS = {
 
 
 def ranking_sentences(decision: Decision) -> list[str]:
-    sentences = []
-    if decision.all_scored_zero:
-        sentences.append(
-            "Every ranked cell scored 0%, so none leads. "
-            "Read a trial with evalcore show, to check the judge and the gold."
-        )
-    elif decision.leader is None:
-        sentences += _no_ranking(decision)
-    else:
-        for say in _ABOUT_THE_LEADER:
-            sentences += say(decision, decision.leader)
-    return sentences + _incomplete(decision.cells.values())
+    unranked = unranked_sentences(decision.cells.values())
+    if decision.leader is None:
+        doubts = trouble_sentences(pairs_in_doubt(decision.tested_pairs, decision.cells.values()))
+        return [*doubts, *unranked, *_why_none_leads(decision)]
+    about_the_leader = []
+    for say in _ABOUT_THE_LEADER:
+        about_the_leader += say(decision, decision.leader)
+    doubts = _doubts_about_the_leader(decision, decision.leader)
+    if doubts:
+        return [*doubts, *unranked, *about_the_leader]
+    return [*about_the_leader, *unranked]
 
 
 def side_by_side_sentences(cells: Sequence[CellResults], pairs: pd.DataFrame) -> list[str]:
     """For cells that are compared but not ranked."""
     if len(cells) == 1:
-        opening = f"{cells[0].label} ran under its own conditions, so there is no ranking."
+        no_ranking = f"{cells[0].label} ran under its own conditions, so there is no ranking."
     else:
-        opening = "These cells ran under different conditions, so there is no ranking."
-    return [opening, *_widest_established_gaps(pairs), *_incomplete(cells)]
+        no_ranking = "These cells ran under different conditions, so there is no ranking."
+    doubts = trouble_sentences(pairs_in_doubt(pairs, cells))
+    return [*doubts, *unranked_sentences(cells), no_ranking, *_widest_established_gaps(pairs)]
+
+
+def _doubts_about_the_leader(decision: Decision, leader: str) -> list[str]:
+    others = list(decision.doubted_rivals)
+    if decision.baseline and decision.is_in_doubt(decision.baseline):
+        others.append(decision.baseline)
+    return trouble_sentences([(decision.cells[leader], decision.cells[other]) for other in others])
 
 
 def _who_leads(decision: Decision, leader: str) -> list[str]:
@@ -61,6 +69,13 @@ def _who_leads(decision: Decision, leader: str) -> list[str]:
 
 def _how_sure(decision: Decision) -> str:
     not_beaten = decision.rivals_with_verdict("undecided", "worse")
+    not_beaten += [label for label in decision.doubted_rivals if label not in not_beaten]
+    beaten = decision.rivals_with_verdict("better")
+    if decision.doubted_rivals and beaten:
+        return (
+            f"A lead over {listed(not_beaten)} is not established. "
+            f"It beats {listed(beaten)} however those trials are counted."
+        )
     if not_beaten:
         return f"A lead over {listed(not_beaten)} is not established."
     equivalent = decision.rivals_with_verdict("equivalent")
@@ -71,6 +86,8 @@ def _how_sure(decision: Decision) -> str:
 
 
 def _what_would_settle_it(decision: Decision, leader: str) -> list[str]:
+    if decision.doubted_rivals:  # the trials that failed come before new ones
+        return []
     undecided = decision.rivals_with_verdict("undecided")
     with_shared_tasks = [label for label in undecided if decision.leader_against[label]["tasks"]]
     if not with_shared_tasks:
@@ -88,9 +105,11 @@ def _what_would_settle_it(decision: Decision, leader: str) -> list[str]:
 def _which_to_pick(decision: Decision, leader: str) -> list[str]:
     if not decision.rivals:
         return []
+    if decision.doubted_rivals:
+        return ["No cheapest pick is named while that is in doubt."]
     within = _within_the_limits(decision)
     if not decision.shortlist:
-        took_ms: float = decision.rows[leader]["search_ms_p95"]
+        took_ms: float = decision.rows[leader]["wait_ms_p95"]
         why = "has no measured latency" if pd.isna(took_ms) else f"takes {milliseconds(took_ms)} ms"
         return [f"None is shown to be {within}: {leader} {why}."]
     if decision.pick is None:
@@ -135,26 +154,18 @@ _ABOUT_THE_LEADER: tuple[Callable[[Decision, str], list[str]], ...] = (
 """In the order in which they are said. Each gives no sentence where it has nothing to say."""
 
 
-def _no_ranking(decision: Decision) -> list[str]:
-    """What can be said where fewer than two cells may be ranked."""
-    complete = [label for label, cell in decision.cells.items() if cell.grades.complete]
-    with_score = [label for label in complete if pd.notna(decision.rows[label]["score"])]
+def _why_none_leads(decision: Decision) -> list[str]:
+    if decision.all_scored_zero:
+        advice = "Read a trial with evalcore show, to check the judge and the gold."
+        return [f"Every ranked cell scored 0%, so none leads. {advice}"]
+    usable = [label for label, cell in decision.cells.items() if not unranked_reason(cell)]
+    with_score = [label for label in usable if pd.notna(decision.rows[label]["score"])]
     sentences = []
-    if len(decision.cells) > 1 or not complete:
+    if len(decision.cells) > 1 or not usable:
         sentences.append("There is no ranking.")
-    if complete and not with_score:
+    if usable and not with_score:
         sentences.append("There are no scores, because no task has the gold that the judge needs.")
     return sentences + [phrases.own_score(label, decision.rows[label]) for label in with_score]
-
-
-def _incomplete(cells: Iterable[CellResults]) -> list[str]:
-    labels = [cell.label for cell in cells if not cell.grades.complete]
-    if not labels:
-        return []
-    share = f"over {MAX_UNSCORED:.0%}"
-    if len(labels) == 1:
-        return [f"{labels[0]} is incomplete and not ranked: {share} of its trials are unscored."]
-    return [f"{listed(labels)} are incomplete and not ranked: {share} of their trials are unscored."]
 
 
 def _widest_established_gaps(pairs: pd.DataFrame) -> list[str]:

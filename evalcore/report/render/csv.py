@@ -10,6 +10,7 @@ from evalcore.text import encodable
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+_ROWS_AT_A_TIME = 5_000  # so that a large sweep's text is never all in memory as Python strings
 _FORMULA = re.compile(r"[\t\r]|\s*[-+=@].", re.DOTALL)
 _NUMBER = re.compile(r"\s*[-+](\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?%?\s*")
 
@@ -20,12 +21,20 @@ def write_csv(path: Path, frame: "DataFrame") -> None:
     Text that a spreadsheet would run as a formula gets an apostrophe in front. A signed number such as
     `-5` does not, since it can only ever be a number.
     """
+    parts = [_csv_text(frame.iloc[:_ROWS_AT_A_TIME], with_header=True)]
+    for start in range(_ROWS_AT_A_TIME, len(frame), _ROWS_AT_A_TIME):
+        parts.append(_csv_text(frame.iloc[start : start + _ROWS_AT_A_TIME], with_header=False))
+    replace_file(Path(path), "".join(parts))
+
+
+def _csv_text(frame: "DataFrame", *, with_header: bool) -> str:
     safe = frame.rename(columns=_inert)
     for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind == "O":
+        may_hold_text = dtype.kind == "O"
+        if may_hold_text:
             safe.isetitem(position, frame.iloc[:, position].astype(object).map(_inert).to_numpy())
     # With this line ending, a lone carriage return in a cell is quoted too.
-    replace_file(Path(path), encodable(safe.to_csv(index=False, lineterminator="\r\n")))
+    return encodable(safe.to_csv(index=False, header=with_header, lineterminator="\r\n"))
 
 
 def _inert(value: object) -> object:

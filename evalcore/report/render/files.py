@@ -10,8 +10,10 @@ _PRIVATE_COLUMNS = ["question", "gold", "answer", "reason", "error"]
 
 
 def write_reports(sweep: Sweep) -> None:
-    trials = sweep.trials.copy()
-    trials.loc[trials["cell"].isin(sweep.withheld), _PRIVATE_COLUMNS] = ""
+    trials = sweep.trials
+    if sweep.withheld:
+        trials = trials.copy()
+        trials.loc[trials["cell"].isin(sweep.withheld), _PRIVATE_COLUMNS] = ""
     write_csv(sweep.folder / "summary.csv", sweep.summary)
     write_csv(sweep.folder / "trials.csv", trials)
     write_csv(sweep.folder / "comparisons.csv", sweep.comparisons)

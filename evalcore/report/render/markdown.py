@@ -36,6 +36,8 @@ def escape(text: str) -> str:
 def _blocks(sweep: Sweep) -> Iterator[str]:
     findings = sweep.findings
     yield f"# Results of {escape(sweep.manifest.name)}"
+    if findings.warnings:
+        yield _bullets(findings.warnings)
     for board in findings.boards:
         yield f"## {escape(board.title)}"
         yield _bullets(board.sentences)

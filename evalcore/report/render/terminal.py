@@ -45,6 +45,10 @@ def _print_tables(sweep: Sweep, console: Console) -> None:
 
 def _print_closing_text(sweep: Sweep, console: Console) -> None:
     findings = sweep.findings
+    if findings.warnings:
+        console.print()
+    for warning in findings.warnings:
+        _say(console, warning)
     for board in findings.boards:
         console.print()
         if len(findings.boards) > 1:

@@ -14,7 +14,16 @@ from evalcore.text import excerpt, printable
 
 _MOST_CHARS = 120
 _LONGEST_WORD = 30  # that is kept in one piece
-_DROPPED_IN_TURN = ("Median tokens", "Per correct", "p95 ms", "Run SD", "p50 ms", "Per 1,000 tasks")
+_DROPPED_IN_TURN = (
+    "Median tokens",
+    "Per correct",
+    "p95 ms",
+    "Run SD",
+    "p50 ms",
+    "Vendor errors",  # which are among the trials with failed calls
+    "p95 wait ms",
+    "Per 1,000 tasks",
+)
 
 
 class _Column:

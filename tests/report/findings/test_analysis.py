@@ -94,7 +94,10 @@ def test_an_outage_gives_no_ranking_and_names_its_cause():
     runs = [1, Run(status="unscored", error="402: out of credit"), Run(status="missing")]
     found = findings(Cell("a", runs), Cell("b", runs))
     assert found.boards[0].leader is None
-    assert found.boards[0].sentences[0] == "There is no ranking."
+    assert found.boards[0].sentences == [
+        "a and b are incomplete and not ranked: over 10% of their trials are unscored.",
+        "There is no ranking.",
+    ]
     assert "402: out of credit" in found.notes[0]
 
 
@@ -134,6 +137,7 @@ def test_whether_the_winner_holds():
         ("As reported", "yes", "60.0%"),
         ("With vendor errors left out", "no", "71.4%"),
         ("With unscored trials as misses", "yes", "60.0%"),
+        ("Without the tasks that had failed calls", "yes", "85.7%"),
         ("With flagged tasks removed", "no", "62.5%"),
         ("Judged by contains", "no", "50.0%"),
     ]

@@ -7,7 +7,7 @@ import pandas as pd
 from evalcore.report.formats import Format, interval_ends, p_value, points, signed_interval
 from evalcore.report.table import ReportTable
 from evalcore.results.cells import CellResults
-from evalcore.results.comparisons import pairs_of
+from evalcore.results.comparisons import IN_DOUBT, pairs_of
 
 _FORMATS: dict[str, Format] = {
     "Gap": points,
@@ -35,7 +35,14 @@ def lift_table(cells: Sequence[CellResults], pairs: pd.DataFrame) -> ReportTable
         rows = rows[rows["b"] == baselines[0]].reset_index(drop=True)
         frame = pd.DataFrame({"Cell": rows["a"], **_outcome_columns(rows, "Lift")})
     note = "Points gained over the same model answering from memory."
-    return ReportTable("lift", "Lift over no search", frame, note, _FORMATS)
+    return ReportTable("lift", "Lift over no search", frame, explaining_doubt(note, frame), _FORMATS)
+
+
+def explaining_doubt(note: str, frame: pd.DataFrame) -> str:
+    """A table's note, with what `in doubt` means if that is among its verdicts."""
+    if "Verdict" in frame and (frame["Verdict"] == IN_DOUBT).any():
+        return f"{note} In doubt means that failed, empty or unscored trials could have changed the verdict."
+    return note
 
 
 def _pairs_table(kind: str, title: str, pairs: pd.DataFrame, margin: float) -> ReportTable:
@@ -44,7 +51,7 @@ def _pairs_table(kind: str, title: str, pairs: pd.DataFrame, margin: float) -> R
         "The gap is A minus B, in points, on the tasks that both scored. Each interval stands alone, while p "
         f"allows for the other pairs. Equivalent means within {100 * margin:g} points."
     )
-    return ReportTable(kind, title, frame, note, _FORMATS)
+    return ReportTable(kind, title, frame, explaining_doubt(note, frame), _FORMATS)
 
 
 def _outcome_columns(pairs: pd.DataFrame, gap_heading: str) -> dict[str, object]:
@@ -53,5 +60,5 @@ def _outcome_columns(pairs: pd.DataFrame, gap_heading: str) -> dict[str, object]
         gap_heading: pairs["diff"],
         "95% interval": interval_ends(pairs),
         "Adjusted p": pairs["p_adjusted"],
-        "Verdict": pairs["verdict"].where(pairs["complete"].astype(bool), "incomplete"),
+        "Verdict": pairs["verdict"].where(pairs["caveat"] == "", pairs["caveat"]),
     }

@@ -9,10 +9,12 @@ import pandas as pd
 from evalcore.records import Status
 from evalcore.report.findings.decision import Decision
 from evalcore.report.findings.flags import TaskFlags
+from evalcore.report.findings.tables.pairs import explaining_doubt
 from evalcore.report.formats import Format, percent, points
 from evalcore.report.table import ReportTable
 from evalcore.results.cells import CellResults
-from evalcore.results.comparisons import compare_pairs, pairs_of
+from evalcore.results.comparisons import IN_DOUBT, compare_pairs, pairs_of
+from evalcore.results.trouble import Trouble, trouble_in
 
 Counting: TypeAlias = Callable[[CellResults], "pd.Series[float]"]
 """Gives a score for each of a cell's planned trials, with NaN for one that is left out."""
@@ -30,7 +32,8 @@ def robustness_table(decision: Decision, flagged: TaskFlags) -> ReportTable:
         f"Holds says whether {decision.leader} still has the top score; "
         "the verdict, whether the gap is established."
     )
-    return ReportTable("robustness", "Does the winner hold?", pd.DataFrame(rows), note, _FORMATS)
+    frame = pd.DataFrame(rows)
+    return ReportTable("robustness", "Does the winner hold?", frame, explaining_doubt(note, frame), _FORMATS)
 
 
 def other_leader_sentences(robustness: ReportTable) -> list[str]:
@@ -53,6 +56,8 @@ def _outcome(decision: Decision, counting: Counting) -> dict[str, Any]:
         holds = "yes"
     else:
         holds = "no"
+    # Leaving trials out cannot show what they would have scored, so it lifts no doubt.
+    is_in_doubt = pairs_of(decision.tested_pairs, best)["caveat"].get(second) == IN_DOUBT
     return {
         "Holds": holds,
         "Leader": best,
@@ -60,7 +65,7 @@ def _outcome(decision: Decision, counting: Counting) -> dict[str, Any]:
         "Next": second,
         "Gap": pair["diff"],
         "Tasks": pair["tasks"],
-        "Verdict": pair["verdict"],
+        "Verdict": IN_DOUBT if is_in_doubt else pair["verdict"],
     }
 
 
@@ -68,6 +73,13 @@ def _countings(cells: Sequence[CellResults], flagged: TaskFlags) -> Iterator[tup
     yield "As reported", _as_reported
     yield "With vendor errors left out", _without_vendor_errors
     yield "With unscored trials as misses", _unscored_as_misses(cells)
+
+    for kind in (Trouble.FAILED_CALL, Trouble.EMPTY_SEARCH, Trouble.EMPTY_ANSWER):
+        troubled_tasks: set[str] = set()
+        for cell in cells:
+            troubled_tasks.update(cell.attempts["task_id"][trouble_in(cell)[kind]])
+        if troubled_tasks:
+            yield f"Without the tasks that had {kind}", _without_tasks(troubled_tasks)
 
     labels = {cell.label for cell in cells}
     flagged_tasks = {task_id for label, task_id in flagged if label in labels}

@@ -1,12 +1,14 @@
 """A leaderboard's table of scores. To show a column of the summary, add it to `_COLUMNS`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
 from evalcore.report.formats import Format, interval, interval_ends, milliseconds, percent, whole
 from evalcore.report.table import ReportTable
+from evalcore.results.cells import CellResults
+from evalcore.results.trouble import unranked_reason
 from evalcore.text import dollars
 
 
@@ -24,6 +26,11 @@ def _any_known(summary: pd.DataFrame, name: str) -> bool:
 
 def _any_trial_scored(summary: pd.DataFrame, name: str) -> bool:
     return bool(summary["scored"].any())
+
+
+def _any_far_above_p95(summary: pd.DataFrame, name: str) -> bool:
+    p95_ms = summary["search_ms_p95"].fillna(0)
+    return bool((summary[name] > 1.2 * p95_ms + 20).any())
 
 
 def _unsigned_points(fraction: float) -> str:
@@ -47,6 +54,7 @@ _COLUMNS = (
     _Column("cell", "Cell", None, _always),
     _Column("score", "Score", percent, _always),
     _Column("interval", "95% interval", interval, _always),
+    _Column("trials_with_failed_calls", "Trials with failed calls", whole, _any_above_zero),
     _Column(
         "score_sd",
         "Run SD",
@@ -55,9 +63,18 @@ _COLUMNS = (
         "Run SD is run-to-run noise, in points; the interval is the uncertainty over tasks.",
     ),
     _Column("vendor_errors", "Vendor errors", whole, _any_above_zero, "Vendor errors count as misses."),
+    _Column("empty_searches", "Empty searches", whole, _any_above_zero),
+    _Column("empty_answers", "Empty answers", whole, _any_above_zero),
     _Column("unscored", "Unscored", whole, _any_above_zero, "Unscored trials are left out."),
     _Column("search_ms_p50", "p50 ms", milliseconds, _any_above_zero),
     _Column("search_ms_p95", "p95 ms", milliseconds, _any_above_zero),
+    _Column(
+        "wait_ms_p95",
+        "p95 wait ms",
+        milliseconds,
+        _any_far_above_p95,
+        "The wait includes failed tries, which p50 and p95 leave out.",
+    ),
     _Column("tokens_median", "Median tokens", whole, _any_above_zero),
     _Column(
         "cost_per_1000_tasks_usd",
@@ -70,8 +87,12 @@ _COLUMNS = (
 )
 
 
-def scores_table(title: str, summary: pd.DataFrame) -> ReportTable:
-    names = summary["cell"].where(summary["complete"], summary["cell"] + " (incomplete)")
+def scores_table(title: str, cells: Sequence[CellResults], summary: pd.DataFrame) -> ReportTable:
+    """`summary` has the cells' rows, in their order."""
+    names = []
+    for cell in cells:
+        reason = unranked_reason(cell)
+        names.append(f"{cell.label} ({reason})" if reason else cell.label)
     summary = summary.assign(cell=names, interval=interval_ends(summary))
     columns = [column for column in _COLUMNS if column.is_shown(summary, column.name)]
     frame = pd.DataFrame({column.heading: summary[column.name] for column in columns})

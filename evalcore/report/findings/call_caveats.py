@@ -1,0 +1,133 @@
+"""The caveats about calls: what they cost, what vendors said, and what was cut off or done again."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from evalcore.calls.policy import is_vendor_failure
+from evalcore.results.cells import CellResults
+from evalcore.results.sweep import SweepResults
+from evalcore.results.trouble import trials_cut_short
+from evalcore.store.reader import CallRow, Store
+from evalcore.text import dollars, excerpt, listed, plural
+
+_MOST_WARNINGS = 10  # a vendor that quotes the query has a different text for each
+_WARNING_CHARS = 300
+
+
+def over_the_ceiling(sweep: SweepResults) -> Iterator[str]:
+    ceiling = sweep.settings.max_cost_usd
+    spent = sweep.store.spent_usd()
+    if ceiling is not None and round(spent, 9) > ceiling:
+        yield f"This folder's spend is {dollars(spent)}, which is over its ceiling of {dollars(ceiling)}."
+
+
+def possibly_billed(sweep: SweepResults) -> Iterator[str]:
+    calls = [call for call in sweep.store.calls.values() if call.possibly_billed_tries]
+    if not calls:
+        return
+    count = sum(call.possibly_billed_tries for call in calls)
+    tries = "1 try" if count == 1 else f"{count:,} tries"
+    likely_usd = sweep.store.possibly_billed_usd()
+    if all(call.possibly_billed_usd is not None for call in calls):
+        cost = f"about {dollars(likely_usd)}"
+    elif likely_usd:
+        cost = f"at least {dollars(likely_usd)}"
+    else:
+        cost = "an unknown amount"
+    spent = dollars(sweep.store.spent_usd())
+    yield (
+        f"On top of the {spent} spent, {cost} was possibly billed "
+        f"for {tries} that timed out or came back broken."
+    )
+
+
+def replies_cut_short(sweep: SweepResults) -> Iterator[str]:
+    counts = {cell.label: trials_cut_short(cell) for cell in sweep.cells}
+    where = [f"{plural(count, 'trial')} of {label}" for label, count in counts.items() if count]
+    if where:
+        yield (
+            f"The model's reply was cut off by max_tokens in {listed(where)}. An answer that was lost that "
+            "way is a miss. Raise model.params.max_tokens to leave room for it."
+        )
+
+
+def first_failure_rates(sweep: SweepResults) -> Iterator[str]:
+    """Running failed trials again mends the scores, and must not hide how often the vendor failed."""
+    if not sweep.store.replaced:
+        return
+    for cell in sweep.cells:
+        first_records = [sweep.store.first_scored(key) for key in cell.keys]
+        scored = [trial for trial in first_records if trial]
+        if not any(trial is not sweep.store.trial_rows[trial.key] for trial in scored):
+            continue
+        failed = [trial for trial in scored if any(map(_is_failed, _calls(sweep.store, trial.calls)))]
+        empty = [trial for trial in scored if any(map(_is_empty_search, _calls(sweep.store, trial.calls)))]
+        rates = []
+        if failed:
+            rates.append(f"{len(failed):,} ({len(failed) / len(scored):.1%}) had a failed call")
+        if empty:
+            rates.append(f"{len(empty):,} ({len(empty) / len(scored):.1%}) had an empty search")
+        if rates:
+            yield (
+                f"The score of {cell.label} counts trials that were run again. "
+                f"The first time, of {plural(len(scored), 'trial')}, {listed(rates)}."
+            )
+
+
+def vendor_warnings(sweep: SweepResults) -> Iterator[str]:
+    """Such as that a field was ignored, so that a sweep over that field compares the same searches."""
+    warned = {call.id: call.warnings for call in sweep.store.calls.values() if call.warnings}
+    if not warned:
+        return
+    calls_by_text: dict[str, Counter[str]] = defaultdict(Counter)  # then by the cell's label
+    for cell in sweep.cells:
+        is_private = cell.label in sweep.withheld
+        for call_id in _used_among(cell, list(warned)):
+            texts = {"(withheld, as it may quote a private dataset)"} if is_private else set(warned[call_id])
+            for text in sorted(texts):
+                calls_by_text[text][cell.label] += 1
+    commonest_first = sorted(calls_by_text, key=lambda text: calls_by_text[text].total(), reverse=True)
+    for text in commonest_first[:_MOST_WARNINGS]:
+        where = [f"{plural(count, 'call')} of {label}" for label, count in calls_by_text[text].items()]
+        yield f"The vendor warned, in {listed(where)}: {excerpt(' '.join(text.split()), _WARNING_CHARS)}"
+    rest = len(commonest_first) - _MOST_WARNINGS
+    if rest > 0:
+        yield f"The folder's records hold {plural(rest, 'rarer warning')} from vendors."
+
+
+def mixed_servers(sweep: SweepResults) -> Iterator[str]:
+    for axis in ("vendor", "model"):
+        mixed = [cell.label for cell in sweep.manifest.cells if len(set(cell.addresses.get(axis, ()))) > 1]
+        if mixed:
+            yield (
+                f"The {axis}'s base URL changed between the runs of {listed(mixed)}, so the results mix "
+                "more than one server. To measure just one, run into a new folder."
+            )
+
+
+def untimed_retries(sweep: SweepResults) -> Iterator[str]:
+    if sweep.settings.max_latency_ms is None:
+        return
+    calls = sweep.store.calls.values()
+    if any(call.format == 1 and call.kind == "search" and call.retries for call in calls):
+        yield (
+            "Some searches were tried again, and an older evalcore timed only their last try. "
+            "So the wait that max_latency_ms goes by may be too low."
+        )
+
+
+def _used_among(cell: CellResults, call_ids: list[str]) -> list[str]:
+    calls = cell.calls
+    return list(calls["id"][calls["used"] & calls["id"].isin(call_ids)])
+
+
+def _calls(store: Store, call_ids: tuple[str, ...]) -> list[CallRow]:
+    return [store.calls[call_id] for call_id in call_ids]
+
+
+def _is_failed(call: CallRow) -> bool:
+    return is_vendor_failure(call.kind, call.fault)
+
+
+def _is_empty_search(call: CallRow) -> bool:
+    return call.kind == "search" and call.fault is None and call.hits == 0

@@ -1,0 +1,139 @@
+"""The trials whose scores may say more about a failure than about search."""
+
+from enum import StrEnum
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from evalcore.calls.policy import is_vendor_failure
+from evalcore.contracts.matching import final_answer
+from evalcore.errors import Fault
+from evalcore.records import Status
+from evalcore.results.cells import CellResults
+
+
+class Trouble(StrEnum):
+    """The kinds, by what the reports call them."""
+
+    FAILED_CALL = "failed calls"
+    EMPTY_SEARCH = "empty searches"
+    EMPTY_ANSWER = "empty answers"
+    UNSCORED = "unscored trials"
+
+
+class Unranked(StrEnum):
+    """Why a cell is neither ranked nor tested against another."""
+
+    INCOMPLETE = "incomplete"
+    NO_HITS = "no hits"
+
+
+_TROUBLE_BY_CELL: WeakKeyDictionary[CellResults, pd.DataFrame] = WeakKeyDictionary()
+
+
+def trouble_in(cell: CellResults) -> pd.DataFrame:
+    """Whether each planned trial met each kind of `Trouble`. One that is unscored counts only as that."""
+    if cell not in _TROUBLE_BY_CELL:
+        scored = cell.grades.scored
+        is_vendor_error = cell.grades.frame["status"] == Status.VENDOR_ERROR
+        columns = {
+            Trouble.FAILED_CALL: scored & (is_vendor_error | _trials_with(cell, is_failed_call(cell))),
+            Trouble.EMPTY_SEARCH: scored & _trials_with(cell, _is_empty_search(cell)),
+            Trouble.EMPTY_ANSWER: scored & _has_empty_answer(cell),
+            Trouble.UNSCORED: ~scored,
+        }
+        _TROUBLE_BY_CELL[cell] = pd.DataFrame(columns)
+    return _TROUBLE_BY_CELL[cell]
+
+
+def trouble_columns(cell: CellResults) -> dict[str, int]:
+    """For the summary."""
+    trouble = trouble_in(cell)
+    calls = cell.calls
+    is_empty_reply = (calls["kind"] != "search") & (calls["fault"] == Fault.EMPTY)
+    unscored_for_empty_reply = trouble[Trouble.UNSCORED] & _trials_with(cell, is_empty_reply)
+    return {
+        "empty_searches": int((_is_empty_search(cell) & calls["used"]).sum()),
+        "empty_answers": int((trouble[Trouble.EMPTY_ANSWER] | unscored_for_empty_reply).sum()),
+        "trials_with_failed_calls": int(trouble[Trouble.FAILED_CALL].sum()),
+    }
+
+
+def is_failed_call(cell: CellResults) -> "pd.Series[bool]":
+    """For each of the cell's calls, whether it failed by the vendor's own doing."""
+    faulty = cell.calls.loc[cell.calls["fault"].notna(), ["kind", "fault"]]
+    failed = pd.Series(
+        list(map(is_vendor_failure, faulty["kind"], faulty["fault"])), faulty.index, dtype=bool
+    )
+    return failed.reindex(cell.calls.index, fill_value=False)
+
+
+def trials_cut_short(cell: CellResults) -> int:
+    """How many scored trials had a reply that the model's `max_tokens` cut off."""
+    was_cut = cell.calls["finish_reason"] == "length"
+    return int((cell.grades.scored & _trials_with(cell, was_cut)).sum())
+
+
+def unranked_reason(cell: CellResults) -> Unranked | None:
+    searches = cell.calls.loc[cell.calls["kind"] == "search", ["hits", "fault"]]
+    found_nothing = not searches.empty and not searches["hits"].any()
+    some_came_back_empty = (searches["fault"].isna() | (searches["fault"] == Fault.EMPTY)).any()
+    if found_nothing and some_came_back_empty:
+        return Unranked.NO_HITS
+    if not cell.grades.complete:  # as with a rejected API key, which is a better explanation than no hits
+        return Unranked.INCOMPLETE
+    return Unranked.NO_HITS if found_nothing else None
+
+
+def gap_range(a: CellResults, b: CellResults) -> "tuple[pd.Series[float], pd.Series[float]]":
+    """For each task, the lowest and the highest that `a` minus `b` could have been without the trouble."""
+    a_lowest, a_highest = _score_range(a, beside=b)
+    b_lowest, b_highest = _score_range(b, beside=a)
+    # Rounded, so that sums of thirds which are equal count as equal.
+    return (a_lowest - b_highest).round(12), (a_highest - b_lowest).round(12)
+
+
+def _score_range(cell: CellResults, beside: CellResults) -> "tuple[pd.Series[float], pd.Series[float]]":
+    """Trouble can only have lowered a score, and an unscored trial could have had any."""
+    trouble = trouble_in(cell)
+    scores = cell.grades.frame["score"]
+    has_no_gold = cell.grades.scored & scores.isna()
+    lowest = cell.by_repeat(scores.mask(trouble[Trouble.UNSCORED], 0))
+    highest = cell.by_repeat(scores.mask(trouble.any(axis=1) & ~has_no_gold, 1))
+    if None in cell.trial_rows:
+        # What neither cell ran, as when a run stops at its ceiling, only makes the sample smaller.
+        ran_here = _ran(cell)
+        ran_beside = _ran(beside).reindex(index=ran_here.index, columns=ran_here.columns, fill_value=False)
+        lowest = lowest.where(ran_here | ran_beside)
+        highest = highest.where(ran_here | ran_beside)
+    return lowest.mean(axis=1), highest.mean(axis=1)
+
+
+def _ran(cell: CellResults) -> pd.DataFrame:
+    has_record = pd.Series([trial is not None for trial in cell.trial_rows], dtype=float)
+    return cell.by_repeat(has_record).astype(bool)
+
+
+def _trials_with(cell: CellResults, is_such_a_call: "pd.Series[bool]") -> "pd.Series[bool]":
+    """Whether each planned trial, as it stands, made such a call."""
+    slots = cell.calls["slot"][is_such_a_call & cell.calls["used"]]
+    return pd.Series(np.isin(np.arange(len(cell.keys)), slots))
+
+
+def _is_empty_search(cell: CellResults) -> "pd.Series[bool]":
+    """A search with the fault `empty` is not one: that was an outage, and left its trial unscored."""
+    calls = cell.calls
+    return (calls["kind"] == "search") & calls["fault"].isna() & (calls["hits"] == 0)
+
+
+def _has_empty_answer(cell: CellResults) -> "pd.Series[bool]":
+    """Of the trials that asked a model or a vendor for an answer. A solver that only retrieves gives none."""
+    asked = _trials_with(cell, cell.calls["kind"].isin(["chat", "answer"]))
+    is_blank = []
+    for trial in cell.trial_rows:
+        if trial and trial.status == Status.OK:
+            is_blank.append(not final_answer(trial.answer).strip() and not trial.output)
+        else:
+            is_blank.append(False)
+    return asked & pd.Series(is_blank, dtype=bool)
