@@ -59,6 +59,20 @@ def test_a_sweeps_own_files_are_never_replaced(exa, questions, cli):
     assert {path: path.read_bytes() for path in Path("runs").rglob("*.csv")} == before
 
 
+@pytest.mark.parametrize("link", ["export", "export/simpleqa", "export/simpleqa/summary.csv"])
+def test_nothing_is_written_through_a_link_in_the_folder(exa, questions, cli, tmp_path, link):
+    cli(*DIRECT, *questions(1))
+    elsewhere = tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    Path("sweep", link).parent.mkdir(parents=True, exist_ok=True)
+    Path("sweep", link).symlink_to(elsewhere / "file" if link.endswith(".csv") else elsewhere)
+
+    result = cli("export", "sweep")
+
+    assert (result.code, list(elsewhere.iterdir())) == (2, [])
+    assert "is a link" in " ".join(result.err.split())
+
+
 def test_what_cannot_be_exported_is_refused(exa, questions, cli):
     cli(*DIRECT, *questions(1))
     for arguments, message in [

@@ -64,9 +64,8 @@ def share_established(true_a, true_b, failing_a, failing_b, tasks, sweeps=400):
     better = compare(a - b, MARGIN).verdict[:, 0] == "better"
     lowest, highest = a - np.maximum(b, b_failed), np.maximum(a, a_failed) - b
     kept = [verdicts_survive((a - b)[n], lowest[n], highest[n], MARGIN)[0] for n in np.flatnonzero(better)]
-    print(
-        f"\n{true_a} v {true_b}, failing {failing_a} and {failing_b}: {better.mean():.1%}, {sum(kept) / sweeps:.1%}"
-    )
+    print(f"\nTrue scores {true_a} and {true_b}, failing {failing_a} and {failing_b} of the time:")
+    print(f"better as scored in {better.mean():.1%}, and still better in {sum(kept) / sweeps:.1%}")
     return better.mean(), sum(kept) / sweeps
 
 
