@@ -2,13 +2,19 @@
 PYTHON ?= python3
 UV := $(shell command -v uv || echo .tools/bin/uv)
 
-.PHONY: demo test lint format wheel benchmark
+.PHONY: demo test test-latest lint format wheel benchmark
 
 demo: .venv/.synced
 	.venv/bin/python -m evalcore
 
 test: .venv/.synced
 	.venv/bin/pytest -n 3 --dist worksteal
+
+# The same suite on the newest versions that `pip install .` would pick, which uv.lock does not.
+test-latest: | $(UV)
+	$(UV) venv --clear --python $(PYTHON) .tools/latest
+	$(UV) pip install --python .tools/latest --upgrade --compile-bytecode --editable . --group dev
+	.tools/latest/bin/pytest -n 3 --dist worksteal
 
 lint: .venv/.synced
 	.venv/bin/ruff check

@@ -3,10 +3,12 @@ import os
 import time
 from collections import Counter
 from email.utils import formatdate
+from pathlib import Path
 
 import pytest
 
 import evalcore
+from tests.emulators.market import ask
 from tests.emulators.server import DROP, Emulator, Raw
 from tests.emulators.vendor import Page
 from tests.scenarios import QUICK, number, records, row, stored_text
@@ -153,3 +155,52 @@ def test_a_list_price_follows_its_parameters_or_is_unknown(exa, openai, question
     exa.sabotage = lambda request: {"results": [{"url": "https://example.com"}]}
     evalcore.run([*questions(1), *QUICK, "vendor=exa", *overrides])
     assert json.dumps(searches()[0]["cost_usd"] and round(searches()[0]["cost_usd"], 6)) == json.dumps(usd)
+
+
+def test_latency_leaves_out_our_own_parsing(exa):
+    class SlowReader(evalcore.Backend):
+        async def search(self, query, count, http):
+            await http.post("/search", {"query": query})
+            time.sleep(0.2)
+            return evalcore.Reply()
+
+    exa.sabotage = lambda request: {"results": []}
+    began_at = time.perf_counter()
+    (only_try,) = ask(SlowReader(base_url=exa.url), "search", "q").tries
+    assert only_try.latency_ms <= 1000 * (time.perf_counter() - began_at) - 200
+
+
+def test_a_call_keeps_its_request_its_deadline_and_each_try(exa, openai, questions):
+    exa.sabotage = once(Raw(503, "Busy", {"X-Request-Id": "edge-7"}))
+    evalcore.run([*questions(1), *QUICK, "vendor=exa", "vendor.timeout_s=9"])
+    search, chat = (record for record in records() if record["record"] == "call")
+    assert search["sent"] == [{"method": "POST", "url": f"{exa.url}/search", "body": exa.requests[1].json}]
+    assert search["deadline_s"] == 9
+    assert [(each["status"], each["request_id"], each["error"]) for each in search["tries"]] == [
+        (503, "edge-7", "HTTP 503: Busy"),
+        (200, "r1", ""),
+    ]
+    (sent,) = chat["sent"]
+    assert sent["url"] == f"{openai.url}/v1/chat/completions"
+    del openai.requests[0].json["messages"]  # they are stored apart
+    assert sent["body"] == openai.requests[0].json
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_a_key_in_the_request_or_a_password_in_the_address_is_stored_nowhere(
+    serve, openai, questions, method
+):
+    server = serve(Emulator())
+    server.handle = lambda request: {"results": [{"url": "https://example.com"}]}
+    os.environ["MINE_API_KEY"] = "mine/key+0123456789"
+    os.environ["HTTP_BASE_URL"] = server.url.replace("//", "//me:hunter2@")
+    Path("conf/vendor").mkdir(parents=True)
+    Path("conf/vendor/mine.yaml").write_text(
+        "backend: http\napi_key_env: MINE_API_KEY\nrequest_headers: {X-Client: mine}\nendpoints:\n"
+        f"  search: {{url: /find, method: {method}, request: {{q: $query, key: $key}}, hits: results}}\n"
+    )
+    assert evalcore.run([*questions(1), *QUICK, "vendor=mine"]).complete
+    assert "0123456789" in str([server.requests[0].query, server.requests[0].json])
+    assert "/find" in searches()[0]["sent"][0]["url"]
+    assert "0123456789" not in stored_text()
+    assert "hunter2" not in stored_text()

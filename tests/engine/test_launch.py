@@ -5,6 +5,7 @@ import os
 import random
 import resource
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -121,3 +122,12 @@ def test_a_lost_workers_share_is_picked_up(cli, command, exa):
     assert (result.code, "A worker was lost" in result.err) == (1, True)
     assert row()["scored"] in range(20, 40)
     assert (cli("resume", "sweep", "workers=1").code, row()["scored"]) == (0, 40)
+
+
+def test_running_into_a_finished_folder_says_that_nothing_was_run(cli, command, exa, monkeypatch):
+    assert "Nothing was run" not in cli(*command, "limit=2").err
+    three_days_on = time.time() + 3 * 86400
+    monkeypatch.setattr(time, "time", lambda: three_days_on)
+    again = cli(*command, "limit=2")
+    assert (again.code, len(exa.requests)) == (0, 4)
+    assert "Nothing was run: sweep already held these results, which are 3 days old." in again.err

@@ -86,20 +86,59 @@ def test_a_plugin_that_raises_gives_one_message_and_a_resumable_folder(
     assert (cli("resume", "sweep").code, row()["score"]) == (0, 1)
 
 
-def test_a_solver_cannot_overspend_or_see_the_gold(exa, openai, questions):
+def test_a_solver_cannot_overspend(exa, openai, questions):
     Path("plugins").mkdir()
     Path("plugins/greedy.py").write_text(
         "from evalcore import Solver\n"
         "class Greedy(Solver):\n"
         "    async def solve(self, episode):\n"
-        "        assert 'secret' not in repr(vars(episode))\n"
         "        while True:\n"
         "            await episode.search('more')\n"
     )
-    evalcore.run(
-        [*questions([{"question": "Q?", "answer": "secret"}]), *QUICK, "vendor=exa", "solver=greedy"]
-    )
+    evalcore.run([*questions(1), *QUICK, "vendor=exa", "solver=greedy"])
     assert (len(exa.requests), row()["score"], row()["unscored"]) == (5, 0, 0)
+
+
+SNOOP = """
+import asyncio, gc, types
+from evalcore import Solver
+
+CODE = (type, types.ModuleType, types.FunctionType, types.MethodType)
+LOOP = (asyncio.Future, asyncio.AbstractEventLoop)
+
+class Snoop(Solver):
+    async def solve(self, episode):
+        todo, seen, texts = [episode, await episode.search("q")], set(), set()
+        while todo:
+            thing = todo.pop()
+            if id(thing) not in seen and not isinstance(thing, CODE + LOOP):
+                seen.add(id(thing))
+                todo += gc.get_referents(thing)
+                if isinstance(thing, str):
+                    texts.add(thing)
+        return " ".join(sorted(text for text in texts if text.startswith("mark-")))
+"""
+
+
+def test_no_data_that_a_solver_is_handed_holds_the_gold(exa, openai, questions):
+    Path("plugins").mkdir()
+    Path("plugins/snoop.py").write_text(SNOOP)
+    exa.search = lambda query: [Page("https://example.com", "mark-hit", "Text.")]
+    tasks = [{"question": "mark-question", "answer": "mark-gold", "notes": "mark-metadata"}]
+    sweep = evalcore.run([*questions(tasks), *QUICK, "vendor=exa", "solver=snoop"])
+    assert sweep.trials.answer.tolist() == ["mark-hit mark-question"]
+
+
+def test_a_judge_is_not_shown_the_models_reasoning(exa, openai, questions):
+    Path("plugins").mkdir()
+    Path("plugins/echo.py").write_text(
+        "from evalcore import Grade, Judge\n"
+        "class Echo(Judge):\n"
+        "    async def grade(self, case):\n"
+        "        return Grade(score=1, reason=case.answer)\n"
+    )
+    openai.reply = lambda messages, tools: "<think>50, or not</think>51"
+    assert evalcore.run([*questions(1), *QUICK, "vendor=exa", "judge=echo"]).trials.reason.tolist() == ["51"]
 
 
 def test_each_loss_has_its_cause(exa, openai, questions):
