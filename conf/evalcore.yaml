@@ -3,7 +3,7 @@
 defaults:
   - _self_
   - vendor: null
-  - model: gpt-4.1
+  - model: gpt-6-luna
   - budget: search_only
   - solver: rag
   - judge: simpleqa

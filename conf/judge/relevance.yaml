@@ -1,2 +1,2 @@
 plugin: relevance
-model: gpt-4.1
+model: gpt-6-luna

@@ -1,4 +1,4 @@
 plugin: rubric
-model: gpt-4.1
+model: gpt-6-luna
 path: null       # a YAML file of criteria
 show_hits: true  # false saves tokens when the criteria concern the answer alone

@@ -1,2 +1,2 @@
 plugin: simpleqa
-model: gpt-4.1
+model: gpt-6-luna

@@ -1,2 +1,2 @@
 plugin: supported
-model: gpt-4.1
+model: gpt-6-luna

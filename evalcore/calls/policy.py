@@ -91,6 +91,16 @@ def backoff_s(failures: int, stated_wait_s: float | None, jitter: float, setting
     return min(wait_s, _LONGEST_BACKOFF_S)
 
 
+def timed_out_in_a_queue(requests_ahead: int, replies_meanwhile: int) -> bool:
+    """A model that kept answering, but had not got through those ahead of a request, is merely busy."""
+    return 0 < replies_meanwhile <= requests_ahead
+
+
+def counted_as(fault: Fault, was_queued: bool, settings: Settings) -> Fault:
+    """A request that timed out in a queue is treated like one that was told to wait."""
+    return Fault.RATE if was_queued and settings.retries else fault
+
+
 def probes_at_once(fault: Fault, state: ServiceState) -> bool:
     """A refused key is probed too, because a firewall can answer one query with a 403."""
     return fault == Fault.ACCESS or state.bad_replies_in_a_row >= BAD_REPLIES_TO_PROBE

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from evalcore.calls import policy
 from evalcore.calls.trace import TryTrace
 from evalcore.errors import CallError, Fault, describe
 from evalcore.records import CallKind, SentRequest, Try
@@ -39,10 +40,16 @@ class TryResult(Generic[T]):
     error: CallError | None = None
     cost_usd: float | None = 0.0
     latency_ms: float = 0.0
+    was_queued: bool = False  # it timed out behind other requests
 
     @property
     def fault(self) -> Fault | None:
         return self.error.fault if self.error else None
+
+    @property
+    def bad_reply(self) -> CallError | None:
+        """The error, unless the reply shows that the service is up."""
+        return None if policy.is_good_reply(self.fault) else self.error
 
 
 @dataclass

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from evalcore.calls import policy
 from evalcore.calls.health import Health, StopFlag, one_line
+from evalcore.calls.in_flight import InFlightLimit
 from evalcore.calls.limiter import Limiter
 from evalcore.calls.policy import Action
 from evalcore.calls.request import Outcome, Request, Stopped, TryResult, try_once
@@ -43,6 +44,7 @@ class Service:
         self.stop = StopFlag(name, parent=context.stop)
         self._rps = rps * context.rate_share if rps else None
         self._limiter = limiter
+        self._in_flight = InFlightLimit()
         self._context = context
         self._health: dict[CallKind, Health] = {}
         self._costs: dict[CallKind, CostHistory] = {}
@@ -84,13 +86,14 @@ class Service:
                 async with while_waiting():
                     await health.wait_while_paused()
             began_at = monotonic()
-            error = await self._try(request, outcome)
+            result = await self._try(request, outcome)
+            error = result.bad_reply
             if error is None:
                 return
 
-            faults.append(error.fault)
+            faults.append(policy.counted_as(error.fault, result.was_queued, self._context.settings))
             action = self._next_action(request.kind, faults, error)
-            if error.fault == Fault.RATE:  # the limiter does the waiting
+            if faults[-1] == Fault.RATE:  # the limits do the waiting
                 continue
             if action is Action.CONFIRM or policy.probes_at_once(error.fault, health.state):
                 await self._confirm(request.kind, error.fault, while_waiting)
@@ -125,32 +128,37 @@ class Service:
         async def probe() -> CallError | None:
             request = self.probe_request(kind)
             outcome = Outcome[Any](request.deadline_s)
-            error = await self._try(request, outcome)
+            result = await self._try(request, outcome)
             record_probe(request, outcome)
-            return error
+            return result.bad_reply
 
         async with while_waiting():
             await self._health[kind].confirm(fault, probe)
 
-    async def _try(self, request: Request[T], outcome: Outcome[T]) -> CallError | None:
-        """Add one try to the outcome. Returns its error, unless the reply shows that the service is up."""
+    async def _try(self, request: Request[T], outcome: Outcome[T]) -> TryResult[T]:
+        """Add one try to the outcome, and learn from it how the service is."""
         health = self._health[request.kind]
         health.tries_under_way += 1
         try:
-            result, sent_at = await self._send_within_limits(request)
+            async with self._in_flight.turn() as turn:
+                result, sent_at = await self._send_within_limits(request)
         finally:
             health.tries_under_way -= 1
         self._account(request, result, outcome)
 
-        if result.error is None or policy.is_good_reply(result.fault):
+        error = result.bad_reply
+        if error is None:
             self._limiter.accepted()
+            self._in_flight.note_reply(result.latency_ms / 1000 / request.deadline_s)
             health.note_good_reply(sent_at)
-            return None
-        if result.fault != Fault.RATE:
+        elif error.fault == Fault.RATE:
+            if not self._limiter.slow_down(sent_at, error.retry_after_s):
+                self.stop.set_for(error)
+        elif error.fault == Fault.TIMEOUT and request.kind == "chat" and self._in_flight.note_timeout(turn):
+            result.was_queued = True
+        else:
             health.note_bad_reply()
-        elif not self._limiter.slow_down(sent_at, result.error.retry_after_s):
-            self.stop.set_for(result.error)
-        return result.error
+        return result
 
     async def _send_within_limits(self, request: Request[T]) -> tuple[TryResult[T], float]:
         """One try, under the ceiling and the rate limit, and when it was sent."""

@@ -30,6 +30,7 @@ Overrides are key=value. Commas sweep a key, and every combination is a cell.
   repeats=1  concurrency=16  workers=1       how often, how many at once, in how many processes
   max_cost_usd=25                            the ceiling, resumes included; null for none
   out=DIR                                    the sweep's folder; an existing one is continued
+  redo=vendor_errors  trust=true             for resume: retry failures; accept another's folder
   --cfg job                                  print the whole config and run nothing
 
 Commands (each has its own --help):

@@ -71,7 +71,7 @@ class Judge(RunPlugin):
 class ModelJudge(Judge):
     """A judge that may call `case.ask`."""
 
-    model: Model = Model(name="gpt-4.1")
+    model: Model = Model(name="gpt-6-luna")
 
     def keys(self) -> list[tuple[str, ...]]:
         return self.model.keys()

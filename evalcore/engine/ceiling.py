@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from evalcore.calls.spending import ROUNDING_USD, Spending, margin_usd
+from evalcore.plan.estimate import Cost
 from evalcore.records import Call
-from evalcore.resume.cost import Cost, Estimator
+from evalcore.resume.cost import Estimator
 from evalcore.resume.jobs import Job
 
 _JobKind: TypeAlias = tuple[str, bool]  # the cell's id, and whether the trial is only to be judged

@@ -71,8 +71,7 @@ class Scheduler:
 
         times_replies = plan.solve and not all(cell.backend.in_process for cell in plan.cells)
         self._pacer = Pacer(plan.settings.max_lag_ms if times_replies else None)
-        trial_keys = {job.key for jobs in work.rounds for job in jobs}
-        recorder = Recorder(work.records, work.writer, self._pacer, trial_keys, self._on_record)
+        recorder = Recorder(work.records, work.writer, self._pacer, self._on_record)
         context = RunContext(plan.settings, self._spending, stop, work.limits.rate_share, recorder.probe)
         self._caller = Caller(context)
         dependencies = Dependencies(self._caller)

@@ -10,7 +10,7 @@ from evalcore.cli.console import out
 from evalcore.text import dollars, plural, printable
 
 if TYPE_CHECKING:
-    from evalcore.cli.selftest import Finding
+    from evalcore.cli.selftest.check import Check
     from evalcore.contracts.backend import Backend
 
 _MARKS = {True: ("ok", "green"), False: ("FAIL", "red"), None: ("", "")}
@@ -26,12 +26,13 @@ def command(
     ] = False,
 ) -> None:
     """Check the presets, the data, the judges and the keys. Free, unless --live."""
-    from evalcore.cli.selftest import Selftest
+    from evalcore.cli.selftest.free import Selftest
+    from evalcore.cli.selftest.live import vendors_to_call
 
     selftest = Selftest(overrides or [])
-    passed = _show(selftest.free())
+    passed = _show(selftest.checks())
     if live:
-        passed &= _call(selftest.to_call())
+        passed &= _call(vendors_to_call(selftest.named_vendors, selftest.all_vendors))
     else:
         out().print(
             "\nNothing was billed. `evalcore selftest --live` also calls each vendor that has its key."
@@ -43,25 +44,27 @@ def command(
 def _call(backends: "list[Backend]") -> bool:
     import asyncio
 
-    from evalcore.cli.selftest import list_price, live
+    from evalcore.cli.selftest.live import check_vendors, list_price
 
     if not backends:
         out().print("\nNo vendor was called, as none is set up. Set a key, or name one with vendor=NAME.")
         return False
     prices = ", ".join(f"{backend.name} ({dollars(list_price(backend))})" for backend in backends)
     out().print(printable(f"\nThis is billed: one call each to {plural(len(backends), 'vendor')}: {prices}."))
-    return _show(asyncio.run(live(backends)))
+    return _show(asyncio.run(check_vendors(backends)))
 
 
-def _show(findings: "Iterable[Finding]") -> bool:
-    """Print the findings, and return whether none is a problem."""
-    table, passed = Table.grid(padding=(0, 2)), True
+def _show(checks: "Iterable[Check]") -> bool:
+    """Print the checks, and return whether none has failed."""
+    table = Table.grid(padding=(0, 2))
     table.add_column(min_width=4, no_wrap=True)
     table.add_column(no_wrap=True)
     table.add_column(overflow="fold")
-    for subject, text, ok in findings:
-        mark, colour = _MARKS[ok]
-        table.add_row(mark, printable(subject), printable(text), style=colour)
-        passed &= ok is not False
+    all_passed = True
+    for check in checks:
+        mark, colour = _MARKS[check.passed]
+        table.add_row(mark, printable(check.subject), printable(check.text), style=colour)
+        if check.passed is False:
+            all_passed = False
     out().print(table)
-    return passed
+    return all_passed

@@ -1,7 +1,6 @@
 """Where a run's records go, and which stored calls its trials may reuse."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from evalcore.calls import policy
@@ -20,18 +19,11 @@ NO_TRIAL = "probe"
 
 
 class Recorder:
-    def __init__(
-        self, records: Records, writer: Writer, pacer: Pacer, trial_keys: Collection[str], listener: Listener
-    ) -> None:
+    def __init__(self, records: Records, writer: Writer, pacer: Pacer, listener: Listener) -> None:
         self.records = records
         self._writer = writer
         self._pacer = pacer
         self._listener = listener
-        # The ids of paid calls, by the keys of the trial and the verdict that they were made for.
-        self._reusable: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
-        for row in records.calls.values():
-            if row.trial in trial_keys and self._is_reusable(row):
-                self._reusable[row.trial, row.verdict].append(row.id)
 
     def new_id(self) -> str:
         return self._writer.new_id()
@@ -44,16 +36,22 @@ class Recorder:
         def write_call(kind: CallKind, outcome: Outcome[Any], fields: dict[str, Any]) -> Call:
             return self._write_call(kind, outcome, trial=trial_key, verdict=verdict_key, **fields)
 
-        reusable = self._reusable.pop((trial_key, verdict_key), [])
-        return CallLog(write_call, self.records.read_calls(reusable))
+        return CallLog(write_call, self._reusable_calls(trial_key, verdict_key))
 
     def probe(self, request: Request[Any], outcome: Outcome[Any]) -> None:
         self._write_call(request.kind, outcome, trial=NO_TRIAL, digest="", request={"probe": request.text})
 
-    def _is_reusable(self, row: CallRow) -> bool:
-        trial = self.records.trial_rows.get(row.trial)
+    def _reusable_calls(self, trial_key: str, verdict_key: str | None) -> list[Call]:
+        """What earlier runs paid for on behalf of this trial, or of this verdict."""
+        trial = self.records.trial_rows.get(trial_key)
         was_finished = trial is not None and trial.status != Status.UNSCORED
-        return policy.is_replayed(row.kind, row.fault, row.hits, trial_was_finished=was_finished)
+        ids = []
+        for call_id in self.records.call_ids.get(trial_key, ()):
+            row = self.records.calls[call_id]
+            is_ours = row.verdict == verdict_key
+            if is_ours and policy.is_replayed(row.kind, row.fault, row.hits, trial_was_finished=was_finished):
+                ids.append(call_id)
+        return self.records.read_calls(ids) if ids else []
 
     def _write_call(self, kind: CallKind, outcome: Outcome[Any], **fields: Any) -> Call:
         last_try = outcome.tries[-1]

@@ -25,6 +25,7 @@ class Assignment:
     cell_ids: list[str]
     task_ids: frozenset[str]
     solve: bool
+    redo: str | None
     limits: WorkerLimits
     parent_pid: int | None  # of the process that started it, if that is on the same machine
 
@@ -50,6 +51,7 @@ def assign(work: RemainingWork, limits: WorkerLimits, run: int) -> list[Assignme
             cell_ids=[cell.entry.id for cell in plan.cells],
             task_ids=frozenset(task_ids[index::workers]),
             solve=plan.solve,
+            redo=plan.redo,
             limits=_share_of(limits, index, workers),
             parent_pid=os.getpid() if plan.settings.cluster == "local" else None,
         )

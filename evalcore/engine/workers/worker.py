@@ -35,7 +35,7 @@ def _run(assignment: Assignment) -> RunResult:
     store = Store(assignment.folder)
     if len(store.manifest.commands) != assignment.commands:
         return RunResult()
-    plan = restore(store, assignment.cell_ids, solve=assignment.solve)
+    plan = restore(store, assignment.cell_ids, solve=assignment.solve, redo=assignment.redo)
     rounds = [jobs for jobs in pending(plan, store) if jobs[0].task.id in assignment.task_ids]
     with LocalRun(rounds) as running:
         if _is_unwanted(assignment):

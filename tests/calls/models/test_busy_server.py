@@ -45,12 +45,12 @@ def test_a_server_with_no_free_slot_is_waited_for(serve, run, either_client):
     assert len(server.requests) > 16
 
 
-def test_a_queue_that_outlasts_the_deadline_neither_stops_the_run_nor_costs_a_point(cli, serve, run):
+def test_a_queue_that_outlasts_the_deadline_neither_stops_the_run_nor_costs_a_point(serve, run):
     server = serve(OneSlot(queues=True))
-    run("model.client=http", "model.timeout_s=0.4")
+    result = run("model.client=http", "model.timeout_s=0.4")
     assert len(server.requests) > 16
-    assert (row()["scored"] > 8, row()["score"]) == (True, 1)
-    assert (cli("resume", "sweep", "concurrency=1").code, row()["scored"]) == (0, 16)
+    assert (result.code, row()["scored"], row()["score"]) == (0, 16, 1)
+    assert "down" not in result.err
 
 
 def test_a_server_that_is_loading_its_model_is_waited_for(serve, run):
