@@ -2,6 +2,9 @@
 PYTHON ?= python3
 UV := $(shell command -v uv || echo .tools/bin/uv)
 
+# The tests start evalcore many times, and would compile it afresh each time.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-latest lint format wheel benchmark
 
 demo: .venv/.synced

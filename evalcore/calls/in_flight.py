@@ -47,7 +47,7 @@ class InFlightLimit:
             self._limit += 1
 
     def note_timeout(self, turn: Turn) -> bool:
-        """Returns whether the server's queue explains it. If so, half of what it can answer in time is sent."""
+        """Returns whether the queue explains it. If so, the limit is half of what was answered in time."""
         replies_meanwhile = self._replies - turn.replies_before
         if not policy.timed_out_in_a_queue(turn.requests_ahead, replies_meanwhile):
             return False

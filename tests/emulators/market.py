@@ -23,7 +23,8 @@ def presets():
     """The presets of those vendors, without aliases."""
     shipped = Presets()
     names = sorted({shipped.canonical("vendor", name) for name in shipped.options("vendor")})
-    found = {name: shipped.preset("vendor", name) for name in names}
+    plain = shipped.plain_presets("vendor")
+    found = {name: plain.get(name) or shipped.preset("vendor", name) for name in names}
     return {name: preset for name, preset in found.items() if preset.get("backend") in EMULATORS}
 
 

@@ -22,6 +22,7 @@ REPLY = json.dumps({"results": [{"url": "https://example.com"}]}).encode()
         ("deflate", zlib.compress(REPLY, wbits=-15)),
         ("gzip, GZIP", gzip.compress(gzip.compress(REPLY))),
     ],
+    ids=["plain", "gzip", "zlib", "bare deflate", "gzip twice"],
 )
 def test_a_compressed_reply_is_read(exa, encoding, body):
     exa.sabotage = lambda request: Raw(200, body, {"Content-Encoding": encoding})

@@ -1,0 +1,104 @@
+"""Random mixes of faults, thrown at two equal vendors through the real engine.
+
+SIMULATION_SEEDS=200 runs more of them.
+"""
+
+import os
+import random
+from dataclasses import dataclass
+
+import pytest
+
+import evalcore
+from tests.emulators.openai import error
+from tests.emulators.server import DROP, Raw
+from tests.emulators.tavily import Tavily
+from tests.emulators.vendor import PAGES
+from tests.scenarios import QUICK, number
+
+SEEDS = int(os.environ.get("SIMULATION_SEEDS", 12))
+TASKS = 40
+VENDOR_FAULTS = [Raw(200, {"results": []}), Raw(500), Raw(400), DROP, Raw(200, "<html>")]
+BLANK = {"choices": [{"index": 0, "message": {"role": "assistant", "content": ""}, "finish_reason": "stop"}]}
+
+
+@dataclass
+class Trouble:
+    """A bad reply to a share of the requests in a stretch of the run, or to a share of the tasks."""
+
+    reply: object
+    first: int
+    last: int
+    share: float
+    sticks_to_tasks: bool
+    draw: random.Random
+
+    @classmethod
+    def drawn(cls, draw, replies):
+        first = draw.randrange(TASKS // 2)
+        length = draw.choice([5, 20, 10_000])
+        share = draw.choice([0.3, 0.6, 0.8, 1])
+        return cls(draw.choice(replies), first, first + length, share, draw.random() < 0.6, draw)
+
+    def strikes(self, request_number, task):
+        if not self.first <= request_number < self.last:
+            return False
+        chance = random.Random(f"{self.first} {task}") if self.sticks_to_tasks else self.draw
+        return chance.random() < self.share
+
+
+def afflict(emulator, troubles, task_of):
+    def sabotage(request):
+        striking = [each for each in troubles if each.strikes(len(emulator.requests), task_of(request))]
+        return striking[0].reply if striking else None
+
+    emulator.requests.clear()
+    emulator.sabotage = sabotage
+
+
+def finds(seed, vendor, task):
+    """Both vendors find the answer to seven tasks in ten, and which is a matter of luck."""
+    return random.Random(f"{seed} {vendor} {task}").random() < 0.7
+
+
+def searcher(seed, vendor):
+    def search(query):
+        task = query.split()[-1].rstrip("?")
+        return PAGES if finds(seed, vendor, task) else PAGES[1:]
+
+    return search
+
+
+def test_faults_make_no_false_winner_and_a_resume_undoes_them(cli, serve, exa, openai, questions, monkeypatch):
+    monkeypatch.setattr("evalcore.report.render.files.write_reports", lambda sweep: None)  # for speed
+    vendors = {"exa_auto": exa, "tavily_fast": serve(Tavily())}
+    openai.reply = lambda messages, tools: "50" if "at most 50" in str(messages) else "no idea"
+    command = [*questions(TASKS), *QUICK, "vendor=exa,tavily", "backoff_s=0.002", "max_outage_s=0.1"]
+    gaps_in_the_scores = 0
+    leads_called_established = 0
+
+    for seed in range(SEEDS):
+        draw = random.Random(seed)
+        unlucky = draw.choice(list(vendors))
+        for name, emulator in vendors.items():
+            emulator.search = searcher(seed, name)
+            count = 2 if name == unlucky else draw.choice([0, 0, 1])
+            afflict(emulator, [Trouble.drawn(draw, VENDOR_FAULTS) for _ in range(count)], number)
+        model_troubles = [Trouble.drawn(draw, [BLANK, error(503, "busy")])] if draw.random() < 0.25 else []
+        afflict(openai, model_troubles, lambda request: str(request.json))
+
+        result = cli(*command, f"out=sweep{seed}", f"concurrency={draw.choice([2, 16])}")
+        leads_called_established += "The lead is established" in " ".join(result.out.split())
+        scores = evalcore.load(f"sweep{seed}").summary.query("complete").score
+        gaps_in_the_scores += scores.max() - scores.min() > 0.25
+
+        for emulator in (*vendors.values(), openai):
+            afflict(emulator, [], number if emulator is not openai else str)
+        assert cli("resume", f"sweep{seed}", "redo=vendor_errors", "concurrency=16").code == 0, seed
+        for cell in evalcore.load(f"sweep{seed}").summary.itertuples():
+            clean_score = sum(finds(seed, cell.vendor, task) for task in range(TASKS)) / TASKS
+            assert cell.score == pytest.approx(clean_score), seed
+
+    print(f"{SEEDS} runs: {gaps_in_the_scores} wide gaps, {leads_called_established} called established")
+    assert gaps_in_the_scores >= 2  # or the faults were too mild to mislead anybody
+    assert leads_called_established <= 1 + 0.05 * SEEDS
