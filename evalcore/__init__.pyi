@@ -8,6 +8,9 @@ from .contracts.backend import Response as Response
 from .contracts.backend import Variables as Variables
 from .contracts.budget import Budget as Budget
 from .contracts.budget import Effort as Effort
+from .contracts.filter_fields import FilterField as FilterField
+from .contracts.filter_fields import FilterFields as FilterFields
+from .contracts.filters import Filters as Filters
 from .contracts.judge import Case as Case
 from .contracts.judge import Judge as Judge
 from .contracts.judge import ModelJudge as ModelJudge

@@ -1,10 +1,12 @@
 """What a sweep is made of, and what its folder stores."""
 
+from datetime import date
 from enum import StrEnum
 from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from evalcore.dates import read_date
 from evalcore.errors import Fault
 
 Message: TypeAlias = dict[str, Any]
@@ -40,6 +42,14 @@ def _as_several(value: object) -> object:
 Text: TypeAlias = Annotated[str, BeforeValidator(_as_text)]
 """A vendor's text. Null becomes empty, and a list of passages is joined by line breaks."""
 
+Published: TypeAlias = Annotated[date | None, BeforeValidator(lambda value: read_date(value))]
+"""A vendor's date, in any spelling. One that cannot be read for certain becomes None."""
+
+
+def _is_unset(value: object) -> bool:
+    """A field that was added later is dumped only when it is set, since a dump may be part of a key."""
+    return not value
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
@@ -58,6 +68,7 @@ class Task(Record):
     expected: dict[str, Any] = Field(default_factory=dict)  # gold that is not a plain answer
     inputs: dict[str, Any] = Field(default_factory=dict)
     budget: dict[str, int] = Field(default_factory=dict)  # this task's own limits
+    filters: dict[str, Any] = Field(default_factory=dict, exclude_if=_is_unset)  # these narrow the cell's
     row: int = 0  # its position in the dataset, set when tasks are selected
 
 
@@ -69,10 +80,12 @@ class Hit(Record):
     url: Text
     title: Text = ""
     text: Text = ""
+    published: Published = Field(None, exclude_if=_is_unset)
 
     def cut(self, chars: int | None) -> "Hit":
         """As a model is shown it. The title has a limit too, or it would be a way round the budget."""
-        return Hit(url=self.url, title=" ".join(self.title.split())[:300], text=self.text[:chars])
+        title = " ".join(self.title.split())[:300]
+        return Hit(url=self.url, title=title, text=self.text[:chars], published=self.published)
 
 
 class Reply(Record):
@@ -143,6 +156,7 @@ class Call(Record):
     request: dict[str, Any]
     raw: str | None = None  # the vendor's reply as it came
     hits: tuple[Hit, ...] = ()  # uncut
+    dropped: dict[int, Hit] = {}  # those from excluded domains, by the vendor's rank; not among `hits`
     kept_hits: int = 0
     kept_chars: int | None = None
     answer: str = ""

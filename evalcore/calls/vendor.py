@@ -10,6 +10,7 @@ from evalcore.calls.request import Outcome, Request
 from evalcore.calls.service import RunContext, Service, WhileWaiting
 from evalcore.calls.trace import TryTrace
 from evalcore.contracts.backend import Backend
+from evalcore.contracts.filters import NO_FILTERS, Filters
 from evalcore.errors import CallError, Fault, describe
 from evalcore.records import CallKind, Hit, Reply
 from evalcore.secrets import read_api_key, redact
@@ -25,6 +26,7 @@ class VendorQuery:
     text: str  # the query, the URL or the question
     count: int = 8  # of hits
     objective: str = ""  # of a fetch
+    filters: Filters = NO_FILTERS  # those that the vendor is sent
 
 
 class VendorService(Service):
@@ -79,11 +81,16 @@ class VendorService(Service):
         return reply.model_copy(update={"hits": hits})
 
     async def _call_backend(self, query: VendorQuery, http: HttpSession) -> Reply:
-        if query.kind == "search":
-            return await self.backend.search(query.text, query.count, http)
+        backend = self.backend
         if query.kind == "fetch":
-            return await self.backend.fetch(query.text, query.objective, http)
-        return await self.backend.answer(query.text, http)
+            return await backend.fetch(query.text, query.objective, http)
+        text = query.text
+        if query.filters:
+            backend = backend.with_filters(query.filters)
+            text = backend.filter_fields.query(text, query.filters)
+        if query.kind == "search":
+            return await backend.search(text, query.count, http)
+        return await backend.answer(text, http)
 
     def _session(self, trace: TryTrace) -> HttpSession:
         backend = self.backend

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, TypeAlias
+from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias
 
 from pydantic import BeforeValidator, PositiveFloat
 
+from evalcore.contracts.filter_fields import FilterFields
+from evalcore.contracts.filters import NO_FILTERS, Filters
 from evalcore.contracts.lifecycle import RunPlugin
 from evalcore.contracts.nested import merged, without_nulls
 from evalcore.contracts.options import lookup
@@ -59,11 +61,14 @@ class Backend(RunPlugin):
     timeout_s: PositiveFloat = 60
     fetch_timeout_s: PositiveFloat = 90
     price: Price = Price()
+    filter_fields: FilterFields = FilterFields()  # in the key of a trial that has filters, and of no other
 
-    incidental = frozenset({"api_key_env", "rps", "timeout_s", "fetch_timeout_s", "price"})
+    incidental = frozenset({"api_key_env", "rps", "timeout_s", "fetch_timeout_s", "price", "filter_fields"})
     host: ClassVar[str] = ""
     in_process: ClassVar[bool] = False  # true if it does its work here, with no reply to wait for
     count_param: ClassVar[str | None] = None  # where `params` would hold the number of hits
+
+    _call_filters: Filters = NO_FILTERS
 
     async def search(self, query: str, count: int, http: Http) -> Reply:
         raise NotImplementedError
@@ -110,6 +115,17 @@ class Backend(RunPlugin):
         """How many hits a search asks for: the budget's number, unless `params` has its own."""
         own = lookup(self.params, self.count_param) if self.count_param else None
         return own if isinstance(own, int) else budgeted
+
+    @property
+    def call_filters(self) -> Filters:
+        """Those of the call that is being made. `params` has their fields already."""
+        return self._call_filters
+
+    def with_filters(self, filters: Filters) -> Self:
+        """The shallow copy that makes one filtered call. An attribute that is set on it is lost."""
+        copy = self.model_copy(update={"params": merged(self.params, self.filter_fields.request(filters))})
+        copy._call_filters = filters
+        return copy
 
     def request(self, **fields: Any) -> dict[str, Any]:
         """These fields with `params` laid over them, mapping by mapping. A null in `params` removes one."""

@@ -15,6 +15,9 @@ class Budget(Options):
     hits: PositiveInt = 8
     hit_chars: PositiveInt | None = 1200
     page_chars: PositiveInt | None = 16000
+    show_dates: bool = False  # whether the model sees when each hit was published
+
+    omitted_at_default = frozenset({"show_dates"})
 
 
 class Effort(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, ClassVar, Protocol
 
 from evalcore.contracts.budget import Budget, Effort
+from evalcore.contracts.filters import Filters
 from evalcore.contracts.lifecycle import RunPlugin
 from evalcore.records import Call, Message, Solution
 
@@ -19,13 +20,19 @@ class Episode(Protocol):
     inputs: dict[str, Any]
     budget: Budget
     abilities: frozenset[str]  # of the vendor: search, fetch, answer
+    filters: Filters  # the cell's and the task's, which hold for every call
 
     def left(self, kind: str) -> int:
         """How many more calls of `search`, `fetch` or `chat` the budget allows, a last turn aside."""
 
-    async def search(self, query: str) -> Call: ...
+    async def search(self, query: str, *, filters: Filters | None = None, count: int | None = None) -> Call:
+        """`filters` narrow the episode's own, and `count` is held to the budget.
 
-    async def fetch(self, url: str, objective: str = "") -> Call: ...
+        A filter that the vendor cannot take is left out, and the call's `warnings` say so.
+        """
+
+    async def fetch(self, url: str, objective: str = "") -> Call:
+        """A page in an excluded domain is not asked for. The call then has a `fault`, and no hits."""
 
     async def answer(self, question: str) -> Call: ...
 

@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 
+from evalcore.contracts.filters import Filters
 from evalcore.records import Call, Trial, Verdict
 from evalcore.store.schema import FORMAT, CallRow, CallText, Stored, TrialRow, VerdictRow
 from evalcore.text import encodable
@@ -43,11 +44,20 @@ def call_row(call: Call) -> CallRow:
         "hits": min(len(call.hits), call.kept_hits),
         "shown_chars": len(call.shown),
     }
+    if call.kind in ("search", "answer") and "filters" in call.request:
+        figures |= _filter_figures(call)
     if billed:
         figures["possibly_billed_tries"] = len(billed)
         figures["possibly_billed_usd"] = sum(priced) if len(priced) == len(billed) else None
     fields = {name: getattr(call, name) for name in _SHARED_WITH_ROW} | figures
     return msgspec.json.decode(_json(fields), type=CallRow)
+
+
+def _filter_figures(call: Call) -> dict[str, int]:
+    filters = Filters(**call.request["filters"])
+    checked = [hit for hit in (*call.hits, *call.dropped.values()) if filters.can_check(hit)]
+    broken = [hit for hit in checked if filters.is_broken_by(hit)]
+    return {"dropped_hits": len(call.dropped), "checked_hits": len(checked), "broken_hits": len(broken)}
 
 
 def public_trial(row: TrialRow) -> Trial:

@@ -68,11 +68,19 @@ class CallRow(Row, tag="call", kw_only=True):
     output_tokens: int | None = None
     finish_reason: str | None = None
     hits: int = 0  # kept
+    dropped_hits: int = 0  # from excluded domains
+    checked_hits: int = 0  # those that the vendor returned and that could be checked against a filter
+    broken_hits: int = 0  # of those, the ones that broke it
     shown_chars: int = 0
     warnings: tuple[str, ...] = ()
     text_at: Bytes = 0  # where its block starts
     text_size: Bytes = 0
     file: str = ""  # the name of the records file; the reader sets it, and it is never stored
+
+    @property
+    def found_hits(self) -> int:
+        """It is 0 only if the vendor found nothing, and not if we dropped all that it found."""
+        return self.hits + self.dropped_hits
 
 
 class TrialRow(Row, tag="trial", kw_only=True):
@@ -117,6 +125,7 @@ class StoredHit(Stored):
     url: str
     title: str = ""
     text: str = ""
+    published: str | None = None  # YYYY-MM-DD
 
 
 class StoredUsage(Stored):
@@ -156,6 +165,7 @@ class CallText(Stored):
     message: dict[str, Any] | None = None
     raw: str | None = None
     hits: tuple[StoredHit, ...] = ()
+    dropped: dict[int, StoredHit] = {}
     kept_hits: int = 0
     kept_chars: int | None = None
     answer: str = ""

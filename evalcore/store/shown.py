@@ -5,12 +5,20 @@ from collections.abc import Sequence
 from evalcore.errors import Fault
 from evalcore.records import Hit
 
+EXCLUDED_PAGE = "Error: that site is excluded."
+NO_DOMAIN_LEFT = "Error: those sites are excluded."
 
-def show_hits(hits: Sequence[Hit], chars: int | None) -> str:
+
+def show_hits(hits: Sequence[Hit], chars: int | None, *, with_dates: bool = False) -> str:
     if not hits:
         return "No results."
-    cut = [hit.cut(chars) for hit in hits]
-    blocks = [f"[{rank}] {hit.title}\nURL: {hit.url}\n{hit.text}" for rank, hit in enumerate(cut, 1)]
+    blocks = []
+    for rank, whole in enumerate(hits, 1):
+        hit = whole.cut(chars)
+        lines = [f"[{rank}] {hit.title}", f"URL: {hit.url}"]
+        if with_dates and hit.published:
+            lines.append(f"Published: {hit.published}")
+        blocks.append("\n".join([*lines, hit.text]))
     return "\n\n".join(blocks)
 
 

@@ -7,6 +7,7 @@ from evalcore.calls.caller import Caller
 from evalcore.calls.health import StopFlag
 from evalcore.calls.service import Service
 from evalcore.calls.vendor import VendorQuery
+from evalcore.contracts.filters import Filters
 from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.solver import Solver
 from evalcore.errors import CallError
@@ -82,7 +83,9 @@ def _good_query(cell: Cell, records: Records) -> VendorQuery | None:
         call_ids = slot.trial.calls if slot.trial else ()
         for call_id in call_ids:
             row = records.calls[call_id]
-            if row.kind == "search" and row.hits:
+            if row.kind == "search" and row.found_hits:
                 (call,) = records.read_calls([call_id])
-                return VendorQuery("search", call.request["query"], call.kept_hits)
+                asked = Filters(**call.request.get("filters", {}))
+                sent, _ = cell.backend.filter_fields.sendable("search", asked, cell.backend.params)
+                return VendorQuery("search", call.request["query"], call.kept_hits, filters=sent)
     return None

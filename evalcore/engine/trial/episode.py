@@ -12,14 +12,16 @@ from evalcore.calls.model import ModelService
 from evalcore.calls.models.client import ChatRequest
 from evalcore.calls.request import Outcome, Stopped, TryResult
 from evalcore.calls.service import Service, WhileWaiting
-from evalcore.calls.vendor import VendorQuery, VendorService
+from evalcore.calls.vendor import VendorService
 from evalcore.contracts.budget import Budget
+from evalcore.contracts.filters import NO_FILTERS, Filters
 from evalcore.engine.trial.call_log import CallLog, reply_of, request_digest
 from evalcore.engine.trial.plugin_task import CallsInFlight
+from evalcore.engine.trial.vendor_call import VendorCall
 from evalcore.errors import BudgetSpent, CallError, Fault
-from evalcore.records import Call, CallKind, Message, Reply
+from evalcore.records import Call, CallKind, Message
 from evalcore.secrets import redact, redact_message
-from evalcore.store.shown import show_answer, show_failure, show_hits
+from evalcore.store.shown import EXCLUDED_PAGE, NO_DOMAIN_LEFT
 from evalcore.text import encodable
 
 T = TypeVar("T")
@@ -36,11 +38,18 @@ class LiveEpisode:
     """Implements `evalcore.Episode`. It is given no task, so that it cannot give the gold away."""
 
     def __init__(
-        self, question: str, inputs: dict[str, Any], budget: Budget, services: TrialServices, log: CallLog
+        self,
+        question: str,
+        inputs: dict[str, Any],
+        budget: Budget,
+        services: TrialServices,
+        log: CallLog,
+        filters: Filters = NO_FILTERS,
     ) -> None:
         self.question = question
         self.inputs = inputs
         self.budget = budget
+        self.filters = filters
         self.abilities = services.vendor.backend.abilities()
         self.out_of_budget = False
         # Set by a failure that is not the vendor's. It holds even if the solver catches the error.
@@ -62,14 +71,18 @@ class LiveEpisode:
     def ran_out(self) -> None:
         self.out_of_budget = True
 
-    async def search(self, query: str) -> Call:
-        return await self._vendor_call("search", {"query": encodable(query)})
+    async def search(self, query: str, *, filters: Filters | None = None, count: int | None = None) -> Call:
+        if count is not None and count < 1:
+            raise ValueError("a search's count must be at least 1")
+        narrowed = self.filters.narrowed(Filters.model_validate(filters)) if filters else self.filters
+        return await self._vendor_call("search", {"query": encodable(query)}, narrowed, count)
 
     async def fetch(self, url: str, objective: str = "") -> Call:
-        return await self._vendor_call("fetch", {"url": encodable(url), "objective": encodable(objective)})
+        request = {"url": encodable(url), "objective": encodable(objective)}
+        return await self._vendor_call("fetch", request, None if self.filters.excludes(url) else self.filters)
 
     async def answer(self, question: str) -> Call:
-        return await self._vendor_call("answer", {"query": encodable(question)})
+        return await self._vendor_call("answer", {"query": encodable(question)}, self.filters)
 
     async def chat(self, messages: Sequence[Message], tools: Sequence[dict[str, Any]] = ()) -> Message:
         if self._services.model is None:
@@ -125,46 +138,35 @@ class LiveEpisode:
         self._raise_if_unscored(model, call, outcome)
         return call
 
-    async def _vendor_call(self, kind: CallKind, request: dict[str, str]) -> Call:
+    async def _vendor_call(
+        self, kind: CallKind, request: dict[str, Any], filters: Filters | None, count: int | None = None
+    ) -> Call:
+        """`filters` is None where they leave nothing to ask for."""
         self._use_budget(kind, is_allowed=self.left(kind) > 0)
-        digest = request_digest(kind, request)
+        if filters is None:
+            return self._refuse(kind, request)
+        vendor_call = VendorCall(kind, request, filters, count, self._services.vendor.backend, self.budget)
+        digest = request_digest(kind, vendor_call.request)
         if call := self._log.replay(digest):
             return call
-        return await self.calls_in_flight.run(self._ask_vendor(kind, digest, request))
+        return await self.calls_in_flight.run(self._ask_vendor(vendor_call, digest))
 
-    async def _ask_vendor(self, kind: CallKind, digest: str, request: dict[str, str]) -> Call:
+    async def _ask_vendor(self, vendor_call: VendorCall, digest: str) -> Call:
         vendor = self._services.vendor
-        query = VendorQuery(
-            kind,
-            text=request["url"] if kind == "fetch" else request["query"],
-            count=vendor.backend.count(self.budget.hits),
-            objective=request.get("objective", ""),
-        )
+        query = vendor_call.query
         outcome = await self._unless_stopped(vendor.ask(query, self._services.while_waiting))
-        fields = self._reply_fields(query, outcome)
-        call = self._log.record(kind, digest, outcome, request=request, raw=outcome.raw, **fields)
+        call = self._log.record(query.kind, digest, outcome, **vendor_call.fields(outcome))
         self._raise_if_unscored(vendor, call, outcome)
         return call
 
-    def _reply_fields(self, query: VendorQuery, outcome: Outcome[Reply]) -> dict[str, Any]:
-        """A reply under the budget's cuts, which are the same for every vendor."""
-        reply = outcome.value
-        if reply is None:
-            fault = outcome.error.fault if outcome.error else Fault.VENDOR
-            return {"shown": show_failure(query.kind, fault)}
-        chars = self.budget.page_chars if query.kind == "fetch" else self.budget.hit_chars
-        if query.kind == "answer":
-            shown = show_answer(reply.answer, self.budget.page_chars)
-        else:
-            shown = show_hits(reply.hits[: query.count], chars)
-        return {
-            "hits": reply.hits,
-            "kept_hits": query.count,
-            "kept_chars": chars,
-            "answer": reply.answer,
-            "shown": shown,
-            "warnings": reply.warnings,
-        }
+    def _refuse(self, kind: CallKind, arguments: dict[str, Any]) -> Call:
+        """It is recorded as a tool's call, since the vendor had no part in it."""
+        error = CallError(Fault.REJECTED, "the filters exclude what was asked for")
+        outcome = Outcome[str]()
+        outcome.add(TryResult[str](started_at=time.time(), error=error))
+        request = {"name": kind, "arguments": arguments}
+        shown = EXCLUDED_PAGE if kind == "fetch" else NO_DOMAIN_LEFT
+        return self._log.record("tool", request_digest(request), outcome, request=request, shown=shown)
 
     async def _unless_stopped(self, call: Awaitable[T]) -> T:
         try:

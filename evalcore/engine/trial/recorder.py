@@ -49,7 +49,9 @@ class Recorder:
         for call_id in self.records.call_ids.get(trial_key, ()):
             row = self.records.calls[call_id]
             is_ours = row.verdict == verdict_key
-            if is_ours and policy.is_replayed(row.kind, row.fault, row.hits, trial_was_finished=was_finished):
+            if is_ours and policy.is_replayed(
+                row.kind, row.fault, row.found_hits, trial_was_finished=was_finished
+            ):
                 ids.append(call_id)
         return self.records.read_calls(ids) if ids else []
 
