@@ -69,7 +69,9 @@ def searcher(seed, vendor):
     return search
 
 
-def test_faults_make_no_false_winner_and_a_resume_undoes_them(cli, serve, exa, openai, questions, monkeypatch):
+def test_faults_make_no_false_winner_and_a_resume_undoes_them(
+    cli, serve, exa, openai, questions, monkeypatch
+):
     monkeypatch.setattr("evalcore.report.render.files.write_reports", lambda sweep: None)  # for speed
     vendors = {"exa_auto": exa, "tavily_fast": serve(Tavily())}
     openai.reply = lambda messages, tools: "50" if "at most 50" in str(messages) else "no idea"
