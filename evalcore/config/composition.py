@@ -47,6 +47,8 @@ def compose_presets(folders: Sequence[Path], group: str, names: Sequence[str]) -
     packages = {f"preset{number}": name for number, name in enumerate(names)}
     overrides = [f"+{group}@{package}={quoted(name)}" for package, name in packages.items()]
     config = _compose("empty", folders, overrides)
+    if set(config) - {"hydra", *packages}:  # one of them sets options outside its own group
+        return {}
     return {name: config.get(package, {}) for package, name in packages.items()}
 
 

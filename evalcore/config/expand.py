@@ -59,7 +59,9 @@ def read_command(texts: Sequence[str], presets: Presets) -> list[Override]:
 
 def compose_drafts(overrides: list[Override], presets: Presets) -> list[Draft]:
     """A draft for each combination, with its presets chosen and its other changes still to `apply`."""
-    return [Draft(presets.compose(choices_of(changes)), changes) for changes in combinations(overrides)]
+    all_changes = list(combinations(overrides))
+    configs = presets.compose_all([choices_of(changes) for changes in all_changes])
+    return [Draft(config, changes) for config, changes in zip(configs, all_changes, strict=True)]
 
 
 def apply(drafts: Sequence[Draft], presets: Presets) -> list[Draft]:

@@ -1,6 +1,6 @@
 """The presets of each config group: the user's `./conf` in front of the built-in ones."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -66,19 +66,36 @@ class Presets:
         """One preset's options, with interpolations filled in."""
         return dict(resolve(self.compose({group: name}))[group])
 
-    def plain_presets(self, group: str) -> dict[str, dict[str, Any]]:
-        """The presets that need no other group to be composed, by name. None, if any of them is broken."""
+    def plain_presets(self, group: str, names: Iterable[str] | None = None) -> dict[str, dict[str, Any]]:
+        """Those of a group's presets that stand on their own, by name. It is empty if any is broken."""
         try:
-            names = [name for name in self.options(group) if self._is_plain(group, name)]
+            wanted = self.options(group) if names is None else names
+            plain = sorted(name for name in wanted if self._is_plain(group, name))
             with explained(group):
-                composed = compose_presets(self._folders, group, names)
+                composed = compose_presets(self._folders, group, plain)
         except Refusal:
             return {}
         return {
-            name: {"name": name, **options}
+            name: options | {"name": options.get("name", name)}
             for name, options in composed.items()
             if not has_interpolation(options)
         }
+
+    def compose_all(self, combinations: Sequence[Mapping[str, str]]) -> list[dict[str, Any]]:
+        """As `compose` gives them, but a sweep of many vendors takes far fewer calls to Hydra.
+
+        Where a vendor's preset and the other groups do not touch each other, each is composed only once.
+        """
+        new = [choices for choices in combinations if frozenset(choices.items()) not in self._composed]
+        vendors = {choices["vendor"] for choices in new if "vendor" in choices}
+        if len(vendors) > 1 and not self._chooses_by_vendor():
+            canonical = {name: self.canonical("vendor", name) for name in vendors}
+            plain = self.plain_presets("vendor", set(canonical.values()))
+            for choices in new:
+                vendor = plain.get(canonical.get(choices.get("vendor", ""), ""))
+                if vendor:
+                    self._add_with_vendor(choices, vendor)
+        return [self.compose(choices) for choices in combinations]
 
     def compose(self, choices: Mapping[str, str]) -> dict[str, Any]:
         """The whole config for one preset of each chosen group, as plain data with interpolations left in."""
@@ -95,6 +112,20 @@ class Presets:
         for group, name in plugins.items():
             config[group] = {"name": name, registry.SELECTORS[KINDS[group]]: name}
         return config
+
+    def _add_with_vendor(self, choices: Mapping[str, str], vendor: dict[str, Any]) -> None:
+        others = {group: name for group, name in choices.items() if group != "vendor"}
+        if not all(self.file(group, name) for group, name in others.items()):
+            return
+        config = self.compose(others)
+        if "vendor" not in config:  # as it would be if an experiment set some of the vendor's options
+            settings = {name: value for name, value in config.items() if name not in _NAMED_GROUPS}
+            self._composed[frozenset(choices.items())] = settings | {"vendor": vendor} | config
+
+    def _chooses_by_vendor(self) -> bool:
+        """Whether a defaults list of the user's may pick another preset by the vendor's name."""
+        with explained("./conf"):
+            return any(b"${vendor}" in file.read_bytes() for file in Path("conf").rglob("*.yaml"))
 
     def _compose_files(self, choices: Mapping[str, str]) -> dict[str, Any]:
         described = " with ".join(f"{group}={name}" for group, name in choices.items())

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from evalcore.config.expand import expand
 from evalcore.config.presets import Presets
 
@@ -46,6 +48,27 @@ def test_presets_composed_together_are_those_composed_one_by_one():
     together = presets.plain_presets("vendor")
     for name in ("exa_auto", "exa_deep", "tavily_evals"):
         assert together[name] == presets.preset("vendor", name)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"experiment/mine": "# @package _global_\nrepeats: 2"},
+        {"experiment/mine": "# @package _global_\nvendor: {rps: 3}"},
+        {"experiment/mine": "{}", "vendor/exa_auto": "# @package _global_\nvendor: {backend: exa}\nseed: 7"},
+        {
+            "experiment/mine": "defaults:\n  - optional /extra@_global_: ${vendor}",
+            "extra/exa_fast": "seed: 7",
+        },
+    ],
+    ids=["apart", "an experiment sets the vendor", "a vendor sets the seed", "chosen by vendor"],
+)
+def test_a_sweep_of_vendors_composes_as_each_would_alone(files):
+    for name, text in files.items():
+        Path("conf", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("conf", f"{name}.yaml").write_text(text)
+    combinations = [{"experiment": "mine", "vendor": name} for name in ("exa_fast", "tavily")]
+    assert Presets().compose_all(combinations) == [Presets().compose(choices) for choices in combinations]
 
 
 def test_an_edit_to_the_users_conf_is_seen_by_the_next_command():
