@@ -173,7 +173,7 @@ def _marked_options(
         fix = f"Give it again, as {option}=..."
         if option in variables:
             fix = f"Set {' and '.join(variables[option])}, or give it again, as {option}=..."
-        yield f"{option} is stored without its secret, as {value}. {fix}"
+        yield f"{option} held a password or another secret, which was not stored. {fix}"
 
 
 def _estimate_text(cost: Cost) -> str:

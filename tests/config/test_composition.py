@@ -57,7 +57,8 @@ def test_presets_composed_together_are_those_composed_one_by_one():
         {"experiment/mine": "# @package _global_\nvendor: {rps: 3}"},
         {"experiment/mine": "{}", "vendor/exa_auto": "# @package _global_\nvendor: {backend: exa}\nseed: 7"},
         {
-            "experiment/mine": "defaults:\n  - optional /extra@_global_: ${vendor}",
+            "evalcore": "defaults:\n- vendor: null\n- experiment: null\n- optional extra@_global_: ${vendor}",
+            "experiment/mine": "{}",
             "extra/exa_fast": "seed: 7",
         },
     ],
