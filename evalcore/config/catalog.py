@@ -31,9 +31,6 @@ class CatalogEntry:
     backend: Backend | None = None  # of a vendor
 
 
-Entry = CatalogEntry
-
-
 def entries(presets: Presets, group: str) -> list[CatalogEntry]:
     """A group's presets, each composed as a run would compose it."""
     plain = presets.plain_presets(group)

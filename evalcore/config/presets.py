@@ -1,7 +1,10 @@
 """The presets of each config group: the user's `./conf` in front of the built-in ones."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -23,18 +26,19 @@ KINDS: dict[str, type[Plugin]] = {"dataset": Loader, "vendor": Backend, "solver"
 _NAMED_GROUPS = (*KINDS, "model", "budget")
 
 _Composed: TypeAlias = dict[frozenset[tuple[str, str]], dict[str, Any]]
-_composed_from_built_in: _Composed = {}  # kept for the whole process, since those files do not change
 
 
 class Presets:
-    """Each combination is composed once, so make a new instance to see an edit to `./conf`."""
+    """The presets as they are when it is made."""
 
     def __init__(self) -> None:
         self._folders = [bundled("conf")]
-        self._composed = _composed_from_built_in
         if Path("conf").is_dir():
             self._folders.insert(0, Path("conf"))
-            self._composed = {}
+        self._users_files = _read_users_conf()
+        self._composed = _composed_under(frozenset(self._users_files.items()))
+        if any(b"defaults" in text and b"oc.env" in text for text in self._users_files.values()):
+            self._composed = {}  # a variable may choose a preset, and may change
         self._options: dict[str, list[str]] = {}
 
     def options(self, group: str) -> list[str]:
@@ -124,8 +128,7 @@ class Presets:
 
     def _chooses_by_vendor(self) -> bool:
         """Whether a defaults list of the user's may pick another preset by the vendor's name."""
-        with explained("./conf"):
-            return any(b"${vendor}" in file.read_bytes() for file in Path("conf").rglob("*.yaml"))
+        return any(b"${vendor}" in text for text in self._users_files.values())
 
     def _compose_files(self, choices: Mapping[str, str]) -> dict[str, Any]:
         described = " with ".join(f"{group}={name}" for group, name in choices.items())
@@ -175,3 +178,18 @@ class Presets:
         if group == "model":
             advice += f" For any other litellm id, use model.name={name}."
         return advice
+
+
+def _read_users_conf() -> dict[Path, bytes]:
+    files = {}
+    for folder, _, names in os.walk("conf", followlinks=True):
+        for path in (Path(folder, name) for name in names if name.endswith(".yaml")):
+            with suppress(OSError):  # it is refused by name if a command needs it
+                files[path] = path.read_bytes()
+    return files
+
+
+@lru_cache(maxsize=32)
+def _composed_under(users_files: frozenset[tuple[Path, bytes]]) -> _Composed:
+    """What this process has composed while `./conf` held just these files. The caller adds to it."""
+    return {}

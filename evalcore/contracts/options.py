@@ -39,23 +39,35 @@ class Options(BaseModel):
 
     def essentials(self) -> dict[str, Any]:
         """The options that can change a result. In a trial's key, a `Path` counts by its content."""
-        incidental = self._declared("incidental")
-        omitted_at_default = self._declared("omitted_at_default")
+        incidental = _declared(self, "incidental")
+        omitted_at_default = _declared(self, "omitted_at_default")
         essentials = {}
         for name, value in self:
-            if name in incidental or (name in omitted_at_default and self._is_at_default(name)):
+            if name in incidental or (name in omitted_at_default and value == _default(self, name)):
                 continue
             essentials[name] = value.essentials() if isinstance(value, Options) else value
         return essentials
 
-    @classmethod
-    def _declared(cls, attribute: str) -> set[str]:
-        """The field names that this class and its bases list under a class attribute."""
-        return {name for base in cls.__mro__ for name in vars(base).get(attribute, ())}
 
-    def _is_at_default(self, name: str) -> bool:
-        default = type(self).model_fields[name].get_default(call_default_factory=True)
-        return bool(getattr(self, name) == default)
+def omitted_defaults(options: Options) -> dict[str, Any]:
+    """The default of each option that `essentials` omits while it has that value, by dotted name."""
+    omitted = _declared(options, "omitted_at_default")
+    defaults = {}
+    for name, value in options:
+        if name in omitted:
+            defaults[name] = _default(options, name)
+        elif isinstance(value, Options):
+            defaults |= {f"{name}.{inner}": default for inner, default in omitted_defaults(value).items()}
+    return defaults
+
+
+def _declared(options: Options, attribute: str) -> set[str]:
+    """The field names that a class and its bases list under a class attribute."""
+    return {name for base in type(options).__mro__ for name in vars(base).get(attribute, ())}
+
+
+def _default(options: Options, name: str) -> Any:
+    return type(options).model_fields[name].get_default(call_default_factory=True)
 
 
 class Plugin(Options):

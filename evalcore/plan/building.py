@@ -19,7 +19,7 @@ from evalcore.errors import Refusal
 from evalcore.identity import digest
 from evalcore.plan import checks
 from evalcore.plan.cells import Cell, Instances
-from evalcore.plan.keys import KeyMaker, budget_limits, flat_options
+from evalcore.plan.keys import KeyMaker, budget_limits, flat_defaults, flat_options
 from evalcore.records import Task
 from evalcore.secrets import read_api_key
 from evalcore.settings import Selection, Settings
@@ -190,6 +190,7 @@ class CellBuilder:
             config=hide(config),
             names=names,
             options=hide({axis: flat_options(part) for axis, part in parts.items()}),
+            defaults={axis: flat_defaults(part) for axis, part in parts.items()},
             label=names["vendor"],
             variants=names,
             selection=Selection(**settings.model_dump(include=set(Selection.model_fields))),
@@ -210,6 +211,7 @@ class CellBuilder:
             config=self._secrets.hide(config),
             options=self._secrets.hide(flat_options(judge)),
             secret_variables=self._secrets.variables_in({"judge": config}),
+            defaults=flat_defaults(judge),
             plugin_file=registry.source_digest(judge),
         )
 

@@ -9,7 +9,7 @@ from evalcore.contracts.backend import Backend
 from evalcore.contracts.budget import Budget
 from evalcore.contracts.model import Model
 from evalcore.contracts.nested import flatten
-from evalcore.contracts.options import Options, Plugin
+from evalcore.contracts.options import Options, Plugin, omitted_defaults
 from evalcore.contracts.solver import Solver
 from evalcore.errors import Refusal
 from evalcore.identity import digest, file_digest
@@ -18,6 +18,11 @@ from evalcore.identity import digest, file_digest
 def flat_options(options: Options | None) -> dict[str, Any]:
     """The options that can change a result, by dotted name, as they are shown and stored."""
     return {name: _portable(value) for name, value in _essentials(options).items()}
+
+
+def flat_defaults(options: Options | None) -> dict[str, Any]:
+    """What the options that `flat_options` may omit are when it does, so that a label can show it."""
+    return flatten(_portable(omitted_defaults(options))) if options else {}
 
 
 def budget_limits(budget: Budget) -> dict[str, Any]:
@@ -41,14 +46,15 @@ class KeyMaker:
     def of_model(self, model: Model | None) -> str:
         return digest(self._hide(_essentials(model)))
 
-    def of_plugin(self, plugin: Plugin) -> str:
+    def of_plugin(self, plugin: Plugin, version: int | None = None) -> str:
+        """With `version`, the key that it had at an earlier one."""
         content = {}
         for name, value in _essentials(plugin).items():
             if isinstance(value, Path):
                 content[name] = self._file_digest(value, f"the `{name}` of {plugin.name}")
             elif name != "name":
                 content[name] = self._hide(_portable(value))
-        return digest(content, plugin.version, plugin.fingerprint())
+        return digest(content, version or plugin.version, plugin.fingerprint())
 
     def _file_digest(self, path: Path, role: str) -> str:
         if path not in self._file_digests:

@@ -1,8 +1,8 @@
 """Labels that show what differs between cells, and nothing else."""
 
 import json
-from collections import Counter
-from collections.abc import Sequence
+from collections import ChainMap, Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,8 @@ def labelled(cells: Sequence[CellEntry]) -> list[CellEntry]:
 
 def _cell_differences(cell: CellEntry, axis: Axis, cells: Sequence[CellEntry]) -> list[str]:
     same_name = [other for other in cells if other.names[axis] == cell.names[axis]]
-    differences = _differences(cell.options[axis], [other.options[axis] for other in same_name])
+    defaults = ChainMap(*(other.defaults.get(axis, {}) for other in same_name))
+    differences = _differences(cell.options[axis], [other.options[axis] for other in same_name], defaults)
     if axis != "vendor":
         return differences
     # Where a removed field is all that tells two cells apart, it is named.
@@ -53,12 +54,16 @@ def _judge_labels(judges: list[JudgeEntry]) -> dict[str, str]:
     labels = {}
     for key, judge in distinct.items():
         name = judge.config["name"]
-        same_name = [other.options for other in distinct.values() if other.config["name"] == name]
-        labels[key] = _numbered(" ".join([name, *_differences(judge.options, same_name)]), taken)
+        same_name = [other for other in distinct.values() if other.config["name"] == name]
+        defaults = ChainMap(*(other.defaults for other in same_name))
+        differences = _differences(judge.options, [other.options for other in same_name], defaults)
+        labels[key] = _numbered(" ".join([name, *differences]), taken)
     return labels
 
 
-def _differences(options: dict[str, Any], among: list[dict[str, Any]]) -> list[str]:
+def _differences(
+    options: dict[str, Any], among: list[dict[str, Any]], defaults: Mapping[str, Any]
+) -> list[str]:
     """`option=value` for each of the options that is not the same in all of `among`."""
     differing = {}
     for option in dict.fromkeys(option for other in among for option in other):
@@ -69,7 +74,8 @@ def _differences(options: dict[str, Any], among: list[dict[str, Any]]) -> list[s
     for option, values in differing.items():
         follows_from_the_model = "model.name" in differing and option.startswith("model.")
         if option == "model.name" or not follows_from_the_model:
-            differences.append(f"{_short(option)}={_shown(options.get(option), values)}")
+            value = options.get(option, defaults.get(option))
+            differences.append(f"{_short(option)}={_shown(value, values)}")
     return differences
 
 

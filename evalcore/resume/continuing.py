@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from evalcore.contracts.judge import Judge
 from evalcore.contracts.options import Plugin
 from evalcore.plan.cells import Cell
+from evalcore.plan.keys import KeyMaker
 from evalcore.records import Status
-from evalcore.store.hidden import is_hidden
-from evalcore.store.manifest import Axis, CellEntry
+from evalcore.store.hidden import Secrets, is_hidden
+from evalcore.store.manifest import Axis, CellEntry, JudgeEntry
 from evalcore.store.reader import Store
 
 Warn = Callable[[str], None]
+
+_VERSIONS_LOOKED_BACK = 100  # a version may be a large number, such as a date
 
 
 def continued(cell: Cell, old: CellEntry, store: Store, warn: Warn) -> Cell:
@@ -20,14 +24,9 @@ def continued(cell: Cell, old: CellEntry, store: Store, warn: Warn) -> Cell:
     if dropped_tasks or old.repeats > new.repeats:
         warn(f"Some of the tasks or repeats of {old.label} now leave the reports. Their records are kept.")
 
-    retired = [
-        judge.model_copy(update={"active": False})
-        for judge in old.judges
-        if judge.key not in cell.judges_by_key
-    ]
     cell = cell.with_entry(
         id=old.id,
-        judges=(*new.judges, *retired),
+        judges=(*new.judges, *_retired_judges(cell, old, warn)),
         # A variable that is not set today is still where the secret will be found.
         secret_variables=old.secret_variables | new.secret_variables,
     )
@@ -39,6 +38,28 @@ def continued(cell: Cell, old: CellEntry, store: Store, warn: Warn) -> Cell:
         return cell
     cell = _with_stored_plugin_files(cell, old, warn)
     return cell.with_entry(addresses=old.addresses)
+
+
+def _retired_judges(cell: Cell, old: CellEntry, warn: Warn) -> list[JudgeEntry]:
+    """The stored judges that stay as further columns. One that a later version has corrected does not."""
+    retired = []
+    for stored in old.judges:
+        if stored.key in cell.judges_by_key:
+            continue
+        successors = [judge for entry, judge in cell.judging() if entry.options == stored.options]
+        if any(_is_earlier_version(stored, judge) for judge in successors):
+            warn(
+                f"The judge '{stored.config['name']}' has a new version, so stored answers are graded again."
+            )
+        else:
+            retired.append(stored.model_copy(update={"active": False}))
+    return retired
+
+
+def _is_earlier_version(stored: JudgeEntry, judge: Judge) -> bool:
+    keys = KeyMaker(Secrets().hide)
+    earlier = range(max(1, judge.version - _VERSIONS_LOOKED_BACK), judge.version)
+    return any(keys.of_plugin(judge, version) == stored.key for version in earlier)
 
 
 def _with_stored_keys(cell: Cell, old: CellEntry) -> Cell:

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean, stdev
 
 from evalcore.plan.cells import Cell
-from evalcore.plan.estimate import Cost as Cost
-from evalcore.plan.estimate import trial_cost, vendor_requests, verdict_cost
+from evalcore.plan.estimate import Cost, trial_cost, vendor_requests, verdict_cost
 from evalcore.records import VENDOR_CALLS, Status
 from evalcore.resume.jobs import Job
 from evalcore.store.manifest import CellEntry

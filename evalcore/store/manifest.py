@@ -11,8 +11,7 @@ from evalcore.records import Record, Task
 from evalcore.secrets import redact
 from evalcore.settings import Selection, Settings
 from evalcore.store.hidden import without_passwords
-from evalcore.store.paths import inside
-from evalcore.store.paths import replace_file as replace_file
+from evalcore.store.paths import inside, replace_file
 from evalcore.store.schema import FORMAT, check_format
 
 MANIFEST = "sweep.json"
@@ -27,6 +26,7 @@ class JudgeEntry(Record):
     config: dict[str, Any]
     options: dict[str, Any] = {}
     active: bool = True  # false once another judge took its place; its verdicts are still reported
+    defaults: dict[str, Any] = {}  # as in `CellEntry`
     secret_variables: dict[str, tuple[str, ...]] = {}  # as in `CellEntry`
     plugin_file: str | None = None  # a digest of its file, if that is in ./plugins/
 
@@ -40,6 +40,7 @@ class CellEntry(Record):
     config: dict[Axis, dict[str, Any]]  # resolved; enough to build the cell again
     names: dict[Axis, str]  # the model's is empty under a solver that uses none
     options: dict[Axis, dict[str, Any]]  # those that can change a result, by dotted name
+    defaults: dict[Axis, dict[str, Any]] = {}  # of those that `options` omits while they are at it
     setup: str  # the key of the vendor, the model and the solver together
     budget: dict[str, Any]
     pinned: tuple[str, ...] = ()  # limits that a task's own budget may not change

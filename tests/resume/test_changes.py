@@ -91,9 +91,9 @@ def test_a_judges_new_version_reaches_every_cell(cli, serve, exa, openai, questi
     serve(Tavily())
     cli(*questions(TASKS), *QUICK, "vendor=exa")
     monkeypatch.setattr(registry.find(Judge, "exact"), "version", 99)
-    assert cli("resume", "sweep", "vendor=tavily").code == 0
+    assert cli("resume", "sweep", "vendor=tavily").err.count("The judge 'exact' has a new version") == 1
     old, new = evalcore.load("sweep").manifest.cells
-    assert (old.judges[0].key, len(exa.requests)) == (new.judges[0].key, 4)
+    assert (old.judges, len(exa.requests)) == (new.judges, 4)
 
 
 def test_another_server_behind_the_same_variable_is_recorded_and_announced(
