@@ -147,8 +147,9 @@ async def _check_ability(
 async def _check_failures(
     server: _TestServer, kind: CallKind, text: str, good_reply: str
 ) -> AsyncIterator[str]:
+    caller = _KEY if server.backend.api_key_env else "this address"  # a keyless service has no key to echo
     for status, fault in _STATUSES.items():
-        for body in (json.dumps({"error": f"Failed for {_KEY}"}), "<html>Failed</html>"):
+        for body in (json.dumps({"error": f"Failed for {caller}"}), "<html>Failed</html>"):
             outcome = await server.call(kind, text, body, status)
             if not outcome.error or outcome.error.fault != fault:
                 yield f"HTTP {status} should be Fault.{fault.name}, but gave {_summary(outcome)}"

@@ -6,7 +6,7 @@ import pytest
 
 from evalcore import Backend, Hit, Reply
 from evalcore.testing import check_backend
-from tests.emulators.market import EMULATORS, ask, vendor
+from tests.emulators.market import EMULATORS, ask, emulator_for, vendor
 from tests.emulators.vendor import PAGES
 
 SAMPLE = {"results": [{"url": "https://example.com/a", "text": "Text."}]}
@@ -15,7 +15,7 @@ SAMPLE = {"results": [{"url": "https://example.com/a", "text": "Text."}]}
 @pytest.mark.parametrize("name", [*EMULATORS, "brave_web", "sonar_legacy"])
 def test_every_built_in_http_backend_conforms(name, serve):
     backend = vendor(name)
-    emulator = serve(EMULATORS[backend.backend]())
+    emulator = serve(emulator_for(backend))
     texts = {"search": "widget", "fetch": PAGES[0].url, "answer": "How many?"}
     samples = {kind: json.loads(ask(backend, kind, texts[kind]).raw) for kind in backend.abilities()}
 

@@ -9,13 +9,19 @@ from evalcore.plan.planning import Plan, make_plan
 from evalcore.secrets import load_env, redact_message
 
 DEMO = "experiment=demo"
-AFTER_THE_DEMO = """
+# The free tier allows 10 requests a second, and these 30 questions are well within its 1,000 an hour.
+KEYLESS_RUN = "vendor=keenable model=lexical dataset=open_web vendor.rps=5"
+AFTER_THE_DEMO = f"""
 That was real search over Python's own documentation; it says nothing about web vendors.
 For a live comparison, set EXA_API_KEY, TAVILY_API_KEY and OPENAI_API_KEY, and run:
 
   python -m evalcore -m vendor=exa,tavily repeats=3
 
-Put `plan` in place of `-m` to see its cost first."""
+Put `plan` in place of `-m` to see its cost first.
+Or search the real web now, with no key and at no cost, on Keenable's free tier.
+This has not been tried live, only against an emulator:
+
+  python -m evalcore {KEYLESS_RUN}"""
 
 _MULTIRUN = ("-m", "--multirun")
 _LONG_FLAGS = {"-c": "--cfg", "-p": "--package"}

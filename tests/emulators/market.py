@@ -13,7 +13,10 @@ from evalcore.calls.vendor import VendorQuery
 from evalcore.config.presets import Presets
 from evalcore.settings import Settings
 
-NAMES = "Brave Exa Firecrawl Linkup Nimble Parallel Perplexity Searxng Serper Sonar Tavily TinyFish You"
+NAMES = (
+    "Brave Exa Firecrawl Keenable Linkup Nimble Ollama Parallel Perplexity Searxng Serper Sonar Tavily "
+    "TinyFish Valyu You"
+)
 MODULES = {name.lower(): import_module(f"tests.emulators.{name.lower()}") for name in NAMES.split()}
 EMULATORS = {name.lower(): getattr(MODULES[name.lower()], name) for name in NAMES.split()}
 
@@ -25,7 +28,18 @@ def presets():
     names = sorted({shipped.canonical("vendor", name) for name in shipped.options("vendor")})
     plain = shipped.plain_presets("vendor")
     found = {name: plain.get(name) or shipped.preset("vendor", name) for name in names}
-    return {name: preset for name, preset in found.items() if preset.get("backend") in EMULATORS}
+    return {
+        name: preset for name, preset in found.items() if service_of(name, preset.get("backend")) in EMULATORS
+    }
+
+
+def service_of(name, plugin):
+    """Whose emulator a preset calls. One that is YAML alone starts with its vendor's name."""
+    return name.split("_")[0] if plugin == "http" else plugin
+
+
+def emulator_for(backend):
+    return EMULATORS[service_of(backend.name, backend.backend)]()
 
 
 def vendor(name, **options):

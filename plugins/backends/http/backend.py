@@ -7,9 +7,10 @@ from urllib.parse import quote
 
 from pydantic import ValidationInfo, field_validator, model_validator
 
-from evalcore import Backend, Fault, Http, Options, Reply, Response
+from evalcore import Backend, Fault, Http, Options, Reply, Response, Variables
 
 from ..shared.environment import first_set
+from ..shared.fields import field_at
 from .endpoint import Endpoint, unexpected_shape
 from .expressions import find
 from .templates import filled
@@ -49,6 +50,11 @@ class HttpApi(Backend):
     request_headers: dict[str, str] | None = None  # null for `Authorization: Bearer $key`
     endpoints: Endpoints = Endpoints()
     faults: dict[int, Fault] = {}  # statuses that mean something unusual here
+    base_url_env: Variables = ()  # where `base_url` may come from
+    count_field: str | None = None  # the field of `params` that would hold the number of hits
+
+    incidental = frozenset({"base_url_env"})
+    omitted_at_default = frozenset({"count_field"})
 
     @field_validator("request_headers")
     @classmethod
@@ -79,11 +85,16 @@ class HttpApi(Backend):
         return self
 
     def chosen_url(self) -> str | None:
-        return self.base_url  # one HTTP_BASE_URL would send the API keys of many services to one host
+        # One HTTP_BASE_URL would send the API keys of many services to one host.
+        return self.base_url or first_set(*self.base_url_env)
+
+    def count(self, budgeted: int) -> int:
+        own = field_at(self.params, *self.count_field.split(".")) if self.count_field else None
+        return own if isinstance(own, int) else budgeted
 
     def account(self) -> tuple[str, ...]:
         hosts = [endpoint.host for endpoint in self.endpoints.by_kind().values()]
-        return (self.base_url or hosts[0], *self.api_key_env[:1])
+        return (self.chosen_url() or hosts[0], *self.api_key_env[:1])
 
     def abilities(self) -> frozenset[str]:
         return frozenset(self.endpoints.by_kind())
@@ -94,6 +105,10 @@ class HttpApi(Backend):
         return dict(filled(self.request_headers, {"key": key}))
 
     def fault(self, response: Response) -> Fault | None:
+        for endpoint in self.endpoints.by_kind().values():
+            fault = endpoint.fault(response)
+            if fault and endpoint.is_at(response.path):
+                return fault
         return self.faults.get(response.status) or super().fault(response)
 
     async def search(self, query: str, count: int, http: Http) -> Reply:

@@ -2,12 +2,13 @@
 
 import math
 import re
+from contextlib import suppress
 from string import Template
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
-from evalcore import CallError, Fault, Hit, Options, Reply
+from evalcore import CallError, Fault, Hit, Options, Reply, Response
 
 from ..shared.notices import read_warnings
 from .expressions import Expression, find
@@ -32,8 +33,10 @@ class Endpoint(Options):
     cost_usd: Expression | None = None
     credits: Expression | None = None
     warnings: Expression | None = None
+    fault_if: dict[Fault, Expression] = {}  # each is tried on the reply's `status` and `body`
 
     incidental = frozenset({"warnings"})
+    omitted_at_default = frozenset({"fault_if"})
 
     @property
     def host(self) -> str:
@@ -43,6 +46,19 @@ class Endpoint(Options):
 
     def mentions(self, placeholder: str) -> bool:
         return placeholder in Template(f"{self.url} {self.request}").get_identifiers()
+
+    def is_at(self, path: str) -> bool:
+        """Whether a request to this path was made from this endpoint's `url`."""
+        fixed_parts = re.split(r"\$\w+|\$\{\w+\}", self.url.removeprefix(self.host))
+        return re.fullmatch("[^/?&]*".join(map(re.escape, fixed_parts)), path) is not None
+
+    def fault(self, response: Response) -> Fault | None:
+        reply = {"status": response.status, "body": response.body}
+        for fault, expression in self.fault_if.items():
+            with suppress(ValueError):  # a function was given a field that this reply lacks
+                if find(expression, reply):
+                    return fault
+        return None
 
     def reply(self, data: Any, hits: list[Hit], answer: Any = "") -> Reply:
         return Reply(

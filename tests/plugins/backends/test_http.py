@@ -5,8 +5,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from evalcore import Backend, Hit, Refusal, registry
-from tests.emulators.market import ask
+from tests.emulators.market import ask, vendor
 from tests.emulators.server import Emulator, Raw
+from tests.emulators.valyu import Valyu
+from tests.emulators.vendor import Page
 
 KEY = "mine-key-0123456789"
 ROW = {"url": "https://example.com/a", "title": "A", "text": ["One.", "Two."]}
@@ -135,3 +137,34 @@ def test_warnings_are_read_and_never_cost_the_hits(expression, meta, warnings, a
 
 def test_reading_warnings_changes_no_key():
     assert described(warnings="notes").essentials() == described().essentials()
+
+
+@pytest.mark.parametrize(("kind", "fault"), [("fetch", "page"), ("search", "access")])
+def test_a_fault_rule_holds_for_its_own_endpoint_alone(kind, fault, api):
+    api.handle = lambda request: Raw(404, {"detail": "Gone"})
+    rules = {"credit": "contains(body.absent, 'credit')", "page": "status == `404`"}
+    endpoints = {
+        "search": {"url": f"{api.url}/v1/pages", "request": {"q": "$query"}, "hits": "results"},
+        "fetch": {"url": f"{api.url}/v1/pages/$url?full=1", "method": "GET", "fault_if": rules},
+    }
+
+    outcome = ask(described(options={"endpoints": endpoints}), kind, "https://example.com/a?b=c")
+
+    assert outcome.error.fault == fault
+
+
+def test_valyu_is_priced_by_the_hits_asked_for_and_only_for_the_web():
+    def listed(**params):
+        backend = vendor("valyu", params=params)
+        return backend.price.listed("search", backend, backend.count(8))
+
+    assert [listed(), listed(max_num_results=20)] == pytest.approx([0.012, 0.03])
+    assert listed(search_type="all") is None
+
+
+def test_valyus_structured_content_is_kept_as_json(serve):
+    serve(Valyu()).search = lambda query: [Page(ROW["url"], "A", [{"close": 50}])]
+
+    outcome = ask(vendor("valyu"), "search", "q")
+
+    assert (outcome.value.hits[0].text, outcome.cost_usd) == ('[{"close":50}]', 0.0015)

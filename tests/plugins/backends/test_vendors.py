@@ -9,7 +9,7 @@ from urllib.parse import quote
 import pytest
 
 import evalcore
-from tests.emulators.market import EMULATORS, MODULES, ask, presets, vendor
+from tests.emulators.market import EMULATORS, MODULES, ask, emulator_for, presets, vendor
 from tests.emulators.openai import calls
 from tests.emulators.server import Raw
 from tests.emulators.vendor import PAGES, Page
@@ -41,14 +41,15 @@ def first_ability(name):
 
 
 # One preset for each way of reading a reply
-FORMATS = [*EMULATORS, "brave_web", "sonar_legacy"]
+FORMATS = [*EMULATORS, "brave_web", "keenable_keyed", "sonar_legacy"]
 CALLS = [(name, kind) for kind in TEXTS for name in able(kind, FORMATS)]
-KEYED = [name for name, emulator in EMULATORS.items() if emulator.key_variable]
+KEYED = [name for name in [*EMULATORS, "keenable_keyed"] if vendor(name).keys()]
+NO_PUBLISHED_PRICE = ("keenable_keyed", "ollama")
 
 
 @pytest.fixture
 def start(serve):
-    return lambda name: serve(EMULATORS[vendor(name).backend]())
+    return lambda name: serve(emulator_for(vendor(name)))
 
 
 @pytest.fixture
@@ -91,7 +92,7 @@ def test_the_published_setups_have_presets():
 def test_aliases():
     names = [vendor(alias).name for alias in ("exa", "tavily", "linkup")]
     assert names == ["exa_auto", "tavily_fast", "linkup_fast"]
-    assert [vendor(name).backend for name in EMULATORS] == list(EMULATORS)
+    assert [emulator_for(vendor(name)).backend for name in EMULATORS] == list(EMULATORS)
 
 
 @pytest.mark.parametrize("name", presets())
@@ -99,7 +100,8 @@ def test_a_preset_has_a_rate_limit_and_a_dated_price(name):
     backend = vendor(name)
     assert presets()[name]["rps"] > 0
     assert datetime.date.fromisoformat(backend.price.as_of)
-    assert backend.price.listed(first_ability(name), backend, backend.count(8)) is not None
+    price = backend.price.listed(first_ability(name), backend, backend.count(8))
+    assert (price is None) == (name in NO_PUBLISHED_PRICE)
 
 
 @pytest.mark.parametrize(
@@ -182,7 +184,7 @@ def pruned(value):
         return [pruned(item) for item in value]
     if not isinstance(value, dict):
         return value
-    costs = ("costDollars", "usage", "credits", "creditsUsed")
+    costs = ("costDollars", "usage", "credits", "creditsUsed", "total_deduction_dollars")
     return {key: pruned(item) for key, item in value.items() if item is not None and key not in costs}
 
 
@@ -260,4 +262,4 @@ def test_the_manual_gives_the_presets_own_figures(name):
     printed = [float(cell) if cell.strip()[0].isdigit() else None for cell in row.split("|")[2:-1]]
     backend = vendor(name)
     prices = [backend.price.listed(kind, backend, backend.count(8)) for kind in TEXTS]
-    assert printed == [*prices, presets()[name]["rps"]]
+    assert printed == pytest.approx([*prices, presets()[name]["rps"]])
