@@ -17,7 +17,6 @@ from evalcore.results.further_scores import column_name, further_scores
 from evalcore.results.groups import ranking_groups
 from evalcore.results.judge_hooks import JudgeHooks
 from evalcore.results.latency import is_latency_trusted, latency_columns, wait_ms_p95
-from evalcore.results.trials import trials_frame as trials_frame
 from evalcore.results.trouble import trouble_columns, unranked_reason
 from evalcore.stats.intervals import estimate
 from evalcore.store.manifest import AXES

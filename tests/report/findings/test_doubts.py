@@ -109,16 +109,15 @@ def test_equivalence_is_withdrawn_too():
     assert board.pick is None
 
 
-def test_a_cheaper_rival_that_is_close_only_as_scored_is_not_picked():
-    # Undecided either way, but without the leader's failures b may be over 5 points behind.
-    a = [1] * 12 + [0] * 10 + [1] * 176 + [0] * 2
-    b = [0] * 12 + [1] * 10 + [1] * 176 + [0] * 2
-    for margin, failures, pick in [(0.065, 0, "b"), (0.065, 2, None)]:
-        runs = a[: len(a) - failures] + [VENDOR_ERROR] * failures
-        cells = Cell("a", runs), Cell("b", b, search_usd=0.001)
-        (board,) = load(*cells, folder=f"with{failures}", margin=margin).findings.boards
-        assert board.pick == pick
-        assert (DOUBT in board.sentences[0]) is (pick is None)
+@pytest.mark.parametrize(("last", "pick"), [(0, "b"), (VENDOR_ERROR, None)])
+def test_a_cheaper_rival_that_is_close_only_as_scored_is_not_picked(last, pick):
+    # a leads through tasks that b did not run. On those they share, they are undecided either way.
+    a = [1] * 10 + [0] * 14 + [1] * 130 + [0] * 40 + [last] * 6 + [1] * 100
+    b = [0] * 10 + [1] * 14 + [1] * 130 + [0] * 46
+    board, _ = closing(Cell("a", a), Cell("b", b, search_usd=0.001))
+    assert board.comparisons["caveat"].tolist() == [""]
+    assert board.pick == pick
+    assert (DOUBT in board.sentences[0]) is (pick is None)
 
 
 def test_a_cell_that_is_not_ranked_may_have_been_the_best():
