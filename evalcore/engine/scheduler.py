@@ -15,6 +15,7 @@ from evalcore.engine.slots import ConcurrencySlot
 from evalcore.engine.trial.dependencies import Dependencies
 from evalcore.engine.trial.recorder import Listener, Recorder
 from evalcore.engine.trial.runner import TrialRunner
+from evalcore.errors import Refusal
 from evalcore.plan.planning import Plan
 from evalcore.records import Call, Trial, Verdict
 from evalcore.resume.cost import Estimator
@@ -94,6 +95,8 @@ class Scheduler:
             result.at_ceiling = held_back or self._spending.ceiling_reached
         except* WriteError as errors:
             result.problems.append(f"{errors.exceptions[0]} Make room there, or fix its permissions.")
+        except* Refusal as errors:  # a stored call that a job needs is damaged
+            result.problems.append(str(errors.exceptions[0]))
         finally:
             lag_watcher.cancel()
         result.problems += self._runner.problems()

@@ -193,13 +193,13 @@ def test_a_key_in_the_request_or_a_password_in_the_address_is_stored_nowhere(
     server = serve(Emulator())
     server.handle = lambda request: {"results": [{"url": "https://example.com"}]}
     os.environ["MINE_API_KEY"] = "mine/key+0123456789"
-    os.environ["HTTP_BASE_URL"] = server.url.replace("//", "//me:hunter2@")
+    address = server.url.replace("//", "//me:hunter2@")
     Path("conf/vendor").mkdir(parents=True)
     Path("conf/vendor/mine.yaml").write_text(
         "backend: http\napi_key_env: MINE_API_KEY\nrequest_headers: {X-Client: mine}\nendpoints:\n"
         f"  search: {{url: /find, method: {method}, request: {{q: $query, key: $key}}, hits: results}}\n"
     )
-    assert evalcore.run([*questions(1), *QUICK, "vendor=mine"]).complete
+    assert evalcore.run([*questions(1), *QUICK, "vendor=mine", f"vendor.base_url={address}"]).complete
     assert "0123456789" in str([server.requests[0].query, server.requests[0].json])
     assert "/find" in searches()[0]["sent"][0]["url"]
     assert "0123456789" not in stored_text()

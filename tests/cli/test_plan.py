@@ -24,6 +24,7 @@ def test_a_pilot_gives_real_costs_and_the_better_buy(cli, serve, exa, openai, qu
     tavily.search = lambda query: [Page("https://example.com/cats", "Cats", "Cats purr.")]
     openai.reply = misled_by_cats
     command = [*questions(100), *QUICK, "vendor=exa,tavily", "solver=agent", "budget.searches=2"]
+    command.append("model=gpt-4.1")
     cli(*command, "limit=12", "repeats=2", "out=pilot")
     out = cli("plan", *command, "--pilot", "pilot").out
     assert f"Estimated cost: ${100 * (2 * 0.015 + 6 * 0.0028):.2f}" in out

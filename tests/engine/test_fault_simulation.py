@@ -36,9 +36,9 @@ class Trouble:
     @classmethod
     def drawn(cls, draw, replies):
         first = draw.randrange(TASKS // 2)
-        length = draw.choice([5, 20, 10_000])
-        share = draw.choice([0.3, 0.6, 0.8, 1])
-        return cls(draw.choice(replies), first, first + length, share, draw.random() < 0.6, draw)
+        length = draw.choice([5, 30, 10_000, 10_000])
+        share = draw.choice([0.5, 0.7, 0.9, 1])
+        return cls(draw.choice(replies), first, first + length, share, draw.random() < 0.75, draw)
 
     def strikes(self, request_number, task):
         if not self.first <= request_number < self.last:
@@ -91,7 +91,7 @@ def test_faults_make_no_false_winner_and_a_resume_undoes_them(
 
         result = cli(*command, f"out=sweep{seed}", f"concurrency={draw.choice([2, 16])}")
         leads_called_established += "The lead is established" in " ".join(result.out.split())
-        scores = evalcore.load(f"sweep{seed}").summary.query("complete").score
+        scores = evalcore.load(f"sweep{seed}").summary.score
         gaps_in_the_scores += scores.max() - scores.min() > 0.25
 
         for emulator in (*vendors.values(), openai):

@@ -101,7 +101,7 @@ def test_the_file_is_marked_and_reads_as_a_dataset(cli, web):
     cli("generate", "fresh.jsonl", *list_urls(["good"]), *ONE)
     task = json.loads(cli("tasks", "dataset=file", "dataset.path=fresh.jsonl").out)
     assert (task["gold"], task["urls"]) == (["41 metres"], ["https://example.com/good"])
-    marks = {"origin": "model-written", "written_by": "gpt-4.1", "drawn_from": "exa_auto"}
+    marks = {"origin": "model-written", "written_by": "gpt-6-luna", "drawn_from": "exa_auto"}
     assert marks.items() <= task["metadata"].items()
 
 
@@ -142,7 +142,7 @@ def test_a_second_run_makes_no_call_and_a_higher_count_adds_rows(cli, web, opena
 
 def test_the_ceiling_keeps_what_was_drafted(cli, web):
     command = ["generate", "fresh.jsonl", *list_urls(f"p{n}" for n in range(20)), *ONE, "concurrency=1"]
-    stopped = cli(*command, "max_cost_usd=0.06")
+    stopped = cli(*command, "max_cost_usd=0.012")
     assert (stopped.code, "higher max_cost_usd" in stopped.err) == (1, True)
     assert 0 < len(rows()) < 20
     assert cli(*command, "max_cost_usd=5").code == 0

@@ -105,7 +105,6 @@ def test_damaged_text_is_refused_by_its_lines_and_the_advice_works(cli, command,
     assert (cli("resume", "sweep").code, row()["scored"], cli("report", "sweep").code) == (0, 3, 0)
 
 
-@pytest.mark.xfail(strict=True, reason="the scheduler lets a Refusal out within an ExceptionGroup")
 def test_damaged_text_that_a_resume_needs_is_refused_in_one_message(cli, command):
     delete_lines([3, 4])
     TEXT.write_bytes(TEXT.read_bytes()[:20] + b"damage" + TEXT.read_bytes()[26:])

@@ -109,7 +109,7 @@ def test_a_judges_calls_and_reason_are_under_its_score_span(braintrust, openai, 
     (score,) = braintrust.spans(kind="score")
     (chat,) = (span for span in braintrust.spans() if span.get("span_parents") == [score["span_id"]])
     assert score["output"] == {"score": 1, "reason": evalcore.load("sweep").trials["reason"][0]}
-    assert chat["span_attributes"] == {"name": "gpt-4.1", "type": "llm", "purpose": "scorer"}
+    assert chat["span_attributes"] == {"name": "gpt-6-luna", "type": "llm", "purpose": "scorer"}
 
 
 def test_a_vendor_error_is_a_miss_and_an_unscored_trial_is_null(braintrust, exa, openai, push, cli):
