@@ -69,6 +69,7 @@ class Task(Record):
     inputs: dict[str, Any] = Field(default_factory=dict)
     budget: dict[str, int] = Field(default_factory=dict)  # this task's own limits
     filters: dict[str, Any] = Field(default_factory=dict, exclude_if=_is_unset)  # these narrow the cell's
+    group: str = ""  # tasks that share one count once, as copies of a question do
     row: int = 0  # its position in the dataset, set when tasks are selected
 
 

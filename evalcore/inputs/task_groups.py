@@ -1,0 +1,44 @@
+"""Which tasks count as one: copies of a question, and tasks that share a `group`.
+
+The statistics take tasks to be independent, and these are not. No key depends on a task's group.
+"""
+
+import json
+from collections.abc import Sequence
+
+from evalcore.records import Task
+
+
+def what_is_asked(task: Task) -> str:
+    """Equal for copies: tasks with the same inputs, and the same question but for case and spacing."""
+    question = " ".join(task.question.casefold().split())
+    if not task.inputs:
+        return question
+    return f"{question}\n{json.dumps(task.inputs, sort_keys=True, default=str)}"
+
+
+def task_groups(tasks: Sequence[Task]) -> list[int]:
+    """For each task, the position of the first task of its group. Most tasks are groups of their own.
+
+    A question that stands in two named groups makes them one.
+    """
+    earlier = list(range(len(tasks)))  # for each position, an earlier one of its group, or else itself
+
+    def first_of_group(position: int) -> int:
+        while earlier[position] != position:
+            earlier[position] = earlier[earlier[position]]  # keeps the chains short
+            position = earlier[position]
+        return position
+
+    def join(one: int, other: int) -> None:
+        if one != other:
+            first, second = sorted([first_of_group(one), first_of_group(other)])
+            earlier[second] = first
+
+    first_to_ask: dict[str, int] = {}
+    first_with_name: dict[str, int] = {}
+    for position, task in enumerate(tasks):
+        join(position, first_to_ask.setdefault(what_is_asked(task), position))
+        if task.group:
+            join(position, first_with_name.setdefault(task.group, position))
+    return [first_of_group(position) for position in range(len(tasks))]
