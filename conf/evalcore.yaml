@@ -18,6 +18,14 @@ end: null
 ids: null               # or a list of task ids
 repeats: 1
 
+# What every vendor's search is held to; each can be swept
+filters:
+  include_domains: null # such as [python.org,pypi.org]; subdomains count too
+  exclude_domains: null
+  since: null           # a date, or a span such as 30d
+  country: null         # an ISO code, such as DE
+  language: null        # an ISO code, such as de
+
 # How to run
 max_cost_usd: 25        # for the whole folder, resumes included; null for no ceiling
 concurrency: 16         # trials in flight, over all workers

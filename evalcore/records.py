@@ -165,6 +165,7 @@ class Call(Record):
     message: Message | None = None
     finish_reason: str | None = None
     warnings: tuple[str, ...] = ()  # the vendor's
+    unsent_filters: tuple[str, ...] = ()  # the names of those that the vendor could not be sent
     deadline_s: float | None = None  # of each try
     sent: tuple[SentRequest, ...] = ()  # in the last try; a backend may need several requests
     tries: tuple[Try, ...] = ()  # empty in a call that format 1 stored

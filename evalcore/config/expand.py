@@ -93,6 +93,8 @@ def _apply_change(draft: Draft, change: Override, presets: Presets) -> None:
         if change.value is not None:
             draft.overrides[change.option] = change.value
         return
+    if change.group == "filters":
+        draft.overrides[change.option] = change.value
     if change.group in GROUPS:
         draft.overrides[change.option] = change.value
         if change.group not in draft.config:  # such as `vendor.rps` with no vendor, which is refused later

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from evalcore.config.values import GROUPS as GROUPS
-from evalcore.config.values import read_values
+from evalcore.config.values import OF_A_CELL, read_values
 from evalcore.contracts.nested import merged
 from evalcore.errors import Refusal, suggest
 from evalcore.registry import validate
@@ -65,7 +65,7 @@ def _check_option(option: str) -> None:
         raise Refusal(f"Hydra's launchers are not used: {why}. Use workers=N, and cluster=slurm.")
     if option.startswith(("hydra.", "hydra/")) and option != "hydra.mode":
         raise Refusal(f"'{option}' has no effect in evalcore. To choose the sweep's folder, use out=DIR.")
-    known = [*GROUPS, *Settings.model_fields, *CommandOptions.model_fields]
+    known = [*OF_A_CELL, *Settings.model_fields, *CommandOptions.model_fields]
     first_name = option.partition(".")[0]
     if first_name not in (*known, "hydra"):
         raise Refusal(f"There is no group or setting '{first_name}'. {suggest(first_name, known)}")

@@ -1,5 +1,6 @@
 """Reading the value of an override: Hydra's grammar, made forgiving of ordinary paths and names."""
 
+import logging
 import math
 import re
 from collections.abc import Callable
@@ -14,10 +15,13 @@ from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal
 
 GROUPS = ("dataset", "vendor", "model", "budget", "solver", "judge", "experiment")
+OF_A_CELL = (*GROUPS, "filters")  # what may differ between cells; the filters have no presets
 
 _LIST_OPTIONS = ("ids", "by", "braintrust.tags")
 _NAME_OPTIONS = ("out", "braintrust.project", "braintrust.prefix", "braintrust.baseline")
 _LIST_ITEM = re.compile(r"""\s*('(?:\\'|[^'])*'|"[^"]*"|[^,]+)""")
+
+log = logging.getLogger("evalcore")
 
 
 def read_values(option: str, text: str, presets_of: Callable[[str], list[str]]) -> list[Any]:
@@ -114,7 +118,7 @@ def _plain(value: Any) -> Any:
 def _check_sweep(option: str, text: str, values: list[Any]) -> None:
     if option == "experiment":
         raise Refusal("Run one experiment at a time: each brings its own list of vendors.")
-    if option.partition(".")[0] not in GROUPS:
+    if option.partition(".")[0] not in OF_A_CELL:
         fix = "Give one value."
         if option == "out":
             fix = f"If the comma is part of a name, write \"{option}='{text}'\"."
@@ -128,6 +132,10 @@ def _check_sweep(option: str, text: str, values: list[Any]) -> None:
     if option.endswith("path"):
         if not all(exists(value) for value in values):
             raise Refusal(f"{option}={text} is neither a file nor a list of files. Check the path.")
+    elif option.startswith("filters.") and option.endswith("domains"):
+        log.warning(
+            "%s=%s makes a cell for each domain. For one list, write '%s=[%s]'.", option, text, option, text
+        )
     elif ", " in text or option.startswith("dataset."):
         raise Refusal(f"The comma in {option}={text} could be part of a name. {_spellings(option, text)}")
 

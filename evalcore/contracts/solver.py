@@ -28,7 +28,7 @@ class Episode(Protocol):
     async def search(self, query: str, *, filters: Filters | None = None, count: int | None = None) -> Call:
         """`filters` narrow the episode's own, and `count` is held to the budget.
 
-        A filter that the vendor cannot take is left out, and the call's `warnings` say so.
+        A filter that the vendor cannot take is left out, and named in the call's `unsent_filters`.
         """
 
     async def fetch(self, url: str, objective: str = "") -> Call:

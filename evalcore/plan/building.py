@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 from evalcore import registry
 from evalcore.config.expand import Draft
 from evalcore.config.overrides import GROUPS, Override
+from evalcore.config.values import OF_A_CELL
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.budget import Budget
+from evalcore.contracts.filters import Filters
 from evalcore.contracts.judge import Judge
 from evalcore.contracts.loader import Loader
 from evalcore.contracts.model import Model
@@ -19,6 +22,7 @@ from evalcore.errors import Refusal
 from evalcore.identity import digest
 from evalcore.plan import checks
 from evalcore.plan.cells import Cell, Instances
+from evalcore.plan.filters import field_digests, read_filters, unhonoured, with_filters_read
 from evalcore.plan.keys import KeyMaker, budget_limits, flat_defaults, flat_options
 from evalcore.records import Task
 from evalcore.secrets import read_api_key
@@ -41,7 +45,7 @@ def settings_of(drafts: Sequence[Draft]) -> Settings:
 
 
 def _settings_config(draft: Draft) -> dict[str, Any]:
-    return {name: value for name, value in draft.config.items() if name not in GROUPS}
+    return {name: value for name, value in draft.config.items() if name not in OF_A_CELL}
 
 
 def build_cells(
@@ -50,13 +54,15 @@ def build_cells(
     *,
     judge_only: bool = False,
     beside: Iterable[Cell] = (),
+    start: date | None = None,
 ) -> list[Cell]:
     """The distinct cells, without their tasks. Drafts that differ only in their judge make one cell.
 
     With `judge_only`, a cell keeps its stored trials even if a prompt or a corpus has changed since.
-    The cells share their plugins with each other, and with those `beside` them.
+    The cells share their plugins with each other, and with those `beside` them. `start` is the day on which
+    the sweep began.
     """
-    builder = CellBuilder(beside, judge_only=judge_only)
+    builder = CellBuilder(beside, judge_only=judge_only, start=start)
     cells: list[Cell] = []
     distinct_drafts = []
     for draft in drafts:
@@ -72,22 +78,26 @@ def build_cells(
             distinct_drafts.append(draft)
     _check_sweeps(overrides, distinct_drafts)
     checks.refuse(problem for cell in cells for problem in checks.mismatches(cell))
+    checks.refuse(problem for cell in cells for problem in unhonoured(cell))
     return cells
 
 
-def with_tasks(cells: Sequence[Cell], tasks_of: Callable[[Cell], list[Task]]) -> list[Cell]:
+def with_tasks(
+    cells: Sequence[Cell], tasks_of: Callable[[Cell], list[Task]], start: date | None = None
+) -> list[Cell]:
     """The cells with their tasks. `tasks_of` is asked once for all the cells that share a selection."""
     first_with: dict[str, Cell] = {}
     loaded = []
     for cell in cells:
         source = digest(cell.entry.options["dataset"], cell.entry.selection, cell.entry.tasks)
         if source not in first_with:
-            tasks = tasks_of(cell)
+            tasks = [with_filters_read(task, start) for task in tasks_of(cell)]
             file_name, _ = tasks_text(tasks)
             first_with[source] = replace(cell, tasks=tasks).with_entry(tasks=file_name)
         first = first_with[source]
         checks.refuse(checks.without_gold(cell.loader.name, first.tasks, cell.judges))
         loaded.append(replace(cell, tasks=first.tasks).with_entry(tasks=first.entry.tasks))
+    checks.refuse(problem for cell in loaded for problem in unhonoured(cell))
     return loaded
 
 
@@ -112,7 +122,10 @@ def _check_sweeps(overrides: Sequence[Override], distinct_drafts: list[Draft]) -
 class CellBuilder:
     """Makes one cell, with one judge, from each draft."""
 
-    def __init__(self, beside: Iterable[Cell] = (), *, judge_only: bool = False) -> None:
+    def __init__(
+        self, beside: Iterable[Cell] = (), *, judge_only: bool = False, start: date | None = None
+    ) -> None:
+        self._start = start
         self._instances = Instances(beside)
         self._judge_only = judge_only
         self._secrets = Secrets()
@@ -133,6 +146,7 @@ class CellBuilder:
         loader = registry.build(Loader, config["dataset"], "dataset")
         backend = shared(registry.build(Backend, config["vendor"], "vendor"))
         budget = registry.validate(Budget, config["budget"], "budget")
+        filters = read_filters(config.get("filters"), self._start)
         judge = shared(registry.build(Judge, config["judge"], "judge"))
         self._learn_api_keys([backend, chosen_model, judge])
 
@@ -142,7 +156,9 @@ class CellBuilder:
             keys_with_secrets[judge_entry.key] = self._keys_with_secrets.of_plugin(judge)
         if self._judge_only and draft.stored:
             setup = draft.stored.setup
+            filter_fields = draft.stored.filter_fields
         else:
+            filter_fields = field_digests(backend)
             setup = self._keys.setup(backend, model, solver)
             options = [flat_options(part) for part in (backend, model, solver)]
             if self._secrets.hide(options) != options:
@@ -158,7 +174,9 @@ class CellBuilder:
         entry = self._entry(
             draft,
             parts,
+            filters,
             setup=setup,
+            filter_fields=filter_fields,
             judges=(judge_entry,),
             budget=budget_limits(budget),
             pinned=_pinned_limits(budget, draft),
@@ -169,7 +187,7 @@ class CellBuilder:
             first_deadlines_s={"timeout_s": backend.timeout_s, "fetch_timeout_s": backend.fetch_timeout_s},
         )
         judges = {judge_entry.key: judge}
-        return Cell(entry, loader, backend, model, budget, solver, judges, [], keys_with_secrets)
+        return Cell(entry, loader, backend, model, budget, solver, judges, [], keys_with_secrets, filters)
 
     def _learn_api_keys(self, users: list[Plugin | Model]) -> None:
         """An API key counts as a secret once it has been read, whatever its variable is called."""
@@ -178,18 +196,26 @@ class CellBuilder:
             self._secrets = Secrets()
 
     def _entry(
-        self, draft: Draft, parts: Mapping[Axis, Plugin | Model | Budget | None], **fields: Any
+        self,
+        draft: Draft,
+        parts: Mapping[Axis, Plugin | Model | Budget | None],
+        filters: Filters,
+        **fields: Any,
     ) -> CellEntry:
         """Its label and its tasks are provisional, until it has joined a folder and its dataset is read."""
         hide = self._secrets.hide
         settings = settings_of([draft])
         config = {axis: _with_absolute_paths(draft.config[axis], part) for axis, part in parts.items()}
         names = {axis: part.name if part else "" for axis, part in parts.items()}
+        options = {axis: flat_options(part) for axis, part in parts.items()}
+        if filters:  # with `since` as a date, so that every resume and every worker has the same one
+            config["filters"] = filters.given()
+            options["filters"] = filters.given()
         entry = CellEntry(
             id="",
             config=hide(config),
             names=names,
-            options=hide({axis: flat_options(part) for axis, part in parts.items()}),
+            options=hide(options),
             defaults={axis: flat_defaults(part) for axis, part in parts.items()},
             label=names["vendor"],
             variants=names,

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.budget import Budget
+from evalcore.contracts.filters import NO_FILTERS, Filters
 from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.loader import Loader
 from evalcore.contracts.model import Model
@@ -30,6 +31,7 @@ class Cell:
     tasks: list[Task] = field(default_factory=list)  # loaded last, since that may take a download
     keys_with_secrets: dict[str, str] = field(default_factory=dict)
     """What format 1 had in place of `entry.setup` or of a judge's key, where their options hold a secret."""
+    filters: Filters = NO_FILTERS
 
     @property
     def judges(self) -> tuple[Judge, ...]:

@@ -26,6 +26,10 @@ def labelled(cells: Sequence[CellEntry]) -> list[CellEntry]:
                 words.append(f"{axis}={variants[axis]}")
             else:
                 words += [f"{axis}.{difference}" for difference in differences[axis]]
+        filters = _differences(cell.filters, [other.filters for other in cells], defaults={})
+        words += [f"filters.{difference}" for difference in filters]
+        if cell.filters:
+            variants["filters"] = json.dumps(cell.filters)
         judges = tuple(judge.model_copy(update={"label": judge_labels[judge.key]}) for judge in cell.judges)
         label = _numbered(" ".join(words), taken)
         result.append(cell.model_copy(update={"label": label, "variants": variants, "judges": judges}))

@@ -1,6 +1,7 @@
 """From a command to a plan: its settings, and its cells with their tasks."""
 
 import logging
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from evalcore.config.overrides import command_options
 from evalcore.config.presets import Presets
 from evalcore.contracts.loader import Loader
 from evalcore.contracts.options import expanded
+from evalcore.dates import day_of
 from evalcore.identity import digest
 from evalcore.plan import checks
 from evalcore.plan.building import build_cells, settings_of, with_tasks
@@ -22,7 +24,7 @@ from evalcore.plan.trust import check_trust
 from evalcore.records import Task
 from evalcore.secrets import load_env
 from evalcore.settings import DEFAULT_CEILING_USD, Settings
-from evalcore.store.manifest import has_manifest
+from evalcore.store.manifest import has_manifest, read_manifest
 
 log = logging.getLogger("evalcore")
 
@@ -35,6 +37,7 @@ class Plan:
     ceiling_chosen: bool = False
     solve: bool = True  # false when stored trials are only to be judged
     redo: str | None = None  # "vendor_errors" to run again the trials that a vendor's failures touched
+    started_at: float = field(default_factory=time.time)  # of the sweep; `since=30d` is counted back from it
     warned: set[str] = field(default_factory=set)
 
     @property
@@ -60,21 +63,25 @@ def make_plan(texts: Sequence[str], *, to_run: bool = False) -> Plan:
 
     folder = expanded(settings.out) if settings.out else None
     is_continued = folder is not None and has_manifest(folder)
+    started_at = time.time()
     if folder and is_continued:
+        started_at = read_manifest(folder).created_at
         check_trust(folder, presets, trusted=options.trust, own_drafts=drafts)
         stored = stored_drafts(folder, presets)
         drafts = apply(with_folders_model_and_judge(composed, stored, presets), presets)
 
-    cells = build_cells(drafts, overrides)
+    start = day_of(started_at)
+    cells = build_cells(drafts, overrides, start=start)
     if to_run and not is_continued:
         checks.check_access([service for cell in cells for service in checks.services(cell, cell.judges)])
     names_ceiling = any(override.option == "max_cost_usd" for override in overrides)
     return Plan(
         settings=settings,
-        cells=with_tasks(cells, lambda cell: select(cell.loader, cell.entry.selection)),
+        cells=with_tasks(cells, lambda cell: select(cell.loader, cell.entry.selection), start),
         command=tuple(texts),
         ceiling_chosen=names_ceiling or settings.max_cost_usd != DEFAULT_CEILING_USD,
         redo=options.redo,
+        started_at=started_at,
     )
 
 

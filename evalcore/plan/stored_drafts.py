@@ -51,7 +51,7 @@ def check_resumable(manifest: Manifest, folder: Path) -> None:
 
 
 def _is_whole(cell: CellEntry) -> bool:
-    has_every_axis = set(cell.config) == set(cell.options) == set(cell.names) == set(AXES)
+    has_every_axis = set(cell.names) == set(AXES) and set(cell.config) == set(cell.options) >= set(AXES)
     has_named_judges = all(isinstance(judge.config.get("name"), str) for judge in cell.judges)
     return has_every_axis and has_named_judges and any(judge.active for judge in cell.judges)
 

@@ -9,6 +9,8 @@ from evalcore.store.manifest import AXES, Axis
 
 T = TypeVar("T")
 
+_COMPARED: tuple[Axis, ...] = (*AXES, "filters")
+
 
 def grouped(items: Iterable[T], by: Callable[[T], Hashable]) -> list[list[T]]:
     """The items in groups for which `by` gives the same value, in order of first appearance."""
@@ -21,7 +23,7 @@ def grouped(items: Iterable[T], by: Callable[[T], Hashable]) -> list[list[T]]:
 def conditions(cell: CellResults) -> tuple[str, ...]:
     """What cells must share before one table may hold their results."""
     variants = cell.entry.variants
-    return variants["dataset"], variants["budget"], variants["solver"]
+    return variants["dataset"], variants["budget"], variants["solver"], _variant(cell, "filters")
 
 
 def with_same_conditions_and_judge(cells: Sequence[CellResults]) -> list[list[CellResults]]:
@@ -50,7 +52,9 @@ def differing_axis(a: CellResults, b: CellResults) -> Axis | None:
     """The one axis in which two cells differ, if there is just one and the same judge scored both."""
     if a.grades.judge.key != b.grades.judge.key:
         return None
-    axes = [axis for axis in AXES if a.entry.variants[axis] != b.entry.variants[axis]]
+    axes = [axis for axis in _COMPARED if _variant(a, axis) != _variant(b, axis)]
+    if axes == ["filters"] and a.is_baseline:  # with no search to filter, they share their trials
+        return None
     both_use_a_model = a.entry.names["model"] and b.entry.names["model"]
     if not both_use_a_model:
         axes = [axis for axis in axes if axis != "model"]
@@ -59,5 +63,9 @@ def differing_axis(a: CellResults, b: CellResults) -> Axis | None:
 
 def comparison_family(a: CellResults, b: CellResults, axis: Axis) -> Hashable:
     """Equal for the pairs that answer one question, whose p-values are therefore adjusted together."""
-    shared = [a.entry.variants[other] or b.entry.variants[other] for other in AXES if other != axis]
+    shared = [_variant(a, other) or _variant(b, other) for other in _COMPARED if other != axis]
     return axis, a.grades.judge.key, *shared
+
+
+def _variant(cell: CellResults, axis: Axis) -> str:
+    return cell.entry.variants.get(axis, "")

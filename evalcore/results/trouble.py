@@ -76,8 +76,8 @@ def trials_cut_short(cell: CellResults) -> int:
 
 
 def unranked_reason(cell: CellResults) -> Unranked | None:
-    searches = cell.calls.loc[cell.calls["kind"] == "search", ["hits", "fault"]]
-    found_nothing = not searches.empty and not searches["hits"].any()
+    searches = cell.calls.loc[cell.calls["kind"] == "search", ["hits", "dropped_hits", "fault"]]
+    found_nothing = not searches.empty and not searches[["hits", "dropped_hits"]].any(axis=None)
     some_came_back_empty = (searches["fault"].isna() | (searches["fault"] == Fault.EMPTY)).any()
     if found_nothing and some_came_back_empty:
         return Unranked.NO_HITS
@@ -124,7 +124,8 @@ def _trials_with(cell: CellResults, is_such_a_call: "pd.Series[bool]") -> "pd.Se
 def _is_empty_search(cell: CellResults) -> "pd.Series[bool]":
     """A search with the fault `empty` is not one: that was an outage, and left its trial unscored."""
     calls = cell.calls
-    return (calls["kind"] == "search") & calls["fault"].isna() & (calls["hits"] == 0)
+    found_nothing = (calls["hits"] == 0) & (calls["dropped_hits"] == 0)
+    return (calls["kind"] == "search") & calls["fault"].isna() & found_nothing
 
 
 def _has_empty_answer(cell: CellResults) -> "pd.Series[bool]":

@@ -30,6 +30,9 @@ def continued(cell: Cell, old: CellEntry, store: Store, warn: Warn) -> Cell:
         # A variable that is not set today is still where the secret will be found.
         secret_variables=old.secret_variables | new.secret_variables,
     )
+    in_use = {*new.filters, *(name for task in cell.tasks for name in task.filters)}
+    if any(old.filter_fields.get(name) != new.filter_fields.get(name) for name in in_use):
+        warn(f"The `filter_fields` of {old.label} have changed, so its filtered trials are done again.")
     if old.setup != new.setup:
         warn(f"A prompt, corpus or plugin of {old.label} has changed, so its trials are done again.")
         return cell

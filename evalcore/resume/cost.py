@@ -72,7 +72,7 @@ class _Observed:
 
 def _kind_of_trial(cell: CellEntry) -> tuple[str, ...]:
     """Cells that agree in this cost about the same, whichever tasks and judges they have."""
-    return cell.setup, str(cell.budget), cell.names["dataset"]
+    return cell.setup, str(cell.budget), str(cell.filters), cell.names["dataset"]
 
 
 def _observe(history: Iterable[Store]) -> defaultdict[tuple[str, ...], _Observed]:

@@ -89,7 +89,7 @@ def _is_run_again(trial: Trial, cell: Cell, plan: Plan, records: Records) -> boo
     """Whether a finished trial is to be made again. Its good calls are then replayed."""
     for call_id in trial.calls:
         call = records.calls[call_id]
-        if plan.redo and is_redone(call.kind, call.fault, call.hits):
+        if plan.redo and is_redone(call.kind, call.fault, call.found_hits):
             return True
         if _met_a_shorter_deadline(call, cell):
             return True

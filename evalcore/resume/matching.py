@@ -1,6 +1,5 @@
 """A plan and its folder. The command's cells run; the folder's other cells stay in its reports."""
 
-import time
 import uuid
 from dataclasses import replace
 from pathlib import Path
@@ -62,7 +61,7 @@ def with_manifest(plan: Plan, records: Records) -> tuple[Plan, Manifest]:
         before = Manifest(
             id=uuid.uuid4().hex,
             name=name,
-            created_at=time.time(),
+            created_at=plan.started_at,
             commands=(),
             settings=plan.settings,
             cells=(),

@@ -7,6 +7,7 @@ from pathlib import Path
 from evalcore.config.expand import Draft, apply, choices_of, combinations
 from evalcore.config.overrides import Override, command_options, parse
 from evalcore.config.presets import Presets
+from evalcore.dates import day_of
 from evalcore.errors import Refusal
 from evalcore.plan.building import build_cells, settings_of, with_tasks
 from evalcore.plan.cells import Cell
@@ -23,7 +24,16 @@ from evalcore.store.manifest import read_manifest
 from evalcore.store.tasks import read_tasks
 
 _FIXED = {"experiment", "out"}
-_NEEDING_NEW_TRIALS = {"vendor", "model", "budget", "solver", "repeats", "redo", *Selection.model_fields}
+_NEEDING_NEW_TRIALS = {
+    "vendor",
+    "model",
+    "budget",
+    "solver",
+    "filters",
+    "repeats",
+    "redo",
+    *Selection.model_fields,
+}
 _CHOOSING_TASKS = {"dataset", *Selection.model_fields}
 _NO_SELECTION = Selection().model_dump(exclude={"seed"})
 
@@ -52,13 +62,16 @@ def resume_plan(folder: Path, texts: Sequence[str], *, solve: bool = True) -> Pl
         return present if solve else _with_present_gold(read_tasks(folder, cell.entry.tasks), present)
 
     drafts = apply(_drafts(stored_drafts(folder, presets), overrides, presets), presets)
+    start = day_of(manifest.created_at)
+    cells = build_cells(drafts, overrides, judge_only=not solve, start=start)
     return Plan(
         settings=settings_of(drafts).model_copy(update={"out": str(folder)}),
-        cells=with_tasks(build_cells(drafts, overrides, judge_only=not solve), tasks_of),
+        cells=with_tasks(cells, tasks_of, start),
         command=("resume" if solve else "rejudge", str(folder), *texts),
         ceiling_chosen=manifest.ceiling_chosen or "max_cost_usd" in changed,
         solve=solve,
         redo=options.redo,
+        started_at=manifest.created_at,
     )
 
 

@@ -30,6 +30,8 @@ def remove_same_fields(one: CellEntry, other: CellEntry) -> bool:
 
 def has_moved(old: CellEntry, new: CellEntry, questions: Callable[[CellEntry], set[str]]) -> bool:
     """Whether a cell is a stored one whose files have moved, or whose dataset was saved again."""
+    if old.filters != new.filters:
+        return False
     same_options = all(old.options[axis] == new.options[axis] for axis in AXES if axis != "dataset")
     same_content = old.setup == new.setup and old.budget == new.budget
     if old.names != new.names or not remove_same_fields(old, new) or not (same_options or same_content):

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from evalcore.contracts.nested import map_text
 from evalcore.errors import Refusal
-from evalcore.identity import trial_key
+from evalcore.identity import digest, trial_key
 from evalcore.records import Record, Task
 from evalcore.secrets import redact
 from evalcore.settings import Selection, Settings
@@ -16,8 +16,9 @@ from evalcore.store.schema import FORMAT, check_format
 
 MANIFEST = "sweep.json"
 
-Axis: TypeAlias = Literal["dataset", "vendor", "model", "budget", "solver"]
+Axis: TypeAlias = Literal["dataset", "vendor", "model", "budget", "solver", "filters"]
 AXES: tuple[Axis, ...] = ("dataset", "vendor", "model", "budget", "solver")
+"""Those that every cell has. `config`, `options` and `variants` have "filters" too, where any are set."""
 
 
 class JudgeEntry(Record):
@@ -47,6 +48,7 @@ class CellEntry(Record):
     private: bool = False
     baseline: bool | None = None  # whether its vendor retrieves nothing; None in format 1
     ignores_params: bool = False  # whether its backend declares `params` incidental
+    filter_fields: dict[str, str] = {}  # by filter, a digest of how its vendor is sent it
 
     # What it is called, which depends on the folder's other cells.
     label: str  # the vendor, and whatever else differs
@@ -68,11 +70,20 @@ class CellEntry(Record):
         str, float
     ] = {}  # by option; they stand in for those that format 1 did not record
 
+    @property
+    def filters(self) -> dict[str, Any]:
+        return self.options.get("filters", {})
+
     def budget_for(self, task: Task) -> dict[str, Any]:
         return self.budget | {name: limit for name, limit in task.budget.items() if name not in self.pinned}
 
     def trial_key(self, task: Task, repeat: int) -> str:
-        return trial_key(self.setup, self.budget_for(task), task, repeat)
+        setup = self.setup
+        names = {*self.filters, *task.filters}
+        if names and not self.baseline:
+            fields = {name: self.filter_fields.get(name) for name in names}
+            setup = digest(setup, self.filters, task.filters, fields)
+        return trial_key(setup, self.budget_for(task), task, repeat)
 
 
 class Look(Record):

@@ -73,6 +73,7 @@ class CallRow(Row, tag="call", kw_only=True):
     broken_hits: int = 0  # of those, the ones that broke it
     shown_chars: int = 0
     warnings: tuple[str, ...] = ()
+    unsent_filters: tuple[str, ...] = ()
     text_at: Bytes = 0  # where its block starts
     text_size: Bytes = 0
     file: str = ""  # the name of the records file; the reader sets it, and it is never stored

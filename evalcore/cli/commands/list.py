@@ -85,9 +85,45 @@ def _print_vendors(entries: "list[CatalogEntry]") -> None:
     out().print(table)
     prices_note = f"List prices in US dollars a call, for {_HITS_PRICED} hits."
     out().print(f"\n{prices_note} A dash is something the vendor cannot do.")
+    _print_filters(entries)
     aliases = [f"{entry.name}={entry.alias_of}" for entry in entries if entry.alias_of]
     if aliases:
         out().print(printable(f"Aliases: {', '.join(aliases)}"))
+
+
+def _print_filters(entries: "list[CatalogEntry]") -> None:
+    from evalcore.contracts.filters import Filters
+
+    table = Table("vendor", *Filters.model_fields, box=None, pad_edge=False)
+    for column in table.columns:
+        column.overflow = "fold"
+    for entry in entries:
+        backend = entry.backend
+        if backend and backend.abilities():
+            support = [_filter_support(backend, name) for name in Filters.model_fields]
+            table.add_row(printable(entry.name), *support)
+    out().print("\nFilters", style="bold")
+    out().print(table)
+    out().print(
+        "\nExcluded domains are dropped here for every search. `here` means that the vendor is not told, so "
+        "fewer hits may be left. `one list` means the same where an allow-list is sent."
+    )
+
+
+def _filter_support(backend: "Backend", name: str) -> str:
+    fields = backend.filter_fields
+    field = getattr(fields, name)
+    if field is None:
+        is_dropped_here = name == "exclude_domains" and "search" in backend.abilities()
+        return "here" if is_dropped_here else "-"
+    limits = []
+    if field.most:
+        limits.append(f"up to {field.most}")
+    if field.values is not None:
+        limits.append(f"{len(field.values)} codes")
+    if name == "exclude_domains" and not fields.both_domain_lists:
+        limits.append("one list")
+    return ", ".join(limits) or "yes"
 
 
 def _price(backend: "Backend", kind: str) -> str:

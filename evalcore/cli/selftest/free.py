@@ -9,6 +9,7 @@ from evalcore.config import catalog
 from evalcore.config.expand import Draft, expand
 from evalcore.config.overrides import GROUPS
 from evalcore.config.presets import Presets
+from evalcore.config.values import OF_A_CELL
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge
 from evalcore.contracts.loader import Loader
@@ -92,7 +93,7 @@ class Selftest:
 
 
 def _check_tasks(subject: str, draft: Draft) -> Iterator[Check]:
-    run_options = {name: value for name, value in draft.config.items() if name not in GROUPS}
+    run_options = {name: value for name, value in draft.config.items() if name not in OF_A_CELL}
     loader = registry.build(Loader, draft.config["dataset"], "dataset")
     judge = registry.build(Judge, draft.config["judge"], "judge")
     tasks = select(loader, registry.validate(Settings, run_options))

@@ -19,6 +19,7 @@ from evalcore.engine.trial.judging import JudgeRun
 from evalcore.engine.trial.plugin_task import plugin_error, run_plugin
 from evalcore.engine.trial.recorder import Recorder
 from evalcore.errors import BudgetSpent, CallError, RequestTooLarge
+from evalcore.plan.filters import filters_for
 from evalcore.records import Call, Solution, Status, Trial, Verdict
 from evalcore.resume.jobs import Job
 from evalcore.store.writer import WriteError
@@ -114,7 +115,9 @@ class TrialRunner:
         caller = self._dependencies.caller
         model = caller.model(cell.model) if cell.model else None
         services = TrialServices(caller.vendor(cell.backend), model, while_waiting)
-        return LiveEpisode(job.task.question, job.task.inputs, budget, services, log)
+        return LiveEpisode(
+            job.task.question, job.task.inputs, budget, services, log, filters_for(cell, job.task)
+        )
 
     async def _judge_all(
         self, job: Job, trial: Trial, calls: list[Call], while_waiting: WhileWaiting

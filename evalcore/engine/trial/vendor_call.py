@@ -47,7 +47,7 @@ class VendorCall:
 
     def fields(self, outcome: Outcome[Reply]) -> dict[str, Any]:
         """The fields of its record."""
-        fields = {"request": self.request, "raw": outcome.raw}
+        fields = {"request": self.request, "raw": outcome.raw, "unsent_filters": tuple(self._unsent)}
         reply = outcome.value
         if reply is None:
             fault = outcome.error.fault if outcome.error else Fault.VENDOR
@@ -68,7 +68,7 @@ class VendorCall:
             "kept_chars": chars,
             "answer": reply.answer,
             "shown": self._shown(hits, reply.answer, chars),
-            "warnings": (*reply.warnings, *self._warnings()),
+            "warnings": reply.warnings,
         }
 
     def _shown(self, hits: list[Hit], answer: str, chars: int | None) -> str:
@@ -77,8 +77,3 @@ class VendorCall:
         if self.query.kind == "fetch" and not hits:  # it was redirected to an excluded domain
             return EXCLUDED_PAGE
         return show_hits(hits[: self._kept_hits], chars, with_dates=self._budget.show_dates)
-
-    def _warnings(self) -> list[str]:
-        """An exclusion needs none, since it is enforced here."""
-        unsent = {name: reason for name, reason in self._unsent.items() if name != "exclude_domains"}
-        return [f"The solver's filter {name} was left out, as {reason}." for name, reason in unsent.items()]

@@ -8,6 +8,7 @@ from evalcore.contracts.options import Options
 from evalcore.errors import Refusal
 from evalcore.inputs.columns.answer_column import read_answers
 from evalcore.inputs.columns.cell_contents import links
+from evalcore.inputs.columns.filter_columns import task_filters
 from evalcore.inputs.columns.names import question_names
 from evalcore.inputs.columns.nesting import with_mappings_opened
 from evalcore.inputs.columns.question_column import not_text, rows_with_questions
@@ -28,6 +29,7 @@ class Columns(Options):
     id: str | tuple[()] | None = None
     urls: str | tuple[str, ...] | None = None
     separator: str | None = None  # between several accepted answers in one cell
+    filters: str | dict[str, str] | tuple[()] | None = None  # a column of mappings, or each filter's column
 
     def expected(self) -> list[str]:
         """The names that the question's column may have, for `read_table`."""
@@ -49,6 +51,9 @@ class Columns(Options):
         tasks = [
             _task(row, id_, gold, roles, labels) for row, id_, gold in zip(rows, ids, golds, strict=True)
         ]
+        for number, filters in enumerate(task_filters(table, rows, self.filters)):
+            if filters:
+                tasks[number] = tasks[number].model_copy(update={"filters": filters})
         _describe(table, rows, tasks, roles)
         if self.urls is None and not roles.urls:
             _mention_links(table, list(labels))
@@ -132,6 +137,7 @@ def _task(row: Row, id_: str, gold: list[str], roles: Roles, labels: dict[str, s
         expected={},  # given, because copying a default takes longer than all the rest
         inputs={},
         budget={},
+        filters={},
     )
 
 

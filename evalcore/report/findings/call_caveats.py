@@ -130,4 +130,4 @@ def _is_failed(call: CallRow) -> bool:
 
 
 def _is_empty_search(call: CallRow) -> bool:
-    return call.kind == "search" and call.fault is None and call.hits == 0
+    return call.kind == "search" and call.fault is None and call.found_hits == 0

@@ -6,7 +6,9 @@ from dataclasses import replace
 from evalcore.report.table import ReportTable
 from evalcore.results.cells import CellResults
 from evalcore.store.manifest import AXES
-from evalcore.text import plural
+from evalcore.text import excerpt, plural
+
+_LONGEST_FILTER = 80
 
 
 def leaderboard_title(cells: Sequence[CellResults]) -> str:
@@ -46,4 +48,7 @@ def _choices(cell: CellResults) -> list[str]:
     """All but a cell's vendor, as a command would choose it."""
     axes = [axis for axis in AXES if axis != "vendor" and cell.entry.names[axis]]
     choices = [f"{axis}={cell.entry.variants[axis]}" for axis in axes]
+    for name, value in cell.entry.filters.items():
+        text = f"[{','.join(value)}]" if isinstance(value, list) else value
+        choices.append(f"filters.{name}={excerpt(text, _LONGEST_FILTER)}")
     return [*choices, f"judge={cell.grades.judge.label}"]

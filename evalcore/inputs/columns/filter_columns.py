@@ -1,0 +1,67 @@
+"""The columns that hold each task's own filters.
+
+They are read only when they are named. Filters are in a trial's key, so finding them by name would make
+a file that has always had such a column pay for its trials again.
+"""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from evalcore.contracts.filters import Filters
+from evalcore.errors import Refusal, suggest
+from evalcore.inputs.columns.cell_contents import embedded
+from evalcore.inputs.table import Row, Table
+
+log = logging.getLogger("evalcore")
+
+_OPTION = "dataset.columns.filters"
+
+
+def task_filters(
+    table: Table, rows: list[Row], chosen: str | Mapping[str, str] | tuple[()] | None
+) -> list[dict[str, Any]]:
+    """Each row's filters. `chosen` is a column of mappings, or the column of each filter."""
+    if not chosen:
+        if chosen is None:
+            _mention_filters(table)
+        return [{} for _ in rows]
+    if not isinstance(chosen, str):
+        columns = {_known(name): table.require(chosen[name], option=f"{_OPTION}.{name}") for name in chosen}
+        return [_filters_in(row, columns) for row in rows]
+
+    prefix = f"{chosen}."
+    opened = {column.removeprefix(prefix): column for column in table.columns if column.startswith(prefix)}
+    whole = chosen if opened else table.require(chosen, option=_OPTION)
+    return [_mapping_in(table, row, whole) | _filters_in(row, opened) for row in rows]
+
+
+def _known(name: str) -> str:
+    if name not in Filters.model_fields:
+        raise Refusal(f"{_OPTION}.{name} names no filter. {suggest(name, list(Filters.model_fields))}")
+    return name
+
+
+def _filters_in(row: Row, columns: Mapping[str, str]) -> dict[str, Any]:
+    return {name: embedded(row.cells[column]) for name, column in columns.items() if column in row.cells}
+
+
+def _mapping_in(table: Table, row: Row, column: str) -> dict[str, Any]:
+    """An export to CSV writes a mapping as JSON."""
+    value = embedded(row.cells.get(column, {}))
+    if not isinstance(value, dict):
+        raise Refusal(
+            f"{table.where(row)}: '{column}' is not a mapping of filters. If the column holds one filter, "
+            f"say which, as in {_OPTION}.include_domains={column}."
+        )
+    return value
+
+
+def _mention_filters(table: Table) -> None:
+    if any(column == "filters" or column.startswith("filters.") for column in table.columns):
+        log.warning(
+            "%s has `filters`, which restrict no search unless you add %s=filters. %s=[] silences this.",
+            table.source,
+            _OPTION,
+            _OPTION,
+        )
