@@ -169,6 +169,11 @@ class Call(Record):
     deadline_s: float | None = None  # of each try
     sent: tuple[SentRequest, ...] = ()  # in the last try; a backend may need several requests
     tries: tuple[Try, ...] = ()  # empty in a call that format 1 stored
+    search_key: str | None = None  # equal for the vendor calls that may share one reply
+    # A call that reuses another's reply costs nothing, and has that call's latency and tries.
+    reused_from: str | None = None  # the original's id
+    original_started_at: float | None = None
+    original_cost_usd: float | None = None
 
     @property
     def seen(self) -> list[Hit]:

@@ -31,6 +31,8 @@ _TYPES: dict[str, type] = {
     "wait_ms": float,
     "possibly_billed_tries": int,
     "possibly_billed_usd": float,
+    "original_started_at": float,  # of a call that reuses another's reply
+    "original_cost_usd": float,
     "dropped_hits": int,
 }
 _BATCH = 2048  # rows at a time, so that a large sweep's are never all in memory as objects

@@ -28,6 +28,7 @@ class Job:
     key: str
     stored: Trial | None
     verdicts: dict[str, tuple[Judge, Task]] = field(default_factory=dict)  # by key
+    reuses_search: bool = False  # as far as that is known in advance
 
 
 def pending(plan: Plan, records: Records) -> list[list[Job]]:

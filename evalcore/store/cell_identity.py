@@ -14,6 +14,10 @@ def is_same_cell(one: CellEntry, other: CellEntry) -> bool:
     return one.options == other.options and remove_same_fields(one, other)
 
 
+def has_same_vendor(one: CellEntry, other: CellEntry) -> bool:
+    return one.options["vendor"] == other.options["vendor"] and remove_same_fields(one, other)
+
+
 def removed_fields(cell: CellEntry) -> list[str]:
     """The request fields that a null in `vendor.params` removes. `options` leaves out every null."""
     params = cell.config["vendor"].get("params")

@@ -74,6 +74,10 @@ class CallRow(Row, tag="call", kw_only=True):
     shown_chars: int = 0
     warnings: tuple[str, ...] = ()
     unsent_filters: tuple[str, ...] = ()
+    search_key: str | None = None
+    reused_from: str | None = None
+    original_started_at: float | None = None
+    original_cost_usd: float | None = None
     text_at: Bytes = 0  # where its block starts
     text_size: Bytes = 0
     file: str = ""  # the name of the records file; the reader sets it, and it is never stored

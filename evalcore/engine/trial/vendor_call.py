@@ -8,7 +8,7 @@ from evalcore.contracts.backend import Backend
 from evalcore.contracts.budget import Budget
 from evalcore.contracts.filters import Filters
 from evalcore.errors import Fault
-from evalcore.records import CallKind, Hit, Reply
+from evalcore.records import Call, CallKind, Hit, Reply
 from evalcore.store.shown import EXCLUDED_PAGE, show_answer, show_failure, show_hits
 
 
@@ -60,7 +60,7 @@ class VendorCall:
                 dropped[rank] = hit
             else:
                 hits.append(hit)
-        chars = self._budget.page_chars if self.query.kind == "fetch" else self._budget.hit_chars
+        chars = self._kept_chars()
         return fields | {
             "hits": hits,
             "dropped": dropped,
@@ -70,6 +70,15 @@ class VendorCall:
             "shown": self._shown(hits, reply.answer, chars),
             "warnings": reply.warnings,
         }
+
+    def reused_fields(self, original: Call) -> dict[str, Any]:
+        """What differs from the record of another cell's call with the same request: how it is cut."""
+        chars = self._kept_chars()
+        shown = self._shown(list(original.hits), original.answer, chars)
+        return {"kept_hits": self._kept_hits, "kept_chars": chars, "shown": shown}
+
+    def _kept_chars(self) -> int | None:
+        return self._budget.page_chars if self.query.kind == "fetch" else self._budget.hit_chars
 
     def _shown(self, hits: list[Hit], answer: str, chars: int | None) -> str:
         if self.query.kind == "answer":
