@@ -29,6 +29,7 @@ from .errors import BudgetSpent as BudgetSpent
 from .errors import CallError as CallError
 from .errors import Fault as Fault
 from .errors import Refusal as Refusal
+from .gateway.solver import ProgramSolver as ProgramSolver
 from .inputs.columns.questions import Columns as Columns
 from .inputs.formats.documents import read_data as read_data
 from .inputs.formats.files import read_text as read_text

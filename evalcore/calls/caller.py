@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from evalcore.calls.forwarding import ForwardingService
 from evalcore.calls.http.connections import Connections
 from evalcore.calls.limiter import Limiter
 from evalcore.calls.model import ModelService
@@ -19,6 +20,7 @@ class Caller:
         self._limiters: dict[tuple[str, ...], Limiter] = {}
         self._vendors: list[VendorService] = []
         self._models: list[ModelService] = []
+        self._forwardings: list[ForwardingService] = []
 
     async def __aenter__(self) -> Self:
         return self
@@ -42,6 +44,19 @@ class Caller:
         service = ModelService(model, self._connections, self._limiter(model.account()), self._context)
         self._models.append(service)
         return service
+
+    def forwarding(self, model: Model) -> ForwardingService:
+        """For the calls of a user's own agent to this model."""
+        for service in self._forwardings:
+            if service.model == model:
+                return service
+        service = ForwardingService(model, self._connections, self._limiter(model.account()), self._context)
+        self._forwardings.append(service)
+        return service
+
+    def charge(self, usd: float) -> None:
+        """Count against the ceiling what was spent without a call of ours."""
+        self._context.spending.charge(usd)
 
     def _limiter(self, account: tuple[str, ...]) -> Limiter:
         return self._limiters.setdefault(account, Limiter(self._context.settings.backoff_s))

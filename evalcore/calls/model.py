@@ -44,5 +44,9 @@ class ModelService(Service):
 
     def _listed_usd(self, chat: ChatRequest) -> float | None:
         chars = sum(len(str(message.get("content") or "")) for message in chat.messages)
-        usage = Usage(input_tokens=chars // CHARS_PER_TOKEN, output_tokens=_USUAL_OUTPUT_TOKENS)
-        return cost_at(self._client.price(usage.input_tokens), usage)
+        return likely_cost_usd(self.model, chars)
+
+
+def likely_cost_usd(model: Model, prompt_chars: int) -> float | None:
+    usage = Usage(input_tokens=prompt_chars // CHARS_PER_TOKEN, output_tokens=_USUAL_OUTPUT_TOKENS)
+    return cost_at(client_for(model).price(usage.input_tokens), usage)

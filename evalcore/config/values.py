@@ -19,6 +19,7 @@ OF_A_CELL = (*GROUPS, "filters")  # what may differ between cells; the filters h
 
 _LIST_OPTIONS = ("ids", "by", "braintrust.tags")
 _NAME_OPTIONS = ("out", "braintrust.project", "braintrust.prefix", "braintrust.baseline")
+_COMMAND_OPTION = "solver.run"
 _LIST_ITEM = re.compile(r"""\s*('(?:\\'|[^'])*'|"[^"]*"|[^,]+)""")
 
 log = logging.getLogger("evalcore")
@@ -28,6 +29,8 @@ def read_values(option: str, text: str, presets_of: Callable[[str], list[str]]) 
     """The values that `option=text` gives: several if it is swept. `presets_of` serves `glob()`."""
     if option in _LIST_OPTIONS:
         return [_read_list(text)]
+    if option == _COMMAND_OPTION and not text.startswith("choice("):
+        return [_read_command(text)]
     if _is_one_name(option, text):
         return [None if text == "null" else unquoted(text)]
     if option.endswith("path") and exists(text):
@@ -53,6 +56,17 @@ def _is_one_name(option: str, text: str) -> bool:
     if option == "out" and "," in text:  # likely a sweep, which is refused
         return exists(text)
     return option in _NAME_OPTIONS
+
+
+def _read_command(text: str) -> str | None:
+    """A command line is taken as it was typed, apart from one pair of quotes around all of it."""
+    if text == "null":
+        return None
+    inside = unquoted(text)
+    is_one_quotation = inside != text and text[0] not in text[1:-1].replace("\\" + text[0], "")
+    if is_one_quotation and not exists(inside):  # a program's path may need its quotes
+        text = inside
+    return str(literal(text))
 
 
 def _read_list(text: str) -> list[str] | None:

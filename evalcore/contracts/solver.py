@@ -52,6 +52,7 @@ class Solver(RunPlugin):
     uses_model: ClassVar[bool] = True
     uses_tools: ClassVar[bool] = False
     gives_answer: ClassVar[bool] = True
+    has_own_model: ClassVar[bool] = False  # true if it calls a model that `model` does not choose
 
     async def solve(self, episode: Episode) -> str | Solution:
         raise NotImplementedError

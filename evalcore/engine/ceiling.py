@@ -35,7 +35,7 @@ class _Forecast:
 
     @property
     def margin_usd(self) -> float:
-        is_free = not self.expected_usd and not self.estimate.unpriced
+        is_free = not self.expected_usd and not self.estimate.is_partial
         return 0 if is_free else margin_usd(self.expected_usd, self.finished)
 
 

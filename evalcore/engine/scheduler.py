@@ -75,7 +75,7 @@ class Scheduler:
         recorder = Recorder(work.records, work.writer, self._pacer, self._on_record)
         context = RunContext(plan.settings, self._spending, stop, work.limits.rate_share, recorder.probe)
         self._caller = Caller(context)
-        dependencies = Dependencies(self._caller)
+        dependencies = Dependencies(self._caller, stop)
         dependencies.recall_good_queries(plan.cells, work.records)
 
         self._runner = TrialRunner(dependencies, recorder, stop)

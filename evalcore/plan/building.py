@@ -182,6 +182,7 @@ class CellBuilder:
             pinned=_pinned_limits(budget, draft),
             private=loader.private,
             baseline=not backend.abilities(),
+            own_model=solver.has_own_model,
             ignores_params="params" not in backend.essentials(),
             plugin_files=_plugin_files({"vendor": backend, "solver": solver}),
             first_deadlines_s={"timeout_s": backend.timeout_s, "fetch_timeout_s": backend.fetch_timeout_s},

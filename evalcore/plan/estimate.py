@@ -1,6 +1,6 @@
 """What one trial or verdict is likely to cost, from list prices."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from evalcore.calls.models.clients import client_for
@@ -33,20 +33,31 @@ class Cost:
     expected: float = 0
     high: float = 0
     unpriced: tuple[str, ...] = ()
+    needs_pilot: bool = False  # it lacks the model of a user's own agent, whose use only a run can show
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.unpriced) or self.needs_pilot
 
     def __add__(self, other: "Cost") -> "Cost":
         unpriced = tuple(dict.fromkeys(self.unpriced + other.unpriced))
-        return Cost(self.low + other.low, self.expected + other.expected, self.high + other.high, unpriced)
+        return Cost(
+            self.low + other.low,
+            self.expected + other.expected,
+            self.high + other.high,
+            unpriced,
+            self.needs_pilot or other.needs_pilot,
+        )
 
     def __mul__(self, times: float) -> "Cost":
-        return Cost(self.low * times, self.expected * times, self.high * times, self.unpriced)
+        return replace(self, low=self.low * times, expected=self.expected * times, high=self.high * times)
 
 
 def trial_cost(cell: Cell) -> Cost:
     effort = _solver_effort(cell)
     cost = _vendor_cost(cell, effort)
     if cell.model is None:
-        return cost
+        return replace(cost, needs_pilot=cell.solver.has_own_model)
     new_tokens = _prompt_tokens(cell, effort) + _tokens_read(cell, effort)
     # An agent sends its growing history again each turn.
     repeated_tokens = new_tokens * max(0, effort.turns / 2 - 1)

@@ -29,7 +29,10 @@ class Estimator:
             seen = observed[_kind_of_trial(cell.entry)]
             if len(seen.trial_usd) >= _ENOUGH_TRIALS:
                 self.measured.add(cell_id)
-            self._trial[cell_id] = _best_estimate(seen.trial_usd, trial_cost(cell))
+            listed = trial_cost(cell)
+            if listed.needs_pilot and cell_id in self.measured and not seen.has_model_cost:
+                listed += Cost(unpriced=("the agent's own model",))
+            self._trial[cell_id] = _best_estimate(seen.trial_usd, listed)
             self._requests[cell_id] = fmean(seen.requests or [0]) or vendor_requests(cell)
             for key, judge in cell.judges_by_key.items():
                 self._verdict[cell_id, key] = _best_estimate(seen.verdict_usd[key], verdict_cost(cell, judge))
@@ -66,6 +69,7 @@ class _Observed:
     """A figure for each finished trial of one kind, and for each verdict on them by the judge's key."""
 
     trial_usd: list[float] = field(default_factory=list)
+    has_model_cost: bool = False
     requests: list[int] = field(default_factory=list)
     verdict_usd: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
@@ -91,6 +95,9 @@ def _observe_cell(store: Store, cell: CellEntry, seen: _Observed) -> None:
                 continue
             seen.trial_usd.append(_known_usd(store, trial.calls))
             seen.requests.append(sum(store.calls[call].kind in VENDOR_CALLS for call in trial.calls))
+            calls = [store.calls[call] for call in trial.calls]
+            if any(call.kind == "chat" and call.cost_usd is not None for call in calls):
+                seen.has_model_cost = True
             for judge in cell.judges:
                 verdict = store.verdict_row(trial, task, judge)
                 if verdict and verdict.grade:

@@ -76,11 +76,17 @@ class RemainingWork:
     def money(self) -> list[str]:
         """The estimate and the ceiling, or nothing for a run that is free."""
         cost = self.cost
-        if not cost.high and not cost.unpriced:
+        if not cost.high and not cost.is_partial:
             return []
         lines = [f"Estimated cost: {_estimate_text(cost)}. {self._ceiling_text()}."]
         if cost.unpriced:
             lines.append(f"Neither covers {', '.join(cost.unpriced)}, for which no price is known.")
+        if cost.needs_pilot:
+            lines.append(
+                "The estimate leaves out the agent's own model, whose cost cannot be known without a pilot: "
+                "run limit=5, and give its folder to `plan --pilot`. The ceiling still holds for the model "
+                "calls that come through evalcore."
+            )
         return lines
 
     def over_ceiling(self) -> str | None:

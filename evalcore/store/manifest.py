@@ -47,6 +47,7 @@ class CellEntry(Record):
     pinned: tuple[str, ...] = ()  # limits that a task's own budget may not change
     private: bool = False
     baseline: bool | None = None  # whether its vendor retrieves nothing; None in format 1
+    own_model: bool = False  # whether its solver is an agent that chooses its model by itself
     ignores_params: bool = False  # whether its backend declares `params` incidental
     filter_fields: dict[str, str] = {}  # by filter, a digest of how its vendor is sent it
 

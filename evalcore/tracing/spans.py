@@ -123,11 +123,12 @@ class Trace:
             span["metadata"] = {"details": self._unless_private(grade.details)}
         return span
 
-    def _calls(self, ids: Sequence[str], parent: Span, model: str) -> Iterator[Span]:
+    def _calls(self, ids: Sequence[str], parent: Span, usual_model: str) -> Iterator[Span]:
         calls = self._store.read_calls(each for each in ids if each in self._store.calls)
         sent = conversations(calls)
         for number, call in enumerate(calls):
             kind = "llm" if call.kind == "chat" else "tool"
+            model = call.request.get("model") or usual_model  # a user's own agent names one in each call
             name = _span_name(call, model)
             ended_at = call.started_at + call.latency_ms / 1000
             span = self._span(f"{parent['id']}/{number}", parent, name, kind, call.started_at, ended_at)

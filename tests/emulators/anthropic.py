@@ -4,6 +4,7 @@ import json
 from hashlib import sha256
 
 from tests.emulators.server import Emulator, Raw
+from tests.emulators.streams import messages_stream
 
 LEAST_CACHED_TOKENS = 1024
 LOOKBACK_BLOCKS = 20
@@ -27,6 +28,7 @@ class Anthropic(Emulator):
     def __init__(self):
         super().__init__()
         self.searches = 1
+        self.answer = lambda messages: "50"
         self.usages = []
         self._cache = set()
 
@@ -51,12 +53,13 @@ class Anthropic(Emulator):
             content = [thinking, search | {"input": {"query": f"widget {searched}"}}]
             stop_reason = "tool_use"
         else:
-            content = [{"type": "text", "text": "50"}]
+            content = [{"type": "text", "text": self.answer(body["messages"])}]
             stop_reason = "end_turn"
         self.usages.append(self._usage(body))
         reply = {"id": "msg_1", "type": "message", "role": "assistant", "model": body["model"]}
         reply |= {"content": content, "stop_reason": stop_reason, "usage": self.usages[-1]}
-        return Raw(200, reply, {"request-id": f"req_{len(self.usages)}"})
+        headers = {"request-id": f"req_{len(self.usages)}"}
+        return messages_stream(reply, headers) if body.get("stream") else Raw(200, reply, headers)
 
     def _usage(self, body):
         """A mark writes the prompt up to it, and reads the longest one written at or shortly before it."""

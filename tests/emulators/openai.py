@@ -4,6 +4,7 @@ import itertools
 import json
 
 from tests.emulators.server import Emulator, Raw
+from tests.emulators.streams import chat_stream, responses_stream
 
 _ids = itertools.count(1)
 
@@ -41,6 +42,15 @@ class OpenAI(Emulator):
         super().__init__()
         self.reply = lambda messages, tools: "50"
         self.usage = {"input": 1000, "cached": 0, "output": 100}
+        self.usages = []
+
+    @property
+    def billed_usd(self):
+        """At gpt-4.1's prices."""
+        fresh = sum(usage["input"] - usage["cached"] for usage in self.usages)
+        cached = sum(usage["cached"] for usage in self.usages)
+        output = sum(usage["output"] for usage in self.usages)
+        return (2 * fresh + 0.5 * cached + 8 * output) / 1e6
 
     def env(self):
         return {"OPENAI_BASE_URL": f"{self.url}/v1", "OPENAI_API_KEY": self.key}
@@ -49,7 +59,18 @@ class OpenAI(Emulator):
         if self.key and request.headers.get("Authorization") != f"Bearer {self.key}":
             return error(401, "invalid_api_key", "Incorrect API key provided")
         routes = {"/v1/chat/completions": self._chat, "/v1/responses": self._responses}
-        return routes[request.path](request.json) if request.path in routes else error(404, "not_found")
+        if request.path not in routes:
+            return error(404, "not_found")
+        body = request.json
+        reply = routes[request.path](body)
+        if isinstance(reply, Raw):
+            return reply
+        self.usages.append(self.usage)
+        if not body.get("stream"):
+            return reply
+        if "choices" in reply:
+            return chat_stream(reply, (body.get("stream_options") or {}).get("include_usage"))
+        return responses_stream(reply)
 
     def _message(self, messages, tools):
         reply = self.reply(messages, tools)

@@ -53,10 +53,16 @@ class CallLog:
         outcome: Outcome[Completion],
         messages: Sequence[Message],
         tools: Sequence[dict[str, Any]] = (),
+        *,
+        model: str = "",
+        raw: str | None = None,
     ) -> Call:
+        """A user's own agent names its `model` in each call, and is replayed the `raw` reply."""
         request = pack(messages, self._conversation, self.calls)
         request["tools"] = [tool.get("function", tool).get("name") for tool in tools]
-        fields: dict[str, Any] = {"request": request}
+        if model:
+            request["model"] = model
+        fields: dict[str, Any] = {"request": request, "raw": raw}
         if reply := outcome.value:
             fields |= {"message": reply.message, "usage": reply.usage, "finish_reason": reply.finish_reason}
         call = self.record("chat", digest, outcome, **fields)

@@ -10,7 +10,9 @@ from evalcore.calls.vendor import VendorQuery
 from evalcore.contracts.filters import Filters
 from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.solver import Solver
+from evalcore.engine.trial.own_agent import OwnAgent, RunActivity
 from evalcore.errors import CallError
+from evalcore.gateway.solver import ProgramSolver
 from evalcore.plan.cells import Cell
 from evalcore.resume.jobs import Job
 from evalcore.store.reader import Records
@@ -34,8 +36,11 @@ class PluginHealth:
 
 
 class Dependencies:
-    def __init__(self, caller: Caller) -> None:
+    def __init__(self, caller: Caller, run_stop: StopFlag) -> None:
         self.caller = caller
+        self.activity = RunActivity()
+        self._run_stop = run_stop
+        self._agents: dict[int, OwnAgent] = {}  # by the id of the solver, which its cells share
         self._plugins: dict[str, PluginHealth] = {}
 
     def health_of(self, plugin: Solver | Judge) -> PluginHealth:
@@ -45,13 +50,26 @@ class Dependencies:
             self._plugins[name] = PluginHealth(name)
         return self._plugins[name]
 
+    def agent_of(self, solver: Solver) -> OwnAgent | None:
+        if not isinstance(solver, ProgramSolver):
+            return None
+        if id(solver) not in self._agents:
+            self._agents[id(solver)] = OwnAgent(solver, self.activity, self._run_stop)
+        return self._agents[id(solver)]
+
     def has_stopped(self, job: Job) -> bool:
+        agent = self._agent_needed(job)
+        if agent and agent.stop.reason:
+            return True
         plugins: list[Solver | Judge] = [job.cell.solver, *_judges(job)]
         if any(self.health_of(plugin).stop.reason for plugin in plugins):
             return True
         return any(service.stop.reason for service in self._services(job))
 
     def is_paused(self, job: Job) -> bool:
+        agent = self._agent_needed(job)
+        if agent and agent.is_in_doubt:
+            return True
         return any(service.is_paused for service in self._services(job))
 
     def recall_good_queries(self, cells: Iterable[Cell], records: Records) -> None:
@@ -61,6 +79,11 @@ class Dependencies:
         for cell in cells:
             if query := _good_query(cell, records):
                 self.caller.vendor(cell.backend).remember_good_query(query)
+                if agent := self.agent_of(cell.solver):
+                    agent.has_searched = True
+
+    def _agent_needed(self, job: Job) -> OwnAgent | None:
+        return None if job.stored else self.agent_of(job.cell.solver)
 
     def _services(self, job: Job) -> list[Service]:
         services: list[Service] = []
@@ -68,6 +91,8 @@ class Dependencies:
             services.append(self.caller.vendor(job.cell.backend))
             if job.cell.model:
                 services.append(self.caller.model(job.cell.model))
+        if agent := self._agent_needed(job):
+            services += agent.models
         for judge in _judges(job):
             if isinstance(judge, ModelJudge):
                 services.append(self.caller.model(judge.model))

@@ -11,6 +11,7 @@ from evalcore.calls.service import WhileWaiting
 from evalcore.calls.spending import CeilingReached
 from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.solver import Solver
+from evalcore.engine.trial.agent_episode import AgentEpisode
 from evalcore.engine.trial.call_log import CallLog
 from evalcore.engine.trial.dependencies import Dependencies
 from evalcore.engine.trial.diagnosis import Diagnosis
@@ -42,6 +43,10 @@ class TrialRunner:
 
     async def run(self, job: Job, while_waiting: WhileWaiting) -> bool:
         """Returns whether the job was done whole and afresh, so that it was paid for in full."""
+        with self._dependencies.activity.jobs.counting():
+            return await self._run(job, while_waiting)
+
+    async def _run(self, job: Job, while_waiting: WhileWaiting) -> bool:
         if self._dependencies.has_stopped(job):
             return False
         if job.stored:
@@ -72,7 +77,7 @@ class TrialRunner:
         started_at = time.time()
         solution = Solution()
         try:
-            result = await run_plugin(lambda: solver.solve(episode), episode.calls_in_flight)
+            result = await run_plugin(lambda: _attempt(solver, episode), episode.calls_in_flight)
             solution = result if isinstance(result, Solution) else Solution(answer=encodable(result))
             self._dependencies.health_of(solver).note_success()
         except BudgetSpent:
@@ -115,9 +120,10 @@ class TrialRunner:
         caller = self._dependencies.caller
         model = caller.model(cell.model) if cell.model else None
         services = TrialServices(caller.vendor(cell.backend), model, while_waiting)
-        return LiveEpisode(
-            job.task.question, job.task.inputs, budget, services, log, filters_for(cell, job.task)
-        )
+        arguments = (job.task.question, job.task.inputs, budget, services, log, filters_for(cell, job.task))
+        if agent := self._dependencies.agent_of(cell.solver):
+            return AgentEpisode(agent, caller, *arguments)
+        return LiveEpisode(*arguments)
 
     async def _judge_all(
         self, job: Job, trial: Trial, calls: list[Call], while_waiting: WhileWaiting
@@ -173,3 +179,9 @@ class TrialRunner:
         health = self._dependencies.health_of(plugin)
         health.note_failure(failure)
         return f"{health.stop.name}: {failure}"
+
+
+async def _attempt(solver: Solver, episode: LiveEpisode) -> str | Solution:
+    if isinstance(episode, AgentEpisode):
+        return await episode.run_agent()
+    return await solver.solve(episode)

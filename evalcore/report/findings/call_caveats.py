@@ -76,7 +76,8 @@ def first_failure_rates(sweep: SweepResults) -> Iterator[str]:
 
 def vendor_warnings(sweep: SweepResults) -> Iterator[str]:
     """Such as that a field was ignored, so that a sweep over that field compares the same searches."""
-    warned = {call.id: call.warnings for call in sweep.store.calls.values() if call.warnings}
+    calls = sweep.store.calls.values()
+    warned = {call.id: call.warnings for call in calls if call.warnings and call.kind != "tool"}
     if not warned:
         return
     calls_by_text: dict[str, Counter[str]] = defaultdict(Counter)  # then by the cell's label

@@ -1,0 +1,18 @@
+"""What the layers share about a user's own agent, which brings its own prompt and model."""
+
+from pydantic import PositiveFloat
+
+from evalcore.contracts.model import TokenPrice
+from evalcore.contracts.options import Options
+
+# How a trial's error and a call's warning are worded, so that a report can tell them from others.
+AGENT_FAILED = "the agent gave no answer"
+NOT_CARRIED_OVER = "The agent asked for "
+
+
+class OwnModel(Options):
+    """How the agent's model calls are passed on. Each request names its model."""
+
+    rps: PositiveFloat | None = None
+    timeout_s: PositiveFloat = 600
+    price: TokenPrice | None = None  # for a model that has no list price

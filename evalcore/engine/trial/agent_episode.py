@@ -1,0 +1,99 @@
+"""The episode of a user's own agent, which the gateway serves."""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from evalcore.calls.caller import Caller
+from evalcore.calls.forwarding import ModelRequest
+from evalcore.calls.request import Outcome, Stopped, TryResult
+from evalcore.engine.trial.call_log import request_digest
+from evalcore.engine.trial.episode import LiveEpisode
+from evalcore.engine.trial.own_agent import OwnAgent
+from evalcore.errors import CallError, Fault
+from evalcore.records import Call, Message
+from evalcore.secrets import redact_message
+from evalcore.text import encodable
+
+
+class AgentEpisode(LiveEpisode):
+    """Implements `gateway.episode.ServedEpisode`."""
+
+    def __init__(self, agent: OwnAgent, caller: Caller, *episode_arguments: Any) -> None:
+        super().__init__(*episode_arguments)
+        self._agent = agent
+        self._caller = caller
+
+    async def run_agent(self) -> str:
+        try:
+            with self._agent.running.counting():
+                answer = await self._agent.solver.solve(self)
+        except CallError as failure:
+            await self._check_that_it_searches(failure)
+            raise
+        await self._check_that_it_searches(None)
+        return answer
+
+    @property
+    def api_key_variables(self) -> Iterable[str]:
+        backend = self._services.vendor.backend
+        return [variable for variables in backend.keys() for variable in variables]  # noqa: SIM118
+
+    async def forward(self, request: ModelRequest) -> Call:
+        self._use_budget("chat", is_allowed=self._used["chat"] <= self.budget.turns)  # with a last turn
+        messages = request.history()
+        digest = request_digest(request.api.path, request.body)
+        call = self._log.replay_chat(digest, messages)
+        if call is None:
+            call = await self.calls_in_flight.run(self._forward(request, digest, messages))
+        if call.finish_reason == "length":
+            self.ran_out()
+        return call
+
+    def report_model_cost(self, usd: float) -> None:
+        self._caller.charge(usd)
+        self._log.record_chat("", _at_once(usd), [], model="reported by the agent")
+
+    def note(self, name: str, text: str, *, is_warning: bool = False) -> None:
+        text = redact_message(encodable(text))
+        warnings = (text,) if is_warning else ()
+        self._log.record("tool", "", _at_once(0), request={"name": name}, shown=text, warnings=warnings)
+
+    def note_search(self) -> None:
+        self._agent.has_searched = True
+
+    def leave_unscored(self, reason: str) -> None:
+        self._leave_unscored(f"the solver {self._agent.solver.name}: {reason}", Stopped(reason))
+
+    def check_running(self) -> None:
+        if self._agent.run_stop.reason:
+            self.leave_unscored(self._agent.run_stop.reason)
+        if self.unscored_reason:
+            raise Stopped(self.unscored_reason)
+
+    async def _forward(self, request: ModelRequest, digest: str, messages: list[Message]) -> Call:
+        service = self._caller.forwarding(request.model(self._agent.solver.model))
+        if service not in self._agent.models:
+            self._agent.models.append(service)
+        outcome = await self._unless_stopped(service.forward(request, self._services.while_waiting))
+        name = service.model.name
+        call = self._log.record_chat(digest, outcome, messages, request.tools, model=name, raw=outcome.raw)
+        may_recover = call.fault == Fault.REJECTED and not outcome.stopped  # say, with a shorter prompt
+        if not may_recover:
+            self._raise_if_unscored(service, call, outcome)
+        return call
+
+    async def _check_that_it_searches(self, failure: CallError | None) -> None:
+        agent = self._agent
+        is_expected_to = agent.solver.must_search and "search" in self.abilities and self.budget.searches
+        if agent.has_searched or self.unscored_reason or not is_expected_to:
+            return
+        async with self._services.while_waiting():
+            if not await agent.ever_searches(failure):
+                self.leave_unscored(str(failure or "the agent made no search through evalcore"))
+
+
+def _at_once(cost_usd: float) -> Outcome[Any]:
+    outcome = Outcome[Any]()
+    outcome.add(TryResult[Any](started_at=time.time(), cost_usd=cost_usd))
+    return outcome

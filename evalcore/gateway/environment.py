@@ -1,0 +1,74 @@
+"""The variables that an agent is given: its trial's addresses, and a token in place of each real API key."""
+
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from evalcore import registry
+from evalcore.calls.models.apis.api import ANTHROPIC, OPENAI
+from evalcore.config.presets import Presets
+from evalcore.contracts.backend import Backend
+from evalcore.errors import Refusal
+from evalcore.gateway.models import BASE_PATHS
+
+_BASE_PATHS = {"exa": "exa", "tavily": "tavily", **BASE_PATHS}
+
+
+@dataclass(frozen=True)
+class Address:
+    origin: str
+    token: str
+
+    def variables(self) -> dict[str, str]:
+        url = f"{self.origin}/{self.token}"
+        variables = {"EVALCORE_MCP_URL": f"{url}/mcp"}
+        for name, path in _BASE_PATHS.items():
+            variables[f"{name.upper()}_BASE_URL"] = f"{url}/{path}"
+            variables[f"{name.upper()}_API_KEY"] = self.token
+        return variables
+
+
+def agent_environment(
+    address: Address, own: Mapping[str, str], api_key_variables: Iterable[str]
+) -> dict[str, str]:
+    """A real API key is replaced and not removed, or the agent's dotenv would load it again."""
+    ours = address.variables()
+    withheld = {*api_key_variables, "ANTHROPIC_AUTH_TOKEN"}
+    withheld.update(name for name in ours if name.endswith("_API_KEY"))
+    api_keys = {os.environ.get(name, "").strip() for name in withheld}
+    copies = {api_key for api_key in api_keys if _is_unmistakable(api_key)}
+
+    environment = dict(os.environ)
+    environment.pop("EVALCORE_WORKER_URLS", None)  # a worker's, which holds the passwords of base URLs
+    for name, value in environment.items():
+        if name in withheld:
+            environment[name] = address.token
+        for api_key in copies:  # under another name, or within a URL
+            if api_key in value:
+                environment[name] = environment[name].replace(api_key, address.token)
+    for provider in (OPENAI, ANTHROPIC):
+        usual, *others = provider.url_variables
+        environment |= dict.fromkeys(others, ours[usual])
+    not_proxied = environment.get("no_proxy") or environment.get("NO_PROXY")
+    if not_proxied != "*":
+        not_proxied = f"{not_proxied},127.0.0.1" if not_proxied else "127.0.0.1"
+    return {**environment, "no_proxy": not_proxied, "NO_PROXY": not_proxied, **own, **ours}
+
+
+def vendors_api_key_variables() -> set[str]:
+    """Of every preset and plugin, so that the environment is the same whichever vendors are compared."""
+    presets = Presets()
+    variables: set[str] = set()
+    for preset in presets.plain_presets("vendor").values():
+        named = preset.get("api_key_env") or []
+        variables.update([named] if isinstance(named, str) else named)
+    for name in registry.names(Backend):
+        with suppress(Refusal):  # a plugin that does not load is not in use
+            variables.update(registry.find(Backend, name).model_fields["api_key_env"].default or ())
+    return variables
+
+
+def _is_unmistakable(api_key: str) -> bool:
+    """A local server takes a placeholder such as "none", which other variables may hold by chance."""
+    return len(api_key) >= 12

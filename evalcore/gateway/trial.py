@@ -1,0 +1,181 @@
+"""One agent's calls, whichever format they came in, and whether its answer can be scored."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Any
+
+from evalcore.calls.forwarding import ModelRequest
+from evalcore.calls.request import Stopped
+from evalcore.contracts.filters import Filters
+from evalcore.contracts.own_agent import NOT_CARRIED_OVER
+from evalcore.errors import BudgetSpent, CallError
+from evalcore.gateway.episode import ServedEpisode
+from evalcore.records import Call, Hit
+from evalcore.store.shown import show_hits
+
+_NOTICEABLE_WAIT_S = 0.1
+
+
+class TrialOver(Exception):
+    """The trial has met a failure of ours, so the agent gets no more replies."""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str  # for a model to read
+    hits: list[Hit] = field(default_factory=list)  # as the budget cut them
+    is_failure: bool = False
+    is_over_budget: bool = False
+
+
+@dataclass
+class Caller:
+    """Whoever is waiting for a reply."""
+
+    is_connected: Callable[[], bool] = lambda: True
+    has_given_up: bool = False
+
+
+@dataclass
+class _ModelCall:
+    problem: str = ""
+
+
+class ServedTrial:
+    def __init__(self, episode: ServedEpisode) -> None:
+        self.episode = episode
+        self.mcp_callers: dict[str, Caller] = {}  # by request id, which is how a client cancels
+        self._pending: dict[asyncio.Task[Call], Caller] = {}
+        self._waiting_since = 0.0
+        self._waited_s = 0.0
+        self._warned: set[str] = set()
+        self._last_model_call = _ModelCall()
+        self._crash: Exception | None = None
+
+    async def search(
+        self, caller: Caller, query: str, count: int | None = None, filters: dict[str, Any] | None = None
+    ) -> ToolResult:
+        episode = self.episode
+        if "search" not in episode.abilities:  # the closed-book baseline
+            return ToolResult(show_hits([], None))
+        episode.note_search()
+        if count and count > episode.budget.hits:
+            self.warn(f"more than the {episode.budget.hits} hits that budget.hits allows")
+        searching = episode.search(query, filters=self._common_filters(filters or {}), count=count)
+        return await self._tool("search", caller, searching)
+
+    async def fetch(self, caller: Caller, url: str, objective: str = "") -> ToolResult:
+        episode = self.episode
+        if not url.strip().lower().startswith(("http://", "https://")):
+            return ToolResult("Error: the URL must start with http:// or https://.", is_failure=True)
+        if not episode.budget.fetches:
+            self.warn("a page, but budget.fetches is 0. Use budget=search_fetch")
+        elif "fetch" not in episode.abilities:
+            return ToolResult("Error: that page could not be read.", is_failure=True)
+        return await self._tool("fetch", caller, episode.fetch(url.strip(), objective))
+
+    async def forward(self, caller: Caller, request: ModelRequest) -> Call:
+        model_call = _ModelCall()
+        self._last_model_call = model_call
+        call = await self._call(caller, self.episode.forward(request))
+        if call.fault:
+            model_call.problem = f"the agent's last model call was rejected: {call.error}"
+        elif caller.has_given_up:
+            model_call.problem = "the agent gave up waiting for its last model call"
+        return call
+
+    def warn(self, request: str) -> None:
+        """Record, once, something that the agent asked for and did not get."""
+        if request not in self._warned:
+            self._warned.add(request)
+            self.episode.note("not carried over", f"{NOT_CARRIED_OVER}{request}.", is_warning=True)
+
+    @property
+    def waited_s(self) -> float:
+        """How long the agent has waited for us. Each call has its own deadline, and may meet an outage."""
+        if self._pending:
+            return self._waited_s + monotonic() - self._waiting_since
+        return self._waited_s
+
+    @property
+    def model_problem(self) -> str:
+        """An agent may recover from a failed model call. If it made no other, its answer says nothing."""
+        return self._last_model_call.problem
+
+    def check_running(self) -> None:
+        if self._crash:
+            raise self._crash
+        self.episode.check_running()
+
+    async def finish(self) -> None:
+        """The agent has ended. Wait for the calls that it left behind, since they are paid for."""
+        for caller in self._pending.values():
+            caller.has_given_up = True
+        while self._pending:
+            await asyncio.wait(self._pending)
+            await asyncio.sleep(0)  # for those who awaited them
+        if self._crash:
+            raise self._crash
+
+    def _common_filters(self, asked: dict[str, Any]) -> Filters:
+        usable = {}
+        for name, value in asked.items():
+            try:
+                Filters.model_validate({name: value})
+            except ValueError:
+                self.warn(f"a filter `{name}` that the common filters cannot express, which was left out")
+            else:
+                usable[name] = value
+        return Filters.model_validate(usable)
+
+    async def _tool(self, kind: str, caller: Caller, making: Coroutine[Any, Any, Call]) -> ToolResult:
+        try:
+            call = await self._call(caller, making)
+        except BudgetSpent:
+            text = f"Error: the budget for web_{kind} is spent. Go on with what you have."
+            return ToolResult(text, is_over_budget=True)
+        hits = call.seen
+        if not self.episode.budget.show_dates:
+            hits = [hit.model_copy(update={"published": None}) for hit in hits]
+        return ToolResult(call.shown, hits, is_failure=call.fault is not None)
+
+    async def _call(self, caller: Caller, making: Coroutine[Any, Any, Call]) -> Call:
+        if self.episode.unscored_reason:
+            making.close()
+            raise TrialOver
+        if not self._pending:
+            self._waiting_since = monotonic()
+        task = asyncio.create_task(self._watch(caller, making))
+        self._pending[task] = caller
+        task.add_done_callback(self._forget)
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            caller.has_given_up = True
+            raise
+        except BudgetSpent:
+            raise
+        except (Stopped, CallError) as error:
+            raise TrialOver from error
+        except Exception as error:  # such as a full disk, which the run has to hear of
+            self._crash = error
+            raise TrialOver from error
+
+    async def _watch(self, caller: Caller, making: Coroutine[Any, Any, Call]) -> Call:
+        began_at = monotonic()
+        call = await making
+        if not caller.is_connected():
+            caller.has_given_up = True
+        held_back_s = monotonic() - began_at - call.latency_ms / 1000
+        if caller.has_given_up and held_back_s > _NOTICEABLE_WAIT_S:
+            self.episode.leave_unscored(
+                "the agent gave up on a call that was held back by an outage, a retry or a rate limit"
+            )
+        return call
+
+    def _forget(self, task: asyncio.Task[Call]) -> None:
+        del self._pending[task]
+        if not self._pending:
+            self._waited_s += monotonic() - self._waiting_since

@@ -1,0 +1,123 @@
+"""Calls the user's function for one trial. It may run under any Python, so it needs no package."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import inspect
+import json
+import os
+import sys
+from collections.abc import Callable
+from http.client import HTTPConnection
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any
+from urllib.parse import urlsplit
+
+_SERVICES = ("EXA", "TAVILY", "OPENAI", "ANTHROPIC")
+
+
+class Result(str):
+    """The text to show a model. `hits` has each one's `url`, `title`, `text` and `published`."""
+
+    hits: list[SimpleNamespace]
+
+
+class Tools:
+    """What the function is handed beside the question."""
+
+    def __init__(self, inputs: dict[str, Any]) -> None:
+        self.inputs = inputs
+        self.mcp_url = os.environ["EVALCORE_MCP_URL"]
+        names = [f"{service}_{part}" for service in _SERVICES for part in ("BASE_URL", "API_KEY")]
+        self.env = {name: os.environ[name] for name in ["EVALCORE_MCP_URL", *names]}
+
+    def search(self, query: str, count: int | None = None, **filters: Any) -> Any:
+        return self._tool("search", {"query": query, "count": count, "filters": filters})
+
+    def fetch(self, url: str, objective: str = "") -> Any:
+        return self._tool("fetch", {"url": url, "objective": objective})
+
+    def report_cost(self, usd: float) -> None:
+        """Add what a model cost that was not called through evalcore. An agent with no model reports 0."""
+        self._post("cost", {"usd": float(usd)})
+
+    def _tool(self, route: str, body: dict[str, Any]) -> Any:
+        reply = self._post(route, body)
+        result = Result(reply["text"])
+        result.hits = [SimpleNamespace(**hit) for hit in reply["hits"]]
+        return result
+
+    def _post(self, route: str, body: dict[str, Any]) -> Any:
+        address = urlsplit(self.mcp_url)
+        connection = HTTPConnection(address.netloc)
+        try:
+            path = address.path.removesuffix("mcp") + route
+            connection.request("POST", path, json.dumps(body, default=str).encode())
+            response = connection.getresponse()
+            reply = json.load(response)
+        finally:
+            connection.close()
+        if response.status != 200:
+            raise ValueError(reply["error"]["message"])
+        return reply
+
+
+class AsyncTools(Tools):
+    """For an async function, which awaits `search` and `fetch`."""
+
+    async def _tool(self, route: str, body: dict[str, Any]) -> Any:
+        import asyncio
+
+        return await asyncio.to_thread(super()._tool, route, body)
+
+
+def load(source: str, name: str) -> Callable[..., Any]:
+    module = _import_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
+    function: Callable[..., Any] = getattr(module, name)
+    try:
+        inspect.signature(function).bind("question", "tools")
+    except TypeError:
+        raise TypeError(f"{name} must be a function that takes (question, tools)") from None
+    return function
+
+
+def _import_file(path: Path) -> ModuleType:
+    sys.path.insert(0, str(path.parent))
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    assert spec
+    assert spec.loader
+    module = importlib.util.module_from_spec(spec)
+    sys.modules.setdefault(path.stem, module)
+    spec.loader.exec_module(module)
+    return module
+
+
+def answer(function: Callable[..., Any], question: str, inputs: dict[str, Any]) -> str:
+    forms = [function, inspect.unwrap(function), type(function).__call__]
+    if any(inspect.iscoroutinefunction(form) for form in forms):
+        result = function(question, AsyncTools(inputs))
+    else:
+        result = function(question, Tools(inputs))
+    if inspect.iscoroutine(result):
+        import asyncio  # only now, as it would double the time that this script takes to start
+
+        result = asyncio.run(result)
+    if not isinstance(result, str):
+        raise TypeError(f"the function must return text, and returned {type(result).__name__}")
+    return result
+
+
+def main() -> None:
+    order = json.load(sys.stdin)
+    sys.path[:1] = order["path"]  # in place of this script's folder
+    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as output:
+        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what the function prints is not its answer
+        function = load(order["source"], order["name"])
+        if "question" in order:
+            output.write(answer(function, order["question"], order["inputs"]).encode(errors="replace"))
+
+
+if __name__ == "__main__":
+    main()

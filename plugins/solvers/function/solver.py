@@ -1,0 +1,91 @@
+"""Each trial calls the function in a process of its own.
+
+There it can block without delaying the timing of a search, be ended if it hangs, and find only tokens in
+its environment. A thread could give none of those.
+"""
+
+import json
+import shutil
+import sys
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
+from pathlib import Path
+
+from pydantic import field_validator
+
+from evalcore import Episode, ProgramSolver, Refusal
+
+_SCRIPT = Path(__file__).with_name("script.py")
+
+
+class Function(ProgramSolver):
+    function: str  # FILE.py:NAME or MODULE:NAME
+    python: str | None = None  # the interpreter; null for evalcore's own
+
+    @field_validator("function", mode="before")
+    @classmethod
+    def _has_two_parts(cls, function: object) -> object:
+        source, _, name = str(function).rpartition(":")
+        if not source or not name.isidentifier():
+            raise ValueError(
+                "write it as FILE.py:NAME or MODULE:NAME, such as solver.function=agent.py:answer"
+            )
+        if source == "__main__":
+            raise ValueError("each trial imports the function afresh, so put it in a file of its own")
+        return function
+
+    def command(self) -> list[str]:
+        return [self.python or sys.executable, str(_SCRIPT)]
+
+    def files(self) -> list[Path]:
+        if self._source.endswith(".py"):
+            return [self._file]
+        file = _module_file(self._source, self._search_path)
+        return [file] if file else []
+
+    def stdin(self, episode: Episode) -> str:
+        return self._order(question=episode.question, inputs=episode.inputs)
+
+    async def aopen(self) -> None:
+        if self.python and not shutil.which(self.folder / self.python if "/" in self.python else self.python):
+            raise Refusal(f"solver.python={self.python} is not a program that can be run.")
+        await super().aopen()
+        try:
+            if failure := await self.failure_of(self.command(), self._order()):
+                raise Refusal(f"solver.function={self.function} cannot be used: {failure}")
+        except BaseException:
+            await self.aclose()
+            raise
+
+    @property
+    def _source(self) -> str:
+        return self.function.rpartition(":")[0]
+
+    @property
+    def _file(self) -> Path:
+        return (self.folder / Path(self._source).expanduser()).absolute()
+
+    @property
+    def _search_path(self) -> list[str]:
+        own = [] if self.python else sys.path
+        return [str(self.folder.absolute()), *own]
+
+    def _order(self, **task: object) -> str:
+        """With no question, the script only loads the function."""
+        source = str(self._file) if self._source.endswith(".py") else self._source
+        order = {"source": source, "name": self.function.rpartition(":")[2], "path": self._search_path}
+        return json.dumps(order | task, default=str)
+
+
+def _module_file(module: str, search_path: list[str]) -> Path | None:
+    """Found without importing anything, since planning must not run the agent's code."""
+    package, *inner_names = module.split(".")
+    spec = PathFinder.find_spec(package, search_path)
+    if spec is None and package.isidentifier():
+        spec = find_spec(package)  # an editable install may have a finder of its own
+    for name in inner_names:
+        if spec:
+            spec = PathFinder.find_spec(name, list(spec.submodule_search_locations or []))
+    if spec and spec.has_location and spec.origin:
+        return Path(spec.origin)
+    return None
