@@ -10,10 +10,11 @@ from pydantic import ValidationInfo, field_validator, model_validator
 from evalcore import Backend, Fault, Http, Options, Reply, Response, Variables
 
 from ..shared.environment import first_set
+from ..shared.expressions import find
 from ..shared.fields import field_at
-from .endpoint import Endpoint, unexpected_shape
-from .expressions import find
-from .templates import filled
+from ..shared.reading import unexpected_shape
+from ..shared.templates import filled
+from .endpoint import Endpoint
 
 _CREDENTIAL = re.compile(r"(authorization|api.?key|[-_]key|token|secret)$", re.IGNORECASE)
 _REQUIRED_PLACEHOLDER = {"search": "query", "fetch": "url", "answer": "query"}
