@@ -28,6 +28,7 @@ class Request(Generic[T]):
     cost_usd: Callable[[T], float | None]
     listed_usd: Callable[[], float | None]  # what it should cost, before it is sent
     is_empty: Callable[[T], bool] = lambda value: False
+    prepare: Callable[[], Awaitable[None]] | None = None  # before each try, and not part of it
 
 
 @dataclass
@@ -97,8 +98,12 @@ class Outcome(Generic[T]):
 async def try_once(request: Request[T]) -> TryResult[T]:
     """Send a request within its deadline. Whatever goes wrong is returned as an error."""
     result = TryResult[T](started_at=time.time())
-    start = time.perf_counter()
+    start = None
     try:
+        if request.prepare:
+            await request.prepare()
+            result.started_at = time.time()
+        start = time.perf_counter()
         async with asyncio.timeout(request.deadline_s):
             value = await request.send(result.trace)
         result.cost_usd = request.cost_usd(value)
@@ -119,7 +124,7 @@ async def try_once(request: Request[T]) -> TryResult[T]:
     # Where the client can tell, only the wait for the network counts, and none of our own work.
     waited_s = result.trace.waited_s
     if waited_s is None:
-        waited_s = time.perf_counter() - start
+        waited_s = 0 if start is None else time.perf_counter() - start
     result.latency_ms = 1000 * waited_s
     return result
 

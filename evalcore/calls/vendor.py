@@ -58,6 +58,7 @@ class VendorService(Service):
             kind=query.kind,
             text=query.text,
             deadline_s=backend.fetch_timeout_s if query.kind == "fetch" else backend.timeout_s,
+            prepare=backend.before_try,
             send=lambda trace: self._reply(query, trace),
             cost_usd=lambda reply: vendor_cost(backend, query.kind, query.count, reply),
             listed_usd=lambda: backend.price.listed(query.kind, backend, query.count),

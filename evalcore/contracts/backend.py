@@ -1,7 +1,7 @@
 """Backends describe requests and replies. The core performs them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Annotated, Any, ClassVar, NamedTuple, Protocol, Self, TypeAlias
 
 from pydantic import BeforeValidator, PositiveFloat
@@ -45,6 +45,14 @@ class Http(Protocol):
 
     async def post(self, path: str, json: Any, *, host: str | None = None) -> Any: ...
 
+    async def exchange(
+        self, method: str, url: str, json: Any, send: Callable[[], Awaitable[Response]]
+    ) -> Any:
+        """For a backend with its own transport. `send` makes the request, and gives the reply as text.
+
+        Only `send` is timed, and its reply is treated like any other. The rest is for the record.
+        """
+
 
 class Backend(RunPlugin):
     """A search service. Override any of `search`, `fetch` and `answer`.
@@ -66,6 +74,7 @@ class Backend(RunPlugin):
     incidental = frozenset({"api_key_env", "rps", "timeout_s", "fetch_timeout_s", "price", "filter_fields"})
     host: ClassVar[str] = ""
     in_process: ClassVar[bool] = False  # true if it does its work here, with no reply to wait for
+    starts_a_program: ClassVar[bool] = False  # if true, `selftest --live` calls it only by name
     count_param: ClassVar[str | None] = None  # where `params` would hold the number of hits
 
     _call_filters: Filters = NO_FILTERS
@@ -82,6 +91,9 @@ class Backend(RunPlugin):
 
     def open(self) -> None:
         """Do blocking work, such as loading an index, before `aopen`. Raise `Refusal` for bad options."""
+
+    async def before_try(self) -> None:
+        """Reopen a lost connection, outside the try's deadline and timing. Raise `CallError` if it fails."""
 
     def headers(self, key: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}

@@ -12,8 +12,9 @@ from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge
 from evalcore.contracts.lifecycle import RunPlugin
 from evalcore.contracts.model import Model
-from evalcore.errors import Refusal, describe
+from evalcore.errors import CallError, Refusal, describe
 from evalcore.resume.jobs import Job
+from evalcore.secrets import redact_message
 
 CLOSING_DEADLINE_S = 10
 
@@ -75,6 +76,8 @@ def _refusing_on_failure(plugin: RunPlugin) -> Iterator[None]:
         yield
     except Refusal:
         raise
+    except CallError as error:  # it may quote a server, so it is redacted and not chained
+        raise Refusal(f"The {_title(plugin)} failed to start: {redact_message(str(error))}") from None
     except asyncio.CancelledError as error:
         if is_being_cancelled():
             raise

@@ -2,15 +2,15 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
 import httpx
 from pydantic_core import from_json, to_json
 
-from evalcore.calls.http.body import unpack
+from evalcore.calls.http.body import check_size, unpack
 from evalcore.calls.http.connections import Connections
 from evalcore.calls.http.headers import request_id
 from evalcore.calls.http.headers import stated_wait_s as stated_wait_s
@@ -57,25 +57,43 @@ class HttpSession:
         self._trace.sent.append(SentRequest(method="POST", url=address, body=json))
         return await self._send(path, request)
 
+    async def exchange(
+        self, method: str, url: str, json: Any, send: Callable[[], Awaitable[Response]]
+    ) -> Any:
+        self._trace.sent.append(SentRequest(method=method, url=url, body=json))
+        with self._timed():
+            reply = await send()
+        self._trace.status = reply.status
+        data = encodable(reply.body).encode()
+        check_size(len(data))
+        return self._read(reply.status, reply.headers, data, reply.path)
+
     async def _send(self, path: str, request: httpx.Request) -> Any:
+        with self._timed():
+            reply, packed = await self._connections.exchange(request)
+        self._trace.status = reply.status_code
+        data = unpack(packed, reply.headers.get("content-encoding", ""))
+        return self._read(reply.status_code, reply.headers, data, path)
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
         trace = self._trace
         trace.status = None
         start = time.perf_counter()
         try:
-            reply, packed = await self._connections.exchange(request)
+            yield
         finally:
             trace.waited_s = (trace.waited_s or 0) + time.perf_counter() - start
 
-        trace.status = reply.status_code
-        data = unpack(packed, reply.headers.get("content-encoding", ""))
+    def _read(self, status: int, headers: Mapping[str, str], data: bytes, path: str) -> Any:
         text = redact(data.decode("utf-8-sig", errors="replace"))
-        response = Response(reply.status_code, reply.headers, parse_json(text), path)
-        trace.raw = text
-        trace.request_id = redact(request_id(reply.headers, response.body))
+        response = Response(status, headers, parse_json(text), path)
+        self._trace.raw = text
+        self._trace.request_id = redact(request_id(headers, response.body))
 
         fault = self._fault(response)
         if fault:
-            wait_s = self._retry_after_s(response) or stated_wait_s(reply.headers, fault)
+            wait_s = self._retry_after_s(response) or stated_wait_s(headers, fault)
             raise CallError(fault, f"HTTP {response.status}: {text[:300]}", retry_after_s=wait_s)
         if not isinstance(response.body, dict | list):
             raise CallError(Fault.VENDOR, f"HTTP {response.status}, but not JSON: {text[:100]!r}")

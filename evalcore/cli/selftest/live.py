@@ -51,7 +51,7 @@ def _price_for_sorting(backend: Backend) -> float:
 
 def _is_set_up(backend: Backend) -> bool:
     is_remote = bool(backend.keys()) or "://" in backend.account()[0]
-    if not is_remote or catalog.unset_keys(backend):
+    if not is_remote or backend.starts_a_program or catalog.unset_keys(backend):
         return False
     if "search" in backend.abilities():
         return True
