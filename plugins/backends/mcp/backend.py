@@ -1,0 +1,244 @@
+"""The backend: it checks a YAML file against the server that it describes, and calls the tools."""
+
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import quote
+
+from pydantic import (
+    PositiveFloat,
+    PositiveInt,
+    PrivateAttr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from evalcore import Backend, CallError, Fault, Hit, Http, Options, Refusal, Reply, Response
+
+from ..shared.environment import first_set
+from ..shared.templates import filled
+from .credentials import places_with_a_secret
+from .errors import ErrorRule, error_from, matching_fault, shortened
+from .tool import Tool, readable
+
+if TYPE_CHECKING:
+    from .connection import Connection
+
+_REQUIRED_PLACEHOLDER = {"search": "query", "fetch": "url", "answer": "query"}
+
+
+class Tools(Options):
+    search: Tool | None = None
+    fetch: Tool | None = None
+    answer: Tool | None = None
+
+    @field_validator("search", "fetch", "answer")
+    @classmethod
+    def _check_complete(cls, tool: Tool | None, info: ValidationInfo) -> Tool | None:
+        if tool is None:
+            return None
+        kind = str(info.field_name)
+        placeholder = _REQUIRED_PLACEHOLDER[kind]
+        if not tool.mentions(placeholder):
+            raise ValueError(f"nothing would be asked. Put ${placeholder} in its `arguments`.")
+        if kind == "search" and bool(tool.hits) == bool(tool.labels):
+            raise ValueError("give either `hits`, a JMESPath into JSON, or `labels`, for hits in prose.")
+        if kind == "answer" and not tool.answer:
+            raise ValueError("add `answer: PATH`, such as `answer: text`.")
+        if kind == "fetch" and tool.hits:
+            raise ValueError("a fetch has no `hits`. Write its `fields` as paths from the top of the result.")
+        return tool
+
+    def by_kind(self) -> dict[str, Tool]:
+        """The tools that are described."""
+        return {kind: tool for kind, tool in self if tool}
+
+
+class McpServer(Backend):
+    """`base_url` is a hosted server's address. Without one, `command` is run."""
+
+    command: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    # Servers read ./.env and npx runs ./node_modules, and the working folder may be someone else's sweep.
+    cwd: str = "~"
+    request_headers: dict[str, str] | None = None  # null for `Authorization: Bearer $key`
+    tools: Tools = Tools()
+    errors: tuple[ErrorRule, ...] = ()
+    faults: dict[int, Fault] = {}  # statuses that mean something unusual here
+    fewest_hits: PositiveInt = 1  # that the search tool can be asked for
+    most_hits: PositiveInt | None = None
+    upstream: str = ""  # the API behind the server, whose presets then share its rate limit
+    start_timeout_s: PositiveFloat = 120  # npx may have to download the server
+
+    incidental = frozenset({"upstream", "start_timeout_s"})
+    starts_a_program = True
+
+    _connection: "Connection" = PrivateAttr()
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _split_into_words(cls, command: object) -> object:
+        return shlex.split(command) if isinstance(command, str) else command or ()
+
+    @model_validator(mode="after")
+    def _check_description(self) -> Self:
+        if not self.abilities() or not (self.command or self.base_url):
+            raise ValueError(
+                "no server is described. Write conf/vendor/NAME.yaml with `backend: mcp`, `command` or "
+                "`base_url`, and `tools.search`, as docs/mcp.md shows, and use vendor=NAME."
+            )
+        named = self.env | (self.request_headers or {})
+        for place in places_with_a_secret(self.base_url or "", self.command, named):
+            raise ValueError(
+                f"{place} would be saved with the results. Write $key in place of the key, "
+                "and name its variable in `api_key_env`."
+            )
+        if self.base_url:
+            uses_key = "$key" in f"{self.base_url} {self.request_headers}"
+            sends_key = uses_key or self.request_headers is None
+        else:
+            uses_key = "$key" in f"{self.command} {self.env}"
+            sends_key = uses_key
+        if uses_key and not self.api_key_env:
+            raise ValueError("$key is used. Name its environment variable in `api_key_env`.")
+        if self.api_key_env and not sends_key:
+            raise ValueError(
+                "the server would get no key, and might use a keyless tier. Put $key in `env` for a "
+                "program, or in `request_headers` or `base_url` for a hosted server."
+            )
+        return self
+
+    def chosen_url(self) -> str | None:
+        return self.base_url  # one MCP_BASE_URL would send the API keys of many services to one host
+
+    def account(self) -> tuple[str, ...]:
+        return (self.upstream or self.base_url or shlex.join(self.command), *self.api_key_env[:1])
+
+    def abilities(self) -> frozenset[str]:
+        return frozenset(self.tools.by_kind())
+
+    def count(self, budgeted: int) -> int:
+        arguments = self.tools.search.arguments if self.tools.search else {}
+        for name, template in arguments.items():
+            if template == "$count" and isinstance(self.params.get(name), int):
+                return int(self.params[name])
+        count = max(budgeted, self.fewest_hits)
+        return min(count, self.most_hits or count)
+
+    def fault(self, response: Response) -> Fault | None:
+        return self.faults.get(response.status) or super().fault(response)
+
+    async def aopen(self) -> None:
+        self._connection = self._new_connection()
+        try:
+            await self._connection.ensure_open()
+            self._check_tools()
+        except BaseException:
+            await self._connection.close()
+            raise
+
+    async def before_try(self) -> None:
+        await self._connection.ensure_open()
+
+    async def aclose(self) -> None:
+        await self._connection.close()
+
+    async def search(self, query: str, count: int, http: Http) -> Reply:
+        tool = self.tools.search
+        assert tool
+        arguments = self.request(**filled(tool.arguments, {"query": query, "count": count}))
+        result = await self._call(tool, arguments, http, self.timeout_s)
+        if tool.found_nothing(result):
+            return tool.reply(result, [])
+        return self._read(tool, result, lambda: tool.reply(result, tool.read_hits(result)))
+
+    async def fetch(self, url: str, objective: str, http: Http) -> Reply:
+        tool = self.tools.fetch
+        assert tool
+        arguments = filled(tool.arguments, {"url": url, "objective": objective})
+        result = await self._call(tool, arguments, http, self.fetch_timeout_s)
+        if tool.found_nothing(result):
+            return tool.reply(result, [Hit(url=url)])
+        return self._read(tool, result, lambda: tool.reply(result, [tool.read_page(result, url)]))
+
+    async def answer(self, question: str, http: Http) -> Reply:
+        tool = self.tools.answer
+        assert tool
+        arguments = filled(tool.arguments, {"query": question}) | self.filter_fields.request(
+            self.call_filters
+        )
+        result = await self._call(tool, arguments, http, self.timeout_s)
+        return self._read(tool, result, lambda: tool.read_answer(result))
+
+    async def _call(self, tool: Tool, arguments: dict[str, Any], http: Http, deadline_s: float) -> Any:
+        connection = self._connection
+        body = await http.exchange(
+            "tools/call",
+            connection.server.address,
+            {"name": tool.name, "arguments": arguments},
+            lambda: connection.call(tool.name, arguments, deadline_s),
+        )
+        return readable(body)
+
+    def _read(self, tool: Tool, result: dict[str, Any], read: Callable[[], Reply]) -> Reply:
+        """Some errors are not flagged, so a result that cannot be read is tried against the rules too."""
+        text = result["text"]
+        rules = [*tool.errors, *self.errors]
+        if not result["is_error"]:
+            try:
+                return read()
+            except CallError as error:
+                if not matching_fault(text, rules):
+                    raise CallError(error.fault, f"{error} in: {shortened(text, 150)}") from error
+        raise error_from(text, rules, lambda status: self.fault(Response(status, {}, text)))
+
+    def _new_connection(self) -> "Connection":
+        # Importing the MCP client is slow, and only a run needs it.
+        from .connection import Connection
+        from .transports import Hosted, Program
+
+        api_key = first_set(*self.api_key_env) or ""
+        values = {"key": api_key}
+        if self.base_url:
+            headers = self.headers(api_key)
+            if self.request_headers is not None:
+                headers = filled(self.request_headers, values)
+            url = filled(self.base_url, {"key": quote(api_key, safe="")})
+            return Connection(Hosted(url, headers), self.start_timeout_s)
+        folder = Path(self.cwd).expanduser()
+        if not folder.is_dir():
+            raise Refusal(f"The vendor '{self.name}' runs in {folder}, which is not a folder. Set its `cwd`.")
+        program = Program(filled(list(self.command), values), filled(self.env, values), folder)
+        return Connection(program, self.start_timeout_s)
+
+    def _check_tools(self) -> None:
+        """Servers drop an argument that they do not know, so a misspelt one would pass unnoticed."""
+        schemas = self._connection.input_schemas
+        for kind, tool in self.tools.by_kind().items():
+            if tool.name not in schemas:
+                raise Refusal(
+                    f"The server of '{self.name}' has no tool '{tool.name}'. "
+                    f"Set tools.{kind}.name to one of: {', '.join(schemas)}."
+                )
+            schema = schemas[tool.name]
+            known = schema.get("properties")
+            if not known or schema.get("additionalProperties"):
+                continue
+            for name in self._argument_names(tool):
+                if name not in known:
+                    raise Refusal(
+                        f"The tool '{tool.name}' of '{self.name}' has no argument '{name}'. "
+                        f"It takes: {', '.join(known)}."
+                    )
+
+    def _argument_names(self, tool: Tool) -> list[str]:
+        if tool is not self.tools.search:
+            return list(tool.arguments)
+        names = list(self.request(**tool.arguments))
+        for name in self.filter_fields.names():
+            field = getattr(self.filter_fields, name).field
+            if field:
+                names.append(field.partition(".")[0])
+        return names
