@@ -5,7 +5,7 @@ from datetime import date
 from string import Template
 from typing import Any, Literal
 
-from pydantic import PositiveInt, model_validator
+from pydantic import PositiveInt, field_validator, model_validator
 
 from evalcore.contracts.domains import is_within
 from evalcore.contracts.filters import Filters
@@ -27,11 +27,18 @@ class FilterField(Options):
     as_list: bool = False  # makes a list of a single value
     most: PositiveInt | None = None  # domains
     also: dict[str, Any] = {}  # further request fields that go with it
+    only_if: dict[str, tuple[Any, ...]] = {}  # the values that other `params` may have; null is "not set"
+    replaces: str | None = None  # a preset's own value of `field`, which gives way to the filter
 
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, value: object) -> object:
         return {"field": value} if isinstance(value, str) else value
+
+    @field_validator("values", mode="before")
+    @classmethod
+    def _from_codes(cls, value: object) -> object:
+        return {code: code for code in value} if isinstance(value, list) else value
 
     def problem(self, value: object, params: Mapping[str, Any]) -> str | None:
         """Why the vendor cannot be sent this value."""
@@ -39,8 +46,19 @@ class FilterField(Options):
             return f"it takes at most {self.most} domains"
         if isinstance(value, str) and self.values is not None and value not in self.values:
             return f"it does not take {value}"
-        if self.field and lookup(params, self.field) is not None:
+        if self.is_set_in(params):
             return f"its `params.{self.field}` is set already"
+        return self.conflict(params)
+
+    def is_set_in(self, params: Mapping[str, Any]) -> bool:
+        return self.field is not None and lookup(params, self.field) not in (None, self.replaces)
+
+    def conflict(self, params: Mapping[str, Any]) -> str | None:
+        """Why the vendor would reject or ignore this filter beside the other fields of the request."""
+        for name, allowed in self.only_if.items():
+            value = lookup(params, name)
+            if value not in allowed:
+                return f"it does not take this filter with `params.{name}={value}`"
         return None
 
     def spelled(self, value: tuple[str, ...] | date | str) -> str | list[str]:
@@ -73,8 +91,10 @@ class FilterFields(Options):
     both_domain_lists: bool = True  # false if it takes an allow-list or a block-list, but not both
     calls: tuple[Literal["search", "answer"], ...] = ("search",)  # those that take the filters
 
-    def names(self) -> list[str]:
-        return [name for name in Filters.model_fields if getattr(self, name)]
+    def names(self, params: Mapping[str, Any] | None = None) -> list[str]:
+        """The filters that the vendor takes beside these `params`."""
+        specs = {name: getattr(self, name) for name in Filters.model_fields}
+        return [name for name, spec in specs.items() if spec and not spec.conflict(params or {})]
 
     def sendable(
         self, kind: str, filters: Filters, params: Mapping[str, Any]
@@ -117,12 +137,12 @@ class FilterFields(Options):
         return fields
 
     def query(self, query: str, filters: Filters) -> str:
-        """The query with the filters that go in its text."""
-        words = [query]
+        """The query after the filters that go in its text. An engine may ignore the end of a long one."""
+        words: list[str] = []
         for spec, value in self._spelled(filters):
             if spec.in_query:
                 words += value if isinstance(value, list) else [value]
-        return " ".join(words)
+        return " ".join([*words, query])
 
     def _takes_both_lists(self, filters: Filters) -> bool:
         if not self.both_domain_lists or self.exclude_domains is None:
@@ -135,7 +155,14 @@ class FilterFields(Options):
             return "it has no such filter"
         if kind not in self.calls:
             return f"it has no such filter when it is asked to {kind}"
-        return spec.problem(value, params)
+        return spec.problem(value, params) or self._other_list_problem(name, params)
+
+    def _other_list_problem(self, name: str, params: Mapping[str, Any]) -> str | None:
+        other_list = {"include_domains": self.exclude_domains, "exclude_domains": self.include_domains}
+        other = other_list.get(name)
+        if other and other.is_set_in(params) and not self.both_domain_lists:
+            return f"it takes one list of domains, and its `params.{other.field}` is set already"
+        return None
 
     def _spelled(self, filters: Filters) -> list[tuple[FilterField, str | list[str]]]:
         specs = [(getattr(self, name), value) for name, value in filters if value]

@@ -4,8 +4,9 @@ import html
 import re
 from typing import Any, Literal
 
-from evalcore import Backend, Fault, Hit, Http, Reply, Response, Variables
+from evalcore import Backend, Fault, FilterField, FilterFields, Hit, Http, Reply, Response, Variables
 
+from .shared.countries import MARKETS
 from .shared.fields import field_at
 
 _MOST_WEB_HITS = 20
@@ -19,11 +20,28 @@ _FAULTS = {
     "USAGE_LIMIT_EXCEEDED": Fault.CREDIT,
     "CREDIT_EXHAUSTED": Fault.CREDIT,
 }
+_SAME_AS_ISO = """
+    ar bg bn ca cs da de en es et eu fi fr gl gu he hi hr hu is it kn ko lt lv ml mr ms nb nl pa pl ro ru
+    sk sl sr sv ta te th tr uk vi
+"""
+# Chinese and Portuguese are left out, as Brave makes one choose a variant.
+_LANGUAGES = {code: code for code in _SAME_AS_ISO.split()} | {"ja": "jp"}
+_FILTERS = FilterFields(
+    # A Goggle is a rule on each line. A bare $discard drops whatever no other rule names.
+    include_domains=FilterField(
+        field="goggles", format="$$site=$value", join="\n", also={"goggles": "$discard"}
+    ),
+    exclude_domains=FilterField(field="goggles", format="$$discard,site=$value", join="\n"),
+    since=FilterField(field="freshness", format="${value}to$today"),
+    country=FilterField(field="country", values=MARKETS),
+    language=FilterField(field="search_lang", values=_LANGUAGES),
+)
 
 
 class Brave(Backend):
     api_key_env: Variables = ("BRAVE_SEARCH_API_KEY", "BRAVE_API_KEY")
     endpoint: Literal["llm_context", "web"] = "llm_context"
+    filter_fields: FilterFields = _FILTERS
 
     host = "https://api.search.brave.com/res/v1"
 
@@ -53,8 +71,7 @@ class Brave(Backend):
         )
         data = await http.post("/llm/context", request)
         rows = data["grounding"].get("generic") or []
-        hits = [Hit(url=row.get("url"), title=row.get("title"), text=row.get("snippets")) for row in rows]
-        return Reply(hits=hits)
+        return Reply(hits=[_context_hit(row, data.get("sources")) for row in rows])
 
     async def _web(self, query: str, count: int, http: Http) -> Reply:
         data = await http.get("/web/search", self.request(q=query, count=count))
@@ -71,10 +88,16 @@ class Brave(Backend):
         return _FAULTS.get(code) or super().fault(response)
 
 
+def _context_hit(row: Any, sources: Any) -> Hit:
+    spellings = field_at(sources, row.get("url"), "age")
+    return Hit(url=row.get("url"), title=row.get("title"), text=row.get("snippets"), published=spellings)
+
+
 def _web_hit(row: Any) -> Hit:
     passages = [row.get("description"), *(row.get("extra_snippets") or [])]
     text = "\n".join(_without_markup(passage) for passage in passages)
-    return Hit(url=row.get("url"), title=_without_markup(row.get("title")), text=text)
+    published = row.get("page_age") or row.get("age")
+    return Hit(url=row.get("url"), title=_without_markup(row.get("title")), text=text, published=published)
 
 
 def _without_markup(text: str | None) -> str:

@@ -3,7 +3,18 @@
 import json
 from typing import Any
 
-from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
+from evalcore import (
+    Backend,
+    CallError,
+    Fault,
+    FilterField,
+    FilterFields,
+    Hit,
+    Http,
+    Reply,
+    Response,
+    Variables,
+)
 
 from .shared.fields import field_at
 from .shared.notices import read_warnings
@@ -15,12 +26,20 @@ _FAULTS = {
 }
 # These come as a 400, a 403 or a 422, when no URL of a fetch could be read.
 _ABOUT_THE_PAGE = ("ROBOTS_FILTER_FAILED", "FETCH_DOCUMENT_ERROR", "NO_CONTENT_FOUND", "INVALID_URLS")
+_FILTERS = FilterFields(
+    include_domains=FilterField(field="includeDomains"),
+    exclude_domains=FilterField(field="excludeDomains"),
+    since=FilterField(field="startPublishedDate", date_format="%Y-%m-%dT00:00:00.000Z"),
+    country=FilterField(field="userLocation"),
+    both_domain_lists=False,
+)
 
 
 class Exa(Backend):
     api_key_env: Variables = ("EXA_API_KEY",)
     fetch_params: dict[str, Any] = {}
     answer_params: dict[str, Any] = {}
+    filter_fields: FilterFields = _FILTERS
 
     host = "https://api.exa.ai"
     count_param = "numResults"
@@ -57,7 +76,7 @@ class Exa(Backend):
 
 def _hit(row: Any, page: Any = None) -> Hit:
     text = page or row.get("highlights") or row.get("summary") or row.get("text")
-    return Hit(url=row.get("url"), title=row.get("title"), text=text)
+    return Hit(url=row.get("url"), title=row.get("title"), text=text, published=row.get("publishedDate"))
 
 
 def _reply(data: Any, hits: list[Hit], answer: Any = "") -> Reply:

@@ -3,7 +3,18 @@
 import re
 from typing import Any
 
-from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
+from evalcore import (
+    Backend,
+    CallError,
+    Fault,
+    FilterField,
+    FilterFields,
+    Hit,
+    Http,
+    Reply,
+    Response,
+    Variables,
+)
 
 from .shared.fields import field_at
 from .shared.notices import read_warnings
@@ -22,11 +33,24 @@ _ABOUT_THE_PAGE = (  # these come as a 500
     "SCRAPE_UNSUPPORTED_FILE_ERROR",
 )
 _WAIT = re.compile(r"retry after (\d+)s", re.IGNORECASE)
+_FILTERS = FilterFields(
+    include_domains=FilterField(field="includeDomains"),
+    exclude_domains=FilterField(field="excludeDomains"),
+    since=FilterField(
+        field="tbs",
+        format="cdr:1,cd_min:$value,cd_max:$today",
+        date_format="%m/%d/%Y",
+        only_if={"sources": (None, ["web"], [{"type": "web"}])},  # news ignores it
+    ),
+    country=FilterField(field="country"),
+    both_domain_lists=False,
+)
 
 
 class Firecrawl(Backend):
     api_key_env: Variables = ("FIRECRAWL_API_KEY",)
     fetch_params: dict[str, Any] = {}
+    filter_fields: FilterFields = _FILTERS
 
     host = "https://api.firecrawl.dev"
     count_param = "limit"
@@ -54,7 +78,12 @@ class Firecrawl(Backend):
         if status >= 400:  # an error page is a success, and is billed
             raise CallError(Fault.PAGE, f"the page answered {status}", cost_usd=self._scrape_cost(credits))
         address = metadata.get("sourceURL") or metadata.get("url") or url
-        page = Hit(url=address, title=metadata.get("title"), text=data["data"].get("markdown"))
+        page = Hit(
+            url=address,
+            title=metadata.get("title"),
+            text=data["data"].get("markdown"),
+            published=metadata.get("publishedTime"),
+        )
         warnings = read_warnings(data.get("warning"), data["data"].get("warning"))
         return Reply(hits=[page], credits=credits, warnings=warnings)
 
@@ -82,4 +111,4 @@ class Firecrawl(Backend):
 
 def _hit(row: Any) -> Hit:
     text = row.get("description") or row.get("snippet") or row.get("markdown")
-    return Hit(url=row.get("url"), title=row.get("title"), text=text)
+    return Hit(url=row.get("url"), title=row.get("title"), text=text, published=row.get("date"))

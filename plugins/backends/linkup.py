@@ -2,17 +2,24 @@
 
 from typing import Any
 
-from evalcore import Backend, Fault, Hit, Http, Refusal, Reply, Response, Variables
+from evalcore import Backend, Fault, FilterField, FilterFields, Hit, Http, Refusal, Reply, Response, Variables
 
 from .shared.fields import field_at
 
 _NO_HITS = "SEARCH_QUERY_NO_RESULT"  # a 400
 _OUT_OF_CREDIT = ("INSUFFICIENT_FUNDS_CREDITS", "EXCEED_BUDGET_LIMIT")  # a 429
+_FILTERS = FilterFields(
+    include_domains=FilterField(field="includeDomains", most=100),
+    exclude_domains=FilterField(field="excludeDomains"),
+    since=FilterField(field="fromDate"),
+    calls=("search", "answer"),
+)
 
 
 class Linkup(Backend):
     api_key_env: Variables = ("LINKUP_API_KEY",)
     fetch_params: dict[str, Any] = {}
+    filter_fields: FilterFields = _FILTERS
 
     host = "https://api.linkup.so"
     count_param = "maxResults"

@@ -1,17 +1,43 @@
 """A model's built-in web search, through litellm. It only answers."""
 
-from typing import Any
+from typing import Any, Self
+
+from pydantic import model_validator
 
 import evalcore  # `prepare` and `complete` load the HTTP clients, which listing vendors does not need
-from evalcore import Backend, CallError, Fault, Hit, Http, Message, Model, Refusal, Reply
+from evalcore import (
+    Backend,
+    CallError,
+    Fault,
+    FilterField,
+    FilterFields,
+    Hit,
+    Http,
+    Message,
+    Model,
+    Refusal,
+    Reply,
+)
 
 _MOST_REQUESTS = 6
+# `_search_tool` sends these. Other providers' searches are reached through a switch that has no such fields.
+_TOOL_FILTERS = FilterFields(
+    include_domains=FilterField(most=100, only_if={"tools": (None,)}),
+    country=FilterField(only_if={"tools": (None,)}),
+    calls=("answer",),
+)
 
 
 class ModelSearch(Backend):
     """`params` go to litellm with the model's own."""
 
     model: Model
+
+    @model_validator(mode="after")
+    def _declare_filters(self) -> Self:
+        if self._searches_with_a_tool() and "tools" not in self.model.params:
+            return self.model_copy(update={"filter_fields": _TOOL_FILTERS})
+        return self
 
     def keys(self) -> list[tuple[str, ...]]:
         return self.model.keys()
@@ -43,13 +69,25 @@ class ModelSearch(Backend):
         problem = f"the model was still searching after {_MOST_REQUESTS} requests"
         raise CallError(Fault.REJECTED, problem, cost_usd=cost_usd)  # a retry would cost as much again
 
+    def _searches_with_a_tool(self) -> bool:
+        """OpenAI's search is a tool, except in its search-only models."""
+        return self.model.provider in ("openai", "azure") and "-search-" not in self.model.name
+
+    def _search_tool(self) -> dict[str, Any]:
+        tool: dict[str, Any] = {"type": "web_search"}
+        if self.call_filters.include_domains:
+            tool["filters"] = {"allowed_domains": list(self.call_filters.include_domains)}
+        if self.call_filters.country:
+            tool["user_location"] = {"type": "approximate", "country": self.call_filters.country}
+        return tool
+
     def _searching(self) -> Model:
-        """The model with its search turned on. OpenAI's is a tool, except in its search-only models."""
+        """The model with its search turned on."""
         model = self.model
         switch: dict[str, Any]
-        if model.provider in ("openai", "azure") and "-search-" not in model.name:
+        if self._searches_with_a_tool():
             api = "responses"
-            switch = {"tools": [{"type": "web_search"}], "tool_choice": "required"}
+            switch = {"tools": [self._search_tool()], "tool_choice": "required"}
         else:
             api = "chat"
             switch = {"web_search_options": {"search_context_size": "medium"}}

@@ -2,14 +2,35 @@
 
 from typing import Any
 
-from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
+from evalcore import (
+    Backend,
+    CallError,
+    Fault,
+    FilterField,
+    FilterFields,
+    Hit,
+    Http,
+    Reply,
+    Response,
+    Variables,
+)
 
 from .shared.fields import field_at
+
+_FILTERS = FilterFields(
+    include_domains=FilterField(field="include_domains", most=50),
+    exclude_domains=FilterField(field="exclude_domains", most=50),
+    since=FilterField(field="start_date", only_if={"time_range": (None,)}),
+    country=FilterField(field="country"),
+    language=FilterField(field="locale"),
+    calls=("search", "answer"),
+)
 
 
 class Nimble(Backend):
     api_key_env: Variables = ("NIMBLE_API_KEY",)
     fetch_params: dict[str, Any] = {}
+    filter_fields: FilterFields = _FILTERS
 
     host = "https://sdk.nimbleway.com"
     count_param = "max_results"
@@ -40,4 +61,9 @@ class Nimble(Backend):
     def _hit(self, row: Any) -> Hit:
         # The coding board reads only `description`. Whoever pays for the full text gets that.
         content = row.get("content") if self.params.get("full_content") else None
-        return Hit(url=row.get("url"), title=row.get("title"), text=content or row.get("description"))
+        return Hit(
+            url=row.get("url"),
+            title=row.get("title"),
+            text=content or row.get("description"),
+            published=field_at(row, "additional_data", "publish_date"),
+        )

@@ -5,7 +5,18 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Variables
+from evalcore import (
+    Backend,
+    CallError,
+    Fault,
+    FilterField,
+    FilterFields,
+    Filters,
+    Hit,
+    Http,
+    Reply,
+    Variables,
+)
 
 from .shared.notices import read_warnings
 
@@ -14,11 +25,19 @@ _SITE = re.compile(
     r"""\(? site: ["'“‘]* (?:[a-z]+://)? [*.]* (?:www\.)? (?P<host> \w (?:[\w.-]*\w)? ) .*""",
     re.IGNORECASE | re.VERBOSE,
 )
+_FILTERS = FilterFields(
+    include_domains=FilterField(field="advanced_settings.source_policy.include_domains", most=200),
+    exclude_domains=FilterField(field="advanced_settings.source_policy.exclude_domains", most=200),
+    since=FilterField(field="advanced_settings.source_policy.after_date"),
+    country=FilterField(field="advanced_settings.location"),
+    both_domain_lists=False,  # beside an allow-list, a block-list is ignored without a word
+)
 
 
 class Parallel(Backend):
     api_key_env: Variables = ("PARALLEL_API_KEY",)
     fetch_params: dict[str, Any] = {}
+    filter_fields: FilterFields = _FILTERS
     send_objective: bool = True
     query_chars: PositiveInt | None = 200  # Parallel's limit on a query; `objective` carries all of it
 
@@ -38,6 +57,8 @@ class Parallel(Backend):
             search_queries=[_shorten(text, self.query_chars)],
             advanced_settings=settings,
         )
+        if hosts and self.call_filters.include_domains:
+            body["advanced_settings"]["source_policy"]["include_domains"] = self._allowed(hosts)
         data = await http.post("/v1/search", body)
         hits = [_hit(row, row.get("excerpts")) for row in data["results"]]
         return Reply(hits=hits, warnings=read_warnings(data.get("warnings")))
@@ -53,6 +74,11 @@ class Parallel(Backend):
             raise CallError(Fault.PAGE, f"{error.get('error_type')}{status}")
         pages = [_hit(row, _page(row)) for row in data["results"]]
         return Reply(hits=pages, warnings=read_warnings(data.get("warnings")))
+
+    def _allowed(self, hosts: list[str]) -> list[str]:
+        """A query's `site:` may narrow the filter's domains, and never leads outside them."""
+        narrowed = self.call_filters.narrowed(Filters.model_construct(include_domains=tuple(hosts)))
+        return list((narrowed or self.call_filters).include_domains)
 
 
 def _split_sites(query: str) -> tuple[str, list[str]]:
@@ -85,4 +111,4 @@ def _page(row: Any) -> Any:
 
 
 def _hit(row: Any, text: Any) -> Hit:
-    return Hit(url=row.get("url"), title=row.get("title"), text=text)
+    return Hit(url=row.get("url"), title=row.get("title"), text=text, published=row.get("publish_date"))

@@ -2,12 +2,14 @@
 
 from urllib.parse import urlsplit
 
-from evalcore import Hit, Http, Reply
+from evalcore import FilterFields, Hit, Http, Reply
 
-from .shared.perplexity import PerplexityAccount, read_hit
+from .shared.perplexity import SEARCH_FILTERS, PerplexityAccount, read_hit
 
 
 class Perplexity(PerplexityAccount):
+    filter_fields: FilterFields = SEARCH_FILTERS
+
     count_param = "max_results"
 
     async def search(self, query: str, count: int, http: Http) -> Reply:

@@ -1,14 +1,20 @@
 """SearXNG: a metasearch instance that you run yourself."""
 
-from evalcore import Backend, CallError, Fault, Hit, Http, Refusal, Reply
+from typing import Any
+
+from evalcore import Backend, CallError, Fault, FilterField, FilterFields, Hit, Http, Refusal, Reply
 
 from .shared.environment import first_set
 from .shared.fields import comma_joined
 
 _OTHER_TOOLS_VARIABLES = ("SEARXNG_API_BASE", "SEARX_URL")
+# Its time ranges are whole days, weeks, months or years, and only some of its engines obey `site:`.
+_FILTERS = FilterFields(language=FilterField(field="language", replaces="en"))
 
 
 class Searxng(Backend):
+    filter_fields: FilterFields = _FILTERS
+
     def chosen_url(self) -> str | None:
         return super().chosen_url() or first_set(*_OTHER_TOOLS_VARIABLES)
 
@@ -29,8 +35,17 @@ class Searxng(Backend):
         engines_down = data.get("unresponsive_engines") or []
         if not rows and engines_down:
             raise CallError(Fault.VENDOR, f"no hits, and engines are down: {engines_down}")
-        hits = [Hit(url=row.get("url"), title=row.get("title"), text=row.get("content")) for row in rows]
+        hits = [_hit(row) for row in rows]
         return Reply(hits=hits, warnings=tuple(_engine_warning(entry) for entry in engines_down))
+
+
+def _hit(row: Any) -> Hit:
+    return Hit(
+        url=row.get("url"),
+        title=row.get("title"),
+        text=row.get("content"),
+        published=row.get("publishedDate"),
+    )
 
 
 def _engine_warning(entry: object) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalcore import Backend, Fault, Hit, Http, Reply, Response, Variables
+from evalcore import Backend, Fault, FilterField, FilterFields, Hit, Http, Reply, Response, Variables
 
 from .shared.fields import field_at
 
@@ -14,11 +14,18 @@ _FAULTS = {
 }
 # A hit needs a URL, and a box may name no page. The domain .invalid is reserved.
 _NO_PAGE = "https://search.invalid/"
+# Google reads 32 words of a query, operators included. `hl` sets only its interface's language.
+_FILTERS = FilterFields(
+    include_domains=FilterField(in_query=True, format="site:$value", join=" OR ", most=5),
+    exclude_domains=FilterField(in_query=True, format="-site:$value", most=5),
+    country=FilterField(field="gl", case="lower"),
+)
 
 
 class Serper(Backend):
     api_key_env: Variables = ("SERPER_API_KEY",)
     boxes: bool = False  # whether the answer box and the knowledge graph come first among the hits
+    filter_fields: FilterFields = _FILTERS
 
     host = "https://google.serper.dev"
     count_param = "num"
@@ -31,7 +38,7 @@ class Serper(Backend):
         data = await http.post("/search", self.request(q=query, num=count))
         # `organic` may be left out, but a reply that lacks `searchParameters` too is not a search's.
         rows = (data.get("organic") or []) if "searchParameters" in data else data["organic"]
-        hits = [Hit(url=row.get("link"), title=row.get("title"), text=row.get("snippet")) for row in rows]
+        hits = [_organic_hit(row) for row in rows]
         if self.boxes:
             hits = _merged_by_url([*_box_hits(data), *hits])
         return Reply(hits=hits, credits=data.get("credits"))
@@ -51,6 +58,12 @@ class Serper(Backend):
         return super().fault(response)
 
 
+def _organic_hit(row: Any) -> Hit:
+    return Hit(
+        url=row.get("link"), title=row.get("title"), text=row.get("snippet"), published=row.get("date")
+    )
+
+
 def _box_hits(data: Any) -> list[Hit]:
     hits = []
     if isinstance(data.get("answerBox"), dict):
@@ -62,7 +75,8 @@ def _box_hits(data: Any) -> list[Hit]:
 
 def _answer_box(box: dict[str, Any]) -> Hit:
     text = _lines(box.get("answer"), box.get("snippet"))
-    return Hit(url=box.get("link") or f"{_NO_PAGE}answer", title=box.get("title"), text=text)
+    url = box.get("link") or f"{_NO_PAGE}answer"
+    return Hit(url=url, title=box.get("title"), text=text, published=box.get("date"))
 
 
 def _knowledge_graph(graph: dict[str, Any]) -> Hit:
@@ -80,7 +94,8 @@ def _merged_by_url(hits: list[Hit]) -> list[Hit]:
         first = merged.setdefault(hit.url, hit)
         if hit.text not in first.text:
             text = _lines(first.text, hit.text)
-            merged[hit.url] = Hit(url=hit.url, title=first.title or hit.title, text=text)
+            first = first.model_copy(update={"title": first.title or hit.title, "text": text})
+        merged[hit.url] = first.model_copy(update={"published": first.published or hit.published})
     return list(merged.values())
 
 

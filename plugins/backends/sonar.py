@@ -2,25 +2,54 @@
 
 from typing import Any, Literal
 
-from evalcore import CallError, Fault, Hit, Http, Reply
+from evalcore import CallError, Fault, FilterField, FilterFields, Hit, Http, Reply
 
 from .shared.environment import first_set
 from .shared.fields import field_at
-from .shared.perplexity import PerplexityAccount, read_hit
+from .shared.perplexity import SEARCH_FILTERS, PerplexityAccount, read_hit
+
+# These are the places in a chat completion. The Agent API takes the same values in its search tool.
+_FILTERS = SEARCH_FILTERS.model_copy(
+    update={
+        "country": FilterField(field="web_search_options.user_location.country"),
+        "language": None,  # the Agent API has no such field
+        "calls": ("answer",),
+    }
+)
 
 
 class Sonar(PerplexityAccount):
     route: Literal["agent", "chat"] = "agent"  # Perplexity no longer supports chat completions
+    filter_fields: FilterFields = _FILTERS
 
     async def answer(self, question: str, http: Http) -> Reply:
         if self.route == "chat":
             messages = [{"role": "user", "content": question}]
             return _chat_reply(await http.post("/chat/completions", self.request(messages=messages)))
-        return _agent_reply(await http.post("/v1/responses", self.request(input=question)))
+        request = self.request(input=question)
+        if self.call_filters:
+            request = _with_filters_in_the_tool(request)
+        return _agent_reply(await http.post("/v1/responses", request))
 
     def chosen_url(self) -> str | None:
         # Perplexity's SDK reads this variable for all of its APIs.
         return super().chosen_url() or first_set("PERPLEXITY_BASE_URL")
+
+
+def _with_filters_in_the_tool(request: dict[str, Any]) -> dict[str, Any]:
+    rest = dict(request)
+    search: dict[str, Any] = {"type": "web_search"}
+    other_tools = []
+    for tool in rest.pop("tools", []):
+        if tool.get("type") == "web_search":
+            search |= tool
+        else:
+            other_tools.append(tool)
+    for name in ("search_domain_filter", "search_after_date_filter"):
+        if name in rest:
+            search["filters"] = {**search.get("filters", {}), name: rest.pop(name)}
+    search |= rest.pop("web_search_options", {})
+    return {**rest, "tools": [search, *other_tools]}
 
 
 def _agent_reply(data: Any) -> Reply:

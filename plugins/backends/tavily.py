@@ -2,16 +2,43 @@
 
 from typing import Any
 
-from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
+from evalcore import (
+    Backend,
+    CallError,
+    Fault,
+    FilterField,
+    FilterFields,
+    Hit,
+    Http,
+    Reply,
+    Response,
+    Variables,
+)
 
+from .shared.countries import TAVILY_COUNTRIES
 from .shared.fields import field_at
 
 _OUT_OF_CREDIT = (432, 433)  # the plan's credits, and the pay-as-you-go ceiling
+_FILTERS = FilterFields(
+    include_domains=FilterField(
+        field="include_domains", most=300, only_if={"include_domains_mode": (None, "restrict")}
+    ),
+    exclude_domains=FilterField(field="exclude_domains", most=150),
+    since=FilterField(field="start_date", only_if={"time_range": (None,), "days": (None,)}),
+    country=FilterField(
+        field="country",
+        values=TAVILY_COUNTRIES,
+        only_if={"search_depth": (None, "basic", "advanced"), "topic": (None, "general")},
+    ),
+    language=FilterField(field="language", also={"filter_by_language": True}),  # or it is only a preference
+    calls=("search", "answer"),
+)
 
 
 class Tavily(Backend):
     api_key_env: Variables = ("TAVILY_API_KEY",)
     fetch_params: dict[str, Any] = {}
+    filter_fields: FilterFields = _FILTERS
     send_objective: bool = True  # with one, a fetch gives the page's best passages and not the page
 
     host = "https://api.tavily.com"
@@ -50,7 +77,12 @@ def _hits(data: Any) -> list[Hit]:
 
 
 def _hit(row: Any, text_field: str) -> Hit:
-    return Hit(url=row.get("url"), title=row.get("title"), text=row.get(text_field))
+    return Hit(
+        url=row.get("url"),
+        title=row.get("title"),
+        text=row.get(text_field),
+        published=row.get("published_date"),
+    )
 
 
 def _credits(data: Any) -> Any:

@@ -2,16 +2,37 @@
 
 from typing import Any
 
-from evalcore import Backend, CallError, Fault, Hit, Http, Reply, Response, Variables
+from evalcore import (
+    Backend,
+    CallError,
+    Fault,
+    FilterField,
+    FilterFields,
+    Hit,
+    Http,
+    Reply,
+    Response,
+    Variables,
+)
 
 from .shared.fields import comma_joined, field_at
 
 _LONGEST_PURPOSE = 2000
+_FILTERS = FilterFields(
+    include_domains=FilterField(field="include_domains", join=","),
+    exclude_domains=FilterField(field="exclude_domains", join=","),
+    since=FilterField(
+        field="after_date", only_if={"recency_minutes": (None,), "domain_type": (None, "web", "news")}
+    ),
+    country=FilterField(field="location"),
+    language=FilterField(field="language"),
+)
 
 
 class TinyFish(Backend):
     api_key_env: Variables = ("TINYFISH_API_KEY", "TINYFISH_KEY")
     fetch_params: dict[str, Any] = {}
+    filter_fields: FilterFields = _FILTERS
 
     host = "https://api.search.tinyfish.ai"
 
@@ -34,7 +55,10 @@ class TinyFish(Backend):
             raise CallError(Fault.PAGE, reasons or "no page came back")
         row = data["results"][0]
         address = row.get("final_url") or row.get("url") or url
-        return Reply(hits=[Hit(url=address, title=row.get("title"), text=row.get("text"))])
+        page = Hit(
+            url=address, title=row.get("title"), text=row.get("text"), published=row.get("published_date")
+        )
+        return Reply(hits=[page])
 
     def fault(self, response: Response) -> Fault | None:
         refused_upstream = field_at(response.body, "error", "code") == "FORBIDDEN"  # not a bad API key
@@ -42,4 +66,5 @@ class TinyFish(Backend):
 
 
 def _hit(row: Any) -> Hit:
-    return Hit(url=row.get("url"), title=row.get("title"), text=row.get("snippet") or row.get("description"))
+    text = row.get("snippet") or row.get("description")
+    return Hit(url=row.get("url"), title=row.get("title"), text=text, published=row.get("date"))

@@ -79,7 +79,7 @@ def test_filters_are_spelled_as_the_vendor_describes():
     filters = Filters(
         include_domains="a.com", exclude_domains="x.a.com", since="2026-03-04", country="de", language="de"
     )
-    assert backend.filter_fields.query("q", filters) == "q -site:x.a.com"
+    assert backend.filter_fields.query("q", filters) == "-site:x.a.com q"
     assert backend.with_filters(filters).request() == {
         "policy": {"fresh": True, "sites": ["a.com"], "after": "03/04/2026"},
         "mode": "restrict",

@@ -15,7 +15,7 @@ class Acme(VendorEmulator):
             case "POST", "/v1/search":
                 check(request.json, ["q", "limit"], ["depth"])
                 pages = self.search(request.json["q"])[: request.json["limit"]]
-                rows = [{"link": url, "name": title, "snippet": text} for url, title, text in pages]
+                rows = [{"link": url, "name": title, "snippet": text} for url, title, text, *_ in pages]
                 return {"data": {"results": rows}, "usage": {"dollars": 0.002}}
             case "GET", "/v1/page":
                 check(request.query, ["address"])

@@ -2,7 +2,7 @@ import html
 
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import Invalid, VendorEmulator, check
+from tests.emulators.vendor import Invalid, VendorEmulator, check, code, domains, range_start, written
 
 COMMON_FIELDS = "count country search_lang freshness goggles"
 CONTEXT_FIELDS = (
@@ -12,8 +12,8 @@ CONTEXT_FIELDS = (
 WEB_FIELDS = "offset safesearch text_decorations spellcheck extra_snippets result_filter"
 
 
-def error(status, code, detail="No.", meta=None, headers=None):
-    body = {"status": status, "code": code, "detail": detail, "meta": meta or {}}
+def error(status, name, detail="No.", meta=None, headers=None):
+    body = {"status": status, "code": name, "detail": detail, "meta": meta or {}}
     return Raw(status, {"type": "ErrorResponse", "error": body}, headers or {})
 
 
@@ -55,25 +55,56 @@ class Brave(VendorEmulator):
         check(fields, ["q"], f"{COMMON_FIELDS} {optional}".split())
         if not 0 < len(fields["q"]) <= 600 or not 1 <= int(fields.get(count, 20)) <= most:
             raise Invalid("out of range")
-        return self.search(fields["q"])[: int(fields.get(count, 20))]
+        include, exclude = _goggle(fields.get("goggles", ""))
+        language = code(fields.get("search_lang"), "(?!ja|zh$|pt$)[a-z]{2}(-[a-z]+)?")
+        pages = self.find(
+            fields["q"],
+            include,
+            exclude,
+            since=range_start(fields.get("freshness")),
+            country=code(fields.get("country"), "[A-Z]{2}"),
+            language="ja" if language == "jp" else language,
+        )
+        return pages[: int(fields.get(count, 20))]
 
     def _context(self, fields):
         pages = self._pages(fields, CONTEXT_FIELDS, "maximum_number_of_urls", 50)
         rows = [
-            {"url": url, "title": title, "snippets": text and text.split("\n")} for url, title, text in pages
+            {"url": page.url, "title": page.title, "snippets": page.text and page.text.split("\n")}
+            for page in pages
         ]
-        sources = {page.url: {"title": page.title, "age": None} for page in pages}
+        sources = {page.url: {"title": page.title, "age": _age(page)} for page in pages}
         return {"grounding": {"generic": rows, "map": []}, "sources": sources}
 
     def _web(self, fields):
         pages = self._pages(fields, WEB_FIELDS, "count", 20)
         decorated = str(fields.get("text_decorations", True)).lower() == "true"
         rows = [
-            {"url": url, "title": _markup(title, False), "description": _markup(text, decorated)}
-            for url, title, text in pages
+            {
+                "url": page.url,
+                "title": _markup(page.title, False),
+                "description": _markup(page.text, decorated),
+                "page_age": written(page, "%Y-%m-%dT09:00:00"),
+                "page_fetched": "2026-12-01T00:00:00Z",
+            }
+            for page in pages
         ]
         web = {"web": {"type": "search", "results": rows}} if rows else {}
         return {"type": "search", "query": {"original": fields["q"]}, **web}
+
+
+def _goggle(text):
+    """The allowed and the discarded hosts. Without a bare $discard, $site only ranks a host higher."""
+    rules = text.splitlines()
+    named = [rule.removeprefix("$site=") for rule in rules if rule.startswith("$site=")]
+    discarded = [rule.removeprefix("$discard,site=") for rule in rules if rule.startswith("$discard,site=")]
+    if len(named) + len(discarded) + rules.count("$discard") != len(rules):
+        raise Invalid("the Goggle has a rule that cannot be read")
+    return domains(named if "$discard" in rules else []), domains(discarded)
+
+
+def _age(page):
+    return page.published and [written(page, "%A, %B %d, %Y"), page.published, "200 days ago"]
 
 
 def _markup(text, decorated):

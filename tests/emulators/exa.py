@@ -1,6 +1,6 @@
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import VendorEmulator, check
+from tests.emulators.vendor import VendorEmulator, check, code, day, domains, one_list_only, written
 
 SEARCH_FIELDS = (
     "type numResults contents includeDomains excludeDomains startPublishedDate endPublishedDate "
@@ -62,9 +62,20 @@ class Exa(VendorEmulator):
         check(contents, optional=["highlights", "text", "summary", "maxAgeHours"])
         rows = [
             _row(page) | ({"highlights": page.text and page.text.split("\n")} if contents else {})
-            for page in self.search(body["query"])[: body.get("numResults", 10)]
+            for page in self._filtered(body)[: body.get("numResults", 10)]
         ]
         return {"results": rows, "costDollars": {"total": 0.007 if rows else 0}}
+
+    def _filtered(self, body):
+        include = domains(body.get("includeDomains"))
+        exclude = domains(body.get("excludeDomains"))
+        one_list_only(include, exclude)
+        start = body.get("startPublishedDate")
+        since = day(start and start.partition("T")[0])
+        pages = self.find(body["query"], include, exclude, since, code(body.get("userLocation"), "[A-Z]{2}"))
+        if since and self.obeys_filters:
+            return [page for page in pages if page.published]
+        return pages
 
     def _contents(self, body):
         check(body, ["urls"], ["text", "highlights", "summary", "maxAgeHours", "livecrawlTimeout"])
@@ -84,4 +95,9 @@ class Exa(VendorEmulator):
 
 
 def _row(page):
-    return {"id": page.url, "url": page.url, "title": page.title}
+    return {
+        "id": page.url,
+        "url": page.url,
+        "title": page.title,
+        "publishedDate": written(page, "%Y-%m-%dT00:00:00.000Z"),
+    }

@@ -2,7 +2,7 @@ from math import ceil
 
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import Invalid, VendorEmulator, check
+from tests.emulators.vendor import Invalid, VendorEmulator, check, code, domains, one_list_only, range_start
 
 SEARCH_FIELDS = (
     "limit sources includeDomains excludeDomains country location tbs timeout highlights scrapeOptions "
@@ -41,7 +41,7 @@ ERRORS = [
     Failure("still running", error(408, details=STILL_RUNNING), "vendor", "fetch"),
     Failure("rate limit", error(429, "Rate limit exceeded, please retry after 0s."), "rate"),
     *(Failure(f"server fault {status}", error(status), "vendor") for status in (500, 502, 503, 504)),
-    *(Failure(code, error(500, code=f"SCRAPE_{code}"), "page", "fetch") for code in PAGE_CODES.split()),
+    *(Failure(name, error(500, code=f"SCRAPE_{name}"), "page", "fetch") for name in PAGE_CODES.split()),
     Failure("failed search inside a 200", error(200), "vendor"),
     Failure("failed scrape inside a 200", error(200), "page", "fetch"),
     Failure("error page", Raw(200, scraped("u", "Forbidden", "Go away.", 403)), "page", "fetch"),
@@ -68,13 +68,22 @@ class Firecrawl(VendorEmulator):
         check(body, ["query"], SEARCH_FIELDS.split())
         if len(body["query"]) > 500:
             raise Invalid("A query has at most 500 characters.")
+        include = domains(body.get("includeDomains"))
+        exclude = domains(body.get("excludeDomains"))
+        one_list_only(include, exclude)
+        since = range_start(body.get("tbs"), r"cdr:1,cd_min:(.+),cd_max:(.+)", "%m/%d/%Y")
+        pages = self.find(body["query"], include, exclude, since, code(body.get("country"), "[A-Z]{2}"))
         rows = [
             {"url": page.url, "title": page.title, "description": page.text, "position": position}
-            for position, page in enumerate(self.search(body["query"])[: body.get("limit", 10)], 1)
+            for position, page in enumerate(pages[: body.get("limit", 10)], 1)
         ]
         return {"success": True, "id": "r1", "creditsUsed": 2 * ceil(len(rows) / 10), "data": {"web": rows}}
 
     def _scrape(self, body):
         check(body, ["url"], SCRAPE_FIELDS.split())
         page = self.fetch(body["url"])
-        return scraped(*page) if page else scraped(body["url"], "Not found", "# Not found", 404)
+        return (
+            scraped(page.url, page.title, page.text)
+            if page
+            else scraped(body["url"], "Not found", "# Not found", 404)
+        )

@@ -1,6 +1,6 @@
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import Invalid, VendorEmulator, check
+from tests.emulators.vendor import Invalid, VendorEmulator, check, day, domains, written
 
 SEARCH_FIELDS = (
     "mode max_results snippet_max_length site published_after published_before acquired_after acquired_before"
@@ -51,9 +51,18 @@ class Keenable(VendorEmulator):
         count = body.get("max_results", 10)
         if not 1 <= count <= 50:
             raise Invalid("max_results is 1 to 50")
+        site = domains([body["site"]]) if "site" in body else []
+        pages = self.find(body["query"], site, since=day(body.get("published_after")))
         rows = [
-            {"url": page.url, "title": page.title, "snippet": page.text, "description": ""}
-            for page in self.search(body["query"])[:count]
+            {
+                "url": page.url,
+                "title": page.title,
+                "snippet": page.text,
+                "description": "",
+                "published_at": written(page, "%Y-%m-%dT09:00:00Z"),
+                "acquired_at": "2026-12-01T00:00:00Z",
+            }
+            for page in pages[:count]
         ]
         return {"query": body["query"], "mode": "pro", "results": rows}
 

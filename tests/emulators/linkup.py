@@ -1,6 +1,6 @@
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import Invalid, VendorEmulator, check
+from tests.emulators.vendor import Invalid, VendorEmulator, check, day, domains
 
 SEARCH_FIELDS = (
     "maxResults includeDomains excludeDomains fromDate toDate includeImages includeInlineCitations"
@@ -50,7 +50,9 @@ class Linkup(VendorEmulator):
         check(body, ["q", "depth", "outputType"], SEARCH_FIELDS.split())
         if body["depth"] not in ("flash", "fast", "standard", "deep"):
             raise Invalid("Unknown depth.")
-        if not (pages := self.search(body["q"])[: body.get("maxResults")]):
+        include = domains(body.get("includeDomains"), 100)
+        found = self.find(body["q"], include, domains(body.get("excludeDomains")), day(body.get("fromDate")))
+        if not (pages := found[: body.get("maxResults")]):
             return error(400, "SEARCH_QUERY_NO_RESULT")
         if body["outputType"] == "sourcedAnswer":
             sources = [_row(page) | {"snippet": page.text} for page in pages]

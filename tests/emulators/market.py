@@ -6,7 +6,7 @@ import os
 from importlib import import_module
 from unittest.mock import patch
 
-from evalcore import Backend, registry
+from evalcore import Backend, Filters, registry
 from evalcore.calls.caller import Caller
 from evalcore.calls.service import RunContext
 from evalcore.calls.vendor import VendorQuery
@@ -54,12 +54,14 @@ def _canonical(name):
     return Presets().canonical("vendor", name)
 
 
-def ask(backend, kind, text, count=8, objective=""):
+def ask(backend, kind, text, count=8, objective="", **filters):
     """The outcome of one call, with one retry."""
 
     async def call():
         async with Caller(RunContext(Settings(retries=1, backoff_s=0))) as caller:
-            return await caller.vendor(backend).ask(VendorQuery(kind, text, count, objective))
+            return await caller.vendor(backend).ask(
+                VendorQuery(kind, text, count, objective, Filters(**filters))
+            )
 
     # Loading the CA bundle would take most of the call's time, and a folder is read only when needed.
     with patch.dict(os.environ, SSL_CERT_FILE="", SSL_CERT_DIR="."):

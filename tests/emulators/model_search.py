@@ -1,7 +1,7 @@
 """OpenAI's and Anthropic's built-in web search."""
 
 from tests.emulators.server import Raw
-from tests.emulators.vendor import Invalid, VendorEmulator
+from tests.emulators.vendor import Invalid, VendorEmulator, check, code, domains
 
 
 class ModelSearch(VendorEmulator):
@@ -25,8 +25,12 @@ class ModelSearch(VendorEmulator):
         return Raw(400, {"error": {"type": "invalid_request_error", "message": message}})
 
     def _openai(self, body):
-        if body.get("tools") != [{"type": "web_search"}]:
+        if [tool["type"] for tool in body.get("tools", [])] != ["web_search"]:
             raise Invalid("search is off")
+        (tool,) = body["tools"]
+        check(tool, ["type"], ["filters", "user_location"])
+        include = domains(tool.get("filters", {}).get("allowed_domains"), 100)
+        country = code(tool.get("user_location", {}).get("country"), "[A-Z]{2}")
         question = body["input"][0]["content"][0]["text"]
         search = {
             "type": "web_search_call",
@@ -35,7 +39,7 @@ class ModelSearch(VendorEmulator):
         }
         notes = [
             {"type": "url_citation", "url": page.url, "title": page.title, "start_index": 0, "end_index": 1}
-            for page in self.search(question)
+            for page in self.find(question, include, country=country)
         ]
         text = {"type": "output_text", "text": self.answer(question), "annotations": notes}
         message = {
@@ -61,7 +65,7 @@ class ModelSearch(VendorEmulator):
         question = body["messages"][0]["content"][0]["text"]
         citations = [
             {"type": "web_search_result_location", "url": url, "title": title, "cited_text": text}
-            for url, title, text in self.search(question)
+            for url, title, text, *_ in self.search(question)
         ]
         searches = {"server_tool_use": {"web_search_requests": self.searches}} if self.searches else {}
         content = [{"type": "text", "text": self.answer(question), "citations": citations}]

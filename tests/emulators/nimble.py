@@ -1,6 +1,6 @@
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import Invalid, VendorEmulator, check
+from tests.emulators.vendor import Invalid, VendorEmulator, check, code, day, domains
 
 SEARCH_FIELDS = (
     "max_results search_depth full_content focus include_domains exclude_domains country locale "
@@ -54,6 +54,14 @@ class Nimble(VendorEmulator):
         check(body, ["query"], SEARCH_FIELDS.split())
         if body.get("search_depth", "standard") not in ("lite", "standard"):
             raise Invalid("unknown search_depth")
+        pages = self.find(
+            body["query"],
+            include=domains(body.get("include_domains"), 50),
+            exclude=domains(body.get("exclude_domains"), 50),
+            since=day(body.get("start_date")),
+            country=code(body.get("country"), "[A-Z]{2}"),
+            language=code(body.get("locale"), "[a-z]{2}"),
+        )
         rows = [
             {
                 "url": page.url,
@@ -61,8 +69,9 @@ class Nimble(VendorEmulator):
                 "description": page.text,
                 "content": f"The whole page. {page.text}" if body.get("full_content") else "",
                 "metadata": {"position": n, "entity_type": "OrganicResult", "country": "US", "locale": "en"},
+                "additional_data": page.published and {"publish_date": page.published},
             }
-            for n, page in enumerate(self.search(body["query"])[: body.get("max_results", 3)], 1)
+            for n, page in enumerate(pages[: body.get("max_results", 3)], 1)
         ]
         answer = {"answer": self.answer(body["query"])} if body.get("include_answer") else {}
         return {"request_id": "r1", "total_results": len(rows), "results": rows, **answer}

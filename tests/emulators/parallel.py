@@ -1,6 +1,6 @@
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import Invalid, VendorEmulator, check
+from tests.emulators.vendor import Invalid, VendorEmulator, check, code, day, domains
 
 SHARED_FIELDS = ["objective", "max_chars_total", "session_id", "client_model", "advanced_settings"]
 SEARCH_SETTINGS = ["max_results", "excerpt_settings", "location", "fetch_policy", "source_policy"]
@@ -48,15 +48,21 @@ class Parallel(VendorEmulator):
         check(body, ["search_queries"], ["mode", *SHARED_FIELDS])
         settings = body.get("advanced_settings", {})
         check(settings, optional=SEARCH_SETTINGS)
-        check(
-            settings.get("source_policy", {}), optional=["include_domains", "exclude_domains", "after_date"]
-        )
+        policy = settings.get("source_policy", {})
+        check(policy, optional=["include_domains", "exclude_domains", "after_date"])
         (query,) = body["search_queries"]
         if not 0 < len(query) <= 200:
             raise Invalid("A query has 1 to 200 characters.")
         if body.get("mode", "advanced") not in ("turbo", "fast", "basic", "advanced"):
             raise Invalid("Unknown mode.")
-        pages = self.search(body.get("objective", query))[: settings.get("max_results", 10)]
+        include = domains(policy.get("include_domains"), 200)
+        pages = self.find(
+            body.get("objective", query),
+            include,
+            exclude=[] if include else domains(policy.get("exclude_domains"), 200),
+            since=day(policy.get("after_date")),
+            country=code(settings.get("location"), "[A-Za-z]{2}"),
+        )[: settings.get("max_results", 10)]
         return {"search_id": "s1", "results": [_row(page) for page in pages]}
 
     def _extract(self, body):
@@ -72,4 +78,4 @@ class Parallel(VendorEmulator):
 
 def _row(page):
     excerpts = page.text and page.text.split("\n")
-    return {"url": page.url, "title": page.title, "publish_date": None, "excerpts": excerpts}
+    return {"url": page.url, "title": page.title, "publish_date": page.published, "excerpts": excerpts}

@@ -2,7 +2,7 @@ from urllib.parse import urlsplit
 
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import Invalid, VendorEmulator, check
+from tests.emulators.vendor import Invalid, VendorEmulator, check, code, day, domains, one_list_only
 
 SEARCH_FIELDS = (
     "max_results search_type search_context_size max_tokens_per_page max_tokens search_domain_filter country "
@@ -10,9 +10,9 @@ SEARCH_FIELDS = (
 )
 
 
-def error(status, kind, message="No.", code=None):
+def error(status, kind, message="No.", name=None):
     headers = {"Retry-After": "0"} if status == 429 else {}
-    return Raw(status, {"error": {"message": message, "type": kind, "code": code or status}}, headers)
+    return Raw(status, {"error": {"message": message, "type": kind, "code": name or status}}, headers)
 
 
 ERRORS = [
@@ -20,7 +20,7 @@ ERRORS = [
     Failure("validation", Raw(422, {"detail": [{"loc": ["body"], "msg": "No."}]}), "rejected"),
     Failure("bad key", error(401, "invalid_api_key"), "access"),
     Failure("no credit as a 401", error(401, "insufficient_quota"), "credit"),
-    Failure("no credit in the code", error(401, "error", code="insufficient_quota"), "credit"),
+    Failure("no credit in the code", error(401, "error", name="insufficient_quota"), "credit"),
     Failure("no credit as a 402", Raw(402, "Payment Required"), "credit"),
     Failure("product not allowed", error(403, "api_product_not_allowed"), "access"),
     Failure("rate limit", error(429, "request_rate_limit_exceeded"), "rate"),
@@ -56,9 +56,26 @@ class Perplexity(VendorEmulator):
         if query.startswith("http") and body.get("search_domain_filter") == [urlsplit(query).hostname]:
             pages = [page] if (page := self.fetch(query)) else []
         else:
-            pages = self.search(query)[: body.get("max_results", 10)]
+            pages = self._filtered(query, body, body.get("country"))[: body.get("max_results", 10)]
         return {"id": "r1", "server_time": None, "results": [row(page) for page in pages]}
+
+    def _filtered(self, query, fields, country):
+        entries = fields.get("search_domain_filter", [])
+        include = domains([entry for entry in entries if not entry.startswith("-")], 20)
+        exclude = domains([entry[1:] for entry in entries if entry.startswith("-")], 20)
+        one_list_only(include, exclude)
+        since = day(fields.get("search_after_date_filter"), "%m/%d/%Y")
+        (language,) = fields.get("search_language_filter", [None])
+        return self.find(
+            query, include, exclude, since, code(country, "[A-Z]{2}"), code(language, "[a-z]{2}")
+        )
 
 
 def row(page):
-    return {"title": page.title, "url": page.url, "snippet": page.text, "date": None, "last_updated": None}
+    return {
+        "title": page.title,
+        "url": page.url,
+        "snippet": page.text,
+        "date": page.published,
+        "last_updated": "2026-12-01",
+    }

@@ -1,6 +1,6 @@
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import VendorEmulator, check
+from tests.emulators.vendor import VendorEmulator, check, code, written
 
 FIELDS = "format categories engines language pageno time_range safesearch timeout_limit"
 
@@ -30,8 +30,11 @@ class Searxng(VendorEmulator):
                 "content": page.text,
                 "engines": ["duckduckgo"],
                 "score": 1.0,
+                "publishedDate": written(page, "%Y-%m-%dT00:00:00"),
             }
-            for page in self.search(request.query["q"])
+            for page in self.find(
+                request.query["q"], language=code(request.query.get("language"), "[a-z]{2}")
+            )
         ]
         return {"query": request.query["q"], "results": rows, "answers": [], "unresponsive_engines": []}
 

@@ -1,6 +1,8 @@
+import re
+
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import VendorEmulator, check
+from tests.emulators.vendor import VendorEmulator, check, code, written
 
 
 def error(status, message):
@@ -38,9 +40,21 @@ class Serper(VendorEmulator):
     def _search(self, body):
         check(body, ["q"], ["type", "num", "page", "gl", "hl", "location", "tbs", "autocorrect"])
         count = body.get("num", 10)
+        read = " ".join(body["q"].split()[:32])  # Google ignores the rest
+        include = re.findall(r"(?<!\S)site:(\S+)", read)
+        if len(include) > 1 and read.count(" OR site:") < len(include) - 1:
+            include = ["no.page.is.on.two.sites"]
+        exclude = re.findall(r"(?<!\S)-site:(\S+)", read)
+        pages = self.find(body["q"], include, exclude, country=code(body.get("gl"), "[a-z]{2}"))
         rows = [
-            {"title": page.title, "link": page.url, "snippet": page.text, "position": n}
-            for n, page in enumerate(self.search(body["q"])[:count], 1)
+            {
+                "title": page.title,
+                "link": page.url,
+                "snippet": page.text,
+                "position": n,
+                "date": written(page, "%b %d, %Y"),
+            }
+            for n, page in enumerate(pages[:count], 1)
         ]
         return {"searchParameters": body, "organic": rows, "credits": 1 if count <= 10 else 2}
 

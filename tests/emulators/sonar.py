@@ -4,6 +4,7 @@ from tests.emulators.perplexity import Perplexity, error, row
 from tests.emulators.server import Raw
 from tests.emulators.vendor import Invalid, check
 
+FILTERS = ["search_domain_filter", "search_after_date_filter", "search_recency_filter"]
 FAILED = {"status": "failed", "error": {"message": "No."}, "output": []}
 
 ERRORS = [
@@ -30,7 +31,11 @@ class Sonar(Perplexity):
         check(body, ["input"], ["model", "effort", "tools", "tool_choice", "instructions", "stream"])
         if "/" not in body.get("model", "/"):
             raise Invalid("A model is named provider/model.")
-        rows = [{"id": n, **row(page)} for n, page in enumerate(self.search(body["input"]), 1)]
+        (tool,) = body.get("tools", [{"type": "web_search"}])
+        check(tool, ["type"], ["filters", "user_location", "search_context_size"])
+        check(tool.get("filters", {}), optional=FILTERS)
+        pages = self._filtered(body["input"], tool.get("filters", {}), _country(tool))
+        rows = [{"id": n, **row(page)} for n, page in enumerate(pages, 1)]
         found = [{"type": "search_results", "queries": [body["input"]], "results": rows}]
         text = {"type": "output_text", "text": self.answer(body["input"]), "annotations": []}
         message = {
@@ -53,10 +58,10 @@ class Sonar(Perplexity):
         }
 
     def _chat(self, body):
-        check(body, ["model", "messages"], ["web_search_options", "stream"])
+        check(body, ["model", "messages"], ["web_search_options", "stream", *FILTERS])
         question = body["messages"][-1]["content"]
         message = {"role": "assistant", "content": self.answer(question)}
-        pages = self.search(question)
+        pages = self._filtered(question, body, _country(body.get("web_search_options", {})))
         cost = {"input_tokens_cost": 0.00001, "output_tokens_cost": 0.00001, "total_cost": 0.00502}
         return {
             "id": "r1",
@@ -68,3 +73,7 @@ class Sonar(Perplexity):
             "citations": [page.url for page in pages],
             "usage": {"prompt_tokens": 10, "completion_tokens": 10, "total_tokens": 20, "cost": cost},
         }
+
+
+def _country(options):
+    return options.get("user_location", {}).get("country")

@@ -1,13 +1,14 @@
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import Invalid, VendorEmulator, check
+from tests.emulators.vendor import Invalid, VendorEmulator, check, code, day, domains, written
 
 SEARCH_FIELDS = (
     "search_depth topic max_results chunks_per_source include_answer include_raw_content include_usage "
     "include_domains exclude_domains include_domains_mode time_range start_date end_date country "
-    "exact_match auto_parameters"
+    "exact_match auto_parameters language filter_by_language include_published_date"
 )
 EXTRACT_FIELDS = "extract_depth format include_usage timeout query chunks_per_source"
+COUNTRIES = {"germany": "DE", "japan": "JP", "united kingdom": "GB", "united states": "US"}
 CREDITS = {"basic": 1, "fast": 1, "ultra-fast": 1, "advanced": 2}
 
 
@@ -56,11 +57,27 @@ class Tavily(VendorEmulator):
             raise Invalid("Invalid search depth.")
         rows = [
             {"url": page.url, "title": page.title, "content": page.text, "score": 0.8, "raw_content": None}
-            for page in self.search(query)[: body.get("max_results", 5)]
+            | _date(page, body)
+            for page in self._filtered(body)[: body.get("max_results", 5)]
         ]
         usage = {"usage": {"credits": CREDITS[depth]}} if body.get("include_usage") else {}
         answer = self.answer(query) if body.get("include_answer") else None
         return {"query": query, "answer": answer, "images": [], "results": rows, **usage}
+
+    def _filtered(self, body):
+        if "country" in body and body["country"] not in COUNTRIES:
+            raise Invalid("Invalid country.")
+        if "country" in body and body.get("search_depth") in ("fast", "ultra-fast"):
+            raise Invalid("A country does not go with this search depth.")
+        language = code(body.get("language"), "[a-z]{2}")
+        return self.find(
+            body["query"],
+            include=domains(body.get("include_domains"), 300),
+            exclude=domains(body.get("exclude_domains"), 150),
+            since=day(body.get("start_date")),
+            country=COUNTRIES.get(body.get("country")),
+            language=language if body.get("filter_by_language") else None,
+        )
 
     def _extract(self, body):
         check(body, ["urls"], EXTRACT_FIELDS.split())
@@ -70,3 +87,9 @@ class Tavily(VendorEmulator):
         row = {"url": page.url, "title": page.title, "raw_content": page.text, "images": []}
         usage = {"usage": {"credits": 0}} if body.get("include_usage") else {}
         return {"results": [row], "failed_results": [], **usage}
+
+
+def _date(page, body):
+    if body.get("topic") == "news" or body.get("include_published_date"):
+        return {"published_date": written(page, "%a, %d %b %Y 09:00:00 GMT")}
+    return {}

@@ -1,6 +1,6 @@
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import Invalid, VendorEmulator, check
+from tests.emulators.vendor import Invalid, VendorEmulator, check, code, day, domains, written
 
 SEARCH_FIELDS = (
     "purpose location language page include_domains exclude_domains domain_type after_date before_date "
@@ -9,12 +9,12 @@ SEARCH_FIELDS = (
 FETCH_FIELDS = "format purpose links image_links ttl per_url_timeout_ms"
 
 
-def error(status, code, message="No.", headers=None):
-    return Raw(status, {"error": {"code": code, "message": message}}, headers or {})
+def error(status, name, message="No.", headers=None):
+    return Raw(status, {"error": {"code": name, "message": message}}, headers or {})
 
 
-def unread(url, code):
-    return Raw(200, {"results": [], "errors": [{"url": url, "error": code}]})
+def unread(url, reason):
+    return Raw(200, {"results": [], "errors": [{"url": url, "error": reason}]})
 
 
 ERRORS = [
@@ -52,9 +52,24 @@ class TinyFish(VendorEmulator):
 
     def _search(self, fields):
         check(fields, ["query"], SEARCH_FIELDS.split())
+        pages = self.find(
+            fields["query"],
+            include=_hosts(fields.get("include_domains")),
+            exclude=_hosts(fields.get("exclude_domains")),
+            since=day(fields.get("after_date")),
+            country=code(fields.get("location"), "[A-Z]{2}"),
+            language=code(fields.get("language"), "[a-z]{2}"),
+        )
         rows = [
-            {"position": n, "site_name": "example.com", "title": title, "snippet": text, "url": url}
-            for n, (url, title, text) in enumerate(self.search(fields["query"])[:10], 1)
+            {
+                "position": n,
+                "site_name": "example.com",
+                "title": page.title,
+                "snippet": page.text,
+                "url": page.url,
+                "date": written(page, "%b %d, %Y"),
+            }
+            for n, page in enumerate(pages[:10], 1)
         ]
         return {"query": fields["query"], "total_results": len(rows), "page": 0, "results": rows}
 
@@ -71,5 +86,10 @@ class TinyFish(VendorEmulator):
             "title": page.title,
             "text": page.text,
             "format": "markdown",
+            "published_date": page.published,
         }
         return {"results": [row | {"description": None, "language": "en", "latency_ms": 1.5}], "errors": []}
+
+
+def _hosts(text):
+    return domains(text and text.split(","))

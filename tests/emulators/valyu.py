@@ -1,6 +1,6 @@
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import Invalid, VendorEmulator, check
+from tests.emulators.vendor import Invalid, VendorEmulator, check, code, day, domains
 
 SEARCH_FIELDS = (
     "search_type max_num_results is_tool_call relevance_threshold max_price included_sources "
@@ -46,7 +46,14 @@ class Valyu(VendorEmulator):
         check(body, ["query"], SEARCH_FIELDS.split())
         if body.get("search_type", "all") not in ("all", "web", "proprietary", "news"):
             raise Invalid("unknown search_type")
-        rows = [_row(page, 0.0015) for page in self.search(body["query"])[: body.get("max_num_results", 10)]]
+        pages = self.find(
+            body["query"],
+            include=domains(body.get("included_sources")),
+            exclude=domains(body.get("excluded_sources")),
+            since=day(body.get("start_date")),
+            country=code(body.get("country_code"), "[A-Z]{2}"),
+        )
+        rows = [_row(page, 0.0015) for page in pages[: body.get("max_num_results", 10)]]
         return {
             **_envelope(rows),
             "query": body["query"],
@@ -72,4 +79,10 @@ def _envelope(rows):
 
 def _row(page, price):
     about = {"source": "web", "price": price, "length": len(page.text or "")}
-    return {"url": page.url, "title": page.title, "content": page.text, **about}
+    return {
+        "url": page.url,
+        "title": page.title,
+        "content": page.text,
+        "publication_date": page.published,
+        **about,
+    }

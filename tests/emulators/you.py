@@ -1,6 +1,15 @@
 from tests.emulators.failures import Failure
 from tests.emulators.server import Raw
-from tests.emulators.vendor import Invalid, VendorEmulator, check
+from tests.emulators.vendor import (
+    Invalid,
+    VendorEmulator,
+    check,
+    code,
+    domains,
+    one_list_only,
+    range_start,
+    written,
+)
 
 FILTERS = "freshness country language safesearch include_domains exclude_domains boost_domains"
 
@@ -46,12 +55,25 @@ class You(VendorEmulator):
         mode = extraction.get("extraction_mode")
         if body.get("knowledge", "core") != "core" or (mode == "highlights" and "crawl_timeout" in body):
             raise Invalid("these fields do not go together")
-        rows = [_row(page, mode) for page in self.search(body["query"])[: body.get("count", 10)]]
+        rows = [_row(page, mode) for page in self._filtered(body)[: body.get("count", 10)]]
         results = {"web": rows} if rows else {}
         if "knowledge" in body:
             card = {"type": "answer", "title": "A card", "description": "It has no URL."}
             results["knowledge"] = [card | {"attribution": [{"name": "Example"}]}]
         return {"results": results, "metadata": {"search_uuid": "s1", "query": body["query"], "latency": 0.4}}
+
+    def _filtered(self, body):
+        include = domains(body.get("include_domains"), 500)
+        exclude = domains(body.get("exclude_domains"), 500)
+        one_list_only(include, exclude or body.get("boost_domains"))
+        return self.find(
+            body["query"],
+            include,
+            exclude,
+            since=range_start(body.get("freshness")),
+            country=code(body.get("country"), "[A-Z]{2}"),
+            language=code(body.get("language"), "[A-Z]{2}(-[A-Z]+)?"),
+        )
 
     def _contents(self, body):
         check(body, ["urls"], ["formats", "crawl_timeout", "max_age"])
@@ -65,7 +87,7 @@ class You(VendorEmulator):
             raise Invalid("the query is too long")
         citations = [
             {"source": page.url, "excerpts": page.text and page.text.split("\n")}
-            for page in self.search(body["query"])
+            for page in self._filtered(body)
         ]
         return {"answer": self.answer(body["query"]), "citations": citations}
 
@@ -77,4 +99,10 @@ def _row(page, mode):
         "full_page": {"contents": {"markdown": page.text}},
         None: {"snippets": passages},
     }
-    return {"url": page.url, "title": page.title, "description": page.text and "A summary.", **texts[mode]}
+    return {
+        "url": page.url,
+        "title": page.title,
+        "description": page.text and "A summary.",
+        "page_age": written(page, "%Y-%m-%dT00:00:00"),
+        **texts[mode],
+    }

@@ -113,7 +113,7 @@ def _print_filters(entries: "list[CatalogEntry]") -> None:
 def _filter_support(backend: "Backend", name: str) -> str:
     fields = backend.filter_fields
     field = getattr(fields, name)
-    if field is None:
+    if name not in fields.names(backend.params):
         is_dropped_here = name == "exclude_domains" and "search" in backend.abilities()
         return "here" if is_dropped_here else "-"
     limits = []

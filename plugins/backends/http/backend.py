@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from pydantic import ValidationInfo, field_validator, model_validator
 
-from evalcore import Backend, Fault, Http, Options, Reply, Response, Variables
+from evalcore import Backend, Fault, FilterField, Http, Options, Reply, Response, Variables
 
 from ..shared.environment import first_set
 from ..shared.expressions import find
@@ -83,6 +83,11 @@ class HttpApi(Backend):
                 )
         if "$key" in f"{self.request_headers} {self.endpoints}" and not self.api_key_env:
             raise ValueError("$key is used. Name its environment variable in `api_key_env`.")
+        for name, spec in self.filter_fields:
+            if isinstance(spec, FilterField) and not spec.field and not spec.in_query:
+                raise ValueError(
+                    f"filter_fields.{name} would not be sent. Give it a `field`, or `in_query: true`."
+                )
         return self
 
     def chosen_url(self) -> str | None:
@@ -141,6 +146,9 @@ class HttpApi(Backend):
         request = filled(endpoint.request, values)
         if endpoint is self.endpoints.search:
             request = self.request(**request)
+        elif self.call_filters:  # an answer takes the filters, and none of the search's `params`
+            filters_alone = self.model_copy(update={"params": self.filter_fields.request(self.call_filters)})
+            request = filters_alone.request(**request)
         if endpoint.method == "POST":
             return await http.post(path, request, host=endpoint.host)
         return await http.get(path, _as_query_string(request), host=endpoint.host)

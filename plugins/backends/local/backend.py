@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import PrivateAttr
 
-from evalcore import Backend, CallError, Fault, Http, Price, Reply
+from evalcore import Backend, CallError, Fault, FilterField, FilterFields, Http, Price, Reply
 
 from .corpus import python_docs, read_corpus
 from .index import Index
@@ -18,6 +18,8 @@ class Local(Backend):
     path: Path | None = None  # null for the running Python's documentation
     titles_only: bool = False
     price: Price = Price(search=0, fetch=0)
+    # The index applies these. A page here has no date, country or language.
+    filter_fields: FilterFields = FilterFields(include_domains=FilterField(), exclude_domains=FilterField())
 
     in_process = True
 
@@ -36,9 +38,9 @@ class Local(Backend):
 
     async def search(self, query: str, count: int, http: Http) -> Reply:
         if len(self._index) <= QUICK_PASSAGES:
-            return Reply(hits=self._index.search(query, count))
+            return Reply(hits=self._index.search(query, count, self.call_filters))
         # A slow search must not hold up the timing of other vendors' calls.
-        return Reply(hits=await asyncio.to_thread(self._index.search, query, count))
+        return Reply(hits=await asyncio.to_thread(self._index.search, query, count, self.call_filters))
 
     async def fetch(self, url: str, objective: str, http: Http) -> Reply:
         page = self._index.page(url)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from urllib.parse import unquote
 
-from evalcore import Hit, Refusal
+from evalcore import Filters, Hit, Refusal
 
 PASSAGE_CHARS = 1200  # what the usual budget shows of a hit
 MAX_TERMS = 64
@@ -43,7 +43,7 @@ class Index:
     def __len__(self) -> int:
         return len(self._passages)
 
-    def search(self, query: str, count: int) -> list[Hit]:
+    def search(self, query: str, count: int, filters: Filters) -> list[Hit]:
         hits: dict[str, Hit] = {}
         ranked = "SELECT rowid FROM t WHERE t MATCH ? ORDER BY bm25(t), rowid"
         with self._lock, closing(self._db.execute(ranked, [_any_term(query)])) as rows:
@@ -51,7 +51,8 @@ class Index:
                 if len(hits) >= count:
                     break
                 page, text = self._passages[number]
-                hits.setdefault(page.url, Hit(url=page.url, title=page.title, text=text))
+                if not filters.is_broken_by(page):
+                    hits.setdefault(page.url, Hit(url=page.url, title=page.title, text=text))
         return list(hits.values())
 
     def page(self, url: str) -> Hit | None:

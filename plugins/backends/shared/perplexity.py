@@ -2,9 +2,20 @@
 
 from typing import Any
 
-from evalcore import Backend, Fault, Hit, Response, Variables
+from evalcore import Backend, Fault, FilterField, FilterFields, Hit, Response, Variables
 
 from .fields import field_at
+
+SEARCH_FILTERS = FilterFields(
+    include_domains=FilterField(field="search_domain_filter", most=20),
+    exclude_domains=FilterField(field="search_domain_filter", format="-$value", most=20),
+    since=FilterField(
+        field="search_after_date_filter", date_format="%m/%d/%Y", only_if={"search_recency_filter": (None,)}
+    ),
+    country=FilterField(field="country"),
+    language=FilterField(field="search_language_filter", as_list=True),
+    both_domain_lists=False,
+)
 
 
 class PerplexityAccount(Backend):
@@ -23,4 +34,5 @@ class PerplexityAccount(Backend):
 
 
 def read_hit(row: Any) -> Hit:
-    return Hit(url=row.get("url"), title=row.get("title"), text=row.get("snippet"))
+    """`last_updated` is left alone: it is no date of publication."""
+    return Hit(url=row.get("url"), title=row.get("title"), text=row.get("snippet"), published=row.get("date"))

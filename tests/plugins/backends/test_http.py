@@ -101,6 +101,7 @@ def test_the_cost_is_read_or_unknown(usage, cost, api):
         ({"request": {"q": "$qeury"}}, r"Put \$query"),
         ({"url": "api.example/search"}, "must start with https://"),
         ({"url": "https://api.$query/search"}, "must start with https://"),
+        ({"options": {"filter_fields": {"since": {"date_format": "%Y"}}}}, "since would not be sent"),
         ({"feilds": {}}, "Did you mean 'fields'"),
         ({"options": {"request_headers": {"X-Api-Key": KEY}}}, "would be saved with the results"),
         ({"options": {"api_key_env": [], "request_headers": {"X-Api-Key": "$key"}}}, "api_key_env"),
@@ -168,3 +169,23 @@ def test_valyus_structured_content_is_kept_as_json(serve):
     outcome = ask(vendor("valyu"), "search", "q")
 
     assert (outcome.value.hits[0].text, outcome.cost_usd) == ('[{"close":50}]', 0.0015)
+
+
+def test_filters_reach_a_search_and_an_answer(api):
+    api.handle = lambda request: {"results": [ROW], "text": "50"}
+    request = {"q": "$query", "policy": {"safe": True}}
+    options = {
+        "params": {"depth": 2},
+        "filter_fields": {"include_domains": "policy.sites", "calls": ["search", "answer"]},
+        "endpoints": {
+            "search": {"url": api.url, "request": request, "hits": "results"},
+            "answer": {"url": api.url, "request": request, "answer": "text"},
+        },
+    }
+
+    for kind in ("search", "answer"):
+        ask(described(options=options), kind, "q", include_domains="example.com")
+
+    search, answer = api.requests
+    assert answer.json == {"q": "q", "policy": {"safe": True, "sites": ["example.com"]}}
+    assert search.json == answer.json | {"depth": 2}

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import evalcore
 from evalcore import Backend, CallError, Fault, Refusal, registry
+from tests.emulators.market import ask
 
 
 def local(path=None, **options):
@@ -167,3 +168,17 @@ def test_xquad(public_data):
     (cell,) = evalcore.run([*data, "model=lexical", "solver=rag", "judge=contains"]).summary.itertuples()
     assert cell.scored == 1190
     assert cell.score >= 0.74
+
+
+@pytest.mark.parametrize("filters", [{"include_domains": "b.example"}, {"exclude_domains": "a.example"}])
+def test_domains_are_filtered_before_the_hits_are_counted(filters, tmp_path):
+    rows = [
+        {"url": "https://a.example/1", "text": "widget widget widget"},
+        {"url": "https://docs.b.example/2", "text": "A widget, among many other words."},
+    ]
+    path = tmp_path / "corpus.jsonl"
+    path.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+
+    hits = ask(local(path), "search", "widget", count=1, **filters).value.hits
+
+    assert [hit.url for hit in hits] == ["https://docs.b.example/2"]

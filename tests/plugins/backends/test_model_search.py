@@ -7,7 +7,7 @@ from evalcore import Backend, registry
 from evalcore.config.presets import Presets
 from tests.emulators.market import ask
 from tests.emulators.model_search import ModelSearch
-from tests.emulators.vendor import PAGES
+from tests.emulators.vendor import PAGES, Page
 
 SOL = {"name": "gpt-5.6-sol"}
 SONNET = {"name": "claude-sonnet-4-6"}
@@ -18,9 +18,13 @@ def provider(serve):
     return serve(ModelSearch())
 
 
-def answer(model):
+def built(model):
     preset = Presets().preset("vendor", "model_search") | {"model": model, "rps": None}
-    return ask(registry.build(Backend, preset, "vendor"), "answer", "How many items fit?")
+    return registry.build(Backend, preset, "vendor")
+
+
+def answer(model, **filters):
+    return ask(built(model), "answer", "How many items fit?", **filters)
 
 
 def test_it_runs_a_trial(provider, questions):
@@ -97,3 +101,15 @@ def test_a_failure_after_a_pause_keeps_what_was_billed(provider):
 
 def test_it_searches_with_gpt_6_luna(provider):
     assert answer({"name": "gpt-6-luna"}).cost_usd == pytest.approx(0.03015)
+
+
+def test_only_openais_search_tool_takes_filters(provider):
+    wanted = Page("https://example.org/de", "A", "50", country="DE")
+    others = [Page("https://example.org/us", "B", "50"), wanted._replace(url="https://example.net/de")]
+    provider.search = lambda query: [*others, wanted]
+
+    hits = answer(SOL, include_domains="example.org", country="DE").value.hits
+
+    assert [hit.url for hit in hits] == [wanted.url]
+    assert built(SOL).filter_fields.names() == ["include_domains", "country"]
+    assert built(SONNET).filter_fields.names() == []

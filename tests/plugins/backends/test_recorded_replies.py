@@ -91,3 +91,23 @@ def test_braves_web_hits_lose_their_markup_and_nothing_else(file, count, replay)
         assert set(plain_words) <= set(hit.text.split())
         for markup in ("<strong>", "</", "&amp;", "&quot;", "&#"):
             assert markup not in hit.title + hit.text
+
+
+@pytest.mark.parametrize(
+    ("file", "preset", "kind", "days"),
+    [
+        ("brave-1", "brave_web", "search", "2026-01-29 2024-12-02 2024-10-31"),
+        ("brave-2", "brave_web", "search", "2023-11-23"),  # and not its `age`, "1 month ago"
+        ("exa-1", "exa", "search", "2024-06-21"),
+        ("exa-3", "exa", "answer", "2024-06-21"),
+        ("exa-4", "exa", "search", "2024-12-02 2009-11-01"),
+        ("firecrawl-2", "firecrawl", "fetch", ""),
+        ("nimble-1", "nimble_lite", "search", ""),
+        ("perplexity-1", "perplexity", "search", "2009-06-18 2020-03-30 2016-03-24"),  # no `last_updated`
+        ("serper-1", "serper", "search", "2024-12-02 2025-08-29"),
+        ("tavily-2", "tavily_advanced", "search", ""),
+    ],
+)
+def test_the_dates_of_publication_are_read_and_no_others(file, preset, kind, days, replay):
+    _, outcome = replay(file, vendor(preset), kind)
+    assert [str(hit.published) for hit in outcome.value.hits if hit.published] == days.split()

@@ -6,9 +6,10 @@ docs/vendors.md has the command that installs the SDKs and runs these.
 from collections.abc import Callable
 from typing import NamedTuple
 
+import httpx
 import pytest
 
-from tests.emulators.market import EMULATORS, ask, vendor
+from tests.emulators.market import ask, emulator_for, vendor
 from tests.emulators.vendor import PAGES
 
 pytestmark = pytest.mark.opt_in
@@ -24,16 +25,32 @@ def tinyfish(sdk, key, url):
     return client
 
 
+def ollama(sdk, key, url):
+    """This SDK always names Ollama's own host, so its transport sends each request to the emulator."""
+
+    class ToTheEmulator(httpx.HTTPTransport):
+        def handle_request(self, request):
+            request.url = httpx.URL(url + request.url.path)
+            return super().handle_request(request)
+
+    return sdk.Client(
+        host=url, headers={"Authorization": f"Bearer {key}"}, transport=ToTheEmulator(), trust_env=False
+    )
+
+
 # The SDK's module, and how to point its client at an emulator
 CLIENTS = {
     "exa": ("exa_py", lambda sdk, key, url: sdk.Exa(key, base_url=url)),
     "firecrawl": ("firecrawl", lambda sdk, key, url: sdk.Firecrawl(api_key=key, api_url=url)),
+    "keenable": ("keenable", lambda sdk, key, url: sdk.Keenable(key, base_url=url)),
     "linkup": ("linkup", lambda sdk, key, url: sdk.LinkupClient(api_key=key, base_url=f"{url}/v1")),
     "nimble": ("nimble_python", lambda sdk, key, url: sdk.Nimble(api_key=key, base_url=url, **STRICT)),
+    "ollama": ("ollama", ollama),
     "parallel": ("parallel", lambda sdk, key, url: sdk.Parallel(api_key=key, base_url=url, **STRICT)),
     "perplexity": ("perplexity", lambda sdk, key, url: sdk.Perplexity(api_key=key, base_url=url, **STRICT)),
     "tavily": ("tavily", lambda sdk, key, url: sdk.TavilyClient(key, api_base_url=url)),
     "tinyfish": ("tinyfish", tinyfish),
+    "valyu": ("valyu", lambda sdk, key, url: sdk.Valyu(key, base_url=f"{url}/v1")),
     "you": ("youdotcom", lambda sdk, key, url: sdk.You(key, server_url=url)),
 }
 CLIENTS["sonar"] = CLIENTS["perplexity"]
@@ -45,6 +62,7 @@ class Contract(NamedTuple):
     kind: str
     call: Callable  # of the client; gives the first snippet, the page's text or the answer
     added: str = ""  # fields that the SDK adds with defaults of its own
+    ours_alone: str = ""  # fields that the SDK cannot send
 
 
 def address(you):
@@ -59,6 +77,8 @@ TAVILY = {
     "include_raw_content": False,
 }
 NIMBLE = {"query": QUERY, "search_depth": "lite", "full_content": False, "focus": "general", "max_results": 8}
+VALYU = {"search_type": "web", "max_num_results": 8, "relevance_threshold": 0}
+VALYU_ADDS = "is_tool_call fast_mode url_only include_abstracts"
 
 CONTRACTS = [
     Contract(
@@ -185,6 +205,14 @@ CONTRACTS = [
     Contract("nimble_lite", "answer", lambda c: c.search(include_answer=True, **NIMBLE).answer),
     Contract("tinyfish", "search", lambda c: c.search.query(QUERY).results[0].snippet),
     Contract("tinyfish", "fetch", lambda c: c.fetch.get_contents([URL], format="markdown").results[0].text),
+    Contract("keenable", "search", lambda c: c.search(QUERY)[0].snippet, ours_alone="max_results"),
+    Contract("keenable", "fetch", lambda c: c.fetch(URL).content),
+    Contract("keenable_keyed", "search", lambda c: c.search(QUERY)[0].snippet, ours_alone="max_results"),
+    Contract("keenable_keyed", "fetch", lambda c: c.fetch(URL).content),
+    Contract("ollama", "search", lambda c: c.web_search(QUERY, max_results=8).results[0].content),
+    Contract("ollama", "fetch", lambda c: c.web_fetch(URL).content),
+    Contract("valyu", "search", lambda c: c.search(QUERY, **VALYU).results[0].content, VALYU_ADDS),
+    Contract("valyu", "fetch", lambda c: c.contents([URL]).results[0].content),
 ]
 
 
@@ -193,16 +221,24 @@ def wire(request, without=()):
     return request.method, request.path, [request.headers.get(name) for name in AUTH_HEADERS], fields
 
 
-@pytest.mark.parametrize("contract", CONTRACTS, ids=lambda contract: f"{contract.vendor}-{contract.kind}")
-def test_the_sdk_agrees(contract, serve):
+def agreed(contract, serve, pages=PAGES, **filters):
+    """What the SDK read and what we read, once the two requests are found to be the same."""
     backend = vendor(contract.vendor)
-    module, connect = CLIENTS[backend.backend]
+    emulator = emulator_for(backend)
+    module, connect = CLIENTS[emulator.backend]
     sdk = pytest.importorskip(module)
-    emulator = serve(EMULATORS[backend.backend]())
+    serve(emulator).search = lambda query: pages
+    api_key = emulator.key if backend.keys() else ""
 
-    read = contract.call(connect(sdk, emulator.key, emulator.url))
-    ask(backend, contract.kind, URL if contract.kind == "fetch" else QUERY)
+    read = contract.call(connect(sdk, api_key, emulator.url))
+    outcome = ask(backend, contract.kind, URL if contract.kind == "fetch" else QUERY, **filters)
 
     theirs, ours = emulator.requests
+    assert wire(theirs, without=contract.added.split()) == wire(ours, without=contract.ours_alone.split())
+    return read, outcome.value
+
+
+@pytest.mark.parametrize("contract", CONTRACTS, ids=lambda contract: f"{contract.vendor}-{contract.kind}")
+def test_the_sdk_agrees(contract, serve):
+    read, _ = agreed(contract, serve)
     assert read == ("50" if contract.kind == "answer" else TEXT)
-    assert wire(theirs, without=contract.added.split()) == wire(ours)
