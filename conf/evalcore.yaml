@@ -16,6 +16,7 @@ seed: 0
 start: null             # a range of rows, counted from 0, without `end` itself
 end: null
 ids: null               # or a list of task ids
+distinct: false         # true takes only the first of several copies of a question
 repeats: 1
 
 # What every vendor's search is held to; each can be swept

@@ -25,6 +25,7 @@ class Selection(Options):
     start: NonNegativeInt | None = None
     end: NonNegativeInt | None = None
     ids: tuple[str, ...] | None = None
+    distinct: bool = False
 
 
 class Settings(Selection):

@@ -9,6 +9,7 @@ from rich import box
 from rich.table import Column, Table
 
 from evalcore.cli import console
+from evalcore.inputs.task_groups import count_sentence, task_groups
 from evalcore.plan.checks import missing_keys
 from evalcore.plan.estimate import Cost
 from evalcore.plan.planning import Plan
@@ -80,7 +81,13 @@ def _time(work: RemainingWork) -> Iterator[str]:
 
 def _power(plan: Plan, pilot: "Sweep | None") -> Iterator[str]:
     pairs = _vendor_pairs(plan)
-    tasks = min(len(cell.tasks) for cell in plan.cells)
+    group_counts = []
+    for cell in {cell.entry.tasks: cell for cell in plan.cells}.values():
+        groups = len(set(task_groups(cell.tasks)))
+        group_counts.append(groups)
+        if groups < len(cell.tasks):
+            yield count_sentence(cell.loader.name, cell.tasks)
+    tasks = min(group_counts)
     repeats = plan.settings.repeats
     parts = variance_parts(pilot) if pilot else None
     between, within = parts or (_USUAL_VARIANCE, None)

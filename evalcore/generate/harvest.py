@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from evalcore.contracts.matching import words
+from evalcore.inputs.task_groups import GROUP_COLUMN
 from evalcore.plan.cells import Cell
 from evalcore.store.reader import Records
 
@@ -94,5 +95,6 @@ def _passed(records: Records, cell: Cell, result: Harvest) -> Iterator[Row]:
                 "origin": "model-written",
                 "written_by": names["model"],
                 "written_on": time.strftime("%Y-%m-%d", time.localtime(slot.trial.ended_at)),
+                GROUP_COLUMN: draft["url"],  # questions about one page are not independent
             }
             yield {name: value for name, value in row.items() if value}

@@ -7,6 +7,10 @@ import json
 from collections.abc import Sequence
 
 from evalcore.records import Task
+from evalcore.text import plural
+
+GROUP_COLUMN = "evalcore_group"
+"""The only column that is taken for the group unasked. One named `group` more often holds a few topics."""
 
 
 def what_is_asked(task: Task) -> str:
@@ -42,3 +46,22 @@ def task_groups(tasks: Sequence[Task]) -> list[int]:
         if task.group:
             join(position, first_with_name.setdefault(task.group, position))
     return [first_of_group(position) for position in range(len(tasks))]
+
+
+def count_sentence(dataset: str, tasks: Sequence[Task]) -> str:
+    """How many tasks count, and why, for a dataset in which some count as one."""
+    groups = len(set(task_groups(tasks)))
+    questions = len(set(map(what_is_asked, tasks)))
+    copies = len(tasks) - questions
+    reasons = []
+    if copies:
+        reasons.append("1 is a copy of another" if copies == 1 else f"{copies:,} are copies of others")
+    if groups < questions:
+        reasons.append(f"{questions:,} questions fall into {plural(groups, 'group')}")
+    sentence = (
+        f"The {len(tasks):,} tasks of dataset={dataset} count as {groups:,}, "
+        f"because {', and '.join(reasons)}. Such tasks are averaged, as repeats are."
+    )
+    if copies:
+        sentence += " distinct=true runs each question only once."
+    return sentence

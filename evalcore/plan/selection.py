@@ -5,6 +5,7 @@ from collections import Counter
 
 from evalcore.contracts.loader import Loader
 from evalcore.errors import Refusal, describe, suggest
+from evalcore.inputs.task_groups import what_is_asked
 from evalcore.records import Task
 from evalcore.settings import Selection
 
@@ -24,6 +25,8 @@ def select(loader: Loader, selection: Selection) -> list[Task]:
         _check_ids(loader, selection.ids, known={everything[row].id for row in rows})
         wanted = set(selection.ids)
         rows = [row for row in rows if everything[row].id in wanted]
+    if selection.distinct:
+        rows = _without_copies(rows, everything)
     limit = _limit(loader, selection)
     if limit is not None:
         rows.sort(key=lambda row: seeded_order(selection.seed, everything[row].id))
@@ -37,6 +40,13 @@ def select(loader: Loader, selection: Selection) -> list[Task]:
 def names_tasks(selection: Selection) -> bool:
     """Whether it takes tasks by id or by row, and not only by sampling."""
     return any(option is not None for option in (selection.ids, selection.start, selection.end))
+
+
+def _without_copies(rows: list[int], tasks: list[Task]) -> list[int]:
+    first_to_ask: dict[str, int] = {}
+    for row in rows:
+        first_to_ask.setdefault(what_is_asked(tasks[row]), row)
+    return list(first_to_ask.values())
 
 
 def _limit(loader: Loader, selection: Selection) -> int | None:

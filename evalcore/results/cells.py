@@ -1,5 +1,6 @@
 """One cell's records as frames. Everything else in a report is worked out from these."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +11,13 @@ from numpy.typing import ArrayLike
 from evalcore.records import Status
 from evalcore.results.calls import calls_frame
 from evalcore.results.grades import MAX_UNSCORED, Grades
+from evalcore.results.task_index import TaskIndex, stored_index
 from evalcore.store.manifest import CellEntry, JudgeEntry
 from evalcore.store.reader import Slot, Store
 from evalcore.store.upgrade import is_baseline
 from evalcore.text import CHARS_PER_TOKEN
 
-__all__ = ["MAX_UNSCORED", "CellResults", "Grades"]
+__all__ = ["MAX_UNSCORED", "CellResults", "Grades", "group_gaps", "index_of"]
 
 
 class CellResults:
@@ -143,12 +145,29 @@ class CellResults:
         if scores is None:
             scores = self.grades.frame["score"]
         repeat_by_task = scores.to_numpy(dtype=float).reshape(self.entry.repeats, len(self.tasks))
-        return pd.DataFrame(repeat_by_task.T, index=self._task_labels)
+        return pd.DataFrame(repeat_by_task.T, index=self.index.labels)
 
     def task_scores(self, scores: "pd.Series[float] | None" = None) -> "pd.Series[float]":
         """Each task's mean over its repeats. Two cells' series line up on the tasks that they share."""
         return self.by_repeat(scores).mean(axis=1)
 
-    @cached_property
-    def _task_labels(self) -> "pd.Index[str]":
-        return pd.Index([f"{task.id}\n{task.question}" for task in self.tasks], dtype="str")
+    def group_scores(self, scores: "pd.Series[float] | None" = None) -> "pd.Series[float]":
+        """The same with one value for the tasks that count as one. A cell's score is their mean."""
+        return self.index.group_means(self.task_scores(scores))
+
+    @property
+    def index(self) -> TaskIndex:
+        return stored_index(self._store, self.entry)
+
+
+def index_of(cells: Iterable[CellResults]) -> TaskIndex:
+    """Of cells that are compared. Tasks that count as one in any of them do so in all."""
+    by_file = {cell.entry.tasks: cell for cell in cells}
+    if len(by_file) == 1:
+        return by_file.popitem()[1].index
+    return TaskIndex([task for cell in by_file.values() for task in cell.tasks])
+
+
+def group_gaps(a: CellResults, b: CellResults) -> "pd.Series[float]":
+    """`a` minus `b`, for each group of tasks that both scored."""
+    return index_of([a, b]).group_means(a.task_scores() - b.task_scores()).dropna()

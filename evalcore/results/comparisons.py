@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evalcore.results.cells import CellResults
+from evalcore.results.cells import CellResults, index_of
 from evalcore.results.gold import tasks_with_different_gold
 from evalcore.results.groups import comparison_family, differing_axis, grouped
+from evalcore.results.task_index import TaskIndex
 from evalcore.results.trouble import gap_range, trouble_in, unranked_reason
 from evalcore.stats.intervals import Booleans, Floats, compare
 from evalcore.stats.sensitivity import verdicts_survive
@@ -46,9 +47,11 @@ def comparisons_frame(cells: Sequence[CellResults], margin: float) -> pd.DataFra
     return pd.concat(frames, ignore_index=True)[_COLUMNS]
 
 
-def compare_pairs(scores: pd.DataFrame, pairs: Sequence[tuple[str, str]], margin: float) -> pd.DataFrame:
+def compare_pairs(
+    scores: pd.DataFrame, pairs: Sequence[tuple[str, str]], margin: float, index: TaskIndex
+) -> pd.DataFrame:
     """One family of comparisons, from a frame with a row for each task and a column for each cell."""
-    result = compare(_differences(scores, pairs), margin)
+    result = compare(_differences(scores, pairs, index), margin)
     labels = pd.DataFrame(pairs, columns=["a", "b"])
     return labels.assign(**result._asdict()).round({"diff": 10})
 
@@ -80,33 +83,37 @@ def _pairs(cells: Sequence[CellResults]) -> list[_Pair]:
 
 def _family_frame(family: list[_Pair], scores: pd.DataFrame, margin: float) -> pd.DataFrame:
     first = family[0]
-    frame = compare_pairs(scores, _labels(family), margin)
+    index = index_of(cell for pair in family for cell in (pair.a, pair.b))
+    frame = compare_pairs(scores, _labels(family), margin, index)
     frame = frame.assign(axis=first.axis, complete=not first.untested_reason, caveat=first.untested_reason)
     if first.untested_reason:
         frame = frame.assign(p_adjusted=np.nan, verdict="undecided")
     else:
-        in_doubt = ~_survive_their_trouble(family, scores, margin) & (frame["tasks"] > 0)
+        in_doubt = ~_survive_their_trouble(family, scores, margin, index) & (frame["tasks"] > 0)
         frame.loc[in_doubt, ["verdict", "caveat"]] = ["undecided", IN_DOUBT]
     if first.axis == "dataset":  # two datasets seldom share a task
         frame = frame[frame["tasks"] > 0]
     return frame
 
 
-def _survive_their_trouble(family: list[_Pair], scores: pd.DataFrame, margin: float) -> Booleans:
+def _survive_their_trouble(
+    family: list[_Pair], scores: pd.DataFrame, margin: float, index: TaskIndex
+) -> Booleans:
     cells = {cell for pair in family for cell in (pair.a, pair.b)}
     if not any(trouble_in(cell).any(axis=None) for cell in cells):
         return np.full(len(family), True)
     ranges = [gap_range(pair.a, pair.b) for pair in family]
-    lowest = [low.reindex(scores.index) for low, _ in ranges]
-    highest = [high.reindex(scores.index) for _, high in ranges]
-    return verdicts_survive(_differences(scores, _labels(family)), lowest, highest, margin)
+    lowest = [index.group_means(low.reindex(scores.index)) for low, _ in ranges]
+    highest = [index.group_means(high.reindex(scores.index)) for _, high in ranges]
+    return verdicts_survive(_differences(scores, _labels(family), index), lowest, highest, margin)
 
 
-def _differences(scores: pd.DataFrame, pairs: Sequence[tuple[str, str]]) -> Floats:
+def _differences(scores: pd.DataFrame, pairs: Sequence[tuple[str, str]], index: TaskIndex) -> Floats:
     """A row for each pair. Rounded, so that sums of thirds which are equal count as equal."""
     firsts = scores[[a for a, _ in pairs]].to_numpy(dtype=float)
     seconds = scores[[b for _, b in pairs]].to_numpy(dtype=float)
-    return np.asarray((firsts - seconds).T.round(12))
+    by_task = pd.DataFrame((firsts - seconds).round(12), index=scores.index)
+    return index.group_means(by_task).to_numpy().T
 
 
 def _labels(family: list[_Pair]) -> list[tuple[str, str]]:

@@ -24,7 +24,10 @@ def cost_columns(cell: CellResults) -> dict[str, float]:
 
 
 def usd_per_added_task(cell: CellResults) -> float:
-    """What one more task would cost, with all its repeats and with the judges that a resume would run."""
+    """What one more task would cost, with all its repeats and with the judges that a resume would run.
+
+    Tasks that count as one are priced together.
+    """
     judge_calls: set[str] = set()
     for grades in cell.judges.values():
         if grades.judge.active:
@@ -33,13 +36,22 @@ def usd_per_added_task(cell: CellResults) -> float:
     of_scored_trial = cell.grades.scored.to_numpy()[calls["slot"]]
     counted = of_scored_trial & (calls["used"] | calls["id"].isin(judge_calls))
     usd_per_trial = calls["cost_usd"][counted].sum(skipna=False) / cell.grades.scored.sum()
-    return float(usd_per_trial * cell.entry.repeats)
+    return float(usd_per_trial * len(cell.keys) / cell.index.group_count)
 
 
 def search_price_decides(cells: Sequence[CellResults], rows: Iterable[Mapping[Any, Any]]) -> bool:
     """Whether no row has a whole cost and the cells share a model, so that search alone may price them."""
     models = {cell.entry.variants["model"] for cell in cells}
     return len(models) == 1 and all(pd.isna(row["cost_per_1000_tasks_usd"]) for row in rows)
+
+
+def counts_correct_answers(cell: CellResults) -> bool:
+    """Whether each score says that an answer is right or wrong, unlike a share of relevant hits."""
+    if not cell.grades.frame["score"].dropna().isin([0, 1]).all():
+        return False
+    has_gold = any(task.gold or task.expected for task in cell.tasks)
+    has_answers = any(trial.answer or trial.output for trial in cell.trial_rows if trial)
+    return has_gold and has_answers
 
 
 def _spent(cell: CellResults, account: str) -> float:

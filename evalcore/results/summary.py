@@ -40,7 +40,7 @@ def summary_frame(cells: Sequence[CellResults], hooks: JudgeHooks) -> pd.DataFra
 
 def _own_columns(cell: CellResults) -> dict[str, Any]:
     status = cell.grades.frame["status"]
-    scores = cell.task_scores()
+    scores = cell.group_scores()
     interval = estimate(scores)
     vendor_calls = cell.calls.loc[cell.calls["account"] == "search", ["fault", "retries"]]
     return {
@@ -52,7 +52,7 @@ def _own_columns(cell: CellResults) -> dict[str, Any]:
         "vendor_errors": (status == Status.VENDOR_ERROR).sum(),
         "unscored": (status == Status.UNSCORED).sum(),
         "score": scores.mean(),
-        "score_sd": round(cell.by_repeat().mean().std(), 12),
+        "score_sd": round(cell.index.group_means(cell.by_repeat()).mean().std(), 12),
         "ci_low": round(float(interval.low), 12),
         "ci_high": round(float(interval.high), 12),
         **latency_columns(cell),
@@ -76,7 +76,7 @@ def _judges_columns(cell: CellResults, hooks: JudgeHooks, taken: Container[str])
     for label, grades in cell.judges.items():
         values = {}
         for name, scores in further_scores(cell, grades).items():
-            values[name] = cell.task_scores(scores).mean()
+            values[name] = cell.group_scores(scores).mean()
         values |= hooks.columns(cell, label)
         for name, value in values.items():
             columns[column_name(cell, grades, name, taken)] = value

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from evalcore.results.cells import CellResults
+from evalcore.results.cells import CellResults, group_gaps
 from evalcore.results.sweep import SweepResults
 
 
@@ -16,14 +16,14 @@ def variance_parts(sweep: SweepResults) -> tuple[float, float | None] | None:
     pairs = _compared_pairs(sweep)
     if not pairs:
         return None
-    scores = {cell.label: cell.by_repeat() for cell in sweep.cells}
+    scores = {cell.label: cell.index.group_means(cell.by_repeat()) for cell in sweep.cells}
     totals = []
     within_one_run = []
     within_the_means = []
     for first, second in pairs:
         a = scores[first.label]
         b = scores[second.label]
-        totals.append((a.mean(axis=1) - b.mean(axis=1)).var())
+        totals.append(group_gaps(first, second).var())
         within_one_run.append(_noise_of_one_run(a) + _noise_of_one_run(b))
         within_the_means.append(_noise_of_the_mean(a) + _noise_of_the_mean(b))
     total = float(np.mean(totals))

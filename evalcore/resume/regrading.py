@@ -19,13 +19,14 @@ from evalcore.text import listed, plural
 
 
 def with_gold_of(tasks: Sequence[Task], source: Sequence[Task]) -> list[Task]:
-    """The tasks, with the gold and metadata of each that `source` has under the same id and question."""
+    """The tasks, with the gold, metadata and group that `source` has under the same id and question."""
     current = {(task.id, task.question): task for task in source}
     result = []
     for task in tasks:
         now = current.get((task.id, task.question), task)
-        update = {"gold": now.gold, "urls": now.urls, "expected": now.expected, "metadata": now.metadata}
-        result.append(task.model_copy(update=update))
+        gold = {"gold": now.gold, "urls": now.urls, "expected": now.expected}
+        about = {"metadata": now.metadata, "group": now.group}
+        result.append(task.model_copy(update=gold | about))
     return result
 
 

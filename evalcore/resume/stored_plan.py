@@ -35,7 +35,7 @@ _NEEDING_NEW_TRIALS = {
     *Selection.model_fields,
 }
 _CHOOSING_TASKS = {"dataset", *Selection.model_fields}
-_NO_SELECTION = Selection().model_dump(exclude={"seed"})
+_NO_SELECTION = Selection().model_dump(exclude={"seed", "distinct"})
 
 log = logging.getLogger("evalcore")
 

@@ -14,6 +14,7 @@ from evalcore.inputs.columns.nesting import with_mappings_opened
 from evalcore.inputs.columns.question_column import not_text, rows_with_questions
 from evalcore.inputs.columns.roles import Roles, find_answers, find_id, find_question, find_urls, holds_links
 from evalcore.inputs.table import Row, Table, places_of
+from evalcore.inputs.task_groups import GROUP_COLUMN
 from evalcore.inputs.wording import first_few, quoted_list
 from evalcore.records import Task
 from evalcore.text import plural
@@ -28,6 +29,7 @@ class Columns(Options):
     answer: str | tuple[str, ...] | None = None
     id: str | tuple[()] | None = None
     urls: str | tuple[str, ...] | None = None
+    group: str | tuple[()] | None = None  # tasks that share one count once
     separator: str | None = None  # between several accepted answers in one cell
     filters: str | dict[str, str] | tuple[()] | None = None  # a column of mappings, or each filter's column
 
@@ -49,7 +51,8 @@ class Columns(Options):
         golds = _golds(table, rows, roles, self.separator)
         labels = _metadata_labels(table, roles)
         tasks = [
-            _task(row, id_, gold, roles, labels) for row, id_, gold in zip(rows, ids, golds, strict=True)
+            _task(table, row, id_, gold, roles, labels)
+            for row, id_, gold in zip(rows, ids, golds, strict=True)
         ]
         for number, filters in enumerate(task_filters(table, rows, self.filters)):
             if filters:
@@ -57,6 +60,12 @@ class Columns(Options):
         _describe(table, rows, tasks, roles)
         if self.urls is None and not roles.urls:
             _mention_links(table, list(labels))
+        if self.group is None and not roles.group and table.matching("group"):
+            log.info(
+                "%s has a column 'group'. If the tasks of a group should count as one, as several questions "
+                "about one page do, add dataset.columns.group=group.",
+                table.source,
+            )
         return tasks
 
     def _roles(self, table: Table) -> Roles:
@@ -70,7 +79,11 @@ class Columns(Options):
         else:
             id_column = named("id", self.id)[0] if self.id else None
         urls = find_urls(table) if self.urls is None else named("urls", self.urls)
-        return Roles(question, answers, id_column, urls)
+        if self.group is None:
+            group = table.column(GROUP_COLUMN, option="dataset.columns.group")
+        else:
+            group = named("group", self.group)[0] if self.group else None
+        return Roles(question, answers, id_column, urls, group)
 
 
 def _several(given: str | tuple[str, ...] | None) -> tuple[str, ...]:
@@ -115,25 +128,29 @@ def _metadata_labels(table: Table, roles: Roles) -> dict[str, str]:
     """What each remaining column is called in a task's metadata."""
     labels = {}
     for column in table.columns:
-        if column not in (roles.question, roles.id, *roles.answers):
+        if column not in (roles.question, roles.id, *roles.answers, GROUP_COLUMN):
             short = column.removeprefix("metadata.")
             labels[column] = column if short in table.columns else short
     return labels
 
 
-def _task(row: Row, id_: str, gold: list[str], roles: Roles, labels: dict[str, str]) -> Task:
+def _task(table: Table, row: Row, id_: str, gold: list[str], roles: Roles, labels: dict[str, str]) -> Task:
     metadata = {labels[column]: cell for column, cell in row.cells.items() if column in labels}
     urls: list[str] = []
     for column in roles.urls:
         if found := links(row.cells.get(column, "")):
             urls += found
             metadata.pop(labels.get(column, ""), None)
+    group = row.cells.get(roles.group or "", "")
+    if not isinstance(group, str):
+        raise not_text(table, row, str(roles.group), "group")
     return Task(
         id=id_,
         question=row.cells[roles.question],
         gold=tuple(dict.fromkeys(gold)),
         urls=tuple(dict.fromkeys(urls)),
         metadata=metadata,
+        group=group,
         expected={},  # given, because copying a default takes longer than all the rest
         inputs={},
         budget={},

@@ -19,6 +19,7 @@ class Roles(NamedTuple):
     answers: list[str]
     id: str | None
     urls: list[str]
+    group: str | None = None
 
     def describe(self) -> str:
         parts = [f"question from {quoted_list([self.question])}"]
@@ -28,6 +29,8 @@ class Roles(NamedTuple):
             parts.append(f"id from {quoted_list([self.id])}")
         if self.urls:
             parts.append(f"URLs from {quoted_list(self.urls)}")
+        if self.group:
+            parts.append(f"group from {quoted_list([self.group])}")
         return ", ".join(parts)
 
 

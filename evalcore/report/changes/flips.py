@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from evalcore.inputs.task_groups import what_is_asked
 from evalcore.report.changes.matching import MatchedCell
 from evalcore.report.formats import percent
 from evalcore.report.table import ReportTable
@@ -29,10 +30,12 @@ def flips_table(match: MatchedCell, most: int) -> ReportTable:
 
 
 def _flipped(match: MatchedCell) -> pd.DataFrame:
-    """The worst drop first."""
+    """The worst drop first. Copies of a question are averaged, and listed once."""
     ids = [task.id for task in match.new.tasks]
     questions = [task.question for task in match.new.tasks]
-    about = pd.DataFrame({"id": ids, "question": questions}, index=match.new.task_scores().index)
-    tasks = match.scores.join(about)
+    asked = [what_is_asked(task) for task in match.new.tasks]
+    about = pd.DataFrame({"id": ids, "question": questions, "asked": asked}, index=match.new.index.labels)
+    copies = match.scores.join(about).groupby("asked", sort=False)
+    tasks = copies.agg({"id": "first", "question": "first", "before": "mean", "after": "mean"})
     tasks["change"] = (tasks["after"] - tasks["before"]).round(10)
     return tasks[tasks["change"].abs() >= FLIP].sort_values("change", kind="stable")

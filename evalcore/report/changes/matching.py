@@ -3,7 +3,7 @@
 import pandas as pd
 
 from evalcore.errors import Refusal
-from evalcore.results.cells import CellResults
+from evalcore.results.cells import CellResults, index_of
 from evalcore.results.gold import tasks_with_different_gold
 from evalcore.results.grades import Grades
 from evalcore.results.sweep import SweepResults
@@ -27,6 +27,7 @@ class MatchedCell:
         self.changed_gold = tasks_with_different_gold(old, new)
         has_same_gold = [task.id not in self.changed_gold for task in new.tasks]
         self.scores = pd.DataFrame({"before": before, "after": after[has_same_gold]}).dropna()
+        self.group_scores = index_of([new, old]).group_means(self.scores)
 
     @property
     def untested_reason(self) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from evalcore.report.changes.matching import MatchedCell
 from evalcore.report.formats import Format, interval_ends, p_value, percent, points, signed_interval
 from evalcore.report.table import ReportTable
-from evalcore.results.comparisons import compare_pairs
+from evalcore.stats.intervals import compare
 
 _FORMATS: dict[str, Format] = {
     "Before": percent,
@@ -22,9 +22,9 @@ def score_changes_table(matches: Sequence[MatchedCell], margin: float) -> Report
     frame = pd.DataFrame(
         {
             "Cell": [match.label for match in matches],
-            "Tasks": [len(match.scores) for match in matches],
-            "Before": [match.scores["before"].mean() for match in matches],
-            "After": [match.scores["after"].mean() for match in matches],
+            "Tasks": [len(match.group_scores) for match in matches],
+            "Before": [match.group_scores["before"].mean() for match in matches],
+            "After": [match.group_scores["after"].mean() for match in matches],
         }
     )
     tests = _tests(matches, margin).reindex(frame.index)
@@ -41,6 +41,10 @@ def _tests(matches: Sequence[MatchedCell], margin: float) -> pd.DataFrame:
     testable = [number for number, match in enumerate(matches) if not match.untested_reason]
     if not testable:
         return pd.DataFrame(columns=["ci_low", "ci_high", "p_adjusted", "verdict"])
-    scores = pd.concat([matches[number].scores.add_suffix(str(number)) for number in testable], axis=1)
-    pairs = [(f"after{number}", f"before{number}") for number in testable]
-    return compare_pairs(scores, pairs, margin).set_axis(testable)
+    changes = pd.DataFrame({number: _changes(matches[number]) for number in testable})
+    return pd.DataFrame(compare(changes.T, margin)._asdict(), index=testable)
+
+
+def _changes(match: MatchedCell) -> "pd.Series[float]":
+    """Rounded, so that sums of thirds which are equal count as equal."""
+    return (match.group_scores["after"] - match.group_scores["before"]).round(12)

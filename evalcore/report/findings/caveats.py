@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 
 from evalcore.errors import suggest
+from evalcore.inputs.task_groups import count_sentence
 from evalcore.report.findings import call_caveats
 from evalcore.report.findings.flags import tasks_flagged
 from evalcore.report.findings.tables.breakdowns import metadata_columns
@@ -38,6 +39,13 @@ def _different_tasks(sweep: SweepResults) -> Iterator[str]:
     task_lists = [{cell.entry.tasks for cell in group} for group in ranking_groups(sweep.cells)]
     if any(len(in_one_table) > 1 for in_one_table in task_lists):
         yield "Some cells in one table ran different tasks. Go by the gaps, which use the tasks they share."
+
+
+def _tasks_that_count_as_one(sweep: SweepResults) -> Iterator[str]:
+    by_file = {cell.entry.tasks: cell for cell in sweep.cells}
+    for cell in by_file.values():
+        if cell.index.group_count < len(cell.tasks):
+            yield count_sentence(cell.entry.names["dataset"], cell.tasks)
 
 
 def _leaked_benchmark(sweep: SweepResults) -> Iterator[str]:
@@ -110,6 +118,7 @@ _CAVEATS: tuple[Callable[[SweepResults], Iterator[str]], ...] = (
     _untrusted_latency,
     _unknown_costs,
     _different_tasks,
+    _tasks_that_count_as_one,
     _leaked_benchmark,
     _commonest_unscored_error,
     _trials_without_a_score,

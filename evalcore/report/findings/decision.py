@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from evalcore.results.cells import CellResults
+from evalcore.results.cells import CellResults, index_of
 from evalcore.results.comparisons import IN_DOUBT, pairs_of
 from evalcore.results.costs import search_price_decides
 from evalcore.results.groups import candidates
@@ -122,11 +122,13 @@ class Decision:
         if rival.label != self._cheapest():
             return False
         _, highest = gap_range(leader, rival)
+        highest = index_of([leader, rival]).group_means(highest)
         return bool(compare(highest, self.settings.margin).ci_high >= self.settings.margin)
 
     def _might_keep_up(self, leader: CellResults, unranked: CellResults) -> bool:
         """Whether a cell that is not ranked might have been, at its best, anything but worse."""
         lowest, _ = gap_range(leader, unranked)
+        lowest = index_of([leader, unranked]).group_means(lowest)
         return bool(compare(lowest, self.settings.margin).verdict != "better")
 
     def _is_fast_enough(self, label: str) -> bool:

@@ -7,8 +7,9 @@ import pandas as pd
 from evalcore.report.findings import phrases
 from evalcore.report.findings.decision import Decision
 from evalcore.report.findings.doubts import pairs_in_doubt, trouble_sentences, unranked_sentences
+from evalcore.report.findings.scale import whether_the_margin_suits
 from evalcore.report.formats import milliseconds, percent
-from evalcore.results.cells import CellResults
+from evalcore.results.cells import CellResults, group_gaps
 from evalcore.results.costs import usd_per_added_task
 from evalcore.results.trouble import unranked_reason
 from evalcore.stats.power import tasks_to_settle
@@ -94,7 +95,7 @@ def _what_would_settle_it(decision: Decision, leader: str) -> list[str]:
         return []
     a = decision.cells[leader]
     b = decision.cells[with_shared_tasks[0]]
-    differences = (a.task_scores() - b.task_scores()).dropna()
+    differences = group_gaps(a, b)
     done = len(differences)
     needed = tasks_to_settle(differences, decision.settings.margin, len(decision.tested_pairs))
     more = phrases.rounded_up(max(needed - done, done / 10))
@@ -147,6 +148,7 @@ def _whether_search_helps(decision: Decision, leader: str) -> list[str]:
 
 _ABOUT_THE_LEADER: tuple[Callable[[Decision, str], list[str]], ...] = (
     _who_leads,
+    whether_the_margin_suits,
     _what_would_settle_it,
     _which_to_pick,
     _whether_search_helps,

@@ -27,13 +27,16 @@ def with_scope(
 
 
 def _shared_size(cells: Sequence[CellResults]) -> str:
-    sizes = {(len(cell.tasks), cell.entry.repeats) for cell in cells}
+    sizes = {(len(cell.tasks), cell.index.group_count, cell.entry.repeats) for cell in cells}
     if len(sizes) > 1:
         return ""
-    tasks, repeats = sizes.pop()
-    if repeats == 1:
-        return plural(tasks, "task")
-    return f"{plural(tasks, 'task')} × {repeats} repeats"
+    tasks, groups, repeats = sizes.pop()
+    size = plural(tasks, "task")
+    if groups < tasks:
+        size += f" that count as {groups:,}"
+    if repeats > 1:
+        size += f" × {repeats} repeats"
+    return size
 
 
 def _shared_choices(cells: Sequence[CellResults]) -> list[str]:

@@ -17,6 +17,7 @@ _LONGEST_WORD = 30  # that is kept in one piece
 _DROPPED_IN_TURN = (
     "Median tokens",
     "Per correct",
+    "Per full score",
     "p95 ms",
     "Run SD",
     "p50 ms",

@@ -66,9 +66,13 @@ def _breakdown(cells: Sequence[CellResults], column: str) -> ReportTable:
 
 
 def _scores_with_values(cell: CellResults, column: str) -> pd.DataFrame:
+    """Tasks that count as one do so under each value that any of them has."""
     values = [_values(task, column) for task in cell.tasks]
-    tasks = pd.DataFrame({"cell": cell.label, "score": cell.task_scores().to_numpy(), "value": values})
-    return tasks.explode("value")
+    tasks = pd.DataFrame(
+        {"group": cell.index.groups, "score": cell.task_scores().to_numpy(), "value": values}
+    )
+    groups = tasks.explode("value").groupby(["value", "group"])["score"].mean()
+    return groups.reset_index().assign(cell=cell.label)
 
 
 def _values(task: Task, column: str) -> list[str]:

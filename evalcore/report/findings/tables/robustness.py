@@ -12,7 +12,7 @@ from evalcore.report.findings.flags import TaskFlags
 from evalcore.report.findings.tables.pairs import explaining_doubt
 from evalcore.report.formats import Format, percent, points
 from evalcore.report.table import ReportTable
-from evalcore.results.cells import CellResults
+from evalcore.results.cells import CellResults, index_of
 from evalcore.results.comparisons import IN_DOUBT, compare_pairs, pairs_of
 from evalcore.results.trouble import Trouble, trouble_in
 
@@ -44,11 +44,12 @@ def other_leader_sentences(robustness: ReportTable) -> list[str]:
 
 def _outcome(decision: Decision, counting: Counting) -> dict[str, Any]:
     scores = pd.DataFrame({cell.label: cell.task_scores(counting(cell)) for cell in decision.ranked})
-    means = scores[decision.candidates].mean().round(10).dropna()
+    index = index_of(decision.ranked)
+    means = index.group_means(scores[decision.candidates]).mean().round(10).dropna()
     if len(means) < 2:
         return {"Holds": "nothing left"}
     best, second = means.sort_values(ascending=False, kind="stable").index[:2]
-    pairs = compare_pairs(scores, list(combinations(scores.columns, 2)), decision.settings.margin)
+    pairs = compare_pairs(scores, list(combinations(scores.columns, 2)), decision.settings.margin, index)
     pair = pairs_of(pairs, best).loc[second]
     if means[best] == means[second] == means.get(decision.leader):
         holds = "tie"

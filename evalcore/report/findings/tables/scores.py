@@ -8,6 +8,7 @@ import pandas as pd
 from evalcore.report.formats import Format, interval, interval_ends, milliseconds, percent, whole
 from evalcore.report.table import ReportTable
 from evalcore.results.cells import CellResults
+from evalcore.results.costs import counts_correct_answers
 from evalcore.results.trouble import unranked_reason
 from evalcore.text import dollars
 
@@ -84,6 +85,13 @@ _COLUMNS = (
         "Costs are search plus model.",
     ),
     _Column("cost_per_correct_usd", "Per correct", _dollars_if_known, _any_known),
+    _Column(
+        "cost_per_full_score_usd",
+        "Per full score",
+        _dollars_if_known,
+        _any_known,
+        "Per full score is the cost over the sum of the scores.",
+    ),
 )
 
 
@@ -94,7 +102,12 @@ def scores_table(title: str, cells: Sequence[CellResults], summary: pd.DataFrame
         reason = unranked_reason(cell)
         names.append(f"{cell.label} ({reason})" if reason else cell.label)
     summary = summary.assign(cell=names, interval=interval_ends(summary))
-    columns = [column for column in _COLUMNS if column.is_shown(summary, column.name)]
+    with_scores = [cell for cell in cells if cell.grades.frame["score"].any()]
+    if not all(map(counts_correct_answers, with_scores)):
+        summary = summary.rename(columns={"cost_per_correct_usd": "cost_per_full_score_usd"})
+    columns = [
+        column for column in _COLUMNS if column.name in summary and column.is_shown(summary, column.name)
+    ]
     frame = pd.DataFrame({column.heading: summary[column.name] for column in columns})
     note = " ".join(column.note for column in columns if column.note)
     formats = {column.heading: column.format for column in columns if column.format}
