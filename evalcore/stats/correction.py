@@ -19,12 +19,12 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr
 
 from evalcore.stats.intervals import (
+    FIRST_LOOK,
     Comparison,
     Estimate,
     Floats,
     critical_z,
     estimate,
-    gap_and_p_value,
     holm,
     verdicts,
 )
@@ -51,7 +51,7 @@ def corrected_estimate(judged: ArrayLike, labels: ArrayLike) -> Estimate:
 def corrected_comparison(judged: ArrayLike, labels: ArrayLike, margin: float) -> Comparison:
     """The same for per-task differences. The pairs of one family lie along the last axis but one."""
     fit = _Fit(judged, labels, _FOR_A_GAP)
-    gap_by_labels, p_by_labels = gap_and_p_value(fit.labels)
+    gap_by_labels, p_by_labels = FIRST_LOOK.gap_and_p_value(fit.labels)
     gap = fit.choose(fit.estimate(floor=-1), if_all_labelled=gap_by_labels)
     p_adjusted = holm(fit.choose_value(fit.p_value(), if_all_labelled=p_by_labels))
     return Comparison(gap.tasks, gap.mean, gap.low, gap.high, p_adjusted, verdicts(gap, p_adjusted, margin))

@@ -24,7 +24,8 @@ samples along the others.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -53,22 +54,48 @@ class Comparison(NamedTuple):
     verdict: NDArray[np.str_]
 
 
+class Method(Protocol):
+    """A way to test means. Which one is valid depends on how the number of tasks came about."""
+
+    def estimate(self, scores: ArrayLike) -> Estimate:
+        """The mean of scores from 0 to 1, with its interval."""
+
+    def gap_and_p_value(self, differences: ArrayLike) -> tuple[Estimate, Floats]:
+        """The mean of differences from -1 to 1, with its interval, and that pair's own p of no gap."""
+
+
+@dataclass(frozen=True)
+class FixedSize:
+    """The score test. A run that is extended is tested at each further look at half the level before."""
+
+    look: int = 1
+
+    @property
+    def level(self) -> float:
+        return ALPHA * 0.5 ** (self.look - 1)
+
+    def estimate(self, scores: ArrayLike) -> Estimate:
+        return _Sample(scores, floor=0, level=self.level).estimate()
+
+    def gap_and_p_value(self, differences: ArrayLike) -> tuple[Estimate, Floats]:
+        """p is scaled up as the level falls, so that it is always read against `ALPHA`."""
+        sample = _Sample(differences, floor=-1, level=self.level)
+        return sample.estimate(), np.minimum(sample.p_value() * (ALPHA / self.level), 1)
+
+
+FIRST_LOOK = FixedSize()
+
+
 def estimate(scores: ArrayLike) -> Estimate:
-    """The mean of scores from 0 to 1, with its 95% interval."""
-    return _Sample(scores, floor=0).estimate()
+    """The mean of scores from 0 to 1, with its 95% interval, for a number of tasks chosen beforehand."""
+    return FIRST_LOOK.estimate(scores)
 
 
-def compare(differences: ArrayLike, margin: float) -> Comparison:
+def compare(differences: ArrayLike, margin: float, method: Method = FIRST_LOOK) -> Comparison:
     """Judge per-task differences. The pairs of one family lie along the last axis but one."""
-    gap, p_values = gap_and_p_value(differences)
+    gap, p_values = method.gap_and_p_value(differences)
     p_adjusted = holm(p_values)
     return Comparison(gap.tasks, gap.mean, gap.low, gap.high, p_adjusted, verdicts(gap, p_adjusted, margin))
-
-
-def gap_and_p_value(differences: ArrayLike) -> tuple[Estimate, Floats]:
-    """The mean of differences from -1 to 1, with its 95% interval, and the unadjusted p of no gap."""
-    sample = _Sample(differences, floor=-1)
-    return sample.estimate(), sample.p_value()
 
 
 def verdicts(gap: Estimate, p_adjusted: Floats, margin: float) -> NDArray[np.str_]:
@@ -92,9 +119,9 @@ def holm(p_values: ArrayLike) -> Floats:
     return adjusted.reshape(np.shape(p_values))
 
 
-def critical_z(comparisons: int = 1) -> float:
+def critical_z(comparisons: int = 1, level: float = ALPHA) -> float:
     """What the most significant of so many two-sided tests has to exceed."""
-    return float(-ndtri(ALPHA / 2 / max(comparisons, 1)))
+    return float(-ndtri(level / 2 / max(comparisons, 1)))
 
 
 class _Sample:
@@ -105,9 +132,10 @@ class _Sample:
     `(mean - mu) / tilt`. The tilt is the Lagrange multiplier of empirical likelihood.
     """
 
-    def __init__(self, values: ArrayLike, floor: float) -> None:
+    def __init__(self, values: ArrayLike, floor: float, level: float) -> None:
         self._floor = floor
-        self._values, self._counts = _distinct_with_counts(np.asarray(values, dtype=float))
+        self._critical_z = critical_z(level=level)
+        self._values, self._counts = distinct_with_counts(np.asarray(values, dtype=float))
         self._tasks = self._counts.sum(axis=-1)
         self._n = np.where(self._tasks > 0, self._tasks, np.nan)
         self._mean = (self._counts * self._values).sum(axis=-1) / self._n
@@ -118,8 +146,8 @@ class _Sample:
 
     def estimate(self) -> Estimate:
         with np.errstate(divide="ignore", invalid="ignore"):
-            low = _bisect(self._rejects, start=self._floor, inside=self._mean)
-            high = _bisect(self._rejects, start=1, inside=self._mean)
+            low = bisect(self._rejects, start=self._floor, inside=self._mean)
+            high = bisect(self._rejects, start=1, inside=self._mean)
         return Estimate(self._tasks.astype(np.int64), self._mean, low, high)
 
     def p_value(self) -> Floats:
@@ -130,7 +158,7 @@ class _Sample:
             return ~self._needs_more_tilt(tilt, zero)
 
         with np.errstate(divide="ignore", invalid="ignore"):
-            tilt = _bisect(is_enough, start=np.sign(self._mean), inside=zero)
+            tilt = bisect(is_enough, start=np.sign(self._mean), inside=zero)
             variance = self._mean / tilt + self._correction
             z = self._mean * np.sqrt(self._n / variance)
         return np.where(self._mean == 0, 1.0, 2 * ndtr(-np.abs(z)))
@@ -138,7 +166,7 @@ class _Sample:
     def _rejects(self, mu: Floats) -> Booleans:
         """Whether the variance at `mu` is too small to explain how far the sample's mean is from it."""
         gap = self._mean - mu
-        variance_needed = self._n * (gap / critical_z()) ** 2 - self._correction
+        variance_needed = self._n * (gap / self._critical_z) ** 2 - self._correction
         has_less_variance = self._needs_more_tilt(gap / variance_needed, mu)
         return np.asarray((variance_needed > 0) & has_less_variance)
 
@@ -151,7 +179,7 @@ class _Sample:
         return np.asarray(floor_has_weight & top_has_weight & (left_to_move * tilt > 0))
 
 
-def _bisect(is_outside: Callable[[Floats], Booleans], start: ArrayLike, inside: Floats) -> Floats:
+def bisect(is_outside: Callable[[Floats], Booleans], start: ArrayLike, inside: Floats) -> Floats:
     """The point between `start` and `inside` at which `is_outside` turns false."""
     outside: Floats = np.where(np.isnan(inside), np.nan, start)
     for _ in range(_HALVINGS):
@@ -162,7 +190,7 @@ def _bisect(is_outside: Callable[[Floats], Booleans], start: ArrayLike, inside: 
     return outside
 
 
-def _distinct_with_counts(values: Floats) -> tuple[Floats, Floats]:
+def distinct_with_counts(values: Floats) -> tuple[Floats, Floats]:
     """Each sample's distinct values with their counts, since thousands of tasks have only a few scores."""
     samples = int(np.prod(values.shape[:-1]))
     rows = np.sort(values.reshape(samples, values.shape[-1]), axis=-1)

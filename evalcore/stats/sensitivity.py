@@ -9,16 +9,18 @@ missing data. A few failures move a gap by a few points, and so leave a wide gap
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evalcore.stats.intervals import Booleans, Floats, compare, gap_and_p_value, holm, verdicts
+from evalcore.stats.intervals import FIRST_LOOK, Booleans, Floats, Method, compare, holm, verdicts
 
 
-def verdicts_survive(as_scored: ArrayLike, lowest: ArrayLike, highest: ArrayLike, margin: float) -> Booleans:
+def verdicts_survive(
+    as_scored: ArrayLike, lowest: ArrayLike, highest: ArrayLike, margin: float, method: Method = FIRST_LOOK
+) -> Booleans:
     """For each pair of one family. The arguments are differences, with a row for each pair."""
-    verdict = compare(as_scored, margin).verdict
-    _, p_as_scored = gap_and_p_value(as_scored)
+    verdict = compare(as_scored, margin, method).verdict
+    _, p_as_scored = method.gap_and_p_value(as_scored)
     survives = np.full(len(verdict), True)
     for extreme in (lowest, highest):
-        gap, p_at_extreme = gap_and_p_value(extreme)
+        gap, p_at_extreme = method.gap_and_p_value(extreme)
         p_adjusted = _adjusted_one_at_a_time(p_as_scored, p_at_extreme)
         survives &= verdicts(gap, p_adjusted, margin) == verdict
     return survives
