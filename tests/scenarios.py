@@ -10,6 +10,7 @@ import evalcore
 from evalcore.records import Trial, Verdict
 from evalcore.store.reader import Records
 from tests.emulators.openai import calls
+from tests.pages import file_text
 
 QUICK = ["model.client=http", "judge=exact", "max_lag_ms=null"]
 
@@ -58,7 +59,7 @@ def records(folder="sweep"):
 
 def stored_text(folder="sweep"):
     """All that a folder holds, with its compressed text unpacked, for tests that look for a leak."""
-    files = [path.read_text(errors="replace") for path in Path(folder).rglob("*") if path.is_file()]
+    files = [file_text(path) for path in Path(folder).rglob("*") if path.is_file()]
     return "\n".join([*files, json.dumps(records(folder), ensure_ascii=False)])
 
 

@@ -11,6 +11,7 @@ from tests.emulators.linkup import Linkup
 from tests.emulators.openai import calls, text_of
 from tests.emulators.server import Emulator, Raw
 from tests.emulators.vendor import Page
+from tests.pages import file_text
 from tests.plugins.judges.grading import judge
 
 EXPECTED = {"Acme": "AI_NATIVE", "Birch": "AI_AUGMENTED", "Cedar": "EXPLORING", "Dune": "NO_AI_SIGNALS"}
@@ -134,7 +135,7 @@ def test_a_private_list_of_companies_stays_out_of_reports_and_exports(linkup, cl
     assert cli("export", "sweep").code == 0
 
     for name in ("report.md", "report.html", "export/report.md", "export/raw_results.json"):
-        assert not re.search(r"(?i)acme|birch|cedar|dune|bold&|bold\\?<", Path("sweep", name).read_text())
+        assert not re.search(r"(?i)acme|birch|cedar|dune|bold&|bold\\?<", file_text(Path("sweep", name)))
 
 
 class Claude(Emulator):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -12,8 +13,8 @@ from evalcore.report.render.html.task_json import (
     EXCERPTS,
     WHOLE,
     Lengths,
+    compressed_json,
     question_and_gold,
-    script_json,
     trial_data,
 )
 from evalcore.report.sweep import Sweep
@@ -22,21 +23,18 @@ from evalcore.results.cells import CellResults
 from evalcore.results.groups import grouped
 from evalcore.text import plural
 
+# Both are of the JSON before it is compressed.
 LIST_BYTES = 2_500_000
 TRANSCRIPT_BYTES = 5_000_000
 MAX_CALLS = 6_000  # to read from disk, where one may be far larger than its excerpt
 DISAGREEMENT = 0.25
 _LIST_CHARS = 200
-_BYTES_AROUND_A_TRANSCRIPT = 100  # its element, and its name in the list
 
 
 @dataclass
 class Explorer:
-    """Every text here is JSON that can stand inside a <script> element."""
-
-    sheets: str = "[]"  # one for each set of tasks
+    sheets: str = ""  # compressed; one for each set of tasks
     titles: list[str] = field(default_factory=list)
-    transcripts: list[str] = field(default_factory=list)  # apart, so that a browser parses one when it opens
     left_out: list[str] = field(default_factory=list)
 
 
@@ -49,15 +47,14 @@ def explore(sweep: Sweep, boards: Sequence[Sequence[CellResults]]) -> Explorer:
         sheet = _Sheet(sweep, cells, boards, share_of_page=1 / len(groups))
         rows = sheet.rows()
         for position, transcripts in enumerate(sheet.transcripts(len(rows))):
-            rows[position]["transcripts"] = f"transcripts-{len(explorer.transcripts)}"
-            explorer.transcripts.append(transcripts)
+            rows[position]["transcripts"] = transcripts
         title = cells[0].entry.variants["dataset"]
         explorer.titles.append(title)
         prefix = f"{title}: " if len(groups) > 1 else ""
         explorer.left_out += [prefix + text for text in sheet.left_out]
         names = [{"name": without_home(cell.label), "repeats": cell.entry.repeats} for cell in cells]
         sheets.append({"cells": names, "tasks": rows})
-    explorer.sheets = script_json(sheets)
+    explorer.sheets = compressed_json(sheets)
     return explorer
 
 
@@ -98,14 +95,14 @@ class _Sheet:
             }
             if not self._private:
                 row |= question_and_gold(task, _LIST_CHARS)
-            bytes_left -= len(script_json(row).encode())
+            bytes_left -= len(msgspec.json.encode(row))
             if bytes_left < 0:
                 self.left_out.append(f"The list holds {len(rows):,} of {plural(len(self._tasks), 'task')}.")
                 break
             rows.append(row)
         return rows
 
-    def transcripts(self, listed: int) -> list[str]:
+    def transcripts(self, listed: int) -> list[msgspec.Raw]:
         """Those of the first tasks in the list: all of them whole if they fit, or else excerpts."""
         if self._private:
             self.left_out.append("The dataset is private, so its text and transcripts are left out.")
@@ -132,7 +129,7 @@ class _Sheet:
         shown_chars = sum(cell.calls["shown_chars"][cell.calls["used"]].sum() for cell in self._cells)
         return bool(shown_chars < TRANSCRIPT_BYTES * self._share_of_page)
 
-    def _as_many_as_fit(self, listed: int, lengths: Lengths, *, every_repeat: bool) -> list[str]:
+    def _as_many_as_fit(self, listed: int, lengths: Lengths, *, every_repeat: bool) -> list[msgspec.Raw]:
         found = []
         bytes_left = TRANSCRIPT_BYTES * self._share_of_page
         calls_left = MAX_CALLS * self._share_of_page
@@ -148,11 +145,13 @@ class _Sheet:
                     transcript = read_transcript(self._store, cell.entry, task, repeat)
                     trials.append(trial_data(transcript, task, lengths))
                 trials_by_cell.append(trials)
-            text = script_json({**question_and_gold(task, lengths.prose), "cells": trials_by_cell})
-            bytes_left -= len(text.encode()) + _BYTES_AROUND_A_TRANSCRIPT
+            transcripts = msgspec.json.encode(
+                {**question_and_gold(task, lengths.prose), "cells": trials_by_cell}
+            )
+            bytes_left -= len(transcripts)
             if bytes_left < 0 or calls_left < 0:
                 break
-            found.append(text)
+            found.append(msgspec.Raw(transcripts))
         return found
 
 

@@ -1,7 +1,10 @@
 """A task and its transcripts as the JSON that the page's script reads."""
 
-import json
+import base64
+import zlib
 from typing import Any, NamedTuple
+
+import msgspec
 
 from evalcore.records import Hit, Task
 from evalcore.report.local_paths import without_home
@@ -20,9 +23,9 @@ WHOLE = Lengths(prose=None, snippet=None)
 EXCERPTS = Lengths(prose=4_000, snippet=300)
 
 
-def script_json(value: object) -> str:
-    """JSON for a <script> element. With no "<" left, neither "</script>" nor "<!--" can end or derail it."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+def compressed_json(value: object) -> str:
+    """For a <script> element. It is in Base64, so no text in it can end the element or become markup."""
+    return base64.b64encode(zlib.compress(msgspec.json.encode(value))).decode()
 
 
 def question_and_gold(task: Task, length: int | None) -> dict[str, str]:

@@ -1,7 +1,7 @@
 import html
-import json
 import re
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,18 +13,15 @@ from evalcore.report.render.html.scales import positive
 from evalcore.store.braintrust_links import Link, write_links
 from evalcore.store.manifest import read_manifest, write_manifest
 from tests.folders import Cell, Run, task, write_sweep
+from tests.pages import decompressed, sheets
 
 
 def page_of(cells, folder="sweep", **settings):
-    return render(Sweep(write_sweep(cells, folder, **settings)))
+    return decompressed(render(Sweep(write_sweep(cells, folder, **settings))))
 
 
 def section(page, name):
     return re.search(f'<section id="{name}">(.*?)</section>', page, re.S)[1]
-
-
-def data(page, name):
-    return json.loads(re.search(f'id="{name}">(.*?)</script>', page)[1])
 
 
 def dots(page, chart):
@@ -84,7 +81,7 @@ def test_budgets_are_ranked_apart_and_a_better_budget_is_no_disagreement():
     names = [re.findall('scope="row" data-value="(.*?)"', board) for board in boards]
     assert names == [["a budget=small", "b budget=small"], ["a budget=large", "b budget=large"]]
     assert re.findall('class="label".*?>(.*?)<', page)[:2] == ["a", "b"]
-    (sheet,) = data(page, "sheets")
+    (sheet,) = sheets(page)
     assert {row["id"]: row["disagree"] for row in sheet["tasks"]} == {"t0": False, "t1": True}
 
 
@@ -101,7 +98,7 @@ def test_with_nothing_to_rank_nothing_is_drawn_as_a_ranking(cells):
     page = page_of(cells).partition("<main>")[2].partition("</main>")[0]
     assert 'class="scatter"' not in page and 'class="matrix' not in page
     assert not re.search(r"\b(nan|NaN|None|NA)\b", page)
-    assert len(data(page, "sheets")[0]["tasks"]) == 2
+    assert len(sheets(page)[0]["tasks"]) == 2
 
 
 def test_a_private_dataset_shows_scores_but_no_text_unless_shared():
@@ -110,7 +107,7 @@ def test_a_private_dataset_shows_scores_but_no_text_unless_shared():
     cells = [Cell(vendor, runs, tasks=tasks, private=True) for vendor in "ab"]
     page = page_of([*cells, Cell("c", [searching("public text")], dataset="open")])
     assert "secret" not in page and "public text" in page
-    assert data(page, "sheets")[0]["tasks"][0] == {"id": "t0", "scores": [1, 1], "disagree": False}
+    assert sheets(page)[0]["tasks"][0] == {"id": "t0", "scores": [1, 1], "disagree": False}
     shared = page_of(cells, "shared", share_private=True)
     assert all(f"secret {part}" in shared for part in ("question", "gold", "text query", "answer", "error"))
 
@@ -120,13 +117,13 @@ def test_a_large_sweep_keeps_the_disagreements_and_says_what_it_left_out(monkeyp
     monkeypatch.setattr(explorer, "TRANSCRIPT_BYTES", 6_000)
     won, lost = (searching("filler " * 200 + "the right answer", score) for score in (1, 0))
     page = page_of([Cell("a", [[won] * 3] * 40), Cell("b", [[won] * 3] * 39 + [[won, won, lost]])])
-    rows = data(page, "sheets")[0]["tasks"]
+    rows = sheets(page)[0]["tasks"]
     embedded = [row for row in rows if "transcripts" in row]
     assert 0 < len(embedded) < len(rows) < 40 and embedded[0]["id"] == "t39"
     assert f"holds {len(rows)} of 40 tasks" in page and f"here for {len(embedded)} of 40 tasks" in page
-    assert sum(map(len, re.findall('id="transcripts-.*?</script>', page))) < 6_000
+    assert sum(len(msgspec.json.encode(row["transcripts"])) for row in embedded) <= 6_000
 
-    a, b = data(page, embedded[0]["transcripts"])["cells"]
+    a, b = embedded[0]["transcripts"]["cells"]
     assert [trial["repeat"] for trial in a + b] == [1, 1, 3] and "best and worst repeats" in page
     snippet = a[0]["steps"][0]["hits"][0]["text"]
     assert len(snippet) < 310 and snippet.endswith("the right answer")
@@ -144,8 +141,8 @@ def test_the_page_does_not_name_the_home_directory_and_links_only_to_the_web(tmp
     urls = zip(manifest.cells, ["https://example.com/experiment", "javascript:alert(1)"], strict=True)
     write_links(folder, {cell.id: Link(id="1", url=url, fields={}) for cell, url in urls})
 
-    page = render(Sweep(folder))
-    assert "someone" not in page
+    page = decompressed(render(Sweep(folder)))
+    assert "someone" not in page and "Cannot read ~/index" in page
     assert "evalcore dataset.path=~/q.csv &#39;ids=[a, b]&#39;" in page
     assert re.findall('href="([^#].*?)"', page) == ["https://example.com/experiment"]
 

@@ -88,8 +88,7 @@ function switchFor(column, name) {
 }
 
 function openTask(sheet, task) {
-  const stored = byId(task.transcripts);
-  const whole = stored ? JSON.parse(stored.textContent) : { ...task, cells: [] };
+  const whole = task.transcripts ?? { ...task, cells: [] };
   const columns = whole.cells.map((trials, n) =>
     element(
       "article",
@@ -101,7 +100,7 @@ function openTask(sheet, task) {
   byId("task-id").textContent = `Task ${task.id}`;
   byId("task-question").textContent = whole.question ?? "";
   byId("task-gold").textContent = whole.gold ? `Gold: ${whole.gold}` : "";
-  byId("task-absent").hidden = Boolean(stored);
+  byId("task-absent").hidden = Boolean(task.transcripts);
   const switches = columns.length > 3 ? columns.map((column, n) => switchFor(column, sheet.cells[n].name)) : [];
   byId("task-switches").replaceChildren(...switches);
   byId("task-columns").replaceChildren(...columns);
@@ -134,6 +133,12 @@ function taskRow(sheet, task) {
   const note = facts.filter(Boolean).join(" · ");
   const name = Object.assign(element("th", "", open, optional("small", "", note)), { scope: "row" });
   return element("tr", "", name, ...task.scores.map((score) => element("td", "", scoreView(score))));
+}
+
+function decompressJson(base64) {
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  const json = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(json).json();
 }
 
 function explore(sheets) {
@@ -169,6 +174,7 @@ function explore(sheets) {
   }
   byId("task-close").addEventListener("click", () => byId("task").close());
   choose();
+  byId("no-explorer").remove();
   byId("explorer").hidden = false;
 }
 
@@ -183,4 +189,4 @@ addEventListener("beforeprint", () => {
   addEventListener("afterprint", () => closed.forEach((details) => (details.open = false)), { once: true });
 });
 
-explore(JSON.parse(byId("sheets").textContent));
+decompressJson(byId("sheets").textContent).then(explore);
