@@ -31,7 +31,8 @@ def run(overrides: Iterable[str] = ()) -> "Sweep":
     from evalcore.plan.planning import make_plan
 
     texts = shlex.split(overrides) if isinstance(overrides, str) else list(overrides)
-    sweep, result = run_plan(make_plan(texts or ["experiment=demo"], to_run=True))
+    folder, result = run_plan(make_plan(texts or ["experiment=demo"], to_run=True))
+    sweep = with_reports(folder)
     if result.interrupted:
         raise KeyboardInterrupt(f"Finish it with: {resume_command(sweep.folder)}")
     if note := closing_note(sweep, result):
@@ -48,8 +49,8 @@ def load(folder: str | PathLike[str]) -> "Sweep":
 
 def run_plan(
     plan: "Plan", show: "Callable[[RunProgress], None]" = lambda progress: None
-) -> "tuple[Sweep, RunResult]":
-    """Run a plan with tracing, and write its reports."""
+) -> "tuple[Path, RunResult]":
+    """Run a plan with tracing. Let go of it before `with_reports`, which needs as much memory again."""
     from evalcore.engine.launch import claimed, execute
     from evalcore.resume.remaining import remaining_work
     from evalcore.tracing import live
@@ -61,12 +62,11 @@ def run_plan(
         folder = run.work.records.folder
         with live.tracing(folder, plan.settings):
             result = execute(run, show)
-        del run  # the index of a large sweep is not small, and the report reads its own
         for problem in result.problems:
             log.warning(problem)
         if result.at_ceiling:
             _explain_ceiling(remaining_work(plan, folder), result)
-        return _with_reports(folder), result
+    return folder, result
 
 
 def closing_note(sweep: "Sweep", result: "RunResult") -> str | None:
@@ -112,12 +112,15 @@ def _explain_ceiling(left: "RemainingWork", result: "RunResult") -> None:
     result.to_finish = [f"max_cost_usd={left.enough_usd}"]
 
 
-def _with_reports(folder: Path) -> "Sweep":
+def with_reports(folder: Path) -> "Sweep":
+    """Load the folder of a run that has ended, and write its reports."""
     from evalcore.report.render.files import write_reports
+    from evalcore.store.lock import locked
 
     sweep = load(folder)
     try:
-        write_reports(sweep)
+        with locked(folder):
+            write_reports(sweep)
     except (OSError, Refusal) as error:
         again = shlex.join(["evalcore", "report", str(folder)])
         log.warning("The results are stored, but not the reports (%s). Write them with: %s", error, again)

@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from evalcore.api import closing_note, resume_command, run_plan
+from evalcore.api import closing_note, resume_command, run_plan, with_reports
 from evalcore.errors import Refusal
 from evalcore.plan.planning import Plan, make_plan
 from evalcore.secrets import load_env, redact_message
@@ -49,7 +49,9 @@ def run_and_print(plan: Plan) -> int:
 
     with Progress() as progress:
         try:
-            sweep, result = run_plan(plan, progress.show)
+            folder, result = run_plan(plan, progress.show)
+            del plan  # a large one's memory is needed for the reports
+            sweep = with_reports(folder)
         except KeyboardInterrupt:
             hint = f"Finish it with: {resume_command(progress.folder)}" if progress.folder else ""
             raise KeyboardInterrupt(hint) from None
