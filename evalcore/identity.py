@@ -2,16 +2,36 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
 from pathlib import Path
 
-from evalcore.records import Task
+import msgspec
+
+from evalcore.records import AnyTask
 
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str).encode
+_encode_quickly = msgspec.json.Encoder(order="sorted").encode
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(_encode(parts).encode()).hexdigest()[:24]
+    return _hash(_encode(parts).encode())
+
+
+def _quick_digest(*parts: object) -> str:
+    """The same as `digest`, for parts whose values are all texts or whole numbers.
+
+    Such JSON has only one compact spelling, unless a character needs an escape.
+    """
+    try:
+        encoded = _encode_quickly(parts)
+    except UnicodeEncodeError:
+        return digest(*parts)
+    if not encoded.isascii() or b"\\" in encoded or b"\x7f" in encoded:
+        return digest(*parts)
+    return _hash(encoded)
+
+
+def _hash(encoded: bytes) -> str:
+    return hashlib.sha256(encoded).hexdigest()[:24]
 
 
 def file_digest(path: Path) -> str:
@@ -24,10 +44,13 @@ def file_digest(path: Path) -> str:
     return digest([(name, file_digest(path / name)) for name in visible])
 
 
-def trial_key(setup: str, budget: Mapping[str, object], task: Task, repeat: int) -> str:
+def trial_key(setup: str, budget: dict[str, object], task: AnyTask, repeat: int) -> str:
     """`setup` stands for the vendor, the model and the solver; `budget` is the one in force."""
-    return digest(setup, budget, task.id, task.question, task.inputs, repeat)
+    is_plain = not task.inputs and set(map(type, budget.values())) == {int}
+    recipe = _quick_digest if is_plain else digest
+    return recipe(setup, budget, task.id, task.question, task.inputs, repeat)
 
 
-def verdict_key(trial: str, judge: str, task: Task) -> str:
-    return digest(trial, judge, task.gold, task.urls, task.expected)
+def verdict_key(trial: str, judge: str, task: AnyTask) -> str:
+    recipe = digest if task.expected else _quick_digest
+    return recipe(trial, judge, task.gold, task.urls, task.expected)

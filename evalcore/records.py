@@ -4,6 +4,7 @@ from datetime import date
 from enum import StrEnum
 from typing import Annotated, Any, Literal, TypeAlias
 
+from msgspec import Struct
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from evalcore.dates import read_date
@@ -71,6 +72,23 @@ class Task(Record):
     filters: dict[str, Any] = Field(default_factory=dict, exclude_if=_is_unset)  # these narrow the cell's
     group: str = ""  # tasks that share one count once, as copies of a question do
     row: int = 0  # its position in the dataset, set when tasks are selected
+
+
+class BareTask(Struct, gc=False):
+    """The fields of a stored task that keys and groups depend on. It is read ten times as fast as a task."""
+
+    id: str
+    question: str
+    gold: tuple[str, ...] = ()
+    urls: tuple[str, ...] = ()
+    expected: dict[str, Any] = {}
+    inputs: dict[str, Any] = {}
+    budget: dict[str, int] = {}
+    filters: dict[str, Any] = {}
+    group: str = ""
+
+
+AnyTask: TypeAlias = Task | BareTask
 
 
 class Hit(Record):

@@ -35,7 +35,7 @@ _TYPES: dict[str, type] = {
     "original_cost_usd": float,
     "dropped_hits": int,
 }
-_BATCH = 2048  # rows at a time, so that a large sweep's are never all in memory as objects
+_BATCH = 512  # rows at a time, so that a large sweep's are never all in memory as objects
 
 
 def calls_frame(calls: Mapping[str, CallRow], ids: Sequence[str]) -> pd.DataFrame:
@@ -46,8 +46,8 @@ def calls_frame(calls: Mapping[str, CallRow], ids: Sequence[str]) -> pd.DataFram
     texts: dict[str, list[pa.Array]] = {name: [] for name in (*_TYPES, "account") if name not in numbers}
     for start in range(0, len(ids), _BATCH):
         rows = [calls[call_id] for call_id in ids[start : start + _BATCH]]
-        for name, column in numbers.items():
-            column[start : start + _BATCH] = list(map(attrgetter(name), rows))  # None becomes NaN
+        for name, column in numbers.items():  # None becomes NaN
+            column[start : start + _BATCH] = np.fromiter(map(attrgetter(name), rows), column.dtype, len(rows))
         for name, batches in texts.items():
             value_of = _account if name == "account" else attrgetter(name)
             batches.append(pa.array(list(map(value_of, rows)), pa.large_string()))

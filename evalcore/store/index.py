@@ -32,8 +32,8 @@ class MadeOnAccess(Mapping[str, Given], Generic[Held, Given]):
         return len(self._held)
 
 
-class _ListedCallRow(CallRow, array_like=True, tag="call"):
-    """A call's row that is read from a list of its tag and its values."""
+class _ListedCallRow(CallRow, array_like=True, tag=False):
+    """A call's row that is read from a list of its values."""
 
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -42,4 +42,4 @@ from_bytes: Callable[[bytes], CallRow] = msgspec.msgpack.Decoder(_ListedCallRow)
 
 def to_bytes(row: CallRow) -> bytes:
     """A third of the size of the row with its numbers and strings. These bytes are never stored."""
-    return _encode(("call", *astuple(row)))
+    return _encode(astuple(row))

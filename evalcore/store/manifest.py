@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 from evalcore.contracts.nested import map_text
 from evalcore.errors import Refusal
 from evalcore.identity import digest, trial_key
-from evalcore.records import Record, Task
+from evalcore.records import AnyTask, Record
 from evalcore.secrets import redact
 from evalcore.settings import Selection, Settings
 from evalcore.store.hidden import without_passwords
@@ -75,13 +75,15 @@ class CellEntry(Record):
     def filters(self) -> dict[str, Any]:
         return self.options.get("filters", {})
 
-    def budget_for(self, task: Task) -> dict[str, Any]:
+    def budget_for(self, task: AnyTask) -> dict[str, Any]:
+        if not task.budget:
+            return self.budget.copy()
         return self.budget | {name: limit for name, limit in task.budget.items() if name not in self.pinned}
 
-    def trial_key(self, task: Task, repeat: int) -> str:
+    def trial_key(self, task: AnyTask, repeat: int) -> str:
         setup = self.setup
-        names = {*self.filters, *task.filters}
-        if names and not self.baseline:
+        if (self.filters or task.filters) and not self.baseline:
+            names = {*self.filters, *task.filters}
             fields = {name: self.filter_fields.get(name) for name in names}
             setup = digest(setup, self.filters, task.filters, fields)
         return trial_key(setup, self.budget_for(task), task, repeat)

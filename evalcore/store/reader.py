@@ -1,14 +1,14 @@
 """Reading a folder. Only its rows stay in memory; a call's text is read when it is asked for."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from evalcore.identity import verdict_key
-from evalcore.records import Call, Status, Task, Trial, Verdict
+from evalcore.records import AnyTask, Call, Status, Task, Trial, Verdict
 from evalcore.store.convert import public_trial, public_verdict
 from evalcore.store.files import RecordsFile
 from evalcore.store.history import references, standing_alone
@@ -16,7 +16,7 @@ from evalcore.store.index import MadeOnAccess, from_bytes, to_bytes
 from evalcore.store.manifest import CellEntry, JudgeEntry, read_manifest
 from evalcore.store.paths import inside
 from evalcore.store.schema import AnyRow, CallRow, TrialRow, VerdictRow
-from evalcore.store.tasks import read_tasks
+from evalcore.store.tasks import TasksFile
 from evalcore.store.upgrade import Format1Calls
 
 __all__ = ["CallRow", "Records", "Slot", "Store"]
@@ -58,7 +58,7 @@ class Records:
         """Take in what has been written since the last look, and return it."""
         return [_public(row) for row in self._take_in()]
 
-    def slots(self, cell: CellEntry, tasks: list[Task]) -> Iterator[Slot]:
+    def slots(self, cell: CellEntry, tasks: Sequence[Task]) -> Iterator[Slot]:
         """Every trial that a cell plans, repeat by repeat. Repeats count from 0."""
         for repeat in range(cell.repeats):
             for task in tasks:
@@ -71,7 +71,7 @@ class Records:
         row = self.verdict_row(slot.trial, slot.task, judge) if slot.trial else None
         return public_verdict(row) if row else None
 
-    def verdict_row(self, trial: Trial | TrialRow, task: Task, judge: JudgeEntry) -> VerdictRow | None:
+    def verdict_row(self, trial: Trial | TrialRow, task: AnyTask, judge: JudgeEntry) -> VerdictRow | None:
         """A verdict holds only for the very record that was judged, and not for a later one of its key."""
         row = self._verdicts.get(verdict_key(trial.key, judge.key, task))
         if row is None or row.trial_id != trial.id:
@@ -183,10 +183,14 @@ class Store(Records):
     def __init__(self, folder: Path) -> None:
         self.manifest = read_manifest(folder)
         names = {cell.tasks for cell in self.manifest.cells}
-        self._tasks = {name: read_tasks(folder, name) for name in names}
+        self._tasks = {name: TasksFile(folder, name) for name in names}
         super().__init__(folder)
 
     def tasks(self, cell: CellEntry) -> list[Task]:
+        return self.tasks_file(cell).held()
+
+    def tasks_file(self, cell: CellEntry) -> TasksFile:
+        """The same tasks, in far less memory if there are many."""
         return self._tasks[cell.tasks]
 
 

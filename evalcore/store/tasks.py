@@ -1,11 +1,19 @@
 """`tasks/NAME.jsonl`: a cell's selected tasks. The name is a digest of the text, so any loss is noticed."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import overload
+
+import msgspec
 
 from evalcore.errors import Refusal
 from evalcore.identity import digest
-from evalcore.records import Task
+from evalcore.records import AnyTask, BareTask, Task
 from evalcore.store.paths import inside, replace_file
+
+MAX_TASKS_HELD = 10_000  # a task takes 1.3 kB more memory than its line
+
+_decode_bare = msgspec.json.Decoder(BareTask).decode
 
 
 def tasks_text(tasks: list[Task]) -> tuple[str, str]:
@@ -20,14 +28,64 @@ def write_tasks(folder: Path, tasks: list[Task]) -> None:
 
 
 def read_tasks(folder: Path, name: str) -> list[Task]:
-    path = inside(folder, "tasks", f"{name}.jsonl")
-    try:
-        text = path.read_text(encoding="utf-8")  # this also undoes the line ends that Git on Windows makes
+    return TasksFile(folder, name).held()
+
+
+class TasksFile(Sequence[Task]):
+    """A file's tasks. If there are many, only their lines are held, and each pass makes the tasks anew."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self._path = inside(folder, "tasks", f"{name}.jsonl")
+        try:
+            text = self._path.read_text(encoding="utf-8")  # this also undoes Git's line ends on Windows
+        except (OSError, ValueError) as error:
+            raise _refusal(self._path, "is missing or damaged") from error
         if digest(text) != name:
-            raise _refusal(path, "was cut short or changed")
-        return [Task.model_validate_json(line) for line in text.split("\n") if line]
-    except (OSError, ValueError) as error:
-        raise _refusal(path, "is missing or damaged") from error
+            raise _refusal(self._path, "was cut short or changed")
+        self._lines = [line for line in text.split("\n") if line]
+        self._held: list[Task] | None = None
+        if len(self._lines) <= MAX_TASKS_HELD:
+            self.held()
+
+    def held(self) -> list[Task]:
+        """The tasks as a list, which stays in memory however long it is."""
+        if self._held is None:
+            self._held = list(self)
+        return self._held
+
+    def bare(self) -> Sequence[AnyTask]:
+        """The tasks in whichever form is the quickest to get."""
+        if self._held is not None:
+            return self._held
+        try:
+            return list(map(_decode_bare, self._lines))
+        except ValueError as error:
+            raise _refusal(self._path, "is missing or damaged") from error
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def __iter__(self) -> Iterator[Task]:
+        if self._held is not None:
+            return iter(self._held)
+        return map(self._task, self._lines)
+
+    @overload
+    def __getitem__(self, index: int) -> Task: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Task]: ...
+    def __getitem__(self, index: int | slice) -> Task | list[Task]:
+        if self._held is not None:
+            return self._held[index]
+        if isinstance(index, slice):
+            return [self._task(line) for line in self._lines[index]]
+        return self._task(self._lines[index])
+
+    def _task(self, line: str) -> Task:
+        try:
+            return Task.model_validate_json(line)
+        except ValueError as error:
+            raise _refusal(self._path, "is missing or damaged") from error
 
 
 def _refusal(path: Path, problem: str) -> Refusal:
