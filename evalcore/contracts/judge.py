@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar
 
 from evalcore.contracts.budget import Budget, Effort
 from evalcore.contracts.lifecycle import RunPlugin
@@ -78,3 +78,7 @@ class ModelJudge(Judge):
 
     def effort(self, budget: Budget) -> Effort:
         return Effort(turns=1, prompt_tokens=500, reads_hits=False)
+
+    def for_planted_answers(self) -> Self:
+        """For `evalcore selftest --live`: this judge, set up to pass a right answer and fail a wrong one."""
+        return self

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, ValidationError
 
@@ -54,6 +54,11 @@ class Rubric(NoGoldJudge):
 
     def effort(self, budget: Budget) -> Effort:
         return Effort(turns=len(self._rubric), prompt_tokens=250, output_tokens=2, reads_hits=self.show_hits)
+
+    def for_planted_answers(self) -> Self:
+        """A planted answer need not meet the user's own criteria."""
+        criteria = {"right": "The answer agrees with an accepted answer."}
+        return type(self)(name=self.name, model=self.model, prompt=self.prompt, criteria=criteria)
 
     @cached_property
     def _rubric(self) -> dict[str, Criterion]:

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import re
 import shutil
@@ -5,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from evalcore import Judge, registry
+from evalcore.cli.selftest.planted import check_judges
 from tests.conftest import ROOT
 from tests.emulators.nimble import Nimble
 from tests.emulators.searxng import Searxng
@@ -52,7 +55,7 @@ def test_a_broken_preset_is_a_failure(cli, questions):
 def test_live_makes_one_call_to_each_service_that_is_set_up(cli, serve, openai, questions):
     nimble, searxng = serve(Nimble()), serve(Searxng())
 
-    code, out, _ = cli("selftest", "--live", *questions(1))
+    code, out, _ = cli("selftest", "--live", "judge=exact", *questions(1))
 
     assert code == 0
     assert [len(emulator.requests) for emulator in (nimble, searxng, openai)] == [1, 1, 0]
@@ -89,3 +92,40 @@ def test_live_without_a_key_is_a_failure(named, told, cli, exa, questions):
 
     assert (code, exa.requests) == (1, [])
     assert told in flat(out)
+
+
+def sound_judge(messages, tools):
+    quoted = messages[0]["content"]
+    is_right = not re.search("1958|Weller|the rice", quoted)
+    for passing, failing in (("CORRECT", "INCORRECT"), ("SUPPORTED", "UNSUPPORTED")):
+        if failing in quoted:
+            return passing if is_right else failing
+    return "YES" if is_right else "NO"
+
+
+def planted(plugin, **options):
+    model = {"name": "gpt-6-luna", "client": "http"}
+    judge = registry.build(Judge, {"plugin": plugin, "model": model, **options}, "judge")
+    (check,) = asyncio.run(check_judges([judge]))
+    return check
+
+
+@pytest.mark.parametrize("plugin", ["simpleqa", "supported", "relevance", "rubric"])
+def test_a_sound_judge_grades_the_planted_answers_rightly(plugin, openai):
+    openai.reply = sound_judge
+    options = {"criteria": ["The answer is polite."]} if plugin == "rubric" else {}
+    assert planted(plugin, **options).passed
+    assert len(openai.requests) == 4
+    assert "polite" not in str([request.json for request in openai.requests])
+
+
+def test_a_judge_whose_reply_cannot_be_read_fails(openai):
+    check = planted("simpleqa")
+    assert (check.passed, "gave no grade" in check.text) == (False, True)
+
+
+def test_live_fails_a_judge_that_passes_everything(cli, exa, openai, questions):
+    openai.reply = lambda messages, tools: "CORRECT"
+    code, out, _ = cli("selftest", "--live", "vendor=exa", "judge.model.client=http", *questions(1))
+    assert code == 1
+    assert "FAIL judge=simpleqa gpt-6-luna passed the wrong answer 'It opened in 1958.'" in flat(out)

@@ -12,6 +12,7 @@ from evalcore.text import dollars, plural, printable
 if TYPE_CHECKING:
     from evalcore.cli.selftest.check import Check
     from evalcore.contracts.backend import Backend
+    from evalcore.contracts.judge import ModelJudge
 
 _MARKS = {True: ("ok", "green"), False: ("FAIL", "red"), None: ("", "")}
 
@@ -19,10 +20,12 @@ _MARKS = {True: ("ok", "green"), False: ("FAIL", "red"), None: ("", "")}
 def command(
     overrides: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[OVERRIDES]", help="The datasets and vendors to check, as for a run."),
+        typer.Argument(
+            metavar="[OVERRIDES]", help="The datasets, vendors and judges to check, as for a run."
+        ),
     ] = None,
     live: Annotated[
-        bool, typer.Option("--live", help="Also make one small, billed call to each vendor that is set up.")
+        bool, typer.Option("--live", help="Also make small, billed calls to each vendor and model judge.")
     ] = False,
 ) -> None:
     """Check the presets, the data, the judges and the keys. Free, unless --live."""
@@ -33,10 +36,9 @@ def command(
     passed = _show(selftest.checks())
     if live:
         passed &= _call(vendors_to_call(selftest.named_vendors, selftest.all_vendors))
+        passed &= _grade_planted_answers(selftest.model_judges())
     else:
-        out().print(
-            "\nNothing was billed. `evalcore selftest --live` also calls each vendor that has its key."
-        )
+        out().print("\nNothing was billed. `evalcore selftest --live` also calls the vendors and judges.")
     if not passed:
         raise typer.Exit(1)
 
@@ -52,6 +54,17 @@ def _call(backends: "list[Backend]") -> bool:
     prices = ", ".join(f"{backend.name} ({dollars(list_price(backend))})" for backend in backends)
     out().print(printable(f"\nThis is billed: one call each to {plural(len(backends), 'vendor')}: {prices}."))
     return _show(asyncio.run(check_vendors(backends)))
+
+
+def _grade_planted_answers(judges: "list[ModelJudge]") -> bool:
+    import asyncio
+
+    from evalcore.cli.selftest.planted import PLANTED, check_judges
+
+    if not judges:
+        return True
+    out().print(f"\nThis is billed: each model judge that has its key grades {len(PLANTED)} planted cases.")
+    return _show(asyncio.run(check_judges(judges)))
 
 
 def _show(checks: "Iterable[Check]") -> bool:

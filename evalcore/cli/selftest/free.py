@@ -11,7 +11,7 @@ from evalcore.config.overrides import GROUPS
 from evalcore.config.presets import Presets
 from evalcore.config.values import OF_A_CELL
 from evalcore.contracts.backend import Backend
-from evalcore.contracts.judge import Judge
+from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.loader import Loader
 from evalcore.contracts.model import Model
 from evalcore.contracts.options import lookup
@@ -45,6 +45,12 @@ class Selftest:
         yield from self._check_presets()
         yield from self._check_datasets()
         yield from self._check_api_keys()
+
+    def model_judges(self) -> list[ModelJudge]:
+        """Those that a run with these overrides would use."""
+        configs = {digest(draft.config["judge"]): draft.config["judge"] for draft in self._drafts}
+        judges = [registry.build(Judge, config, "judge") for config in configs.values()]
+        return [judge for judge in judges if isinstance(judge, ModelJudge)]
 
     def _check_presets(self) -> Iterator[Check]:
         presets = [(group, entry) for group, entries in self._catalog.items() for entry in entries]
