@@ -58,7 +58,7 @@ def _range(cost: Cost) -> str:
     known = dollars(cost.low)
     if dollars(cost.high) != known:
         known += f" to {dollars(cost.high)}"
-    if not cost.unpriced:
+    if not cost.is_partial:
         return known
     return f"{known} + unknown" if cost.high else "unknown"
 
