@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evalcore.inputs.task_groups import task_groups
-from evalcore.records import Task
+from evalcore.records import AnyTask
 from evalcore.store.manifest import CellEntry
 from evalcore.store.reader import Store
 
@@ -18,7 +18,7 @@ ByTask = TypeVar("ByTask", "pd.Series[float]", pd.DataFrame)
 class TaskIndex:
     """The tasks may come from several cells, and so hold one twice."""
 
-    def __init__(self, tasks: Sequence[Task]) -> None:
+    def __init__(self, tasks: Sequence[AnyTask]) -> None:
         self.labels = pd.Index([f"{task.id}\n{task.question}" for task in tasks], dtype="str")
         self.groups = np.array(task_groups(tasks), dtype=int)  # for each task, where its group starts
         self.group_count = len(np.unique(self.groups))
@@ -43,5 +43,5 @@ def stored_index(store: Store, cell: CellEntry) -> TaskIndex:
     """Cells that have the same tasks share one."""
     by_file = _INDEXES.setdefault(store, {})
     if cell.tasks not in by_file:
-        by_file[cell.tasks] = TaskIndex(store.tasks(cell))
+        by_file[cell.tasks] = TaskIndex(store.tasks_file(cell).bare())
     return by_file[cell.tasks]

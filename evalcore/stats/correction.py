@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtr
 
+from evalcore.stats import normal
 from evalcore.stats.intervals import (
     FIRST_LOOK,
     Comparison,
@@ -96,7 +96,7 @@ class _Fit:
         return Estimate(self._labelled, np.clip(self._point, low, high), low, high)
 
     def p_value(self) -> Floats:
-        return np.asarray(2 * ndtr(-np.abs(self._centre) / self._standard_error))
+        return np.asarray(2 * normal.cdf(-np.abs(self._centre) / self._standard_error))
 
     def choose(self, fitted: Estimate, if_all_labelled: Estimate) -> Estimate:
         return Estimate(

@@ -29,7 +29,8 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtr, ndtri
+
+from evalcore.stats import normal
 
 Floats: TypeAlias = NDArray[np.float64]
 Booleans: TypeAlias = NDArray[np.bool_]
@@ -121,7 +122,7 @@ def holm(p_values: ArrayLike) -> Floats:
 
 def critical_z(comparisons: int = 1, level: float = ALPHA) -> float:
     """What the most significant of so many two-sided tests has to exceed."""
-    return float(-ndtri(level / 2 / max(comparisons, 1)))
+    return -normal.quantile(level / 2 / max(comparisons, 1))
 
 
 class _Sample:
@@ -161,7 +162,7 @@ class _Sample:
             tilt = bisect(is_enough, start=np.sign(self._mean), inside=zero)
             variance = self._mean / tilt + self._correction
             z = self._mean * np.sqrt(self._n / variance)
-        return np.where(self._mean == 0, 1.0, 2 * ndtr(-np.abs(z)))
+        return np.where(self._mean == 0, 1.0, 2 * normal.cdf(-np.abs(z)))
 
     def _rejects(self, mu: Floats) -> Booleans:
         """Whether the variance at `mu` is too small to explain how far the sample's mean is from it."""
