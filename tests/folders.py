@@ -47,6 +47,7 @@ class Cell:
     latency_ms: float = 200
     lag_ms: float = 0
     private: bool = False
+    judge_asks_a_model: bool = False
     tasks: list | None = None
 
     def usual_calls(self):
@@ -119,6 +120,11 @@ def _write_trial(writer, cell, entry, task, repeat, run):
     grades[cell.judges[0]] = Grade(score=run.score, reason=answer, scores=run.scores, details=run.details)
     for label, grade in grades.items() if run.status != "unscored" else ():
         outcome = {"grade": grade, "cause": run.cause, "flags": run.flags, "trial_id": trial.id}
+        if cell.judge_asks_a_model:
+            chat = {"kind": "chat", "verdict": label, "cost_usd": 0, "request": {"kept": 0, "messages": []}}
+            call = Call(id=writer.new_id(), **blank | chat)
+            writer.append(call)
+            outcome["calls"] = [call.id]
         writer.append(Verdict(id=writer.new_id(), key=verdict_key(key, label, task), **outcome, **times))
 
 

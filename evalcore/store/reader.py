@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
@@ -13,13 +13,16 @@ from evalcore.store.convert import public_trial, public_verdict
 from evalcore.store.files import RecordsFile
 from evalcore.store.history import references, standing_alone
 from evalcore.store.index import MadeOnAccess, from_bytes, to_bytes
+from evalcore.store.labels import StoredLabels
 from evalcore.store.manifest import CellEntry, JudgeEntry, read_manifest
 from evalcore.store.paths import inside
-from evalcore.store.schema import AnyRow, CallRow, TrialRow, VerdictRow
+from evalcore.store.schema import CallRow, LabelRow, LabelSheetRow, TrialRow, VerdictRow
 from evalcore.store.tasks import TasksFile
 from evalcore.store.upgrade import Format1Calls
 
 __all__ = ["CallRow", "Records", "Slot", "Store"]
+
+_RunRow: TypeAlias = CallRow | TrialRow | VerdictRow
 
 
 class Slot(NamedTuple):
@@ -46,6 +49,7 @@ class Records:
         self.trial_rows: dict[str, TrialRow] = {}  # the last of each key
         self.trials: Mapping[str, Trial] = MadeOnAccess(self.trial_rows, public_trial)
         self.replaced: dict[str, list[TrialRow]] = {}  # the earlier records of a key, the oldest first
+        self.labels = StoredLabels()
         self._verdicts: dict[str, VerdictRow] = {}
         self._files: dict[str, RecordsFile] = {}
         self._format_1 = Format1Calls(self.calls)
@@ -110,11 +114,14 @@ class Records:
         """The likely cost of the failed tries that a service may have billed."""
         return sum(call.possibly_billed_usd or 0 for call in self.calls.values())
 
-    def _take_in(self) -> Iterator[AnyRow]:
+    def _take_in(self) -> Iterator[_RunRow]:
         for path in sorted(inside(self.folder, "records").glob("*.jsonl")):
             if path.name not in self._files:
                 self._files[path.name] = RecordsFile(self.folder, path.name)
             for row in self._files[path.name].new_rows():
+                if isinstance(row, LabelRow | LabelSheetRow):
+                    self.labels.add(row)
+                    continue
                 if isinstance(row, CallRow):
                     self._calls[row.id] = to_bytes(row)
                     self.call_ids.setdefault(row.trial, []).append(row.id)
@@ -137,7 +144,7 @@ class Records:
         self.trial_rows[row.key] = row
         return row
 
-    def _index_format_1(self, row: AnyRow, file: str) -> None:
+    def _index_format_1(self, row: _RunRow, file: str) -> None:
         if isinstance(row, CallRow):
             self._format_1.see_call(row)
         else:
@@ -194,7 +201,7 @@ class Store(Records):
         return self._tasks[cell.tasks]
 
 
-def _public(row: AnyRow) -> CallRow | Trial | Verdict:
+def _public(row: _RunRow) -> CallRow | Trial | Verdict:
     if isinstance(row, TrialRow):
         return public_trial(row)
     if isinstance(row, VerdictRow):

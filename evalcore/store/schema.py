@@ -123,7 +123,21 @@ class VerdictRow(Row, tag="verdict", kw_only=True):
     calls: tuple[str, ...] = ()
 
 
-AnyRow: TypeAlias = CallRow | TrialRow | VerdictRow
+class LabelSheetRow(Row, tag="label_sheet", kw_only=True):
+    """Tasks that were drawn for a person to label. `results/labels.py` makes the ids."""
+
+    items: dict[str, tuple[str, ...]]  # the ids of the answers, by the id of their question
+    trials: int  # how many the folder had scored by then
+
+
+class LabelRow(Row, tag="label", kw_only=True):
+    """A person's grade of one answer. Of several for an item, the last counts."""
+
+    item: str
+    score: Score
+
+
+AnyRow: TypeAlias = CallRow | TrialRow | VerdictRow | LabelSheetRow | LabelRow
 
 
 class StoredHit(Stored):

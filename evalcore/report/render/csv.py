@@ -15,15 +15,17 @@ _FORMULA = re.compile(r"[\t\r]|\s*[-+=@].", re.DOTALL)
 _NUMBER = re.compile(r"\s*[-+](\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?%?\s*")
 
 
-def write_csv(path: Path, frame: "DataFrame") -> None:
+def write_csv(path: Path, frame: "DataFrame", *, for_excel: bool = False) -> None:
     """Write a frame without its index. An unknown value is an empty cell.
 
     Text that a spreadsheet would run as a formula gets an apostrophe in front. A signed number such as
-    `-5` does not, since it can only ever be a number.
+    `-5` does not, since it can only ever be a number. `for_excel` adds the mark by which Excel knows UTF-8.
     """
     parts = [_csv_text(frame.iloc[:_ROWS_AT_A_TIME], with_header=True)]
     for start in range(_ROWS_AT_A_TIME, len(frame), _ROWS_AT_A_TIME):
         parts.append(_csv_text(frame.iloc[start : start + _ROWS_AT_A_TIME], with_header=False))
+    if for_excel:
+        parts.insert(0, "\ufeff")
     replace_file(Path(path), "".join(parts))
 
 
