@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from evalcore.records import Status
 from evalcore.results.calls import calls_frame
 from evalcore.results.grades import MAX_UNSCORED, Grades
+from evalcore.results.reuse import cost_to_use
 from evalcore.results.task_index import TaskIndex, stored_index
 from evalcore.store.manifest import CellEntry, JudgeEntry
 from evalcore.store.reader import Slot, Store
@@ -116,7 +117,7 @@ class CellResults:
             "output_tokens": output_tokens,
             "model_calls": total(kind == "chat"),
             "retrieved_tokens": total(worked & to_vendor, calls["shown_chars"]) / CHARS_PER_TOKEN,
-            "search_cost_usd": total(to_vendor, calls["cost_usd"]).round(12),
+            "search_cost_usd": total(to_vendor, cost_to_use(calls)).round(12),
             "model_cost_usd": total(calls["account"] == "model", calls["cost_usd"]).round(12),
             "seconds": total(True, calls["latency_ms"]) / 1000,
         }

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evalcore.results.cells import CellResults
+from evalcore.results.reuse import cost_to_use
 from evalcore.results.trouble import Trouble, is_failed_call, trouble_in
 
 ACCOUNTS = ("search", "model", "judge")
@@ -35,7 +36,7 @@ def usd_per_added_task(cell: CellResults) -> float:
     calls = cell.calls
     of_scored_trial = cell.grades.scored.to_numpy()[calls["slot"]]
     counted = of_scored_trial & (calls["used"] | calls["id"].isin(judge_calls))
-    usd_per_trial = calls["cost_usd"][counted].sum(skipna=False) / cell.grades.scored.sum()
+    usd_per_trial = cost_to_use(calls)[counted].sum(skipna=False) / cell.grades.scored.sum()
     return float(usd_per_trial * len(cell.keys) / cell.index.group_count)
 
 
@@ -83,7 +84,7 @@ def _saved_by_failed_calls(cell: CellResults) -> "pd.Series[float]":
     """For each trial, going by the mean call of the same kind that worked. It is unknown if none did."""
     calls = cell.calls
     failed = calls.loc[is_failed_call(cell) & calls["used"], ["slot", "kind", "cost_usd"]]
-    worked = calls.loc[calls["fault"].isna(), ["kind", "cost_usd"]]
-    usual_usd = failed["kind"].map(worked.groupby("kind")["cost_usd"].mean()).astype(float)
+    worked_usd = cost_to_use(calls)[calls["fault"].isna()]
+    usual_usd = failed["kind"].map(worked_usd.groupby(calls["kind"]).mean()).astype(float)
     saved_usd = (usual_usd - failed["cost_usd"]).clip(lower=0)
     return pd.Series(np.bincount(failed["slot"], saved_usd, minlength=len(cell.keys)), dtype=float)

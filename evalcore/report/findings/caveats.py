@@ -8,6 +8,7 @@ from evalcore.errors import suggest
 from evalcore.inputs.task_groups import count_sentence
 from evalcore.report.findings import call_caveats
 from evalcore.report.findings.flags import tasks_flagged
+from evalcore.report.findings.reuse import reused_searches
 from evalcore.report.findings.tables.breakdowns import metadata_columns
 from evalcore.results.costs import ACCOUNTS
 from evalcore.results.groups import ranking_groups
@@ -115,6 +116,7 @@ _CAVEATS: tuple[Callable[[SweepResults], Iterator[str]], ...] = (
     call_caveats.vendor_warnings,
     call_caveats.mixed_servers,
     call_caveats.untimed_retries,
+    reused_searches,
     _untrusted_latency,
     _unknown_costs,
     _different_tasks,

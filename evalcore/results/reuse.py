@@ -1,0 +1,11 @@
+"""Reused calls. One is spent once, but counts at its original cost in what a vendor costs to use."""
+
+import pandas as pd
+
+
+def is_reused(calls: pd.DataFrame) -> "pd.Series[bool]":
+    return calls["original_started_at"].notna()
+
+
+def cost_to_use(calls: pd.DataFrame) -> "pd.Series[float]":
+    return calls["cost_usd"].mask(is_reused(calls), calls["original_cost_usd"])
