@@ -51,7 +51,7 @@ def test_the_python_example_runs(capsys):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_override_composes(page, monkeypatch):
     """As far as validation, but without the user's files, which the examples only name."""
-    monkeypatch.setattr("evalcore.plan.planning.with_tasks", lambda cells, tasks_of: cells)
+    monkeypatch.setattr("evalcore.plan.planning.with_tasks", lambda cells, *_: cells)
     monkeypatch.setattr("evalcore.plan.keys.KeyMaker.of_plugin", lambda self, plugin: repr(plugin))
     for command in commands(page):
         assert not command or command[0] in COMMANDS or "=" in " ".join(command)
