@@ -79,7 +79,8 @@ def test_a_yaml_vendor_can_fetch_and_answer(acme):
     save("conf/vendor/all.yaml", f"defaults: [searches, _self_]\nbase_url: {acme.url}\n{example('faults:')}")
     backend = registry.build(Backend, Presets().preset("vendor", "all") | {"rps": None}, "vendor")
 
-    assert [tuple(dict(hit).values()) for hit in ask(backend, "fetch", PAGES[0].url).value.hits] == PAGES[:1]
+    (page,) = ask(backend, "fetch", PAGES[0].url).value.hits
+    assert (page.url, page.title, page.text) == PAGES[0][:3]
     assert ask(backend, "fetch", "https://example.com/gone").error.fault == "page"
     assert ask(backend, "answer", "How many?").value.answer == "50"
     acme.sabotage = lambda request: Raw(432, {})

@@ -22,7 +22,7 @@ def test_it_checks_the_bundled_data_and_spends_nothing(cli, exa):
     code, out, _ = cli("selftest")
 
     assert (code, exa.requests) == (0, [])
-    assert re.findall(r"ok +dataset=(\w+)", out) == ["python_docs", "stdlib_tickets"]
+    assert re.findall(r"ok +dataset=(\w+)", out) == ["open_web", "python_docs", "stdlib_tickets"]
     assert "keys set EXA_API_KEY keys not set" in flat(out)
     assert exa.key not in out
 

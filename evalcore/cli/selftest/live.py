@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Sequence
 
+from evalcore.bundled import bundled
 from evalcore.calls.caller import Caller
 from evalcore.calls.service import RunContext
 from evalcore.calls.vendor import EASY_QUESTION, VendorQuery
@@ -53,10 +54,19 @@ def _is_set_up(backend: Backend) -> bool:
     is_remote = bool(backend.keys()) or "://" in backend.account()[0]
     if not is_remote or backend.starts_a_program or catalog.unset_keys(backend):
         return False
+    if _is_public_service(backend):
+        return False
     if "search" in backend.abilities():
         return True
     # An answer with no list price may be a whole research run, so it has to be asked for by name.
     return "answer" in backend.abilities() and list_price(backend) is not None
+
+
+def _is_public_service(backend: Backend) -> bool:
+    """One of our own presets that needs no key or address, so nothing shows that the user wants it called."""
+    if backend.keys() or backend.chosen_url():
+        return False
+    return (bundled("conf") / "vendor" / f"{backend.name}.yaml").is_file()
 
 
 async def _check_vendor(caller: Caller, backend: Backend) -> Check:
