@@ -1,6 +1,6 @@
 """Everything that a report says about a sweep, put together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -11,10 +11,14 @@ from evalcore.report.findings.flags import TaskFlags, find_flags
 from evalcore.report.findings.leaderboard import Leaderboard, leaderboards
 from evalcore.report.findings.tables.breakdowns import breakdown_tables
 from evalcore.report.findings.tables.causes import causes_table
+from evalcore.report.findings.tables.filters import filter_counts, filters_table, unsent_filter_sentences
 from evalcore.report.findings.tables.flagged import flag_counts_table, flagged_tasks_table
+from evalcore.report.findings.tables.hits import hits_tables
 from evalcore.report.findings.tables.judges import further_scores_table, judges_tables
 from evalcore.report.findings.tables.pairs import other_axes_tables
 from evalcore.report.findings.tables.spend import spend_table
+from evalcore.report.findings.tables.two_vendors import two_vendors_table
+from evalcore.report.findings.titles import with_scope
 from evalcore.report.table import ReportTable, non_empty
 from evalcore.results.sweep import SweepResults
 from evalcore.store.braintrust_links import links
@@ -33,11 +37,14 @@ class Findings:
 def analyse(sweep: SweepResults) -> Findings:
     flagged = find_flags(sweep.cells)
     boards = leaderboards(sweep, flagged)
+    counts = filter_counts(sweep)
+    obedience = filters_table([cell for board in boards for cell in board.cells], counts)
+    tables = [*_sweep_tables(sweep, boards, flagged), obedience, *_retrieval_tables(sweep, boards)]
     return Findings(
         warnings=_warnings(sweep, boards),
         boards=boards,
-        tables=non_empty(_sweep_tables(sweep, boards, flagged)),
-        notes=caveats(sweep),
+        tables=non_empty(tables),
+        notes=[*caveats(sweep), *unsent_filter_sentences(counts)],
         flagged=flagged,
         links=_braintrust_links(sweep, boards),
     )
@@ -65,6 +72,13 @@ def _sweep_tables(
         *breakdown_tables(sweep, cells),
         spend_table(sweep, cells, summary),
     ]
+
+
+def _retrieval_tables(sweep: SweepResults, boards: Sequence[Leaderboard]) -> Iterator[ReportTable]:
+    for board in boards:
+        yield from hits_tables(sweep, board.cells, are_rivals=board.is_ranking)
+        if board.is_ranking:
+            yield with_scope(two_vendors_table(board.cells, board.summary), board.cells, sweep.cells)
 
 
 def _pairs_outside(sweep: SweepResults, boards: Sequence[Leaderboard]) -> pd.DataFrame:

@@ -12,7 +12,8 @@ from evalcore.text import printable
 
 _MOST_WIDTH = 100
 _MOST_ROWS = 16
-_SHOWN_KINDS = ("across", "scores", "judge")  # the other tables are for the written reports
+# The other tables are for the written reports.
+_SHOWN_KINDS = ("across", "scores", "judge", "filters", "hits", "two_vendors")
 
 
 def print_results(sweep: Sweep, console: Console, *, files: bool = True) -> None:
