@@ -30,6 +30,7 @@ _PUBLIC_TYPES = {
 _TYPES = _PUBLIC_TYPES | {
     "kept": "bool",  # it was within the budget and not dropped, as a cited source can be without being shown
     "age_days": "float64",  # when the call was made
+    "dates_read": "bool",  # format 1 kept no date, whether or not the vendor gave one
 }
 _BATCH = 20_000  # hits at a time, so that a large sweep's are never all in memory as objects
 
@@ -90,8 +91,9 @@ def _rows(cell: CellResults, slots: Iterable[int], store: Store) -> Iterator[dic
         }
         ids = [call_id for call_id in trial.calls if store.calls[call_id].kind in ("search", "answer")]
         for call in store.read_calls(ids):
+            of_call = of_trial | {"dates_read": store.calls[call.id].format > 1}
             for rank, hit, is_kept in _ranked(call):
-                yield of_trial | _hit_row(call, rank, hit, is_kept)
+                yield of_call | _hit_row(call, rank, hit, is_kept)
 
 
 def _ranked(call: Call) -> list[tuple[int, Hit, bool]]:

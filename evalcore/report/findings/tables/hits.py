@@ -64,7 +64,7 @@ def _summary_table(
         row = {
             "Cell": label,
             "Hits": len(hits),
-            "With a date": hits["age_days"].notna().mean(),
+            "With a date": hits["age_days"][hits["dates_read"]].notna().mean(),
             "Median age, days": hits["age_days"].dropna().median(),
         }
         if pages:
@@ -76,7 +76,7 @@ def _summary_table(
         "Hits within the budget, and cited sources. Ages are of the hits with a date, as the vendor gave it."
     )
     if pages:
-        note += f" {_SHARED} is the share of its pages that another vendor here returned for the same task."
+        note += f" {_SHARED} is the share of its pages that another cell here returned for the same task."
     formats = {"With a date": percent, "Median age, days": whole, _SHARED: percent}
     return ReportTable("hits", "What the vendors returned", pd.DataFrame(rows), note, formats)
 
