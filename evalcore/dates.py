@@ -80,13 +80,14 @@ def read_date(value: object, now: datetime | None = None) -> date | None:
     if len(text) > _LONGEST_SPELLING:
         return None
     try:
-        day = _written_date(text) or _relative_date(text, now or datetime.now(UTC))
+        day = written_date(text) or _relative_date(text, now or datetime.now(UTC))
     except (ValueError, OverflowError):  # such as 30 February
         return None
     return None if day in _PLACEHOLDERS else day
 
 
-def _written_date(text: str) -> date | None:
+def written_date(text: str) -> date | None:
+    """The day that a text in small letters spells out. Raises `ValueError` if there is no such day."""
     if match := re.fullmatch(_TIMESTAMP, text):
         return day_of(int(match[1]))
     for spelling in _SPELLINGS:

@@ -8,12 +8,11 @@ from pydantic import field_validator
 
 from evalcore.contracts.domains import host_of, is_within, read_domain
 from evalcore.contracts.options import Options
-from evalcore.dates import today
+from evalcore.dates import today, written_date
 from evalcore.records import Hit
 
 _SPAN = re.compile(r"(\d{1,4})([dwy])")
 _DAYS_IN = {"d": 1, "w": 7, "y": 365}
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].*)?")
 
 
 class Filters(Options):
@@ -106,8 +105,8 @@ def read_since(value: object, start: date) -> date | None:
     try:
         if span := _SPAN.fullmatch(text.lower()):
             return start - timedelta(days=int(span[1]) * _DAYS_IN[span[2]])
-        if _ISO_DATE.fullmatch(text):
-            return date.fromisoformat(text[:10])
+        if day := written_date(text.lower()):
+            return day
     except (ValueError, OverflowError):
         pass
     raise ValueError(f"'{text}' is neither a date such as 2026-01-31 nor a span such as 30d, 8w or 1y")

@@ -14,6 +14,7 @@ from evalcore.plan.cells import Cell
 from evalcore.records import Task
 
 _NO_DOMAIN_LEFT = "no domain is left to search"
+_FIX = "Leave out the vendor or the filter; `evalcore list` shows what each takes."
 
 
 def read_filters(config: Any, start: date | None = None) -> Filters:
@@ -75,9 +76,6 @@ def unhonoured(cell: Cell) -> Iterator[str]:
             if name not in told:
                 told.add(name)
                 yield f"{cell.backend.name} cannot honour `{name}` in the task '{task.id}': {reason}. {_FIX}"
-
-
-_FIX = "Leave out the vendor or the filter; `evalcore list` shows what each takes."
 
 
 def _problems(cell: Cell, filters: Filters) -> Iterator[tuple[str, str]]:

@@ -101,6 +101,8 @@ def _facts(call: Call) -> str:
         facts.append(
             f"{call.kept_hits} of {found} hits kept" if call.kept_hits < found else plural(found, "hit")
         )
+    if call.dropped:
+        facts.append(f"{len(call.dropped)} dropped as excluded")
     facts.append(f"{call.latency_ms:,.0f} ms")
     if call.retries:
         facts.append(f"{call.retries + 1} tries")

@@ -24,6 +24,9 @@ def test_a_vendor_shows_its_abilities_prices_and_key(cli):
     assert row(out, "brave") == ["$0.0050", "-", "-", "2026-11-23", "needs BRAVE_SEARCH_API_KEY"]
     assert row(out, "searxng") == ["free", "-", "-", "2026-08-22", "none needed"]
     assert "exa=exa_auto" in out
+    filters = out.partition("\nFilters\n")[2]
+    assert row(filters, "ollama") == ["-", "here", "-", "-", "-"]
+    assert row(filters, "perplexity_high")[:3] == ["up to 20", "up to 20, one list", "yes"]
     assert "you-key" not in out
     assert "broken" not in out
     assert max(map(len, out.splitlines())) <= 100

@@ -160,6 +160,17 @@ def test_what_cannot_be_honoured_is_refused_before_any_spend(mine, command, over
     assert not mine.requests
 
 
+def test_filters_are_read_as_a_spreadsheet_has_them(command):
+    row = {
+        "question": "A?",
+        "answer": "50",
+        "Filters Since": "4 Mar 2020",
+        "FILTERS.INCLUDE DOMAINS": "b.org, a.com",
+    }
+    (cell,) = make_plan([*command([row]), "dataset.columns.filters=filters"]).cells
+    assert cell.tasks[0].filters == {"include_domains": ["a.com", "b.org"], "since": "2020-03-04"}
+
+
 def test_a_search_that_we_empty_is_no_outage(mine, command, cli):
     mine.hits = [LEAK]
     sweep = evalcore.run([*command(4), "filters.exclude_domains=leak.org"])

@@ -11,7 +11,7 @@ from typing import Any
 from evalcore.contracts.filters import Filters
 from evalcore.errors import Refusal, suggest
 from evalcore.inputs.columns.cell_contents import embedded
-from evalcore.inputs.table import Row, Table
+from evalcore.inputs.table import Row, Table, plain_name
 
 log = logging.getLogger("evalcore")
 
@@ -30,10 +30,22 @@ def task_filters(
         columns = {_known(name): table.require(chosen[name], option=f"{_OPTION}.{name}") for name in chosen}
         return [_filters_in(row, columns) for row in rows]
 
-    prefix = f"{chosen}."
-    opened = {column.removeprefix(prefix): column for column in table.columns if column.startswith(prefix)}
+    opened = _columns_under(table, chosen)
     whole = chosen if opened else table.require(chosen, option=_OPTION)
     return [_mapping_in(table, row, whole) | _filters_in(row, opened) for row in rows]
+
+
+def _columns_under(table: Table, parent: str) -> dict[str, str]:
+    """By filter, the columns such as `filters.since` or `Filters Since`. A misspelt one is refused later."""
+    by_plain_name = {plain_name(f"{parent}.{name}"): name for name in Filters.model_fields}
+    columns = {}
+    for column in table.columns:
+        before, dot, after = column.rpartition(".")
+        if plain_name(column) in by_plain_name:
+            columns[by_plain_name[plain_name(column)]] = column
+        elif dot and plain_name(before) == plain_name(parent):
+            columns[after] = column
+    return columns
 
 
 def _known(name: str) -> str:
@@ -58,7 +70,7 @@ def _mapping_in(table: Table, row: Row, column: str) -> dict[str, Any]:
 
 
 def _mention_filters(table: Table) -> None:
-    if any(column == "filters" or column.startswith("filters.") for column in table.columns):
+    if table.matching("filters") or _columns_under(table, "filters"):
         log.warning(
             "%s has `filters`, which restrict no search unless you add %s=filters. %s=[] silences this.",
             table.source,
