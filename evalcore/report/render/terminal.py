@@ -13,7 +13,8 @@ from evalcore.text import printable
 _MOST_WIDTH = 100
 _MOST_ROWS = 16
 # The other tables are for the written reports.
-_SHOWN_KINDS = ("across", "scores", "judge", "filters", "hits", "two_vendors")
+_SHOWN_KINDS = ("across", "scores", "judge", "filters")
+_SHOWN_WITH_ONE_LEADERBOARD = ("hits", "two_vendors")  # each leaderboard has its own
 
 
 def print_results(sweep: Sweep, console: Console, *, files: bool = True) -> None:
@@ -39,8 +40,11 @@ def print_table(table: ReportTable, console: Console) -> None:
 def _print_tables(sweep: Sweep, console: Console) -> None:
     for board in sweep.findings.boards:
         print_table(board.leaderboard, console)
+    kinds = list(_SHOWN_KINDS)
+    if len(sweep.findings.boards) == 1:
+        kinds += _SHOWN_WITH_ONE_LEADERBOARD
     for table in sweep.findings.tables:
-        if table.kind in _SHOWN_KINDS and len(table.frame) <= _MOST_ROWS and fits(table, _width(console)):
+        if table.kind in kinds and len(table.frame) <= _MOST_ROWS and fits(table, _width(console)):
             print_table(replace(table, note=""), console)
 
 
