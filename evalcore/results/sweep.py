@@ -9,6 +9,7 @@ from evalcore.errors import Refusal, suggest
 from evalcore.results.calls import calls_frame
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import comparisons_frame
+from evalcore.results.hits import hits_frame
 from evalcore.results.judge_hooks import JudgeHooks
 from evalcore.results.summary import summary_frame
 from evalcore.results.trials import trials_frame
@@ -52,6 +53,11 @@ class SweepResults:
         owners = pd.concat(planned).drop_duplicates("trial")
         calls = calls_frame(self.store.calls, list(self.store.calls))
         return owners.astype({"repeat": "Int64", "trial": "str"}).merge(calls, on="trial", how="right")
+
+    @cached_property
+    def hits(self) -> pd.DataFrame:
+        """A row for each hit and cited source. It reads the text of every search, so it can be slow."""
+        return hits_frame(self.cells, self.store)
 
     @property
     def complete(self) -> bool:
