@@ -18,6 +18,8 @@ end: null
 ids: null               # or a list of task ids
 distinct: false         # true takes only the first of several copies of a question
 repeats: 1
+race: null              # best or cheapest: drop vendors that are shown worse, and stop once the choice is settled
+withdraw: null          # vendors or cells to take out of a race
 
 # What every vendor's search is held to; each can be swept
 filters:

@@ -34,6 +34,11 @@ def _hash(encoded: bytes) -> str:
     return hashlib.sha256(encoded).hexdigest()[:24]
 
 
+def seeded_order(seed: int, name: str) -> bytes:
+    """To sort by. It gives each name the same place in a seeded order, whatever else is sorted with it."""
+    return hashlib.sha256(ascii((seed, name)).encode()).digest()
+
+
 def file_digest(path: Path) -> str:
     """A digest of what a file or a folder holds, wherever it is. Hidden files do not count."""
     if not path.is_dir():

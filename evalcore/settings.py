@@ -30,6 +30,8 @@ class Selection(Options):
 
 class Settings(Selection):
     repeats: PositiveInt = 1
+    race: Literal["best", "cheapest"] | None = None
+    withdraw: tuple[str, ...] | None = None
 
     max_cost_usd: NonNegativeFloat | None = DEFAULT_CEILING_USD
     concurrency: PositiveInt = 16

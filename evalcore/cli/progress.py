@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from evalcore.engine.progress import CellProgress, RunProgress
 
 _HEADINGS = ("done", "score so far", "errors", "spend", "time left")
+_RACE_HEADINGS = ("done", "score so far", "errors", "spend", "race")  # when it will end is not known
 
 
 class Progress:
@@ -24,6 +25,7 @@ class Progress:
         self._began_at = 0.0
         self._shown_at = 0.0
         self._done_before: list[int] = []
+        self._headings = _HEADINGS
 
     def __enter__(self) -> Self:
         return self
@@ -43,6 +45,9 @@ class Progress:
         if now - self._shown_at < interval_s and not progress.ended:
             return
         self._shown_at = now
+        progress.follow_races()
+        if any(cell.race for cell in progress.cells):
+            self._headings = _RACE_HEADINGS
         rows = [self._row(*pair) for pair in zip(progress.cells, self._done_before, strict=True)]
         if self._console.is_terminal:
             self._draw_table(rows)
@@ -50,7 +55,7 @@ class Progress:
             self._print_lines(rows)
 
     def _draw_table(self, rows: list[list[str]]) -> None:
-        columns = [Column(name, justify="right", no_wrap=True) for name in _HEADINGS]
+        columns = [Column(name, justify="right", no_wrap=True) for name in self._headings]
         table = Table(Column("cell", no_wrap=True, max_width=45), *columns, box=None, pad_edge=False)
         for row in rows:
             table.add_row(*row)
@@ -59,18 +64,19 @@ class Progress:
 
     def _print_lines(self, rows: list[list[str]]) -> None:
         for label, *values in rows:
-            facts = [f"{name} {value}" for name, value in zip(_HEADINGS, values, strict=True) if value]
+            facts = [f"{name} {value}" for name, value in zip(self._headings, values, strict=True) if value]
             self._console.print(f"{label}: {', '.join(facts)}", soft_wrap=True)
 
     def _row(self, cell: "CellProgress", done_before: int) -> list[str]:
         score = f"{cell.score_sum / cell.scored:.1%}" if cell.scored else ""
+        time_left = self._time_left(done=cell.done - done_before, left=cell.planned - cell.done)
         return [
             printable(cell.label),
             f"{cell.done:,}/{cell.planned:,}",
             score,
             str(cell.errors),
             _spend(cell),
-            self._time_left(done=cell.done - done_before, left=cell.planned - cell.done),
+            cell.race if self._headings is _RACE_HEADINGS else time_left,
         ]
 
     def _time_left(self, done: int, left: int) -> str:

@@ -1,26 +1,22 @@
 """Which job starts next: rounds in order, with the jobs of a paused service held back until it is up."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
 from itertools import count
 
 from evalcore.engine.ceiling import CostCeiling
+from evalcore.engine.rounds import Rounds
 from evalcore.engine.trial.dependencies import Dependencies
 from evalcore.resume.jobs import Job
 
 
 class JobQueue:
-    def __init__(self, rounds: Iterable[list[Job]], ceiling: CostCeiling, dependencies: Dependencies) -> None:
-        self._rounds = deque(rounds)
+    def __init__(self, rounds: Rounds, ceiling: CostCeiling, dependencies: Dependencies) -> None:
+        self._rounds = rounds
         self._ceiling = ceiling
         self._dependencies = dependencies
         # A queue for each cell, so that a long backlog is passed over at a glance. Each job has its place.
         self._admitted: defaultdict[str, deque[tuple[int, Job]]] = defaultdict(deque)
         self._places = count()
-
-    @property
-    def has_rounds_left(self) -> bool:
-        return bool(self._rounds)
 
     def next_job(self) -> Job | None:
         """The earliest job that can start now. A vendor that is back from an outage so catches up first."""
@@ -32,7 +28,7 @@ class JobQueue:
     def _take_admitted_job(self) -> Job | None:
         ready = []
         for jobs in self._admitted.values():
-            while jobs and self._dependencies.has_stopped(jobs[0][1]):
+            while jobs and self._will_not_start(jobs[0][1]):
                 _, job = jobs.popleft()
                 self._ceiling.drop(job)
             if jobs and not self._dependencies.is_paused(jobs[0][1]):
@@ -42,15 +38,19 @@ class JobQueue:
         _, job = min(ready, key=lambda jobs: jobs[0][0]).popleft()
         return job
 
+    def _will_not_start(self, job: Job) -> bool:
+        return self._dependencies.has_stopped(job) or not self._rounds.is_wanted(job)
+
     def _admit_next_round(self) -> bool:
-        if not self._rounds:
+        next_round = self._rounds.peek()
+        if next_round is None:
             return False
-        jobs = [job for job in self._rounds[0] if not self._dependencies.has_stopped(job)]
+        jobs = [job for job in next_round if not self._dependencies.has_stopped(job)]
         if jobs and all(map(self._dependencies.is_paused, jobs)):
             return False
         if not self._ceiling.admit(jobs):
             return False
-        self._rounds.popleft()
+        self._rounds.pop()
         for job in jobs:
             self._admitted[job.cell.entry.id].append((next(self._places), job))
         return True

@@ -10,6 +10,7 @@ from evalcore.engine.folder import create_folder, holding, refusing_write_errors
 from evalcore.engine.lifecycle import prepare_services
 from evalcore.engine.local_run import LocalRun
 from evalcore.engine.progress import RunProgress
+from evalcore.engine.rounds import rounds_to_start
 from evalcore.engine.scheduler import RunResult, WorkerLimits, Workload
 from evalcore.engine.workers.cluster import Cluster, check_cluster
 from evalcore.errors import Refusal
@@ -71,7 +72,8 @@ def claimed(
 def _check(work: RemainingWork) -> None:
     check_access(services_needed(work.rounds))
     over_ceiling = work.over_ceiling()
-    if over_ceiling and not work.plan.ceiling_chosen:
+    # A race will seldom cost its whole estimate, and the ceiling stops it if it does.
+    if over_ceiling and not work.plan.ceiling_chosen and not work.plan.is_race:
         raise Refusal(over_ceiling)
     check_cluster(work.plan.settings)
 
@@ -106,7 +108,10 @@ def _announce(work: RemainingWork) -> None:
         parts.append(f"{plural(to_run, 'trial')} to run")
     if to_judge:
         parts.append(f"{plural(to_judge, 'trial')} to judge")
-    log.info("%s, %s, in %s.", plural(len(work.plan.cells), "cell"), " and ".join(parts), work.records.folder)
+    to_do = " and ".join(parts)
+    if work.plan.is_race:
+        to_do = f"racing, with at most {to_do}"
+    log.info("%s, %s, in %s.", plural(len(work.plan.cells), "cell"), to_do, work.records.folder)
     for line in work.money():
         log.info(line)
     if over_ceiling := work.over_ceiling():
@@ -116,12 +121,14 @@ def _announce(work: RemainingWork) -> None:
 def _start(run: ClaimedRun, progress: RunProgress) -> LocalRun | Cluster:
     work = run.work
     folder = work.records.folder
+    run_number = next_run(folder)
     limits = WorkerLimits(work.plan.settings.concurrency, work.allowance_usd)
     if run.local_run is None:
-        return Cluster(work, limits, next_run(folder), progress.see)
+        return Cluster(work, limits, run_number, progress.see)
+    rounds = rounds_to_start(work.plan, work.rounds, folder, run_number)
     with refusing_write_errors(folder):
-        writer = Writer(folder, next_run(folder))
-    workload = Workload(work.plan, work.rounds, work.estimator, limits, work.records, writer, progress.see)
+        writer = Writer(folder, run_number)
+    workload = Workload(work.plan, rounds, work.estimator, limits, work.records, writer, progress.see)
     run.local_run.start(workload)
     return run.local_run
 

@@ -2,12 +2,19 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from evalcore.identity import verdict_key
 from evalcore.plan.cells import Cell
+from evalcore.race.lineup import stored_cells
 from evalcore.records import Call, Status, Trial, Verdict
+from evalcore.resume.racing import pending_trials
 from evalcore.resume.remaining import RemainingWork
-from evalcore.store.reader import CallRow, Records
+from evalcore.store.reader import CallRow, Records, Store
+from evalcore.store.writer import next_run
+
+if TYPE_CHECKING:
+    from evalcore.race.replay import Races
 
 
 @dataclass
@@ -20,6 +27,7 @@ class CellProgress:
     errors: int = 0
     spent_usd: float = 0
     unpriced: bool = False
+    race: str = ""  # how it stands, if it is in one
 
     def add_call(self, call: Call | CallRow) -> None:
         if call.cost_usd is None:
@@ -54,6 +62,20 @@ class RunProgress:
             self.cells.append(self._stored_progress(cell, work.records, to_solve))
         for call in work.records.calls.values():
             self.see(call)
+        self._cell_ids = [cell.entry.id for cell in work.plan.cells]
+        self._races = _races_of(work) if work.plan.is_race else None
+
+    def follow_races(self) -> None:
+        """Bring each cell's `race` up to date. This reads the folder."""
+        if self._races is None:
+            return
+        self._races.refresh()
+        for cell_id, cell in zip(self._cell_ids, self.cells, strict=True):
+            replay = self._races.by_cell.get(cell_id)
+            if replay:
+                cell.race = replay.status(cell_id) or "alongside"
+                if cell.race == "dropped":
+                    cell.race = f"dropped at {replay.places_needed(cell_id):,}"
 
     def see(self, record: Call | CallRow | Trial | Verdict) -> None:
         key = record.key if isinstance(record, Trial | Verdict) else record.trial
@@ -77,3 +99,11 @@ class RunProgress:
                 if verdict and verdict.grade:
                     progress.add_verdict(verdict)
         return progress
+
+
+def _races_of(work: RemainingWork) -> "Races":
+    from evalcore.race.replay import Races  # only now, since it loads scipy
+
+    store = Store(work.records.folder)
+    pending = pending_trials(work.rounds, next_run(store.folder))
+    return Races(stored_cells(store), store, work.plan.settings, pending)

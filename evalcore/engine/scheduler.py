@@ -11,6 +11,7 @@ from evalcore.calls.spending import Spending
 from evalcore.engine.ceiling import CostCeiling
 from evalcore.engine.job_queue import JobQueue
 from evalcore.engine.pacer import Pacer
+from evalcore.engine.rounds import Rounds
 from evalcore.engine.slots import ConcurrencySlot
 from evalcore.engine.trial.dependencies import Dependencies
 from evalcore.engine.trial.recorder import Listener, Recorder
@@ -44,6 +45,7 @@ class RunResult:
     problems: list[str] = field(default_factory=list)
     too_large: int = 0  # trials left unscored by a request that the model cannot take
     nothing_to_do: bool = False
+    did_its_share: bool = False  # of a worker: no other is left waiting for it
     to_finish: list[str] = field(default_factory=list)  # overrides that a resume needs
 
 
@@ -52,7 +54,7 @@ class Workload:
     """What one process is to do, and where it records it."""
 
     plan: Plan
-    rounds: list[list[Job]]
+    rounds: Rounds
     estimator: Estimator
     limits: WorkerLimits
     records: Records
@@ -79,6 +81,7 @@ class Scheduler:
         dependencies.recall_good_queries(plan.cells, work.records)
 
         self._runner = TrialRunner(dependencies, recorder, stop)
+        self._rounds = work.rounds
         self._queue = JobQueue(work.rounds, self._ceiling, dependencies)
         self._free_slots = asyncio.Semaphore(work.limits.concurrency)
         self._running = 0
@@ -91,7 +94,7 @@ class Scheduler:
             async with self._caller, asyncio.TaskGroup() as jobs:
                 await self._start_jobs(jobs)
             # With nothing running and no order to stop, only the ceiling holds a round back.
-            held_back = self._queue.has_rounds_left and not self._stop.reason
+            held_back = self._rounds.has_one_ready() and not self._stop.reason
             result.at_ceiling = held_back or self._spending.ceiling_reached
         except* WriteError as errors:
             result.problems.append(f"{errors.exceptions[0]} Make room there, or fix its permissions.")
@@ -101,6 +104,7 @@ class Scheduler:
             lag_watcher.cancel()
         result.problems += self._runner.problems()
         result.too_large = self._runner.too_large
+        result.did_its_share = not self._rounds.left_others_waiting()
         return result
 
     async def _start_jobs(self, jobs: asyncio.TaskGroup) -> None:
@@ -115,7 +119,7 @@ class Scheduler:
                 jobs.create_task(self._run_job(job, slot))
                 continue
             slot.release()
-            if not self._running:
+            if not self._running and not self._rounds.waits_for_workers():
                 return
             await self._wait_for_a_change()
 

@@ -44,6 +44,11 @@ class Plan:
     def folder(self) -> Path | None:
         return expanded(self.settings.out) if self.settings.out else None
 
+    @property
+    def is_race(self) -> bool:
+        """Whether a race decides which trials are made. Judging again covers all that are stored."""
+        return self.settings.race is not None and self.solve
+
     def warn(self, message: str) -> None:
         """Log a warning once, however often the plan is set against its folder."""
         if message not in self.warned:

@@ -1,20 +1,15 @@
 """Which of a dataset's tasks a sweep takes."""
 
-import hashlib
 from collections import Counter
 
 from evalcore.contracts.loader import Loader
 from evalcore.errors import Refusal, describe, suggest
+from evalcore.identity import seeded_order as seeded_order
 from evalcore.inputs.task_groups import what_is_asked
 from evalcore.records import Task
 from evalcore.settings import Selection
 
 _MOST_IDS_LISTED = 20
-
-
-def seeded_order(seed: int, name: str) -> bytes:
-    """To sort by. It gives each name the same place in a seeded order, whatever else is sorted with it."""
-    return hashlib.sha256(ascii((seed, name)).encode()).digest()
 
 
 def select(loader: Loader, selection: Selection) -> list[Task]:

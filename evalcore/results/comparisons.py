@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from evalcore.results.cells import CellResults, index_of
-from evalcore.results.gold import tasks_with_different_gold
 from evalcore.results.groups import comparison_family, differing_axis, grouped
 from evalcore.results.task_index import TaskIndex
 from evalcore.results.trouble import gap_range, trouble_in, unranked_reason
 from evalcore.stats.intervals import Booleans, Floats, compare
 from evalcore.stats.sensitivity import verdicts_survive
 from evalcore.store.manifest import Axis
+from evalcore.store.rankings import tasks_with_different_gold
 
 IN_DOUBT = "in doubt"
 

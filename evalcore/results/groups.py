@@ -1,45 +1,15 @@
 """Which cells may be ranked together, and which may be compared."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Hashable, Sequence
 
 from evalcore.results.cells import CellResults
-from evalcore.results.gold import with_same_gold
 from evalcore.store.manifest import AXES, Axis
-
-T = TypeVar("T")
+from evalcore.store.rankings import conditions as conditions
+from evalcore.store.rankings import grouped as grouped
+from evalcore.store.rankings import ranking_groups as ranking_groups
+from evalcore.store.rankings import with_same_conditions_and_judge as with_same_conditions_and_judge
 
 _COMPARED: tuple[Axis, ...] = (*AXES, "filters")
-
-
-def grouped(items: Iterable[T], by: Callable[[T], Hashable]) -> list[list[T]]:
-    """The items in groups for which `by` gives the same value, in order of first appearance."""
-    groups: dict[Hashable, list[T]] = {}
-    for item in items:
-        groups.setdefault(by(item), []).append(item)
-    return list(groups.values())
-
-
-def conditions(cell: CellResults) -> tuple[str, ...]:
-    """What cells must share before one table may hold their results."""
-    variants = cell.entry.variants
-    return variants["dataset"], variants["budget"], variants["solver"], _variant(cell, "filters")
-
-
-def with_same_conditions_and_judge(cells: Sequence[CellResults]) -> list[list[CellResults]]:
-    return grouped(cells, lambda cell: (conditions(cell), cell.grades.judge.key))
-
-
-def ranking_groups(cells: Sequence[CellResults]) -> list[list[CellResults]]:
-    """The cells in groups that differ only in the vendor or, where there is one vendor, in the model."""
-    groups: list[list[CellResults]] = []
-    for group in with_same_conditions_and_judge(cells):
-        vendors = {cell.entry.variants["vendor"] for cell in group}
-        if len(vendors) == 1:
-            groups.append(group)
-        else:
-            groups += grouped(group, lambda cell: cell.entry.variants["model"])
-    return [part for group in groups for part in with_same_gold(group)]
 
 
 def candidates(cells: Sequence[CellResults]) -> list[CellResults]:

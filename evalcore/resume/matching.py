@@ -19,6 +19,7 @@ from evalcore.resume.regrading import cells_to_regrade
 from evalcore.secrets import load_env
 from evalcore.store.cell_identity import has_moved, is_same_cell, remove_same_fields, removed_fields
 from evalcore.store.hidden import Secrets
+from evalcore.store.looks import looks_after
 from evalcore.store.manifest import CellEntry, Manifest, write_manifest
 from evalcore.store.reader import Records, Store
 from evalcore.store.schema import FORMAT
@@ -75,6 +76,7 @@ def with_manifest(plan: Plan, records: Records) -> tuple[Plan, Manifest]:
             "ceiling_chosen": plan.ceiling_chosen,
             "settings": plan.settings,
             "cells": tuple(entries.values()),
+            "looks": looks_after(plan.cells, records) if isinstance(records, Store) else (),
         }
     )
     cells = [replace(cell, entry=entries[cell.entry.id]) for cell in plan.cells]

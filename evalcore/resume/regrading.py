@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from evalcore.config.expand import apply
 from evalcore.config.presets import Presets
+from evalcore.dates import day_of
 from evalcore.errors import Refusal
 from evalcore.plan.building import build_cells, with_tasks
 from evalcore.plan.cells import Cell
@@ -14,6 +15,7 @@ from evalcore.plan.stored_drafts import stored_drafts
 from evalcore.records import Task
 from evalcore.resume.continuing import Warn, continued
 from evalcore.store.manifest import CellEntry
+from evalcore.store.rankings import gold_of
 from evalcore.store.reader import Store
 from evalcore.text import listed, plural
 
@@ -37,7 +39,7 @@ def cells_to_regrade(cells: list[Cell], others: list[CellEntry], store: Store, w
     for old in others:
         on_its_dataset = [cell for cell in cells if cell.entry.options["dataset"] == old.options["dataset"]]
         tasks = with_gold_of(store.tasks(old), [task for cell in on_its_dataset for task in cell.tasks])
-        corrected = sum(_gold(a) != _gold(b) for a, b in zip(store.tasks(old), tasks, strict=True))
+        corrected = sum(gold_of(a) != gold_of(b) for a, b in zip(store.tasks(old), tasks, strict=True))
         if corrected:
             reason = f"The gold of {plural(corrected, 'task')} has changed"
         elif _has_outdated_judge(old, on_its_dataset):
@@ -52,8 +54,15 @@ def cells_to_regrade(cells: list[Cell], others: list[CellEntry], store: Store, w
     return regraded
 
 
-def _gold(task: Task) -> object:
-    return task.gold, task.urls, task.expected
+def rebuilt(old: CellEntry, tasks: list[Task], store: Store, beside: list[Cell], *, judge_only: bool) -> Cell:
+    """A stored cell that the command does not name, ready to run on these tasks."""
+    presets = Presets()
+    active = stored_drafts(store.folder, presets).active
+    drafts = apply([draft for draft in active if draft.stored and draft.stored.id == old.id], presets)
+    start = day_of(store.manifest.created_at)
+    cells = build_cells(drafts, judge_only=judge_only, beside=beside, start=start)
+    (cell,) = with_tasks(cells, lambda cell: tasks, start)
+    return cell
 
 
 def _has_outdated_judge(old: CellEntry, cells: list[Cell]) -> bool:
@@ -68,14 +77,10 @@ def _has_outdated_judge(old: CellEntry, cells: list[Cell]) -> bool:
 def _judge_only_cell(
     old: CellEntry, tasks: list[Task], store: Store, reason: str, beside: list[Cell]
 ) -> Cell:
-    presets = Presets()
     try:
-        active = stored_drafts(store.folder, presets).active
-        drafts = apply([draft for draft in active if draft.stored and draft.stored.id == old.id], presets)
-        (cell,) = with_tasks(build_cells(drafts, judge_only=True, beside=beside), lambda cell: tasks)
+        return rebuilt(old, tasks, store, beside, judge_only=True)
     except Refusal as refusal:
         raise Refusal(
             f"{reason}, so {old.label} must be graded again to be compared, and it cannot be: {refusal}\n"
             "Fix that, or run the new cells into another out=."
         ) from refusal
-    return cell

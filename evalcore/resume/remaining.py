@@ -17,6 +17,7 @@ from evalcore.resume.addresses import with_present_addresses
 from evalcore.resume.cost import Estimator
 from evalcore.resume.jobs import Job, pending
 from evalcore.resume.matching import join, with_manifest
+from evalcore.resume.racing import rounds_needed, with_race_attempt, with_rivals
 from evalcore.store.hidden import is_hidden
 from evalcore.store.manifest import Manifest, has_manifest
 from evalcore.store.reader import Records, Store
@@ -58,7 +59,7 @@ class RemainingWork:
 
     def done_part(self) -> list[str]:
         """The overrides that select just what is finished in every cell, if anything is."""
-        if not self.jobs:
+        if not self.jobs or self.plan.is_race:  # a race ranks what is done as it is
             return []
         seed = self.plan.settings.seed
         first = min(self.jobs, key=lambda job: (job.repeat, seeded_order(seed, job.task.id)))
@@ -78,7 +79,8 @@ class RemainingWork:
         cost = self.cost
         if not cost.high and not cost.is_partial:
             return []
-        lines = [f"Estimated cost: {_estimate_text(cost)}. {self._ceiling_text()}."]
+        heading = "Estimated cost if no vendor is dropped" if self.plan.is_race else "Estimated cost"
+        lines = [f"{heading}: {_estimate_text(cost)}. {self._ceiling_text()}."]
         if cost.unpriced:
             lines.append(f"Neither covers {', '.join(cost.unpriced)}, for which no price is known.")
         if cost.needs_pilot:
@@ -97,6 +99,8 @@ class RemainingWork:
         expected = self.cost.expected
         if expected <= allowance:
             return None
+        if self.plan.is_race:
+            return "If the race reaches the ceiling before it is settled, it stops there and can be resumed."
         tasks_left = len({job.task.id for job in self.jobs})
         tasks_done = max(0, max(len(cell.tasks) for cell in self.plan.cells) - tasks_left)
         fitting = tasks_done + math.floor(tasks_left * allowance / expected)
@@ -123,6 +127,8 @@ def remaining_work(
     """Reads the folder, if there is one, and writes nothing. Without `to_run`, it needs no secret."""
     records = _open(folder)
     plan = join(plan, records)
+    if plan.is_race and isinstance(records, Store):
+        plan = with_rivals(plan, records)
     rounds = pending(plan, records)
     jobs = [job for round_jobs in rounds for job in round_jobs]
 
@@ -134,6 +140,10 @@ def remaining_work(
     final_cells = {cell.entry.id: cell for cell in plan.cells}
     for job in jobs:
         job.cell = final_cells[job.cell.entry.id]
+    if plan.is_race:
+        rounds = rounds_needed(plan, manifest, records, rounds)
+        jobs = [job for round_jobs in rounds for job in round_jobs]
+    manifest = with_race_attempt(manifest, plan, records)
 
     if to_run and isinstance(records, Store):
         checks.refuse(_missing_secrets(jobs))

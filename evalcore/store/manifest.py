@@ -59,6 +59,7 @@ class CellEntry(Record):
     judges: tuple[JudgeEntry, ...]  # the first gives `score`
     selection: Selection = Selection()
     tasks: str  # names a file in tasks/
+    dataset_tasks: int | None = None  # how many there were to select from
     repeats: int
     judge_only: bool = False  # the last command that took it in was only to grade its stored trials
 
@@ -93,7 +94,7 @@ class Look(Record):
     """A point at which the results were tested. Each further look is a further chance of a false winner."""
 
     cells: tuple[str, ...]  # by id
-    tasks: int
+    tasks: int  # 0 stands for a race
     repeats: int
 
 
@@ -106,7 +107,7 @@ class Manifest(Record):
     ceiling_chosen: bool = False
     settings: Settings
     cells: tuple[CellEntry, ...]
-    entrants: tuple[str, ...] = ()  # the ids of the cells that were entered in a race
+    race_attempt: int = 1  # raised when a race starts again on other scores
     looks: tuple[Look, ...] = ()
 
 

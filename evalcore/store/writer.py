@@ -25,6 +25,10 @@ def next_run(folder: Path) -> int:
     return max((int(run) for run in runs if run.isdecimal()), default=0) + 1
 
 
+def is_from_run(record_id: str, run: int) -> bool:
+    return record_id.startswith(f"{run}-")
+
+
 class Writer:
     def __init__(self, folder: Path, run: int, worker: int = 0) -> None:
         self._ids = (f"{run}-{worker}-{number}" for number in itertools.count(1))

@@ -29,7 +29,7 @@ class Assignment:
     limits: WorkerLimits
     parent_pid: int | None  # of the process that started it, if that is on the same machine
 
-    def signal_file(self, name: Literal["interrupt", "abandon"]) -> Path:
+    def signal_file(self, name: Literal["interrupt", "abandon", "gave-up"]) -> Path:
         """Workers may be on other machines, so they are told to stop by a file in the folder."""
         return inside(self.folder, "workers", f"{self.run}.{name}")
 

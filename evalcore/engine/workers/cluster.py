@@ -33,6 +33,7 @@ class Cluster:
         self._is_slurm = work.plan.settings.cluster == "slurm"
         self._next_queue_poll_at = time.monotonic() + _QUEUE_POLL_S
         self._is_interrupted = False
+        self._is_race = work.plan.is_race
         logs = inside(self._assignments[0].folder, "workers")
         with _refusing_on_failure(), _ignoring_ctrl_c():
             self._jobs = _executor(work.plan.settings, logs).map_array(run_worker, self._assignments)
@@ -43,6 +44,7 @@ class Cluster:
         for record in self._records.refresh():
             self._listener(record)
         if not all_done:
+            self._tell_if_one_gave_up()
             return None
         results = [self._result_of(job) for job in self._jobs]
         problems = [problem for result in results for problem in result.problems]
@@ -70,6 +72,18 @@ class Cluster:
         self._assignments[0].signal_file("abandon").touch()
         for job in unfinished:
             job.cancel(check=False)
+
+    def _tell_if_one_gave_up(self) -> None:
+        """A race's workers wait for each other at every look, and must not wait for one that has gone."""
+        if not self._is_race:
+            return
+        for job in self._jobs:
+            has_ended = job.paths.result_pickle.exists() or (not self._is_slurm and job.done())
+            if has_ended and not self._did_its_share(job):
+                self._assignments[0].signal_file("gave-up").touch()
+
+    def _did_its_share(self, job: Any) -> bool:
+        return bool(job.paths.result_pickle.exists() and not job.exception() and job.result().did_its_share)
 
     def _unfinished_jobs(self) -> list[Any]:
         return [job for job in self._jobs if not job.paths.result_pickle.exists()]

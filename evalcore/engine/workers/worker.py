@@ -6,6 +6,7 @@ import signal
 from logging.handlers import BufferingHandler
 
 from evalcore.engine.local_run import LocalRun
+from evalcore.engine.rounds import Share, rounds_to_start
 from evalcore.engine.scheduler import RunResult, Workload
 from evalcore.engine.workers.assignment import Assignment
 from evalcore.errors import Refusal
@@ -36,8 +37,10 @@ def _run(assignment: Assignment) -> RunResult:
     if len(store.manifest.commands) != assignment.commands:
         return RunResult()
     plan = restore(store, assignment.cell_ids, solve=assignment.solve, redo=assignment.redo)
-    rounds = [jobs for jobs in pending(plan, store) if jobs[0].task.id in assignment.task_ids]
-    with LocalRun(rounds) as running:
+    all_rounds = pending(plan, store)
+    share = Share(assignment.task_ids, assignment.signal_file("gave-up").exists)
+    rounds = rounds_to_start(plan, all_rounds, assignment.folder, assignment.run, share)
+    with LocalRun(rounds.all_wanted()) as running:
         if _is_unwanted(assignment):
             return RunResult()
         writer = Writer(assignment.folder, assignment.run, assignment.worker)

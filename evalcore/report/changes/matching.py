@@ -4,10 +4,10 @@ import pandas as pd
 
 from evalcore.errors import Refusal
 from evalcore.results.cells import CellResults, index_of
-from evalcore.results.gold import tasks_with_different_gold
 from evalcore.results.grades import Grades
 from evalcore.results.sweep import SweepResults
 from evalcore.store.cell_identity import partners
+from evalcore.store.rankings import tasks_with_different_gold
 
 
 class MatchedCell:

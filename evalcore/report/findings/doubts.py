@@ -7,10 +7,10 @@ import pandas as pd
 
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import IN_DOUBT
-from evalcore.results.gold import tasks_with_different_gold
 from evalcore.results.grades import MAX_UNSCORED
 from evalcore.results.groups import differing_axis
 from evalcore.results.trouble import Trouble, Unranked, trouble_in, unranked_reason
+from evalcore.store.rankings import tasks_with_different_gold
 from evalcore.text import listed, plural
 
 _MOST_CELLS = 4  # whose counts are spelled out; the leaderboard has the rest
