@@ -38,7 +38,17 @@ def searching(text, score=1):
 
 def test_the_decision_comes_first_and_the_config_last():
     page = page_of([Cell("a", [1] * 20), Cell("b", [0] * 20)])
-    order = ["decision", "leaderboard", "tradeoffs", "pairs", "latency", "causes", "explore", "config"]
+    order = [
+        "decision",
+        "leaderboard",
+        "tradeoffs",
+        "pairs",
+        "latency",
+        "hits",
+        "causes",
+        "explore",
+        "config",
+    ]
     assert re.findall('<section id="(.*?)">', page) == order
     assert "a leads with 100.0%" in section(page, "decision")
     matrix = re.findall(r'<td class="(\w+)" title=.*?>(.*?)<i>', section(page, "pairs"), re.S)
