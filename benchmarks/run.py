@@ -1,6 +1,6 @@
 """Measure evalcore beside a bare loop and Inspect AI. Name sections to run only those.
 
-python benchmarks/run.py [cpu] [latency] [wall] [startup] [size] [scale]
+python benchmarks/run.py [cpu] [latency] [wall] [startup] [size] [scale] [gateway]
 
 It exits with 1 if a target is missed.
 """
@@ -12,7 +12,18 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import NamedTuple
 
-from harness import CLIENTS, EVALCORE, bytes_from_vendors, bytes_on_disk, measure, rows, run, servers, sweep
+from harness import (
+    CLIENTS,
+    EVALCORE,
+    HERE,
+    bytes_from_vendors,
+    bytes_on_disk,
+    measure,
+    rows,
+    run,
+    servers,
+    sweep,
+)
 
 
 class Target(NamedTuple):
@@ -135,8 +146,34 @@ def scale():
     yield Target("the peak memory of 50,000 trials in MB", usage.peak_mb, 500)
 
 
+def gateway():
+    """What an agent waits beyond the vendor's own latency, and a 200 ms search with 16 agents; in ms."""
+
+    def agents(name, trials, *overrides):
+        solver = ["solver=function", f"solver.function={HERE / 'agents.py'}:{name}"]
+        return run("http", trials, 16, env, *solver, *overrides)
+
+    with servers(0, 0) as env:
+        for name, at_most in (("exa", 3), ("tavily", 3), ("mcp", 10)):
+            with agents("timed", 1, f"solver.env.FORMAT={name}", "budget.searches=1000") as (_, folder):
+                (trial,) = rows(folder, "trial")
+                vendors_ms = [call["latency_ms"] for call in rows(folder, "search")]
+            waits_ms = json.loads(trial["answer"])
+            added = [wait - vendors for wait, vendors in zip(waits_ms, vendors_ms, strict=True)]
+            yield f"{name:8} adds {median(added):.2f} / {quantiles(added, n=20)[-1]:.2f} (p50 / p95)"
+            yield Target(f"what the gateway adds to a search as {name}, in ms", median(added), at_most)
+    with servers(0, 200) as env, agents("blocking", 64) as (_, folder):
+        times = [call["latency_ms"] for call in rows(folder, "search")]
+        trials = list(rows(folder, "trial"))
+    starts = [trial["started_at"] for trial in trials]
+    most = max(sum(t["started_at"] <= start < t["ended_at"] for t in trials) for start in starts)
+    yield f"{len(times)} searches, with up to {most} agents at once"
+    yield Target("the p50 with busy agents in ms", median(times), 210)
+    yield Target("the p95 with busy agents in ms", quantiles(times, n=20)[-1], 240)
+
+
 def main(names):
-    sections = {section.__name__: section for section in (cpu, latency, wall, startup, size, scale)}
+    sections = {section.__name__: section for section in (cpu, latency, wall, startup, size, scale, gateway)}
     if not set(names) <= set(sections):
         sys.exit(f"The sections are: {', '.join(sections)}.")
     missed = []

@@ -5,9 +5,8 @@ from pydantic import PositiveFloat
 from evalcore.contracts.model import TokenPrice
 from evalcore.contracts.options import Options
 
-# How a trial's error and a call's warning are worded, so that a report can tell them from others.
 AGENT_FAILED = "the agent gave no answer"
-NOT_CARRIED_OVER = "The agent asked for "
+"""In the error of a trial whose agent crashed or hung, so that a report can count those."""
 
 
 class OwnModel(Options):

@@ -4,11 +4,15 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
 
 from evalcore import registry
 from evalcore.calls.models.apis.api import ANTHROPIC, OPENAI
 from evalcore.config.presets import Presets
 from evalcore.contracts.backend import Backend
+from evalcore.contracts.options import lookup
 from evalcore.errors import Refusal
 from evalcore.gateway.models import BASE_PATHS
 
@@ -59,14 +63,27 @@ def agent_environment(
 def vendors_api_key_variables() -> set[str]:
     """Of every preset and plugin, so that the environment is the same whichever vendors are compared."""
     presets = Presets()
-    variables: set[str] = set()
-    for preset in presets.plain_presets("vendor").values():
-        named = preset.get("api_key_env") or []
-        variables.update([named] if isinstance(named, str) else named)
+    options = [_api_key_env_in(presets.file("vendor", name)) for name in presets.options("vendor")]
     for name in registry.names(Backend):
         with suppress(Refusal):  # a plugin that does not load is not in use
-            variables.update(registry.find(Backend, name).model_fields["api_key_env"].default or ())
+            options.append(registry.find(Backend, name).model_fields["api_key_env"].default)
+
+    variables: set[str] = set()
+    for option in options:
+        if isinstance(option, str):
+            variables.add(option)
+        elif isinstance(option, list | tuple):
+            variables.update(map(str, option))
     return variables
+
+
+def _api_key_env_in(preset: Path | None) -> object:
+    """Each file is read by itself, since composing them all would take a second."""
+    with suppress(OSError, yaml.YAMLError):
+        text = preset.read_bytes() if preset else b""
+        if b"api_key_env" in text:
+            return lookup(yaml.safe_load(text), "api_key_env")
+    return None
 
 
 def _is_unmistakable(api_key: str) -> bool:

@@ -13,7 +13,7 @@ class ServedEpisode(Episode, Protocol):
 
     @property
     def api_key_variables(self) -> Iterable[str]:
-        """Those of the trial's vendor."""
+        """Those of the sweep's vendors."""
 
     async def forward(self, request: ModelRequest) -> Call:
         """Pass a model call on. One that the provider rejects is returned, with `fault` set."""
@@ -21,8 +21,10 @@ class ServedEpisode(Episode, Protocol):
     def report_model_cost(self, usd: float) -> None:
         """Record what the agent spent on a model that it called by itself."""
 
-    def note(self, name: str, text: str, *, is_warning: bool = False) -> None:
-        """Put a step in the transcript. A warning is also told in the report."""
+    def record_warning(self, clause: str) -> None:
+        """For the transcript and the report, which puts "In 3 trials, " before it."""
+
+    def record_standard_error(self, text: str) -> None: ...
 
     def note_search(self) -> None:
         """The agent has asked for a search, whether or not the budget allows it."""

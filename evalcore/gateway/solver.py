@@ -63,6 +63,7 @@ class ProgramSolver(_Versioned):
     _gateway: "Gateway" = PrivateAttr()
     _closing: AsyncExitStack = PrivateAttr()
     _api_key_variables: set[str] = PrivateAttr()
+    _first_edits: dict[Path, int] = PrivateAttr()
 
     def command(self) -> list[str]:
         raise NotImplementedError
@@ -108,6 +109,7 @@ class ProgramSolver(_Versioned):
         price_list()
         prepare_connections()
         self._api_key_variables = vendors_api_key_variables()
+        self._first_edits = self._last_edits()
         self._gateway = Gateway()
         self._closing = AsyncExitStack()
         await self._closing.enter_async_context(self._gateway.listening())
@@ -128,6 +130,7 @@ class ProgramSolver(_Versioned):
 
     async def solve(self, episode: Episode) -> str:
         trial = ServedTrial(cast(ServedEpisode, episode))
+        self._warn_of_edits(trial.episode)
         address = self._gateway.new_address()
         withheld = [*self._api_key_variables, *trial.episode.api_key_variables]
         environment = agent_environment(address, self.env, withheld)
@@ -142,9 +145,21 @@ class ProgramSolver(_Versioned):
         error_text = _error_text(process, address)
         failure = f"{AGENT_FAILED}, as {problem}"
         if error_text:
-            trial.episode.note("standard error", error_text)
+            trial.episode.record_standard_error(error_text)
             failure += f": {_last_words(error_text)}"
         raise CallError(Fault.PLUGIN, trial.model_problem or failure)
+
+    def _last_edits(self) -> dict[Path, int]:
+        return {path: path.stat().st_mtime_ns for path in self.files()}
+
+    def _warn_of_edits(self, episode: ServedEpisode) -> None:
+        """Each trial reads the files afresh, but its key was made when the run began."""
+        for path, edited_at in self._last_edits().items():
+            if self._first_edits.get(path) != edited_at:
+                episode.record_warning(
+                    f"the agent's file {path.name} had changed since the run began. "
+                    "So the results may mix two agents, and a resume would start afresh"
+                )
 
     async def _wait_for(self, process: AgentProcess, trial: ServedTrial) -> None:
         began_at = monotonic()

@@ -9,17 +9,17 @@ from typing import Any
 from evalcore.calls.forwarding import ModelRequest
 from evalcore.calls.request import Stopped
 from evalcore.contracts.filters import Filters
-from evalcore.contracts.own_agent import NOT_CARRIED_OVER
 from evalcore.errors import BudgetSpent, CallError
 from evalcore.gateway.episode import ServedEpisode
 from evalcore.records import Call, Hit
 from evalcore.store.shown import show_hits
 
 _NOTICEABLE_WAIT_S = 0.1
+_MOST_WARNINGS = 20
 
 
 class TrialOver(Exception):
-    """The trial has met a failure of ours, so the agent gets no more replies."""
+    """The trial has ended, or has met a failure of ours, so the agent gets no more replies."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class ServedTrial:
         self._warned: set[str] = set()
         self._last_model_call = _ModelCall()
         self._crash: Exception | None = None
+        self._is_over = False
 
     async def search(
         self, caller: Caller, query: str, count: int | None = None, filters: dict[str, Any] | None = None
@@ -88,9 +89,9 @@ class ServedTrial:
 
     def warn(self, request: str) -> None:
         """Record, once, something that the agent asked for and did not get."""
-        if request not in self._warned:
+        if request not in self._warned and len(self._warned) < _MOST_WARNINGS and not self._is_over:
             self._warned.add(request)
-            self.episode.note("not carried over", f"{NOT_CARRIED_OVER}{request}.", is_warning=True)
+            self.episode.record_warning(f"the agent asked for {request}")
 
     @property
     def waited_s(self) -> float:
@@ -111,6 +112,7 @@ class ServedTrial:
 
     async def finish(self) -> None:
         """The agent has ended. Wait for the calls that it left behind, since they are paid for."""
+        self._is_over = True
         for caller in self._pending.values():
             caller.has_given_up = True
         while self._pending:
@@ -142,7 +144,7 @@ class ServedTrial:
         return ToolResult(call.shown, hits, is_failure=call.fault is not None)
 
     async def _call(self, caller: Caller, making: Coroutine[Any, Any, Call]) -> Call:
-        if self.episode.unscored_reason:
+        if self._is_over or self.episode.unscored_reason:
             making.close()
             raise TrialOver
         if not self._pending:

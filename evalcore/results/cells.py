@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from evalcore.records import Status
 from evalcore.results.calls import calls_frame
 from evalcore.results.grades import MAX_UNSCORED, Grades
+from evalcore.results.own_model import has_unseen_model
 from evalcore.results.reuse import cost_to_use
 from evalcore.results.task_index import TaskIndex, stored_index
 from evalcore.store.manifest import CellEntry, JudgeEntry
@@ -121,8 +122,14 @@ class CellResults:
             "model_cost_usd": total(calls["account"] == "model", calls["cost_usd"]).round(12),
             "seconds": total(True, calls["latency_ms"]) / 1000,
         }
+        for name in ("tokens", "input_tokens", "output_tokens", "model_calls", "model_cost_usd"):
+            usage[name] = usage[name].mask(self.has_unseen_model)
         ran = pd.Series([trial is not None for trial in self.trial_rows], dtype=bool)
         return pd.DataFrame(usage, copy=False).where(ran, axis=0)
+
+    @cached_property
+    def has_unseen_model(self) -> NDArray[np.bool_]:
+        return has_unseen_model(self.entry, self.trial_rows, self.calls)
 
     def judged(self, label: str) -> pd.DataFrame:
         """The frame that a judge's `columns` and `tables` are given: a row for each scored trial."""

@@ -29,6 +29,8 @@ def usd_per_added_task(cell: CellResults) -> float:
 
     Tasks that count as one are priced together.
     """
+    if cell.has_unseen_model.any():
+        return math.nan
     judge_calls: set[str] = set()
     for grades in cell.judges.values():
         if grades.judge.active:
@@ -56,6 +58,8 @@ def counts_correct_answers(cell: CellResults) -> bool:
 
 
 def _spent(cell: CellResults, account: str) -> float:
+    if account == "model" and cell.has_unseen_model.any():
+        return math.nan
     costs = cell.calls["cost_usd"][cell.calls["account"] == account]
     return float(costs.sum(skipna=False))
 

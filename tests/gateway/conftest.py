@@ -1,4 +1,3 @@
-import functools
 import shlex
 import sys
 import textwrap
@@ -7,17 +6,13 @@ from pathlib import Path
 import pytest
 
 import evalcore
-from evalcore.gateway import solver
 
 PRELUDE = (Path(__file__).parent / "agents" / "prelude.py").read_text()
 
-_variables_found_once = functools.cache(solver.vendors_api_key_variables)
-
 
 @pytest.fixture
-def agent(questions, monkeypatch):
+def agent(questions):
     """Write an agent that may use the names in agents/prelude.py, and give the overrides that run it."""
-    monkeypatch.setattr(solver, "vendors_api_key_variables", _variables_found_once)  # it reads every preset
 
     def write(code, tasks=1):
         Path("agent.py").write_text(PRELUDE + textwrap.dedent(code))

@@ -36,8 +36,7 @@ class AgentEpisode(LiveEpisode):
 
     @property
     def api_key_variables(self) -> Iterable[str]:
-        backend = self._services.vendor.backend
-        return [variable for variables in backend.keys() for variable in variables]  # noqa: SIM118
+        return self._agent.api_key_variables
 
     async def forward(self, request: ModelRequest) -> Call:
         self._use_budget("chat", is_allowed=self._used["chat"] <= self.budget.turns)  # with a last turn
@@ -54,10 +53,13 @@ class AgentEpisode(LiveEpisode):
         self._caller.charge(usd)
         self._log.record_chat("", _at_once(usd), [], model="reported by the agent")
 
-    def note(self, name: str, text: str, *, is_warning: bool = False) -> None:
-        text = redact_message(encodable(text))
-        warnings = (text,) if is_warning else ()
-        self._log.record("tool", "", _at_once(0), request={"name": name}, shown=text, warnings=warnings)
+    def record_warning(self, clause: str) -> None:
+        clause = redact_message(encodable(clause))
+        request = {"name": "warning", "text": clause}  # not as `shown`, which counts as what a model read
+        self._log.record("tool", "", _at_once(0), request=request, warnings=(clause,))
+
+    def record_standard_error(self, text: str) -> None:
+        self._log.record("tool", "", _at_once(0), request={"name": "standard error"}, shown=text)
 
     def note_search(self) -> None:
         self._agent.has_searched = True

@@ -36,9 +36,10 @@ class PluginHealth:
 
 
 class Dependencies:
-    def __init__(self, caller: Caller, run_stop: StopFlag) -> None:
+    def __init__(self, caller: Caller, run_stop: StopFlag, cells: Iterable[Cell] = ()) -> None:
         self.caller = caller
         self.activity = RunActivity()
+        self._backends = [cell.backend for cell in cells]
         self._run_stop = run_stop
         self._agents: dict[int, OwnAgent] = {}  # by the id of the solver, which its cells share
         self._plugins: dict[str, PluginHealth] = {}
@@ -54,7 +55,7 @@ class Dependencies:
         if not isinstance(solver, ProgramSolver):
             return None
         if id(solver) not in self._agents:
-            self._agents[id(solver)] = OwnAgent(solver, self.activity, self._run_stop)
+            self._agents[id(solver)] = OwnAgent(solver, self._backends, self.activity, self._run_stop)
         return self._agents[id(solver)]
 
     def has_stopped(self, job: Job) -> bool:

@@ -9,6 +9,7 @@ from time import monotonic
 from evalcore.calls import policy
 from evalcore.calls.health import StopFlag
 from evalcore.calls.service import Service
+from evalcore.contracts.backend import Backend
 from evalcore.gateway.direct_calls import line_to_change
 from evalcore.gateway.solver import ProgramSolver
 
@@ -49,8 +50,13 @@ class OwnAgent:
     So it is held back until some trial searches, and is left unscored if none of the first ones does.
     """
 
-    def __init__(self, solver: ProgramSolver, activity: RunActivity, run_stop: StopFlag) -> None:
+    def __init__(
+        self, solver: ProgramSolver, backends: list[Backend], activity: RunActivity, run_stop: StopFlag
+    ) -> None:
         self.solver = solver
+        self.api_key_variables: set[str] = set()  # of the sweep's vendors, which the agent must not get
+        for backend in backends:
+            self.api_key_variables.update(*backend.keys())
         self.stop = StopFlag()
         self.run_stop = run_stop
         self.models: list[Service] = []

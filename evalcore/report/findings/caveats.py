@@ -6,7 +6,7 @@ import pandas as pd
 
 from evalcore.errors import suggest
 from evalcore.inputs.task_groups import count_sentence
-from evalcore.report.findings import call_caveats
+from evalcore.report.findings import agent_caveats, call_caveats
 from evalcore.report.findings.flags import tasks_flagged
 from evalcore.report.findings.reuse import reused_searches
 from evalcore.report.findings.tables.breakdowns import metadata_columns
@@ -32,6 +32,9 @@ def _untrusted_latency(sweep: SweepResults) -> Iterator[str]:
 def _unknown_costs(sweep: SweepResults) -> Iterator[str]:
     for account in ACCOUNTS:
         unpriced = list(sweep.summary["cell"][sweep.summary[f"{account}_cost_usd"].isna()])
+        if account == "model":  # these have a caveat of their own
+            unseen = {cell.label for cell in sweep.cells if cell.has_unseen_model.any()}
+            unpriced = [label for label in unpriced if label not in unseen]
         if unpriced:
             yield f"The {account} cost of {listed(unpriced)} is unknown, because some calls have no price."
 
@@ -119,6 +122,9 @@ _CAVEATS: tuple[Callable[[SweepResults], Iterator[str]], ...] = (
     reused_searches,
     _untrusted_latency,
     _unknown_costs,
+    agent_caveats.unseen_models,
+    agent_caveats.uneven_crashes,
+    agent_caveats.gateway_warnings,
     _different_tasks,
     _tasks_that_count_as_one,
     _leaked_benchmark,

@@ -7,9 +7,9 @@ import importlib.util
 import inspect
 import json
 import os
+import socket
 import sys
 from collections.abc import Callable
-from http.client import HTTPConnection
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -32,6 +32,8 @@ class Tools:
         self.mcp_url = os.environ["EVALCORE_MCP_URL"]
         names = [f"{service}_{part}" for service in _SERVICES for part in ("BASE_URL", "API_KEY")]
         self.env = {name: os.environ[name] for name in ["EVALCORE_MCP_URL", *names]}
+        url = urlsplit(self.mcp_url)
+        self._address = (url.hostname, url.port or 0)
 
     def search(self, query: str, count: int | None = None, **filters: Any) -> Any:
         return self._tool("search", {"query": query, "count": count, "filters": filters})
@@ -44,33 +46,46 @@ class Tools:
         self._post("cost", {"usd": float(usd)})
 
     def _tool(self, route: str, body: dict[str, Any]) -> Any:
-        reply = self._post(route, body)
-        result = Result(reply["text"])
-        result.hits = [SimpleNamespace(**hit) for hit in reply["hits"]]
-        return result
+        return _result(self._post(route, body))
 
     def _post(self, route: str, body: dict[str, Any]) -> Any:
-        address = urlsplit(self.mcp_url)
-        connection = HTTPConnection(address.netloc)
-        try:
-            path = address.path.removesuffix("mcp") + route
-            connection.request("POST", path, json.dumps(body, default=str).encode())
-            response = connection.getresponse()
-            reply = json.load(response)
-        finally:
-            connection.close()
-        if response.status != 200:
-            raise ValueError(reply["error"]["message"])
-        return reply
+        with socket.create_connection(self._address) as connection, connection.makefile("rb") as reply:
+            connection.sendall(self._request(route, body))
+            return _read(reply.read())
+
+    def _request(self, route: str, body: dict[str, Any]) -> bytes:
+        """In HTTP/1.0, a reply is all that comes before the connection closes."""
+        path = urlsplit(self.mcp_url).path.removesuffix("mcp") + route
+        data = json.dumps(body, default=str)
+        return f"POST {path} HTTP/1.0\r\nContent-Length: {len(data)}\r\n\r\n{data}".encode()
 
 
 class AsyncTools(Tools):
     """For an async function, which awaits `search` and `fetch`."""
 
     async def _tool(self, route: str, body: dict[str, Any]) -> Any:
+        """If it is cancelled it hangs up, which is how evalcore learns that the agent gave up."""
         import asyncio
 
-        return await asyncio.to_thread(super()._tool, route, body)
+        reader, writer = await asyncio.open_connection(*self._address)
+        try:
+            writer.write(self._request(route, body))
+            return _result(_read(await reader.read()))
+        finally:
+            writer.close()
+
+
+def _read(reply: bytes) -> Any:
+    body = json.loads(reply.partition(b"\r\n\r\n")[2])
+    if "error" in body:
+        raise ValueError(body["error"]["message"])
+    return body
+
+
+def _result(body: dict[str, Any]) -> Result:
+    result = Result(body["text"])
+    result.hits = [SimpleNamespace(**hit) for hit in body["hits"]]
+    return result
 
 
 def load(source: str, name: str) -> Callable[..., Any]:

@@ -5,6 +5,7 @@ its environment. A thread could give none of those.
 """
 
 import json
+import os
 import shutil
 import sys
 from importlib.machinery import PathFinder
@@ -63,7 +64,7 @@ class Function(ProgramSolver):
 
     @property
     def _file(self) -> Path:
-        return (self.folder / Path(self._source).expanduser()).absolute()
+        return (self.folder / os.path.expanduser(self._source)).absolute()  # noqa: PTH111 - it never raises
 
     @property
     def _search_path(self) -> list[str]:

@@ -1,0 +1,54 @@
+"""The caveats about a user's own agent."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from evalcore.contracts.own_agent import AGENT_FAILED
+from evalcore.results.cells import CellResults
+from evalcore.results.groups import ranking_groups
+from evalcore.results.sweep import SweepResults
+from evalcore.text import excerpt, listed, plural
+
+_MOST_TOLD = 10
+
+
+def uneven_crashes(sweep: SweepResults) -> Iterator[str]:
+    """An agent that breaks on one vendor's hits loses its worst trials there, which flatters that vendor."""
+    for group in ranking_groups([cell for cell in sweep.cells if cell.entry.own_model]):
+        counts = Counter({cell.label: _crashes(cell) for cell in group}).most_common()
+        worst, most = counts[0]
+        if not most:
+            continue
+        where = ", ".join(f"{count:,} with {label}" for label, count in counts)
+        sentence = f"The agent crashed or hung in some trials, which are unscored: {where}."
+        if most > counts[-1][1]:
+            sentence += f" {worst} has more of them, so its score may be too high."
+        yield sentence
+
+
+def gateway_warnings(sweep: SweepResults) -> Iterator[str]:
+    """Such as that the agent asked for a search option that no vendor was sent."""
+    trials: Counter[str] = Counter()  # by warning, which a trial records only once
+    for cell in sweep.cells:
+        if not cell.entry.own_model:
+            continue
+        calls = cell.calls
+        for call_id in calls["id"][calls["used"] & (calls["kind"] == "tool")]:
+            trials.update(sweep.store.calls[call_id].warnings)
+    for warning, count in trials.most_common(_MOST_TOLD):
+        yield f"In {plural(count, 'trial')}, {excerpt(warning, 300)}."
+    if len(trials) > _MOST_TOLD:
+        yield f"The transcripts show {plural(len(trials) - _MOST_TOLD, 'rarer warning')} about the agent."
+
+
+def unseen_models(sweep: SweepResults) -> Iterator[str]:
+    unseen = [cell.label for cell in sweep.cells if cell.has_unseen_model.any()]
+    if unseen:
+        yield (
+            f"The model cost of {listed(unseen)} is unknown, because no model call came through evalcore "
+            "and no cost was reported. max_cost_usd does not limit it."
+        )
+
+
+def _crashes(cell: CellResults) -> int:
+    return sum(1 for trial in cell.trial_rows if trial and f": {AGENT_FAILED}" in trial.error)

@@ -1,0 +1,158 @@
+import json
+import time
+from pathlib import Path
+
+import pytest
+
+import evalcore
+from evalcore.store.history import conversations
+from evalcore.store.reader import Store
+from tests.emulators.anthropic import Anthropic
+from tests.emulators.openai import error
+from tests.emulators.server import Raw
+from tests.gateway.reading import calls, kept, report, trials
+
+EVERY_API = """
+    search()
+    messages = [{"role": "user", "content": "Hi"}]
+    claude = {"model": "claude-sonnet-4-6", "max_tokens": 99, "messages": messages}
+    for stream in (False, True):
+        keep(
+            chat=chat(stream=stream, seed=7),
+            responses=post("OPENAI", "/responses", {"model": "gpt-4.1", "input": "Hi", "stream": stream}),
+            messages=post("ANTHROPIC", "/v1/messages", claude | {"stream": stream}),
+        )
+    if os.path.exists("crash"):
+        sys.exit(1)
+    print(50)
+"""
+
+
+def test_each_api_is_passed_on_priced_and_replayed_on_resume(run, exa, openai, serve, cli):
+    anthropic = serve(Anthropic())
+    Path("crash").touch()
+    run(EVERY_API)
+    Path("crash").unlink()
+    assert cli("resume", "sweep").code == 0
+
+    whole, streamed, *replayed = kept()
+    assert replayed == [whole, streamed]
+    assert (len(exa.requests), len(openai.requests), len(anthropic.requests)) == (1, 4, 2)
+    as_written = {"model": "gpt-4.1", "messages": [{"role": "user", "content": "Hi"}], "seed": 7}
+    assert openai.requests[0].json == as_written | {"stream": False}
+    assert anthropic.requests[0].headers["anthropic-version"] == "2023-06-01"
+    assert json.loads(whole["chat"][1])["choices"][0]["message"]["content"] == "50"
+    assert streamed["chat"][1].endswith("data: [DONE]\n\n")
+    assert "usage" not in streamed["chat"][1]
+
+    summary = evalcore.load("sweep").summary
+    assert summary["model_cost_usd"][0] == pytest.approx(openai.billed_usd + anthropic.billed_usd)
+    chats = calls(trials()[0], "chat")
+    assert [call.message["content"] for call in chats] == ["50"] * 6
+    assert all(sent == [{"role": "user", "content": "Hi"}] for sent in conversations(chats).values())
+
+
+def test_a_stream_that_breaks_off_is_tried_again(run, exa, openai):
+    broken = Raw(200, b'data: {"choices": [{"index": 0, "delta": {"content": "4"}}]}\n\n')
+    openai.sabotage = lambda request: broken if len(openai.requests) == 1 else None
+    run("search(); keep(reply=chat(stream=True)[1])")
+
+    assert '"4"' not in kept()[0]["reply"]
+    (call,) = calls(trials()[0], "chat")
+    assert [each.possibly_billed for each in call.tries] == [True, False]
+
+
+def test_the_ceiling_holds_for_an_agent_that_never_stops(run, exa, openai):
+    openai.usage = {"input": 50_000, "cached": 0, "output": 0}
+    run("search()\nwhile True: chat()", "max_cost_usd=0.55", tasks=3)
+
+    assert 0.4 <= openai.billed_usd <= 0.55
+    assert not trials()
+
+
+def test_an_agent_that_met_a_rejection_is_scored_only_if_it_recovered(run, exa, openai):
+    too_long = error(400, "context_length_exceeded")
+    openai.sabotage = lambda request: too_long if "long" in str(request.json) else None
+    code = """
+        search()
+        keep(reply=chat("long"))
+        if "0" in question:
+            chat("short")
+        print("Sorry")
+    """
+    run(code, tasks=2)
+
+    assert {trial.task_id: trial.status for trial in trials()} == {"t0": "ok", "t1": "unscored"}
+    assert kept()[0]["reply"] == [400, json.dumps(too_long.body)]
+
+
+def test_a_missing_api_key_stops_the_run_and_is_no_miss(run, exa, caplog):
+    run("search(); chat(); print('Sorry')", "concurrency=1", tasks=4)
+
+    assert "OPENAI_API_KEY is not set" in caplog.text
+    assert {trial.status for trial in trials()} == {"unscored"}
+    assert len(exa.requests) <= 2
+
+
+def go_down_for(service, seconds):
+    """From its second request."""
+
+    def sabotage(request):
+        if len(service.requests) > 1 and time.monotonic() < service.requests[1].at + seconds:
+            return Raw(503)
+        return None
+
+    service.sabotage = sabotage
+
+
+def test_the_wait_in_an_outage_does_not_count_against_the_timeout(run, exa, openai):
+    go_down_for(openai, 2.5)
+    sweep = run("search(); chat(); chat('more'); print(50)", "solver.timeout_s=2", "max_outage_s=30")
+    assert sweep.summary["score"][0] == 1
+
+
+def test_an_agent_that_gave_up_in_an_outage_is_unscored(run, exa):
+    go_down_for(exa, 1)
+    code = """
+        search()
+        try:
+            search("more", timeout=0.1)
+        except TimeoutError:
+            time.sleep(1.5)
+        print("I do not know")
+    """
+    run(code, "max_outage_s=30")
+
+    assert trials()[0].status == "unscored"
+    assert "gave up on a call" in trials()[0].error
+    assert len(calls(trials()[0], "search")) == 2
+
+
+def test_a_model_that_is_never_seen_has_an_unknown_cost(run, exa):
+    sweep = run("search(); print(50)")
+
+    assert sweep.summary[["model_cost_usd", "cost_per_1000_tasks_usd"]].isna().all(axis=None)
+    assert sweep.summary["search_cost_usd"][0] == 0.007
+    assert "no model call came through evalcore" in report()
+
+
+def test_so_has_that_of_a_plugin_that_says_it_uses_one(questions, exa, openai):
+    Path("plugins").mkdir()
+    Path("plugins/shim.py").write_text(
+        "from evalcore import Solver\n"
+        "class Shim(Solver):\n"
+        "    async def solve(self, episode):\n"
+        "        return '50'\n"
+    )
+    sweep = evalcore.run([*questions(1), "vendor=exa", "judge=exact", "solver=shim", "model.client=http"])
+    assert sweep.summary["model_cost_usd"].isna().all()
+
+
+def test_plan_needs_a_pilot_to_know_the_cost(agent, exa, openai, cli):
+    overrides = agent("search(); chat(); print(50)", tasks=3)
+    assert "cannot be known without a pilot" in cli("plan", *overrides).out
+
+    evalcore.run(overrides)
+    planned = cli("plan", *overrides, "out=larger", "--pilot", "sweep").out
+    assert "without a pilot" not in planned
+    assert f"Estimated cost: ${Store(Path('sweep')).spent_usd():.4f}" in planned

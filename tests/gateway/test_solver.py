@@ -1,0 +1,155 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import evalcore
+from evalcore.config.expand import expand
+from evalcore.plan.planning import make_plan
+from tests.emulators.tavily import Tavily
+from tests.gateway.reading import calls, has_ended, kept, report, trials
+
+HANGS_WITH_A_CHILD = """
+    search()
+    child = os.fork()
+    if child:
+        print("thinking", file=sys.stderr, flush=True)
+        keep(pids=[os.getpid(), child])
+    time.sleep(60)
+"""
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "python agent.py --tags a,b --mode=fast",
+        """A=1 ./agent 'x, y' "z" ${HOME} $EVALCORE_MCP_URL \\${x} [1] {a:b}""",
+        "'my agent' 'and more'",
+    ],
+)
+def test_a_command_is_taken_as_it_was_typed(line):
+    (draft,), _ = expand(["vendor=exa", "solver=command", f"solver.run={line}"])
+    assert draft.config["solver"]["run"] == line
+
+
+def test_neither_a_question_nor_the_gold_nor_an_api_key_leaks_into_the_command(agent, exa, questions, cli):
+    os.environ |= {"SERPER_API_KEY": "serper-0123456789", "COPY": f"https://a.com/?key={exa.key}"}
+    os.environ["GEMINI_API_KEY"] = "the-agents-own-0123456789"
+    *overrides, command = agent("search(); keep(question=question, env=dict(env), arguments=sys.argv[1:])")
+    question = "Is it $(touch made) or `touch made`; touch made?"
+    questions([{"question": question, "answer": "the-gold"}])
+
+    evalcore.run([*overrides, command + " a,b '${x}' ${MODE}", "solver.env.MODE=1,true"])
+    assert cli("resume", "sweep", "repeats=2").code == 0
+
+    assert not Path("made").exists()
+    arguments = sorted(each["arguments"] for each in kept())
+    assert arguments == [["a,b", "${x}", "1"]] * 2 + [["a,b", "${x}", "true"]] * 2
+    seen = kept()[0]
+    assert seen["question"] == question
+    assert seen["env"]["SERPER_API_KEY"] == seen["env"]["EXA_API_KEY"]
+    assert seen["env"]["GEMINI_API_KEY"] == "the-agents-own-0123456789"
+    assert not any(secret in str(seen) for secret in (exa.key, "serper-0123456789", "the-gold"))
+
+
+def test_the_agents_files_and_version_are_in_the_key_and_its_log_is_not(agent):
+    *overrides, command = agent("print(1)")
+
+    def setup(*more):
+        return make_plan([*overrides, f"{command} --prompt=prompt.txt 2>> log", *more]).cells[0].entry.setup
+
+    Path("prompt.txt").write_text("Be brief.")
+    first = setup()
+    Path("log").write_text("A line.")
+    assert setup("solver.timeout_s=5") == first
+    assert setup("solver.version=2") != first
+    Path("prompt.txt").write_text("Be long.")
+    assert setup() != first
+
+
+def test_the_report_says_if_a_file_changed_during_the_run(run, exa):
+    run("search(); open('agent.py', 'a').write('# edited')", "concurrency=1", tasks=2)
+    assert "In 1 trial, the agent's file agent.py had changed since the run began" in report()
+
+
+def test_crashes_are_unscored_and_the_report_says_which_vendor_has_more(run, exa, serve):
+    serve(Tavily()).search = lambda query: [] if "1" in query else exa.search(query)
+    sweep = run("search(question)[0]; print(50)", "vendor=exa,tavily", tasks=2)
+
+    (crashed,) = [trial for trial in trials() if trial.status == "unscored"]
+    assert crashed.error.endswith("exited with status 1: IndexError: list index out of range")
+    assert calls(crashed, "tool")[0].shown.startswith("Traceback")
+    assert list(sweep.summary["score"]) == [1, 1]
+    assert "tavily_fast has more of them" in report()
+
+
+def test_a_hang_ends_the_whole_process_group(run, exa):
+    run(HANGS_WITH_A_CHILD, "solver.timeout_s=2")
+
+    assert trials()[0].status == "unscored"
+    assert "ran past solver.timeout_s (2 s): thinking" in trials()[0].error
+    assert all(map(has_ended, kept()[0]["pids"]))
+
+
+def test_so_does_ctrl_c(agent, exa):
+    command = [sys.executable, "-m", "evalcore", *agent(HANGS_WITH_A_CHILD)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as sweep:
+        while sweep.poll() is None and not Path("kept.jsonl").exists():
+            time.sleep(0.05)
+        sweep.send_signal(signal.SIGINT)
+        assert sweep.wait(18) == 130
+    assert all(map(has_ended, kept()[0]["pids"]))
+    assert not trials()
+
+
+def test_output_has_a_limit(run, exa):
+    run("search()\nwhile True: print('50' * 1000)")
+    assert "wrote over 1,000,000 bytes" in trials()[0].error
+
+
+def test_an_agent_that_never_searches_is_stopped_with_the_line_to_change(run, exa, caplog):
+    run("# client = TavilyClient()\nkeep(); print(50)", "concurrency=1", tasks=20)
+
+    assert 5 <= len(kept()) <= 6
+    assert {trial.status for trial in trials()} == {"unscored"}
+    assert "change\n  # client = TavilyClient()\nto use\n  TavilyClient(api_base_url=" in caplog.text
+
+
+def test_a_trial_without_a_search_counts_once_another_has_searched(run, exa):
+    code = """
+        if os.path.exists("kept.jsonl"):
+            search()
+        keep()
+        print(50)
+    """
+    run(code, "concurrency=1", tasks=2)
+    assert [trial.status for trial in trials()] == ["ok", "ok"]
+
+
+def test_a_command_in_a_folder_from_elsewhere_is_not_run_without_trust(run, exa, cli, tmp_path):
+    run("search(); keep()")
+    os.environ["EVALCORE_CACHE"] = str(tmp_path / "another user")
+
+    refused = cli("resume", "sweep", "repeats=2")
+    assert "solver.run=" in refused.err
+    assert "trust=true" in refused.err
+    assert len(kept()) == 1
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("solver.run=null", "give the agent's command"),
+        ("solver.run=node 'agent.js", "quote that is not closed"),
+        ("solver.run=no-such-program agent.js", "'no-such-program', which is not a program"),
+        ("solver.env.OPENAI_BASE_URL=http://localhost", "cannot be set"),
+    ],
+)
+def test_a_bad_option_is_refused_before_any_spend(run, exa, override, message):
+    with pytest.raises(evalcore.Refusal, match=message):
+        run("search()", override)
+    assert not Path("sweep").exists()
