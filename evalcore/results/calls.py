@@ -43,22 +43,22 @@ def calls_frame(calls: Mapping[str, CallRow], ids: Sequence[str]) -> pd.DataFram
     numbers: dict[str, NDArray[Any]] = {
         name: np.empty(len(ids), dtype=kind) for name, kind in _TYPES.items() if kind is not str
     }
-    texts: dict[str, list[pa.Array]] = {name: [] for name in (*_TYPES, "account") if name not in numbers}
+    texts: dict[str, list[pa.Array]] = {name: [] for name in _TYPES if name not in numbers}
     for start in range(0, len(ids), _BATCH):
         rows = [calls[call_id] for call_id in ids[start : start + _BATCH]]
         for name, column in numbers.items():  # None becomes NaN
             column[start : start + _BATCH] = np.fromiter(map(attrgetter(name), rows), column.dtype, len(rows))
         for name, batches in texts.items():
-            value_of = _account if name == "account" else attrgetter(name)
-            batches.append(pa.array(list(map(value_of, rows)), pa.large_string()))
+            batches.append(pa.array(list(map(attrgetter(name), rows)), pa.large_string()))
 
     columns: dict[str, object] = dict(numbers)
     for name, batches in texts.items():
         columns[name] = pd.array(pa.chunked_array(batches, pa.large_string()), dtype="str")
-    return pd.DataFrame({name: columns[name] for name in (*_TYPES, "account")}, copy=False)
+    frame = pd.DataFrame({name: columns[name] for name in _TYPES}, copy=False)
+    return frame.assign(account=_accounts(frame))
 
 
-def _account(call: CallRow) -> str:
-    if call.verdict is not None:
-        return "judge"
-    return "search" if call.kind in VENDOR_CALLS else "model"
+def _accounts(calls: pd.DataFrame) -> "pd.Series[str]":
+    accounts = pd.Series("model", index=calls.index, dtype="str")
+    accounts = accounts.mask(calls["kind"].isin(VENDOR_CALLS), "search")
+    return accounts.mask(calls["verdict"].notna(), "judge")

@@ -43,5 +43,5 @@ def stored_index(store: Store, cell: CellEntry) -> TaskIndex:
     """Cells that have the same tasks share one."""
     by_file = _INDEXES.setdefault(store, {})
     if cell.tasks not in by_file:
-        by_file[cell.tasks] = TaskIndex(store.tasks_file(cell).bare())
+        by_file[cell.tasks] = TaskIndex(list(store.tasks_file(cell).bare()))
     return by_file[cell.tasks]

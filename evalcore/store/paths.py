@@ -1,6 +1,7 @@
 """Paths within a sweep's folder. The folder may be someone else's, so it must not lead anywhere else."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from evalcore.errors import Refusal
@@ -26,8 +27,8 @@ def inside(folder: Path, *names: str) -> Path:
     return path
 
 
-def replace_file(path: Path, text: str) -> None:
-    """Write a whole file, so that a crash leaves either the old one or the new one.
+def replace_file(path: Path, text: str | Iterable[str]) -> None:
+    """Write a whole file from its text or its parts, so that a crash leaves either the old one or the new one.
 
     A link in its place is replaced, and never written through.
     """
@@ -35,7 +36,7 @@ def replace_file(path: Path, text: str) -> None:
     partial = path.with_name(f".{path.name}.partial")
     partial.unlink(missing_ok=True)
     with partial.open("x", encoding="utf-8", newline="") as file:
-        file.write(text)
+        file.writelines([text] if isinstance(text, str) else text)
     partial.replace(path)
 
 

@@ -16,7 +16,7 @@ from evalcore.store.index import MadeOnAccess, from_bytes, to_bytes
 from evalcore.store.labels import StoredLabels
 from evalcore.store.manifest import CellEntry, JudgeEntry, read_manifest
 from evalcore.store.paths import inside
-from evalcore.store.schema import CallRow, LabelRow, LabelSheetRow, TrialRow, VerdictRow
+from evalcore.store.schema import CallRow, TrialRow, VerdictRow
 from evalcore.store.tasks import TasksFile
 from evalcore.store.upgrade import Format1Calls
 
@@ -45,7 +45,7 @@ class Records:
         self.folder = folder
         self._calls: dict[str, bytes] = {}
         self.calls: Mapping[str, CallRow] = MadeOnAccess(self._calls, from_bytes)  # by id
-        self.call_ids: dict[str, list[str]] = {}  # of all that was paid for, by the key of the trial
+        self.call_ids: dict[str, tuple[str, ...]] = {}  # of all that was paid for, by the key of the trial
         self.trial_rows: dict[str, TrialRow] = {}  # the last of each key
         self.trials: Mapping[str, Trial] = MadeOnAccess(self.trial_rows, public_trial)
         self.replaced: dict[str, list[TrialRow]] = {}  # the earlier records of a key, the oldest first
@@ -119,22 +119,22 @@ class Records:
             if path.name not in self._files:
                 self._files[path.name] = RecordsFile(self.folder, path.name)
             for row in self._files[path.name].new_rows():
-                if isinstance(row, LabelRow | LabelSheetRow):
-                    self.labels.add(row)
-                    continue
                 if isinstance(row, CallRow):
                     self._calls[row.id] = to_bytes(row)
-                    self.call_ids.setdefault(row.trial, []).append(row.id)
+                    self.call_ids[row.trial] = (*self.call_ids.get(row.trial, ()), row.id)
                 elif isinstance(row, TrialRow):
                     row = self._index_trial(row)
                 elif isinstance(row, VerdictRow):
                     self._verdicts[row.key] = row
+                else:
+                    self.labels.add(row)
+                    continue
                 if row.format == 1:
                     self._index_format_1(row, path.name)
                 yield row
 
     def _index_trial(self, row: TrialRow) -> TrialRow:
-        paid_for = tuple(self.call_ids.get(row.key, ()))
+        paid_for = self.call_ids.get(row.key, ())
         if row.calls == paid_for:
             row.calls = paid_for  # so that each id is in memory once
         elif any(call_id not in self._calls for call_id in row.calls):  # a damaged line was deleted

@@ -53,12 +53,13 @@ class TasksFile(Sequence[Task]):
             self._held = list(self)
         return self._held
 
-    def bare(self) -> Sequence[AnyTask]:
+    def bare(self) -> Iterator[AnyTask]:
         """The tasks in whichever form is the quickest to get."""
         if self._held is not None:
-            return self._held
+            yield from self._held
+            return
         try:
-            return list(map(_decode_bare, self._lines))
+            yield from map(_decode_bare, self._lines)
         except ValueError as error:
             raise _refusal(self._path, "is missing or damaged") from error
 

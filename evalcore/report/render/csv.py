@@ -1,6 +1,7 @@
 """CSV files that are safe to open in a spreadsheet."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,12 +22,15 @@ def write_csv(path: Path, frame: "DataFrame", *, for_excel: bool = False) -> Non
     Text that a spreadsheet would run as a formula gets an apostrophe in front. A signed number such as
     `-5` does not, since it can only ever be a number. `for_excel` adds the mark by which Excel knows UTF-8.
     """
-    parts = [_csv_text(frame.iloc[:_ROWS_AT_A_TIME], with_header=True)]
-    for start in range(_ROWS_AT_A_TIME, len(frame), _ROWS_AT_A_TIME):
-        parts.append(_csv_text(frame.iloc[start : start + _ROWS_AT_A_TIME], with_header=False))
+    replace_file(Path(path), _parts(frame, for_excel=for_excel))
+
+
+def _parts(frame: "DataFrame", *, for_excel: bool) -> Iterator[str]:
     if for_excel:
-        parts.insert(0, "\ufeff")
-    replace_file(Path(path), "".join(parts))
+        yield "\ufeff"
+    yield _csv_text(frame.iloc[:_ROWS_AT_A_TIME], with_header=True)
+    for start in range(_ROWS_AT_A_TIME, len(frame), _ROWS_AT_A_TIME):
+        yield _csv_text(frame.iloc[start : start + _ROWS_AT_A_TIME], with_header=False)
 
 
 def _csv_text(frame: "DataFrame", *, with_header: bool) -> str:
