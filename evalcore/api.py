@@ -1,5 +1,6 @@
 """Running and loading sweeps. The command line and `evalcore.run` both come through here."""
 
+import gc
 import logging
 import shlex
 import time
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from evalcore.report.sweep import Sweep
     from evalcore.resume.remaining import RemainingWork
     from evalcore.store.manifest import Manifest
+
+_LARGE_BYTES = 10_000_000
 
 log = logging.getLogger("evalcore")
 
@@ -112,11 +115,18 @@ def _explain_ceiling(left: "RemainingWork", result: "RunResult") -> None:
     result.to_finish = [f"max_cost_usd={left.enough_usd}"]
 
 
+def _is_large(folder: Path) -> bool:
+    """Whether it holds thousands of trials."""
+    return sum(path.stat().st_size for path in folder.glob("records/*.jsonl")) > _LARGE_BYTES
+
+
 def with_reports(folder: Path) -> "Sweep":
     """Load the folder of a run that has ended, and write its reports."""
     from evalcore.report.render.files import write_reports
     from evalcore.store.lock import locked
 
+    if _is_large(folder):
+        gc.collect()  # the engine's parts refer to each other, so only this frees the run's jobs and tasks
     sweep = load(folder)
     try:
         with locked(folder):

@@ -52,11 +52,11 @@ def test_a_long_list_gives_the_tasks_that_were_written(tmp_path, monkeypatch):
     assert file.held() == tasks
 
 
-@pytest.mark.parametrize("read", [list, TasksFile.bare])
+@pytest.mark.parametrize("read", [iter, TasksFile.bare])
 def test_a_long_list_with_a_line_that_is_no_task_is_refused(tmp_path, monkeypatch, read):
     monkeypatch.setattr(tasks_module, "MAX_TASKS_HELD", 0)
     text = '{"id": "no question"}\n'
     (tmp_path / "tasks").mkdir()
     (tmp_path / "tasks" / f"{digest(text)}.jsonl").write_text(text)
     with pytest.raises(Refusal, match="is missing or damaged"):
-        read(TasksFile(tmp_path, digest(text)))
+        list(read(TasksFile(tmp_path, digest(text))))
