@@ -28,7 +28,7 @@ def inside(folder: Path, *names: str) -> Path:
 
 
 def replace_file(path: Path, text: str | Iterable[str]) -> None:
-    """Write a whole file from its text or its parts, so that a crash leaves either the old one or the new one.
+    """Write a whole text, or its parts, so that a crash leaves either the old one or the new one.
 
     A link in its place is replaced, and never written through.
     """
