@@ -36,6 +36,7 @@ max_lag_ms: 10          # new trials wait while the event loop lags by more; nul
 retries: 4              # of a call that failed for a passing reason
 backoff_s: 0.5          # the first wait between tries, which then doubles
 max_outage_s: 600       # how long to wait for a vendor or a model that has worked and then goes down
+reuse: true             # share identical searches between cells; a sweep's folder lends its own too
 workers: 1
 cluster: local          # or slurm
 slurm:                  # any of submitit's Slurm options

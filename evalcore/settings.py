@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from evalcore.contracts.options import Options
+from evalcore.contracts.options import Options, expanded
 
 DEFAULT_CEILING_USD = 25
 
@@ -43,12 +43,23 @@ class Settings(Selection):
     cluster: Literal["local", "slurm"] = "local"
     slurm: dict[str, Any] = {}
 
+    reuse: bool | str = True  # a folder's path, to borrow its searches too
+
     out: str | None = None
     margin: float = Field(0.05, gt=0, lt=1)
     max_latency_ms: PositiveFloat | None = None
     by: tuple[str, ...] | None = None
     share_private: bool = False
     braintrust: BraintrustSettings = BraintrustSettings()
+
+    @field_validator("reuse", mode="after")
+    @classmethod
+    def _switch_or_folder(cls, reuse: bool | str) -> bool | str:
+        if isinstance(reuse, bool):
+            return reuse
+        if reuse.lower() in ("true", "false"):
+            return reuse.lower() == "true"
+        return str(expanded(reuse).absolute())  # so that a resume finds it from anywhere
 
 
 class CommandOptions(Options):

@@ -18,7 +18,7 @@ GROUPS = ("dataset", "vendor", "model", "budget", "solver", "judge", "experiment
 OF_A_CELL = (*GROUPS, "filters")  # what may differ between cells; the filters have no presets
 
 _LIST_OPTIONS = ("ids", "by", "withdraw", "braintrust.tags")
-_NAME_OPTIONS = ("out", "braintrust.project", "braintrust.prefix", "braintrust.baseline")
+_NAME_OPTIONS = ("out", "reuse", "braintrust.project", "braintrust.prefix", "braintrust.baseline")
 _COMMAND_OPTION = "solver.run"
 _LIST_ITEM = re.compile(r"""\s*('(?:\\'|[^'])*'|"[^"]*"|[^,]+)""")
 

@@ -16,6 +16,7 @@ from evalcore.engine.slots import ConcurrencySlot
 from evalcore.engine.trial.dependencies import Dependencies
 from evalcore.engine.trial.recorder import Listener, Recorder
 from evalcore.engine.trial.runner import TrialRunner
+from evalcore.engine.trial.shared_searches import SharedSearches
 from evalcore.errors import Refusal
 from evalcore.plan.planning import Plan
 from evalcore.records import Call, Trial, Verdict
@@ -80,7 +81,8 @@ class Scheduler:
         dependencies = Dependencies(self._caller, stop)
         dependencies.recall_good_queries(plan.cells, work.records)
 
-        self._runner = TrialRunner(dependencies, recorder, stop)
+        searches = SharedSearches(plan, work.records)
+        self._runner = TrialRunner(dependencies, recorder, searches, stop)
         self._rounds = work.rounds
         self._queue = JobQueue(work.rounds, self._ceiling, dependencies)
         self._free_slots = asyncio.Semaphore(work.limits.concurrency)

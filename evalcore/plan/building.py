@@ -188,7 +188,11 @@ class CellBuilder:
             first_deadlines_s={"timeout_s": backend.timeout_s, "fetch_timeout_s": backend.fetch_timeout_s},
         )
         judges = {judge_entry.key: judge}
-        return Cell(entry, loader, backend, model, budget, solver, judges, [], keys_with_secrets, filters)
+        cell = Cell(entry, loader, backend, model, budget, solver, judges, [], keys_with_secrets, filters)
+        if self._judge_only:  # it makes no search, so its vendor's files need not be read
+            return cell
+        vendor_key = digest(self._keys.of_plugin(backend), backend.name, removed_fields(entry))
+        return replace(cell, vendor_key=vendor_key)
 
     def _learn_api_keys(self, users: list[Plugin | Model]) -> None:
         """An API key counts as a secret once it has been read, whatever its variable is called."""

@@ -32,6 +32,7 @@ class Cell:
     keys_with_secrets: dict[str, str] = field(default_factory=dict)
     """What format 1 had in place of `entry.setup` or of a judge's key, where their options hold a secret."""
     filters: Filters = NO_FILTERS
+    vendor_key: str = ""  # equal for the cells that send a vendor the same request for the same query
 
     @property
     def judges(self) -> tuple[Judge, ...]:

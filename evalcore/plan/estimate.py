@@ -54,14 +54,18 @@ class Cost:
 
 
 def trial_cost(cell: Cell) -> Cost:
+    return _vendor_cost(cell, _solver_effort(cell)) + solver_model_cost(cell)
+
+
+def solver_model_cost(cell: Cell) -> Cost:
+    """What a trial costs if its searches are reused."""
     effort = _solver_effort(cell)
-    cost = _vendor_cost(cell, effort)
     if cell.model is None:
-        return replace(cost, needs_pilot=cell.solver.has_own_model)
+        return Cost(needs_pilot=cell.solver.has_own_model)
     new_tokens = _prompt_tokens(cell, effort) + _tokens_read(cell, effort)
     # An agent sends its growing history again each turn.
     repeated_tokens = new_tokens * max(0, effort.turns / 2 - 1)
-    return cost + _model_cost(cell.model, effort, new_tokens, repeated_tokens)
+    return _model_cost(cell.model, effort, new_tokens, repeated_tokens)
 
 
 def verdict_cost(cell: Cell, judge: Judge) -> Cost:

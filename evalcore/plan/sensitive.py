@@ -60,6 +60,8 @@ def sensitive_options(group: StoredGroup, presets: Presets | None, own_drafts: S
 
 def _groups(manifest: Manifest) -> Iterator[StoredGroup]:
     yield StoredGroup("slurm", manifest.settings.slurm, {})
+    if isinstance(manifest.settings.reuse, str):
+        yield StoredGroup("reuse", {"folder": manifest.settings.reuse}, {})
     for cell in manifest.cells:
         for axis, config in cell.config.items():
             yield _group(axis, config, cell.secret_variables)
@@ -80,6 +82,8 @@ def _known_configs(group: StoredGroup, presets: Presets, own_drafts: Sequence[Dr
     known = [config for config in known if isinstance(config, dict) and config.get("name") == name]
     if group.path == "slurm":
         return [*known, presets.compose({}).get("slurm") or {}]
+    if group.path == "reuse":  # no preset names a folder
+        return [{"folder": draft.config.get("reuse")} for draft in own_drafts]
     known += presets_like(presets, group.path.removeprefix("judge."), name)
     if group.path not in KINDS:
         return known

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, stdev
 
+from evalcore.calls.policy import is_vendor_failure
 from evalcore.plan.cells import Cell
-from evalcore.plan.estimate import Cost, trial_cost, vendor_requests, verdict_cost
+from evalcore.plan.estimate import Cost, solver_model_cost, trial_cost, vendor_requests, verdict_cost
 from evalcore.records import VENDOR_CALLS, Status
 from evalcore.resume.jobs import Job
 from evalcore.store.manifest import CellEntry
-from evalcore.store.reader import Store
+from evalcore.store.reader import CallRow, Store
 
 _ENOUGH_TRIALS = 3
 
@@ -21,6 +22,7 @@ class Estimator:
     def __init__(self, cells: Sequence[Cell], history: Iterable[Store] = ()) -> None:
         self.measured: set[str] = set()  # the ids of the cells whose trials are priced from real costs
         self._trial: dict[str, Cost] = {}  # by cell id
+        self._trial_with_reuse: dict[str, Cost] = {}
         self._requests: dict[str, float] = {}
         self._verdict: dict[tuple[str, str], Cost] = {}  # by cell id and judge key
         observed = _observe(history)
@@ -33,23 +35,25 @@ class Estimator:
             if listed.needs_pilot and cell_id in self.measured and not seen.has_model_cost:
                 listed += Cost(unpriced=("the agent's own model",))
             self._trial[cell_id] = _best_estimate(seen.trial_usd, listed)
+            self._trial_with_reuse[cell_id] = _best_estimate(seen.model_usd, solver_model_cost(cell))
             self._requests[cell_id] = fmean(seen.requests or [0]) or vendor_requests(cell)
             for key, judge in cell.judges_by_key.items():
                 self._verdict[cell_id, key] = _best_estimate(seen.verdict_usd[key], verdict_cost(cell, judge))
 
     def total(self, jobs: Iterable[Job]) -> Cost:
-        trials: Counter[str] = Counter()
+        trials: Counter[tuple[str, bool]] = Counter()
         verdicts: Counter[tuple[str, str]] = Counter()
         for job in jobs:
             if not job.stored:
-                trials[job.cell.entry.id] += 1
+                trials[job.cell.entry.id, job.reuses_search] += 1
             for judge, _ in job.verdicts.values():
                 for key, own_judge in job.cell.judges_by_key.items():
                     if own_judge is judge:
                         verdicts[job.cell.entry.id, key] += 1
         total = Cost()
-        for cell_id, count in trials.items():
-            total += self._trial[cell_id] * count
+        for (cell_id, reuses_search), count in trials.items():
+            costs = self._trial_with_reuse if reuses_search else self._trial
+            total += costs[cell_id] * count
         for cell_and_judge, count in verdicts.items():
             total += self._verdict[cell_and_judge] * count
         return total
@@ -59,7 +63,7 @@ class Estimator:
         seconds: defaultdict[tuple[str, ...], float] = defaultdict(float)
         for job in jobs:
             backend = job.cell.backend
-            if backend.rps and not job.stored:
+            if backend.rps and not (job.stored or job.reuses_search):
                 seconds[backend.account()] += self._requests[job.cell.entry.id] / backend.rps
         return max(seconds.values(), default=0)
 
@@ -69,9 +73,22 @@ class _Observed:
     """A figure for each finished trial of one kind, and for each verdict on them by the judge's key."""
 
     trial_usd: list[float] = field(default_factory=list)
+    model_usd: list[float] = field(default_factory=list)
     has_model_cost: bool = False
     requests: list[int] = field(default_factory=list)
     verdict_usd: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+
+    def add_trial(self, calls: list[CallRow]) -> None:
+        """A reused search counts at its original cost, since the next trial may have to buy its own."""
+        vendor_calls = [call for call in calls if call.kind in VENDOR_CALLS]
+        other_calls = [call for call in calls if call.kind not in VENDOR_CALLS]
+        vendor_usd = sum(call.cost_usd or call.original_cost_usd or 0 for call in vendor_calls)
+        model_usd = sum(call.cost_usd or 0 for call in other_calls)
+        self.trial_usd.append(vendor_usd + model_usd)
+        self.model_usd.append(model_usd)
+        self.requests.append(len(vendor_calls))
+        if any(call.kind == "chat" and call.cost_usd is not None for call in other_calls):
+            self.has_model_cost = True
 
 
 def _kind_of_trial(cell: CellEntry) -> tuple[str, ...]:
@@ -93,11 +110,10 @@ def _observe_cell(store: Store, cell: CellEntry, seen: _Observed) -> None:
             trial = store.trial_rows.get(cell.trial_key(task, repeat))
             if trial is None or trial.status == Status.UNSCORED:
                 continue
-            seen.trial_usd.append(_known_usd(store, trial.calls))
-            seen.requests.append(sum(store.calls[call].kind in VENDOR_CALLS for call in trial.calls))
             calls = [store.calls[call] for call in trial.calls]
-            if any(call.kind == "chat" and call.cost_usd is not None for call in calls):
-                seen.has_model_cost = True
+            if any(is_vendor_failure(call.kind, call.fault) for call in calls):
+                continue  # it cost less than a trial that works
+            seen.add_trial(calls)
             for judge in cell.judges:
                 verdict = store.verdict_row(trial, task, judge)
                 if verdict and verdict.grade:

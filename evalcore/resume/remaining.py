@@ -18,6 +18,7 @@ from evalcore.resume.cost import Estimator
 from evalcore.resume.jobs import Job, pending
 from evalcore.resume.matching import join, with_manifest
 from evalcore.resume.racing import rounds_needed, with_race_attempt, with_rivals
+from evalcore.resume.reuse import StoredSearches, mark_reused_searches
 from evalcore.store.hidden import is_hidden
 from evalcore.store.manifest import Manifest, has_manifest
 from evalcore.store.reader import Records, Store
@@ -81,6 +82,8 @@ class RemainingWork:
             return []
         heading = "Estimated cost if no vendor is dropped" if self.plan.is_race else "Estimated cost"
         lines = [f"{heading}: {_estimate_text(cost)}. {self._ceiling_text()}."]
+        if reused := sum(1 for job in self.jobs if job.reuses_search):
+            lines.append(f"{reused:,} of the searches are reused, and cost nothing.")
         if cost.unpriced:
             lines.append(f"Neither covers {', '.join(cost.unpriced)}, for which no price is known.")
         if cost.needs_pilot:
@@ -145,6 +148,8 @@ def remaining_work(
         jobs = [job for round_jobs in rounds for job in round_jobs]
     manifest = with_race_attempt(manifest, plan, records)
 
+    if jobs:
+        mark_reused_searches(jobs, plan, StoredSearches(plan, records))
     if to_run and isinstance(records, Store):
         checks.refuse(_missing_secrets(jobs))
     for warning in checks.model_warnings(plan.cells):

@@ -52,7 +52,7 @@ async def _check_judge(caller: Caller, judge: ModelJudge) -> Check:
     subject = f"judge={judge.name}"
     if unset := catalog.unset_keys(judge):
         return Check(subject, f"not called. Set {', '.join(unset)}.", passed=None)
-    log = CallLog(_unstored_call, reusable=[])
+    log = CallLog(_unstored_call, replayable=[])
     try:
         check_access([judge.model])
         await asyncio.to_thread(prepare_services, [judge.model])

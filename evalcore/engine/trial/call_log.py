@@ -15,11 +15,11 @@ WriteCall: TypeAlias = Callable[[CallKind, Outcome[Any], dict[str, Any]], Call]
 
 
 class CallLog:
-    def __init__(self, write_call: WriteCall, reusable: list[Call]) -> None:
+    def __init__(self, write_call: WriteCall, replayable: list[Call]) -> None:
         self.calls: list[Call] = []
         self.has_replayed = False
         self._write_call = write_call
-        self._reusable = reusable
+        self._replayable = replayable
         self._conversation: list[Message] = []  # the latest chat's messages, and its reply
 
     @property
@@ -28,9 +28,9 @@ class CallLog:
 
     def replay(self, digest: str) -> Call | None:
         """The stored call with the same request, if there is one that has not been used yet."""
-        for position, call in enumerate(self._reusable):
+        for position, call in enumerate(self._replayable):
             if call.digest == digest:
-                del self._reusable[position]
+                del self._replayable[position]
                 self.calls.append(call)
                 self.has_replayed = True
                 return call

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from evalcore.calls import policy
@@ -17,6 +18,7 @@ from evalcore.contracts.budget import Budget
 from evalcore.contracts.filters import NO_FILTERS, Filters
 from evalcore.engine.trial.call_log import CallLog, reply_of, request_digest
 from evalcore.engine.trial.plugin_task import CallsInFlight
+from evalcore.engine.trial.shared_searches import TrialSearches
 from evalcore.engine.trial.vendor_call import VendorCall
 from evalcore.errors import BudgetSpent, CallError, Fault
 from evalcore.records import Call, CallKind, Message
@@ -32,6 +34,8 @@ class TrialServices:
     vendor: VendorService
     model: ModelService | None
     while_waiting: WhileWaiting
+    searches: TrialSearches
+    write_reuse: Callable[..., Call]  # stores a copy of another trial's call, with these fields changed
 
 
 class LiveEpisode:
@@ -147,15 +151,27 @@ class LiveEpisode:
             return self._refuse(kind, request)
         vendor_call = VendorCall(kind, request, filters, count, self._services.vendor.backend, self.budget)
         digest = request_digest(kind, vendor_call.request)
+        search_key = self._services.searches.next_key(kind, vendor_call.request, vendor_call.query.count)
         if call := self._log.replay(digest):
             return call
-        return await self.calls_in_flight.run(self._ask_vendor(vendor_call, digest))
+        return await self.calls_in_flight.run(self._reuse_or_ask(vendor_call, digest, search_key))
 
-    async def _ask_vendor(self, vendor_call: VendorCall, digest: str) -> Call:
+    async def _reuse_or_ask(self, vendor_call: VendorCall, digest: str, search_key: str | None) -> Call:
+        ask = partial(self._ask_vendor, vendor_call, digest, search_key)
+        found = await self._services.searches.find_or_buy(search_key, ask)
+        if found.is_own:
+            return found.call
+        fields = vendor_call.reused_fields(found.call)
+        call = self._services.write_reuse(found.call, digest=digest, search_key=search_key, **fields)
+        self._log.calls.append(call)
+        return call
+
+    async def _ask_vendor(self, vendor_call: VendorCall, digest: str, search_key: str | None) -> Call:
         vendor = self._services.vendor
         query = vendor_call.query
         outcome = await self._unless_stopped(vendor.ask(query, self._services.while_waiting))
-        call = self._log.record(query.kind, digest, outcome, **vendor_call.fields(outcome))
+        fields = vendor_call.fields(outcome)
+        call = self._log.record(query.kind, digest, outcome, search_key=search_key, **fields)
         self._raise_if_unscored(vendor, call, outcome)
         return call
 

@@ -1,5 +1,6 @@
-"""Where a run's records go, and which stored calls its trials may reuse."""
+"""Where a run's records go, and which stored calls its trials may replay."""
 
+import time
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -36,12 +37,12 @@ class Recorder:
         def write_call(kind: CallKind, outcome: Outcome[Any], fields: dict[str, Any]) -> Call:
             return self._write_call(kind, outcome, trial=trial_key, verdict=verdict_key, **fields)
 
-        return CallLog(write_call, self._reusable_calls(trial_key, verdict_key))
+        return CallLog(write_call, self._replayable_calls(trial_key, verdict_key))
 
     def probe(self, request: Request[Any], outcome: Outcome[Any]) -> None:
         self._write_call(request.kind, outcome, trial=NO_TRIAL, digest="", request={"probe": request.text})
 
-    def _reusable_calls(self, trial_key: str, verdict_key: str | None) -> list[Call]:
+    def _replayable_calls(self, trial_key: str, verdict_key: str | None) -> list[Call]:
         """What earlier runs paid for on behalf of this trial, or of this verdict."""
         trial = self.records.trial_rows.get(trial_key)
         was_finished = trial is not None and trial.status != Status.UNSCORED
@@ -54,6 +55,23 @@ class Recorder:
             ):
                 ids.append(call_id)
         return self.records.read_calls(ids) if ids else []
+
+    def write_reuse(self, original: Call, **fields: Any) -> Call:
+        """A copy that costs nothing. It is whole, since the original may be in another folder."""
+        if original.original_started_at is None:  # otherwise it is a copy itself, and has these already
+            fields["original_started_at"] = original.started_at
+            fields["original_cost_usd"] = original.cost_usd
+        unbilled = {"possibly_billed": False, "possible_cost_usd": None}
+        fields |= {
+            "id": self.new_id(),
+            "reused_from": original.reused_from or original.id,
+            "started_at": time.time(),
+            "cost_usd": 0.0,
+            "tries": tuple(each.model_copy(update=unbilled) for each in original.tries),
+        }
+        call = original.model_copy(update=fields)
+        self.write(call)
+        return call
 
     def _write_call(self, kind: CallKind, outcome: Outcome[Any], **fields: Any) -> Call:
         last_try = outcome.tries[-1]

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from functools import partial
 from typing import Any
 
 from evalcore.calls import policy
@@ -19,6 +20,7 @@ from evalcore.engine.trial.episode import LiveEpisode, TrialServices
 from evalcore.engine.trial.judging import JudgeRun
 from evalcore.engine.trial.plugin_task import plugin_error, run_plugin
 from evalcore.engine.trial.recorder import Recorder
+from evalcore.engine.trial.shared_searches import SharedSearches
 from evalcore.errors import BudgetSpent, CallError, RequestTooLarge
 from evalcore.plan.filters import filters_for
 from evalcore.records import Call, Solution, Status, Trial, Verdict
@@ -30,9 +32,12 @@ _MOST_REASONS_TOLD = 3
 
 
 class TrialRunner:
-    def __init__(self, dependencies: Dependencies, recorder: Recorder, stop: StopFlag) -> None:
+    def __init__(
+        self, dependencies: Dependencies, recorder: Recorder, searches: SharedSearches, stop: StopFlag
+    ) -> None:
         self._dependencies = dependencies
         self._recorder = recorder
+        self._searches = searches
         self._stop = stop
         self._unscored: list[tuple[Job, str]] = []  # each with its reason
         self._too_large: set[str] = set()  # trial keys
@@ -119,7 +124,9 @@ class TrialRunner:
             budget = budget.model_copy(update=cell.entry.budget_for(job.task))
         caller = self._dependencies.caller
         model = caller.model(cell.model) if cell.model else None
-        services = TrialServices(caller.vendor(cell.backend), model, while_waiting)
+        write_reuse = partial(self._recorder.write_reuse, trial=job.key)
+        searches = self._searches.for_job(job, while_waiting)
+        services = TrialServices(caller.vendor(cell.backend), model, while_waiting, searches, write_reuse)
         arguments = (job.task.question, job.task.inputs, budget, services, log, filters_for(cell, job.task))
         if agent := self._dependencies.agent_of(cell.solver):
             return AgentEpisode(agent, caller, *arguments)

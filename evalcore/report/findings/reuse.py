@@ -24,9 +24,9 @@ def reused_searches(sweep: SweepResults) -> Iterator[str]:
     saved_usd = reused["original_cost_usd"].sum(skipna=False)
     saving = "" if pd.isna(saved_usd) else f", which saved {dollars(saved_usd)}"
     oldest_s = max(0, (reused["started_at"] - reused["original_started_at"]).max())
-    warning = (
-        "" if oldest_s < _SAME_RUN_S else " The web may have changed since: reuse=false searches afresh."
-    )
+    warning = ""
+    if oldest_s > _SAME_RUN_S:
+        warning = " The web may have changed since: reuse=false searches afresh."
     yield (
         f"{len(reused):,} of the {len(calls):,} vendor calls reused an earlier reply{saving}. "
         f"Those were up to {duration(oldest_s)} old, and keep their first latency and their price per task."

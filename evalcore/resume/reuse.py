@@ -1,0 +1,155 @@
+"""Which searches need not be bought again: those in the folder, in a borrowed one, or in a sibling cell.
+
+Cells share a reply if they send the same request to the same vendor for the same task and repeat.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from evalcore.errors import Refusal
+from evalcore.identity import digest
+from evalcore.plan.cells import Cell
+from evalcore.plan.filters import filters_for
+from evalcore.plan.planning import Plan
+from evalcore.records import VENDOR_CALLS, Call, Task
+from evalcore.resume.jobs import Job
+from evalcore.secrets import without_url_password
+from evalcore.store.cell_identity import has_same_vendor
+from evalcore.store.manifest import CellEntry, has_manifest
+from evalcore.store.reader import CallRow, Records, Store
+from evalcore.text import encodable
+
+
+class SearchKeys:
+    """Gives each of one trial's vendor calls the key under which it is shared."""
+
+    def __init__(self, cell: Cell, task: Task, repeat: int) -> None:
+        address = without_url_password(cell.backend.chosen_url() or "").rstrip("/")
+        self._scope = (cell.vendor_key, address, task.id, task.question, repeat)
+        self._filter_fields = cell.backend.filter_fields
+        self._times_asked = Counter[str]()
+
+    def next(self, kind: str, request: Mapping[str, Any], count: int) -> str:
+        """A trial that sends one request twice has two keys, so it is never given its own reply."""
+        hits_asked_for = count if kind == "search" else None
+        filter_fields = self._filter_fields if "filters" in request else None
+        asked = digest(self._scope, kind, request, hits_asked_for, filter_fields)
+        self._times_asked[asked] += 1
+        return digest(asked, self._times_asked[asked])
+
+
+def can_share(cell: Cell) -> bool:
+    """An index on this machine is free, and gives the same hits every time."""
+    return not cell.backend.in_process and not cell.entry.judge_only
+
+
+class StoredSearches:
+    """The good replies that earlier runs stored. Those of the sweep's own folder come first."""
+
+    def __init__(self, plan: Plan, records: Records) -> None:
+        self._own = records
+        self._skips_empty = plan.redo is not None
+        self._places: dict[str, tuple[Records, str]] = {}  # the folder and the call's id, by search key
+        reuse = plan.settings.reuse
+        if not reuse or not plan.solve:
+            return
+        folders = [records] if reuse is True else [_borrowed(Path(reuse)), records]
+        for folder in folders:
+            for search_key, row in _keyed_rows(folder, plan.cells):
+                self._add(search_key, folder, row)
+
+    def __contains__(self, search_key: str) -> bool:
+        return search_key in self._places
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def read(self, search_key: str) -> Call | None:
+        """The id of a borrowed call starts with its sweep's name."""
+        if search_key not in self._places:
+            return None
+        folder, call_id = self._places[search_key]
+        (call,) = folder.read_calls([call_id])
+        if folder is self._own or not isinstance(folder, Store):
+            return call
+        borrowed_id = f"{folder.manifest.name}/{call.reused_from or call.id}"
+        return call.model_copy(update={"id": borrowed_id, "reused_from": None})
+
+    def _add(self, search_key: str, folder: Records, row: CallRow) -> None:
+        is_empty = row.kind == "search" and not row.hits
+        if row.fault or (is_empty and (self._skips_empty or search_key in self._places)):
+            return
+        self._places[search_key] = (folder, row.id)
+
+
+def mark_reused_searches(jobs: Iterable[Job], plan: Plan, stored: StoredSearches) -> None:
+    """For the estimate. Only a solver that asks the question as it stands is known in advance."""
+    vendor_keys = [cell.vendor_key for cell in plan.cells]
+    has_siblings = len(set(vendor_keys)) < len(vendor_keys)
+    if not plan.settings.reuse or not (has_siblings or stored):
+        return
+    kinds = {cell.entry.id: _only_request(cell) for cell in plan.cells}
+    bought_in_this_run: set[str] = set()
+    for job in jobs:
+        kind = kinds[job.cell.entry.id]
+        if kind and not job.stored:
+            search_key = _key_of_the_question(job, kind)
+            job.reuses_search = search_key in stored or search_key in bought_in_this_run
+            bought_in_this_run.add(search_key)
+
+
+def _only_request(cell: Cell) -> str | None:
+    """The kind of a cell's one vendor call, if its trials make just one."""
+    effort = cell.solver.effort(cell.backend.abilities(), cell.budget)
+    if cell.solver.uses_tools or not can_share(cell) or effort.fetches:
+        return None
+    if effort.searches + effort.answers != 1:
+        return None
+    return "search" if effort.searches else "answer"
+
+
+def _key_of_the_question(job: Job, kind: str) -> str:
+    request: dict[str, Any] = {"query": encodable(job.task.question)}
+    if filters := filters_for(job.cell, job.task):
+        request["filters"] = filters.given()
+    count = job.cell.backend.count(job.cell.entry.budget_for(job.task)["hits"])
+    return SearchKeys(job.cell, job.task, job.repeat).next(kind, request, count)
+
+
+def _borrowed(folder: Path) -> Store:
+    if not has_manifest(folder):
+        fix = "Name a sweep's folder to borrow searches from, or set reuse=true to borrow none."
+        raise Refusal(f"reuse={folder} is not a sweep's folder. {fix}")
+    return Store(folder)
+
+
+def _keyed_rows(folder: Records, cells: list[Cell]) -> Iterator[tuple[str, CallRow]]:
+    has_format_1_calls = False
+    keyed = []
+    for row in folder.calls.values():
+        has_format_1_calls = has_format_1_calls or row.format == 1
+        if row.search_key:
+            keyed.append((row.search_key, row))
+    if has_format_1_calls and isinstance(folder, Store):
+        for entry in folder.manifest.cells:
+            like = [cell for cell in cells if can_share(cell) and _made_the_same_requests(entry, cell)]
+            if like:
+                yield from _keyed_format_1_rows(folder, entry, like[0])
+    yield from keyed
+
+
+def _made_the_same_requests(entry: CellEntry, cell: Cell) -> bool:
+    """Format 1 stored no vendor's key. Its options tell as much, unless the plugin has changed since."""
+    is_unchanged = cell.backend.version == 1 and cell.backend.fingerprint() is None
+    return is_unchanged and has_same_vendor(entry, cell.entry)
+
+
+def _keyed_format_1_rows(folder: Store, entry: CellEntry, cell: Cell) -> Iterator[tuple[str, CallRow]]:
+    for slot in folder.slots(entry, folder.tasks(entry)):
+        rows = [folder.calls[call_id] for call_id in folder.call_ids.get(slot.key, ())]
+        good = {row.id: row for row in rows if row.format == 1 and row.kind in VENDOR_CALLS and not row.fault}
+        search_keys = SearchKeys(cell, slot.task, slot.repeat)
+        for call in folder.read_calls(good):
+            yield search_keys.next(call.kind, call.request, call.kept_hits), good[call.id]
