@@ -177,6 +177,7 @@ def test_a_search_that_we_empty_is_no_outage(mine, command, cli):
     assert [call["shown"] for call in calls("search")] == ["No results."] * 4
     assert sweep.summary[["score", "unscored", "empty_searches"]].to_numpy().tolist() == [[0, 0, 0]]
     assert cli("resume", "sweep", "redo=vendor_errors").code == 0
+    assert not Store(Path("sweep")).replaced
     assert len(mine.requests) == 4
 
 
