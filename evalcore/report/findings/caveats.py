@@ -55,7 +55,10 @@ def _tasks_that_count_as_one(sweep: SweepResults) -> Iterator[str]:
 def _leaked_benchmark(sweep: SweepResults) -> Iterator[str]:
     leaked = tasks_flagged(sweep.cells, "benchmark_in_hits")
     if leaked:
-        yield f"Search found the benchmark itself in {plural(len(leaked), 'task')}. That inflates scores."
+        yield (
+            f"Search found the benchmark itself in {plural(len(leaked), 'task')}. That inflates scores. "
+            "Find the site with evalcore show, and keep it out with filters.exclude_domains=SITE."
+        )
 
 
 def _commonest_unscored_error(sweep: SweepResults) -> Iterator[str]:

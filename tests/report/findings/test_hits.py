@@ -115,6 +115,11 @@ def test_dropped_hits_count_among_those_that_broke_a_filter():
     assert "country could not be sent in 1 call of you" in notes
 
 
+def test_the_caveat_on_leaked_answers_suggests_an_exclusion():
+    sweep = load(Cell("exa", [Run(flags=("benchmark_in_hits",))]))
+    assert any("filters.exclude_domains" in note for note in sweep.findings.notes)
+
+
 def test_two_vendors_are_paired_repeat_by_repeat():
     sweep = load(
         Cell("a", [[1, 1], [1, 0], [0, 0], [1, 1]], search_usd=0.001),
