@@ -122,11 +122,12 @@ def _is_large(folder: Path) -> bool:
 
 def with_reports(folder: Path) -> "Sweep":
     """Load the folder of a run that has ended, and write its reports."""
+    if _is_large(folder):
+        gc.collect()  # the engine's parts refer to each other, so only this frees the run's jobs and tasks
+
     from evalcore.report.render.files import write_reports
     from evalcore.store.lock import locked
 
-    if _is_large(folder):
-        gc.collect()  # the engine's parts refer to each other, so only this frees the run's jobs and tasks
     sweep = load(folder)
     try:
         with locked(folder):

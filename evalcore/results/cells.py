@@ -1,6 +1,6 @@
 """One cell's records as frames. Everything else in a report is worked out from these."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from evalcore.records import Status
+from evalcore.records import AnyTask, Status
 from evalcore.results.calls import calls_frame
 from evalcore.results.grades import MAX_UNSCORED, Grades
 from evalcore.results.own_model import has_unseen_model
@@ -29,25 +29,39 @@ class CellResults:
         self.entry = entry
         self.label = entry.label
         self.is_baseline = is_baseline(entry)
-        self.tasks = store.tasks(entry)
+        self.tasks = store.tasks_file(entry)  # a pass over a long one is slow, so make few
+        self.index = stored_index(store, entry)
         self._store = store
 
         # Each of these has an item for each planned trial.
-        self._trial_tasks = self.tasks * entry.repeats
-        self.keys = [entry.trial_key(task, repeat) for repeat in range(entry.repeats) for task in self.tasks]
+        self.keys = [entry.trial_key(task, repeat) for task, repeat in self._planned()]
         self.trial_rows = [store.trial_rows.get(key) for key in self.keys]
 
         self.judges = {judge.label: self._grades_by(judge) for judge in entry.judges}
         self.grades = self.judges[entry.judges[0].label]
 
+    def _planned(self) -> Iterator[tuple[AnyTask, int]]:
+        """The task and the repeat of each planned trial."""
+        for repeat in range(self.entry.repeats):
+            for task in self.tasks.bare():
+                yield task, repeat
+
     def _grades_by(self, judge: JudgeEntry) -> Grades:
         verdicts = []
-        for task, trial in zip(self._trial_tasks, self.trial_rows, strict=True):
+        for (task, _), trial in zip(self._planned(), self.trial_rows, strict=True):
             if trial and trial.status != Status.UNSCORED:
                 verdicts.append(self._store.verdict_row(trial, task, judge))
             else:
                 verdicts.append(None)
         return Grades(judge, self.trial_rows, verdicts)
+
+    def _task_columns(self, *fields: str) -> dict[str, list[Any]]:
+        """These fields of each planned trial's task, from one pass over the tasks."""
+        columns: dict[str, list[Any]] = {name: [] for name in fields}
+        for task in self.tasks:
+            for name, column in columns.items():
+                column.append(getattr(task, name))
+        return {name: column * self.entry.repeats for name, column in columns.items()}
 
     @cached_property
     def slots(self) -> list[Slot]:
@@ -79,13 +93,14 @@ class CellResults:
     @cached_property
     def attempts(self) -> pd.DataFrame:
         """What was asked and answered in each planned trial."""
+        of_tasks = self._task_columns("id", "question", "gold")
         columns = {
             "cell": self.label,
             "vendor": self.entry.names["vendor"],
-            "task_id": [task.id for task in self._trial_tasks],
+            "task_id": of_tasks["id"],
             "repeat": np.repeat(np.arange(self.entry.repeats), len(self.tasks)),
-            "question": [task.question for task in self._trial_tasks],
-            "gold": [" | ".join(task.gold) for task in self._trial_tasks],
+            "question": of_tasks["question"],
+            "gold": [" | ".join(gold) for gold in of_tasks["gold"]],
             "answer": [trial.answer if trial else "" for trial in self.trial_rows],
         }
         return pd.DataFrame(columns).astype({name: "str" for name in columns if name != "repeat"})
@@ -134,13 +149,14 @@ class CellResults:
     def judged(self, label: str) -> pd.DataFrame:
         """The frame that a judge's `columns` and `tables` are given: a row for each scored trial."""
         grades = self.judges[label]
+        of_tasks = self._task_columns("row", "expected", "inputs", "metadata")
         whole = {
             "budget": self.entry.names["budget"],
-            "row": [task.row for task in self._trial_tasks],
+            "row": of_tasks["row"],
             "output": [trial.output if trial else {} for trial in self.trial_rows],
-            "expected": [task.expected for task in self._trial_tasks],
-            "inputs": [task.inputs for task in self._trial_tasks],
-            "metadata": [task.metadata for task in self._trial_tasks],
+            "expected": of_tasks["expected"],
+            "inputs": of_tasks["inputs"],
+            "metadata": of_tasks["metadata"],
             "complete": grades.complete,
         }
         verdicts = grades.frame[["status", "score", "reason"]]
@@ -163,17 +179,13 @@ class CellResults:
         """The same with one value for the tasks that count as one. A cell's score is their mean."""
         return self.index.group_means(self.task_scores(scores))
 
-    @property
-    def index(self) -> TaskIndex:
-        return stored_index(self._store, self.entry)
-
 
 def index_of(cells: Iterable[CellResults]) -> TaskIndex:
     """Of cells that are compared. Tasks that count as one in any of them do so in all."""
     by_file = {cell.entry.tasks: cell for cell in cells}
     if len(by_file) == 1:
         return by_file.popitem()[1].index
-    return TaskIndex([task for cell in by_file.values() for task in cell.tasks])
+    return TaskIndex([task for cell in by_file.values() for task in cell.tasks.bare()])
 
 
 def group_gaps(a: CellResults, b: CellResults) -> "pd.Series[float]":
