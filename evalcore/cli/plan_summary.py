@@ -9,6 +9,7 @@ from rich import box
 from rich.table import Column, Table
 
 from evalcore.cli import console
+from evalcore.cli.race_plan import race_lines
 from evalcore.inputs.task_groups import count_sentence, task_groups
 from evalcore.plan.checks import missing_keys
 from evalcore.plan.estimate import Cost
@@ -28,7 +29,8 @@ _USUAL_VARIANCE = 0.25  # of two vendors that disagree on one task in four
 def print_plan_summary(work: RemainingWork, pilot: "Sweep | None") -> None:
     out = console.out()
     out.print(_table(work))
-    for line in (*_money(work, pilot), *_time(work), *_power(work.plan, pilot), *_api_keys(work)):
+    outlook = race_lines(work, pilot) if work.plan.is_race else _power(work.plan, pilot)
+    for line in (*_money(work, pilot), *_time(work), *outlook, *_api_keys(work)):
         out.print(printable(line), soft_wrap=True)
 
 

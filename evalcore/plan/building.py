@@ -24,7 +24,7 @@ from evalcore.plan import checks
 from evalcore.plan.cells import Cell, Instances
 from evalcore.plan.filters import field_digests, read_filters, unhonoured, with_filters_read
 from evalcore.plan.keys import KeyMaker, budget_limits, flat_defaults, flat_options
-from evalcore.records import Task
+from evalcore.plan.selection import Selected
 from evalcore.secrets import read_api_key
 from evalcore.settings import Selection, Settings
 from evalcore.store.cell_identity import is_same_cell, removed_fields
@@ -83,7 +83,7 @@ def build_cells(
 
 
 def with_tasks(
-    cells: Sequence[Cell], tasks_of: Callable[[Cell], list[Task]], start: date | None = None
+    cells: Sequence[Cell], tasks_of: Callable[[Cell], Selected], start: date | None = None
 ) -> list[Cell]:
     """The cells with their tasks. `tasks_of` is asked once for all the cells that share a selection."""
     first_with: dict[str, Cell] = {}
@@ -91,12 +91,16 @@ def with_tasks(
     for cell in cells:
         source = digest(cell.entry.options["dataset"], cell.entry.selection, cell.entry.tasks)
         if source not in first_with:
-            tasks = [with_filters_read(task, start) for task in tasks_of(cell)]
+            selected = tasks_of(cell)
+            tasks = [with_filters_read(task, start) for task in selected.tasks]
             file_name, _ = tasks_text(tasks)
-            first_with[source] = replace(cell, tasks=tasks).with_entry(tasks=file_name)
+            first_with[source] = replace(cell, tasks=tasks).with_entry(
+                tasks=file_name, dataset_tasks=selected.out_of
+            )
         first = first_with[source]
         checks.refuse(checks.without_gold(cell.loader.name, first.tasks, cell.judges))
-        loaded.append(replace(cell, tasks=first.tasks).with_entry(tasks=first.entry.tasks))
+        about_tasks = {"tasks": first.entry.tasks, "dataset_tasks": first.entry.dataset_tasks}
+        loaded.append(replace(cell, tasks=first.tasks).with_entry(**about_tasks))
     checks.refuse(problem for cell in loaded for problem in unhonoured(cell))
     return loaded
 

@@ -18,7 +18,7 @@ from evalcore.plan import checks
 from evalcore.plan.building import build_cells, settings_of, with_tasks
 from evalcore.plan.cells import Cell
 from evalcore.plan.folder_defaults import with_folders_model_and_judge
-from evalcore.plan.selection import select
+from evalcore.plan.selection import select, selected
 from evalcore.plan.stored_drafts import stored_drafts
 from evalcore.plan.trust import check_trust
 from evalcore.records import Task
@@ -82,7 +82,7 @@ def make_plan(texts: Sequence[str], *, to_run: bool = False) -> Plan:
     names_ceiling = any(override.option == "max_cost_usd" for override in overrides)
     return Plan(
         settings=settings,
-        cells=with_tasks(cells, lambda cell: select(cell.loader, cell.entry.selection), start),
+        cells=with_tasks(cells, lambda cell: selected(cell.loader, cell.entry.selection), start),
         command=tuple(texts),
         ceiling_chosen=names_ceiling or settings.max_cost_usd != DEFAULT_CEILING_USD,
         redo=options.redo,

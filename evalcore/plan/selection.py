@@ -1,6 +1,7 @@
 """Which of a dataset's tasks a sweep takes."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from evalcore.contracts.loader import Loader
 from evalcore.errors import Refusal, describe, suggest
@@ -12,7 +13,16 @@ from evalcore.settings import Selection
 _MOST_IDS_LISTED = 20
 
 
+class Selected(NamedTuple):
+    tasks: list[Task]
+    out_of: int | None = None  # how many the dataset has, if it was read
+
+
 def select(loader: Loader, selection: Selection) -> list[Task]:
+    return selected(loader, selection).tasks
+
+
+def selected(loader: Loader, selection: Selection) -> Selected:
     """The chosen tasks, in the dataset's order. A sample only grows as `limit` grows."""
     everything = _load(loader)
     rows = list(range(len(everything)))[selection.start : selection.end]
@@ -22,6 +32,7 @@ def select(loader: Loader, selection: Selection) -> list[Task]:
         rows = [row for row in rows if everything[row].id in wanted]
     if selection.distinct:
         rows = _without_copies(rows, everything)
+    out_of = len(everything) if names_tasks(selection) else len(rows)
     limit = _limit(loader, selection)
     if limit is not None:
         rows.sort(key=lambda row: seeded_order(selection.seed, everything[row].id))
@@ -29,7 +40,7 @@ def select(loader: Loader, selection: Selection) -> list[Task]:
     if not rows:
         has = f"'{loader.name}' has {len(everything):,}"
         raise Refusal(f"No task is selected: {has}. Check the dataset, `start`, `end` and `ids`.")
-    return [everything[row].model_copy(update={"row": row}) for row in rows]
+    return Selected([everything[row].model_copy(update={"row": row}) for row in rows], out_of)
 
 
 def names_tasks(selection: Selection) -> bool:

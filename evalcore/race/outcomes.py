@@ -129,4 +129,6 @@ def _has_failed_call(calls: Sequence[CallRow]) -> bool:
 
 
 def _cost_usd(calls: Iterable[CallRow]) -> float:
-    return sum(math.nan if call.cost_usd is None else call.cost_usd for call in calls)
+    """A reused search counts at what it cost when it was bought."""
+    costs = [call.original_cost_usd if call.reused_from else call.cost_usd for call in calls]
+    return sum(math.nan if usd is None else usd for usd in costs)

@@ -37,7 +37,7 @@ class Replay:
         self._records = records
         self._pending = pending
         self._wants_cheapest = settings.race == "cheapest"
-        self._numbers = {cell.entry.id: number for number, cell in enumerate(lineup.entrants)}
+        self.numbers = {cell.entry.id: number for number, cell in enumerate(lineup.entrants)}  # by id
         self._tallies = [Tally() for _ in lineup.entrants]
         self._tasks_by_id = [{task.id: task for task in cell.tasks} for cell in lineup.entrants]
         self._outcomes: dict[tuple[int, str], Outcome] = {}  # read for the next look, by entrant and key
@@ -74,7 +74,7 @@ class Replay:
 
     def status(self, cell_id: str) -> str | None:
         """A baseline has none."""
-        entrant = self._numbers.get(cell_id)
+        entrant = self.numbers.get(cell_id)
         if entrant is None:
             return None
         if entrant in self.lineup.withdrawn:
@@ -87,7 +87,7 @@ class Replay:
 
     def places_needed(self, cell_id: str) -> int:
         """How far along the order a cell may still have to go."""
-        entrant = self._numbers.get(cell_id)
+        entrant = self.numbers.get(cell_id)
         if entrant in self.lineup.withdrawn:
             return 0
         if entrant in self.race.drops:

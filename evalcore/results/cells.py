@@ -13,7 +13,9 @@ from evalcore.results.calls import calls_frame
 from evalcore.results.grades import MAX_UNSCORED, Grades
 from evalcore.results.own_model import has_unseen_model
 from evalcore.results.reuse import cost_to_use
+from evalcore.results.standing import Standing
 from evalcore.results.task_index import TaskIndex, stored_index
+from evalcore.stats.intervals import FIRST_LOOK, Method
 from evalcore.store.manifest import CellEntry, JudgeEntry
 from evalcore.store.reader import Slot, Store
 from evalcore.store.upgrade import is_baseline
@@ -23,15 +25,24 @@ __all__ = ["MAX_UNSCORED", "CellResults", "Grades", "group_gaps", "index_of"]
 
 
 class CellResults:
-    """A cell's planned trials, repeat by repeat, with their calls and grades."""
+    """A cell's planned trials, repeat by repeat, with their calls and grades.
 
-    def __init__(self, entry: CellEntry, store: Store) -> None:
+    A cell with a `standing` in a race has only the tasks that count there.
+    """
+
+    def __init__(self, entry: CellEntry, store: Store, standing: Standing | None = None) -> None:
         self.entry = entry
         self.label = entry.label
         self.is_baseline = is_baseline(entry)
         self.tasks = store.tasks_file(entry)  # a pass over a long one is slow, so make few
         self.index = stored_index(store, entry)
+        self.standing = standing
+        self.method: Method = FIRST_LOOK  # the test that is valid for it; `read_cells` chooses
         self._store = store
+        if standing:
+            # One that was withdrawn may have none of the race's tasks.
+            self.tasks = self.tasks.only(standing.counted_ids()) or self.tasks
+            self.index = TaskIndex(self.tasks)
 
         # Each of these has an item for each planned trial.
         self.keys = [entry.trial_key(task, repeat) for task, repeat in self._planned()]
@@ -39,6 +50,15 @@ class CellResults:
 
         self.judges = {judge.label: self._grades_by(judge) for judge in entry.judges}
         self.grades = self.judges[entry.judges[0].label]
+
+    @property
+    def as_planned(self) -> "CellResults":
+        """With all of its tasks, whether or not a race counts them."""
+        return self._without_race if self.standing else self
+
+    @cached_property
+    def _without_race(self) -> "CellResults":
+        return CellResults(self.entry, self._store)
 
     def _planned(self) -> Iterator[tuple[AnyTask, int]]:
         """The task and the repeat of each planned trial."""
@@ -182,7 +202,7 @@ class CellResults:
 
 def index_of(cells: Iterable[CellResults]) -> TaskIndex:
     """Of cells that are compared. Tasks that count as one in any of them do so in all."""
-    by_file = {cell.entry.tasks: cell for cell in cells}
+    by_file = {(cell.entry.tasks, len(cell.tasks)): cell for cell in cells}
     if len(by_file) == 1:
         return by_file.popitem()[1].index
     return TaskIndex([task for cell in by_file.values() for task in cell.tasks.bare()])

@@ -15,7 +15,8 @@ from evalcore.results.cells import CellResults, index_of
 from evalcore.results.groups import comparison_family, differing_axis, grouped
 from evalcore.results.task_index import TaskIndex
 from evalcore.results.trouble import gap_range, trouble_in, unranked_reason
-from evalcore.stats.intervals import Booleans, Floats, compare
+from evalcore.stats.betting import strictest
+from evalcore.stats.intervals import Booleans, Floats, Method, compare
 from evalcore.stats.sensitivity import verdicts_survive
 from evalcore.store.manifest import Axis
 from evalcore.store.rankings import tasks_with_different_gold
@@ -34,7 +35,14 @@ class _Pair(NamedTuple):
     untested_reason: str
 
     def family(self) -> Hashable:
-        return comparison_family(self.a, self.b, self.axis), self.untested_reason
+        return comparison_family(self.a, self.b, self.axis), self.untested_reason, self.is_raced
+
+    @property
+    def is_raced(self) -> bool:
+        """Whether both are entrants of one race, whose rule then gives the verdict."""
+        a = self.a.standing
+        b = self.b.standing
+        return bool(a and b and a.replay is b.replay and a.entrant is not None and b.entrant is not None)
 
 
 def comparisons_frame(cells: Sequence[CellResults], margin: float) -> pd.DataFrame:
@@ -48,10 +56,10 @@ def comparisons_frame(cells: Sequence[CellResults], margin: float) -> pd.DataFra
 
 
 def compare_pairs(
-    scores: pd.DataFrame, pairs: Sequence[tuple[str, str]], margin: float, index: TaskIndex
+    scores: pd.DataFrame, pairs: Sequence[tuple[str, str]], margin: float, index: TaskIndex, method: Method
 ) -> pd.DataFrame:
     """One family of comparisons, from a frame with a row for each task and a column for each cell."""
-    result = compare(_differences(scores, pairs, index), margin)
+    result = compare(_differences(scores, pairs, index), margin, method)
     labels = pd.DataFrame(pairs, columns=["a", "b"])
     return labels.assign(**result._asdict()).round({"diff": 10})
 
@@ -84,20 +92,33 @@ def _pairs(cells: Sequence[CellResults]) -> list[_Pair]:
 def _family_frame(family: list[_Pair], scores: pd.DataFrame, margin: float) -> pd.DataFrame:
     first = family[0]
     index = index_of(cell for pair in family for cell in (pair.a, pair.b))
-    frame = compare_pairs(scores, _labels(family), margin, index)
+    method = strictest(cell.method for pair in family for cell in (pair.a, pair.b))
+    frame = compare_pairs(scores, _labels(family), margin, index, method)
     frame = frame.assign(axis=first.axis, complete=not first.untested_reason, caveat=first.untested_reason)
     if first.untested_reason:
         frame = frame.assign(p_adjusted=np.nan, verdict="undecided")
+    elif first.is_raced:
+        verdicts, caveats = zip(*map(_verdict_of_the_race, family), strict=True)
+        frame = frame.assign(p_adjusted=np.nan, verdict=list(verdicts), caveat=list(caveats))
     else:
-        in_doubt = ~_survive_their_trouble(family, scores, margin, index) & (frame["tasks"] > 0)
+        in_doubt = ~_survive_their_trouble(family, scores, margin, index, method) & (frame["tasks"] > 0)
         frame.loc[in_doubt, ["verdict", "caveat"]] = ["undecided", IN_DOUBT]
     if first.axis == "dataset":  # two datasets seldom share a task
         frame = frame[frame["tasks"] > 0]
     return frame
 
 
+def _verdict_of_the_race(pair: _Pair) -> tuple[str, str]:
+    """With its caveat. A vendor is better only than one that it dropped."""
+    ways = (("better", pair.a.standing, pair.b.standing), ("worse", pair.b.standing, pair.a.standing))
+    for verdict, winner, loser in ways:
+        if winner and loser and loser.drop and winner.entrant in loser.drop.by:
+            return (verdict, "") if winner.entrant in loser.drop.beyond_doubt_by else ("undecided", IN_DOUBT)
+    return "undecided", ""
+
+
 def _survive_their_trouble(
-    family: list[_Pair], scores: pd.DataFrame, margin: float, index: TaskIndex
+    family: list[_Pair], scores: pd.DataFrame, margin: float, index: TaskIndex, method: Method
 ) -> Booleans:
     cells = {cell for pair in family for cell in (pair.a, pair.b)}
     if not any(trouble_in(cell).any(axis=None) for cell in cells):
@@ -105,7 +126,7 @@ def _survive_their_trouble(
     ranges = [gap_range(pair.a, pair.b) for pair in family]
     lowest = [index.group_means(low.reindex(scores.index)) for low, _ in ranges]
     highest = [index.group_means(high.reindex(scores.index)) for _, high in ranges]
-    return verdicts_survive(_differences(scores, _labels(family), index), lowest, highest, margin)
+    return verdicts_survive(_differences(scores, _labels(family), index), lowest, highest, margin, method)
 
 
 def _differences(scores: pd.DataFrame, pairs: Sequence[tuple[str, str]], index: TaskIndex) -> Floats:

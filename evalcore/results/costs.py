@@ -60,7 +60,8 @@ def counts_correct_answers(cell: CellResults) -> bool:
 def _spent(cell: CellResults, account: str) -> float:
     if account == "model" and cell.has_unseen_model.any():
         return math.nan
-    costs = cell.calls["cost_usd"][cell.calls["account"] == account]
+    calls = cell.as_planned.calls  # what a race started past its last look was paid for too
+    costs = calls["cost_usd"][calls["account"] == account]
     return float(costs.sum(skipna=False))
 
 

@@ -18,10 +18,9 @@ from evalcore.results.groups import ranking_groups
 from evalcore.results.judge_hooks import JudgeHooks
 from evalcore.results.latency import is_latency_trusted, latency_columns, wait_ms_p95
 from evalcore.results.trouble import trouble_columns, unranked_reason
-from evalcore.stats.intervals import estimate
 from evalcore.store.manifest import AXES
 
-LAST_OWN_COLUMN = "wait_ms_p95"  # the judges' columns follow it
+LAST_OWN_COLUMN = "race_note"  # the judges' columns follow it
 
 
 def summary_frame(cells: Sequence[CellResults], hooks: JudgeHooks) -> pd.DataFrame:
@@ -31,17 +30,19 @@ def summary_frame(cells: Sequence[CellResults], hooks: JudgeHooks) -> pd.DataFra
         rows.append(own | _judges_columns(cell, hooks, taken=own))
     summary = pd.DataFrame(rows, index=[cell.label for cell in cells])
     for group in ranking_groups(cells):
-        rankable = [cell.label for cell in group if not unranked_reason(cell)]
+        # One that has left a race ran other tasks than the rest, so its score cannot be set against theirs.
+        have_left = [cell for cell in group if cell.standing and cell.standing.has_left]
+        rankable = [cell.label for cell in group if not unranked_reason(cell) and cell not in have_left]
         scores = summary.loc[rankable, "score"].dropna()
-        if len(scores) > 1:
+        if len(scores) > 1 or have_left:
             summary.loc[scores.index, "rank"] = scores.round(10).rank(method="min", ascending=False)
-    return summary.astype({"rank": "Int64"}).reset_index(drop=True)
+    return summary.astype({"rank": "Int64", "race_status": "str", "race_note": "str"}).reset_index(drop=True)
 
 
 def _own_columns(cell: CellResults) -> dict[str, Any]:
     status = cell.grades.frame["status"]
     scores = cell.group_scores()
-    interval = estimate(scores)
+    interval = cell.method.estimate(scores)
     vendor_calls = cell.calls.loc[cell.calls["account"] == "search", ["fault", "retries"]]
     return {
         "cell": cell.label,
@@ -67,6 +68,8 @@ def _own_columns(cell: CellResults) -> dict[str, Any]:
         "latency_trusted": is_latency_trusted(cell),
         **trouble_columns(cell),
         "wait_ms_p95": wait_ms_p95(cell),
+        "race_status": cell.standing.status if cell.standing else None,
+        "race_note": cell.standing.note if cell.standing else None,
     }
 
 

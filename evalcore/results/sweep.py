@@ -11,6 +11,7 @@ from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import comparisons_frame
 from evalcore.results.hits import hits_frame
 from evalcore.results.judge_hooks import JudgeHooks
+from evalcore.results.reading import is_finished, read_cells
 from evalcore.results.summary import summary_frame
 from evalcore.results.trials import trials_frame
 from evalcore.settings import Settings
@@ -49,7 +50,8 @@ class SweepResults:
     def calls(self) -> pd.DataFrame:
         """A row for each call, without its text. One for a trial that is no longer planned has no cell."""
         columns = ["cell", "vendor", "task_id", "repeat"]
-        planned = [cell.attempts[columns].assign(trial=cell.keys) for cell in self.cells]
+        cells = [cell.as_planned for cell in self.cells]
+        planned = [cell.attempts[columns].assign(trial=cell.keys) for cell in cells]
         owners = pd.concat(planned).drop_duplicates("trial")
         calls = calls_frame(self.store.calls, list(self.store.calls))
         return owners.astype({"repeat": "Int64", "trial": "str"}).merge(calls, on="trial", how="right")
@@ -61,9 +63,11 @@ class SweepResults:
 
     @property
     def complete(self) -> bool:
-        """Whether every planned trial has finished, and has been graded by every active judge."""
-        judged = (grades for cell in self.cells for grades in cell.judges.values())
-        return all(grades.scored.all() for grades in judged if grades.judge.active)
+        """Whether every planned trial has finished, and has been graded by every active judge.
+
+        A race plans only the trials that it needs.
+        """
+        return all(map(is_finished, self.cells))
 
     def judged(self, label: str) -> pd.DataFrame:
         """The trials that a judge scored, with its further scores and details as columns."""
@@ -75,7 +79,7 @@ class SweepResults:
 
     @cached_property
     def cells(self) -> list[CellResults]:
-        return [CellResults(entry, self.store) for entry in self.manifest.cells]
+        return read_cells(self.store, self.settings)
 
     @property
     def withheld(self) -> set[str]:

@@ -27,6 +27,7 @@ class Unranked(StrEnum):
 
     INCOMPLETE = "incomplete"
     NO_HITS = "no hits"
+    WITHDRAWN = "withdrawn"
 
 
 _TROUBLE_BY_CELL: WeakKeyDictionary[CellResults, pd.DataFrame] = WeakKeyDictionary()
@@ -76,6 +77,8 @@ def trials_cut_short(cell: CellResults) -> int:
 
 
 def unranked_reason(cell: CellResults) -> Unranked | None:
+    if cell.standing and cell.standing.status == "withdrawn":
+        return Unranked.WITHDRAWN
     searches = cell.calls.loc[cell.calls["kind"] == "search", ["hits", "dropped_hits", "fault"]]
     found_nothing = not searches.empty and not searches[["hits", "dropped_hits"]].any(axis=None)
     some_came_back_empty = (searches["fault"].isna() | (searches["fault"] == Fault.EMPTY)).any()

@@ -26,6 +26,7 @@ def continued(cell: Cell, old: CellEntry, store: Store, warn: Warn) -> Cell:
 
     cell = cell.with_entry(
         id=old.id,
+        dataset_tasks=new.dataset_tasks or old.dataset_tasks,
         judges=(*new.judges, *_retired_judges(cell, old, warn)),
         # A variable that is not set today is still where the secret will be found.
         secret_variables=old.secret_variables | new.secret_variables,

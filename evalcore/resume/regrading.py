@@ -11,6 +11,7 @@ from evalcore.dates import day_of
 from evalcore.errors import Refusal
 from evalcore.plan.building import build_cells, with_tasks
 from evalcore.plan.cells import Cell
+from evalcore.plan.selection import Selected
 from evalcore.plan.stored_drafts import stored_drafts
 from evalcore.records import Task
 from evalcore.resume.continuing import Warn, continued
@@ -61,7 +62,7 @@ def rebuilt(old: CellEntry, tasks: list[Task], store: Store, beside: list[Cell],
     drafts = apply([draft for draft in active if draft.stored and draft.stored.id == old.id], presets)
     start = day_of(store.manifest.created_at)
     cells = build_cells(drafts, judge_only=judge_only, beside=beside, start=start)
-    (cell,) = with_tasks(cells, lambda cell: tasks, start)
+    (cell,) = with_tasks(cells, lambda cell: Selected(tasks), start)
     return cell
 
 

@@ -12,7 +12,7 @@ from evalcore.errors import Refusal
 from evalcore.plan.building import build_cells, settings_of, with_tasks
 from evalcore.plan.cells import Cell
 from evalcore.plan.planning import Plan
-from evalcore.plan.selection import select
+from evalcore.plan.selection import Selected, selected
 from evalcore.plan.stored_drafts import StoredDrafts, stored_drafts
 from evalcore.plan.trust import check_trust
 from evalcore.records import Task
@@ -51,15 +51,17 @@ def resume_plan(folder: Path, texts: Sequence[str], *, solve: bool = True) -> Pl
     _check_changes(changed, solve=solve)
     check_trust(folder, presets, trusted=options.trust)
 
-    def tasks_of(cell: Cell) -> list[Task]:
+    def tasks_of(cell: Cell) -> Selected:
         try:
-            present = select(cell.loader, cell.entry.selection if solve else Selection(limit=None))
+            present = selected(cell.loader, cell.entry.selection if solve else Selection(limit=None))
         except Refusal as refusal:
             if changed & _CHOOSING_TASKS:
                 raise
             log.warning("Using the tasks stored in the folder, as the dataset cannot be read. %s", refusal)
-            return read_tasks(folder, cell.entry.tasks)
-        return present if solve else _with_present_gold(read_tasks(folder, cell.entry.tasks), present)
+            return Selected(read_tasks(folder, cell.entry.tasks))
+        if solve:
+            return present
+        return Selected(_with_present_gold(read_tasks(folder, cell.entry.tasks), present.tasks))
 
     drafts = apply(_drafts(stored_drafts(folder, presets), overrides, presets), presets)
     start = day_of(manifest.created_at)

@@ -25,20 +25,6 @@ def detectable_gap(tasks: int, variance: float, comparisons: int = 1) -> float:
     return float(detectable.min(initial=1))
 
 
-def tasks_to_settle(differences: "pd.Series[float]", margin: float, comparisons: int = 1) -> float:
-    """How many tasks in all would show the gap seen so far, or show that it is within the margin."""
-    gap = abs(float(differences.mean()))
-    tasks = len(differences)
-    # One imagined disagreement, because a few tasks that all agree do not prove a variance of zero.
-    variance = (tasks * float(differences.var(ddof=0)) + 1) / (tasks + 1)
-    needed = []
-    if gap > 0:
-        needed.append(float(_tasks_to_show(gap, variance, comparisons)))
-    if gap < margin:
-        needed.append(float(_tasks_to_show(margin - gap, variance, comparisons=1)))
-    return min(needed)
-
-
 class TasksNeeded(NamedTuple):
     """How many tasks in all would, four times in five, show a gap or show that it is within the margin."""
 

@@ -1,6 +1,7 @@
 """`tasks/NAME.jsonl`: a cell's selected tasks. The name is a digest of the text, so any loss is noticed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from copy import copy
 from pathlib import Path
 from typing import overload
 
@@ -62,6 +63,14 @@ class TasksFile(Sequence[Task]):
             yield from map(_decode_bare, self._lines)
         except ValueError as error:
             raise _refusal(self._path, "is missing or damaged") from error
+
+    def only(self, ids: Container[str]) -> "TasksFile":
+        """A part of the file."""
+        kept = [(line, task) for line, task in zip(self._lines, self, strict=True) if task.id in ids]
+        part = copy(self)
+        part._lines = [line for line, _ in kept]
+        part._held = [task for _, task in kept]
+        return part
 
     def __len__(self) -> int:
         return len(self._lines)

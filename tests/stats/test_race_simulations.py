@@ -143,3 +143,11 @@ def test_the_further_tasks_that_are_advised_do_settle_it(done, gap, runs):
         f"\nfrom {done} tasks, gap {gap}: {settled:.0%} settled, at a median of {np.median(needed):.0f} tasks"
     )
     assert settled >= 0.8 - 2 * (0.8 * 0.2 / runs) ** 0.5
+
+
+@pytest.mark.opt_in
+@pytest.mark.parametrize(("vendors", "tasks"), [(2, 300), (14, 800)])
+def test_a_fixed_run_settles_equal_vendors_with_fewer_trials_than_a_race(vendors, tasks):
+    settled = share_of_fixed_runs_that_settle([0.75] * vendors, tasks, runs=1000)
+    print(f"\n{vendors} equal vendors, {tasks} tasks: a fixed run settles {settled:.1%}")
+    assert settled > 0.95

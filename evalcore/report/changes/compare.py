@@ -8,6 +8,7 @@ from evalcore.report.changes.matching import match_cells
 from evalcore.report.changes.scores import score_changes_table
 from evalcore.report.table import ReportTable, non_empty
 from evalcore.results.sweep import SweepResults
+from evalcore.stats.intervals import FIRST_LOOK
 from evalcore.text import plural
 
 
@@ -49,6 +50,14 @@ class SweepComparison:
             yield "The config of the matching cells is the same."
         judges = dict.fromkeys(match.new_grades.judge.label for match in self._matches)
         yield f"The scores are by the judge {', '.join(judges)}."
+        cells = [cell for match in self._matches for cell in (match.old, match.new)]
+        if any(cell.standing for cell in cells):
+            yield (
+                "A race stops each vendor early, and on its scores, so this has few tasks and uses the wider "
+                "intervals that allow for that. To watch for regressions, run a fixed size."
+            )
+        elif any(cell.method != FIRST_LOOK for cell in cells):
+            yield "A sweep was extended, so the test is stricter and the intervals are wider."
         changed_gold = {task_id for match in self._matches for task_id in match.changed_gold}
         if changed_gold:
             yield f"That leaves out {plural(len(changed_gold), 'task')} whose gold has changed."

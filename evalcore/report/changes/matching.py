@@ -35,9 +35,9 @@ class MatchedCell:
         if self.old_grades.judge.key != self.new_grades.judge.key:
             return "no judge graded both sweeps. Give them one with `evalcore rejudge`"
         incomplete = []
-        if not self.old_grades.complete:
+        if not self.old_grades.complete or _is_mid_race(self.old):
             incomplete.append("the first")
-        if not self.new_grades.complete:
+        if not self.new_grades.complete or _is_mid_race(self.new):
             incomplete.append("the second")
         if incomplete:
             return f"it is incomplete in {' and '.join(incomplete)} sweep. Finish it with `evalcore resume`"
@@ -74,6 +74,11 @@ def _by_a_shared_judge(old: CellResults, new: CellResults) -> tuple[Grades, Grad
             if old_grades.judge.key == new_grades.judge.key:
                 return old_grades, new_grades
     return old.grades, new.grades
+
+
+def _is_mid_race(cell: CellResults) -> bool:
+    standing = cell.standing
+    return standing is not None and not standing.has_left and not standing.replay.race.is_over
 
 
 def _labels(sweep: SweepResults) -> str:

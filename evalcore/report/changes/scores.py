@@ -7,6 +7,7 @@ import pandas as pd
 from evalcore.report.changes.matching import MatchedCell
 from evalcore.report.formats import Format, interval_ends, p_value, percent, points, signed_interval
 from evalcore.report.table import ReportTable
+from evalcore.stats.betting import strictest
 from evalcore.stats.intervals import compare
 
 _FORMATS: dict[str, Format] = {
@@ -42,7 +43,8 @@ def _tests(matches: Sequence[MatchedCell], margin: float) -> pd.DataFrame:
     if not testable:
         return pd.DataFrame(columns=["ci_low", "ci_high", "p_adjusted", "verdict"])
     changes = pd.DataFrame({number: _changes(matches[number]) for number in testable})
-    return pd.DataFrame(compare(changes.T, margin)._asdict(), index=testable)
+    method = strictest(cell.method for match in matches for cell in (match.old, match.new))
+    return pd.DataFrame(compare(changes.T, margin, method)._asdict(), index=testable)
 
 
 def _changes(match: MatchedCell) -> "pd.Series[float]":

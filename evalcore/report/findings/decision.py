@@ -28,6 +28,7 @@ class Decision:
         self.rows: dict[Any, Row] = summary.set_index("cell").to_dict("index")
         self.tested_pairs = pairs[pairs["complete"].astype(bool)]
         self.settings = settings
+        self.method = cells[0].method  # which the cells of a ranking share
         self.ranked = [cell for cell in cells if pd.notna(self.rows[cell.label]["rank"])]
         self.candidates = [cell.label for cell in candidates(self.ranked)]
 
@@ -123,13 +124,13 @@ class Decision:
             return False
         _, highest = gap_range(leader, rival)
         highest = index_of([leader, rival]).group_means(highest)
-        return bool(compare(highest, self.settings.margin).ci_high >= self.settings.margin)
+        return bool(compare(highest, self.settings.margin, self.method).ci_high >= self.settings.margin)
 
     def _might_keep_up(self, leader: CellResults, unranked: CellResults) -> bool:
         """Whether a cell that is not ranked might have been, at its best, anything but worse."""
         lowest, _ = gap_range(leader, unranked)
         lowest = index_of([leader, unranked]).group_means(lowest)
-        return bool(compare(lowest, self.settings.margin).verdict != "better")
+        return bool(compare(lowest, self.settings.margin, self.method).verdict != "better")
 
     def _is_fast_enough(self, label: str) -> bool:
         limit_ms = self.settings.max_latency_ms

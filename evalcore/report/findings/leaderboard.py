@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from evalcore.race.replay import Replay
 from evalcore.report.findings.decision import Decision
 from evalcore.report.findings.flags import TaskFlags
+from evalcore.report.findings.more_tasks import extension_sentences, race_suggestion
+from evalcore.report.findings.race import RaceFindings
 from evalcore.report.findings.sentences import ranking_sentences, side_by_side_sentences
 from evalcore.report.findings.tables.pairs import every_pair_table, lift_table
+from evalcore.report.findings.tables.race import leads_table
 from evalcore.report.findings.tables.robustness import other_leader_sentences, robustness_table
 from evalcore.report.findings.tables.scores import scores_table
 from evalcore.report.findings.titles import leaderboard_title
@@ -52,6 +56,8 @@ def ranked_leaderboard(sweep: SweepResults, group: list[CellResults], flagged: T
     summary = _summary_best_first(sweep, group)
     cells = _in_order_of(summary, group)
     pairs = _pairs_among(sweep, group)
+    if cells[0].standing:
+        return _race_leaderboard(sweep, cells[0].standing.replay, cells, summary, pairs)
     decision = Decision(cells, summary, pairs, sweep.settings)
     robustness = robustness_table(decision, flagged)
     tables = [lift_table(cells, pairs), robustness, every_pair_table(pairs, sweep.settings.margin)]
@@ -60,11 +66,38 @@ def ranked_leaderboard(sweep: SweepResults, group: list[CellResults], flagged: T
         cells=cells,
         summary=summary,
         comparisons=pairs,
-        sentences=ranking_sentences(decision) + other_leader_sentences(robustness),
+        sentences=[
+            *ranking_sentences(decision),
+            *other_leader_sentences(robustness),
+            *extension_sentences(cells),
+            *race_suggestion(sweep, cells),
+        ],
         is_ranking=True,
         tables=non_empty(tables),
         leader=decision.leader,
         pick=decision.pick,
+    )
+
+
+def _race_leaderboard(
+    sweep: SweepResults, replay: Replay, cells: list[CellResults], summary: pd.DataFrame, pairs: pd.DataFrame
+) -> Leaderboard:
+    race = RaceFindings(sweep, replay, cells, summary, pairs)
+    tables = [
+        leads_table(race.front, cells, pairs),
+        lift_table(cells, pairs),
+        every_pair_table(pairs, sweep.settings.margin, is_race=True),
+    ]
+    return Leaderboard(
+        title=leaderboard_title(cells),
+        cells=cells,
+        summary=summary,
+        comparisons=pairs,
+        sentences=race.sentences(),
+        is_ranking=True,
+        tables=non_empty(tables),
+        leader=race.pick,
+        pick=race.pick,
     )
 
 
@@ -77,16 +110,18 @@ def side_by_side(sweep: SweepResults, cells: list[CellResults]) -> Leaderboard:
         cells=_in_order_of(summary, cells),
         summary=summary,
         comparisons=pairs,
-        sentences=side_by_side_sentences(cells, pairs),
+        sentences=side_by_side_sentences(cells, pairs) + extension_sentences(cells),
         is_ranking=False,
     )
 
 
 def _summary_best_first(sweep: SweepResults, cells: Sequence[CellResults]) -> pd.DataFrame:
-    """Of cells that share a rank, the cheaper comes first."""
+    """Of cells that share a rank, the cheaper comes first. Of those that a race dropped, the latest does."""
     summary = sweep.summary[sweep.summary["cell"].isin([cell.label for cell in cells])]
     price_if_ranked = summary["cost_per_1000_tasks_usd"].where(summary["rank"].notna())
-    order = summary.assign(price=price_if_ranked).sort_values(["rank", "price", "unscored"], kind="stable")
+    dropped = summary[summary["race_status"] == "dropped"]
+    order = summary.assign(price=price_if_ranked, early=-dropped["tasks"], low=-dropped["score"])
+    order = order.sort_values(["rank", "price", "early", "low", "unscored"], kind="stable")
     return summary.loc[order.index].reset_index(drop=True)
 
 

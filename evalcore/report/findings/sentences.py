@@ -5,15 +5,14 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 
 from evalcore.report.findings import phrases
-from evalcore.report.findings.decision import Decision
+from evalcore.report.findings.decision import Decision, Row
 from evalcore.report.findings.doubts import pairs_in_doubt, trouble_sentences, unranked_sentences
+from evalcore.report.findings.more_tasks import what_would_settle_it
 from evalcore.report.findings.scale import whether_the_margin_suits
 from evalcore.report.formats import milliseconds, percent
-from evalcore.results.cells import CellResults, group_gaps
-from evalcore.results.costs import usd_per_added_task
+from evalcore.results.cells import CellResults
 from evalcore.results.trouble import unranked_reason
-from evalcore.stats.power import tasks_to_settle
-from evalcore.text import dollars, listed, plural
+from evalcore.text import dollars, listed
 
 _MOST_GAPS = 3  # that are spelled out for cells which stand side by side
 _WHETHER_SEARCH_HELPS = {
@@ -86,23 +85,6 @@ def _how_sure(decision: Decision) -> str:
     return "The lead is established."
 
 
-def _what_would_settle_it(decision: Decision, leader: str) -> list[str]:
-    if decision.doubted_rivals:  # the trials that failed come before new ones
-        return []
-    undecided = decision.rivals_with_verdict("undecided")
-    with_shared_tasks = [label for label in undecided if decision.leader_against[label]["tasks"]]
-    if not with_shared_tasks:
-        return []
-    a = decision.cells[leader]
-    b = decision.cells[with_shared_tasks[0]]
-    differences = group_gaps(a, b)
-    done = len(differences)
-    needed = tasks_to_settle(differences, decision.settings.margin, len(decision.tested_pairs))
-    more = phrases.rounded_up(max(needed - done, done / 10))
-    cost = phrases.rough_cost_for_two(more * (usd_per_added_task(a) + usd_per_added_task(b)))
-    return [f"About {plural(more, 'more task')} would settle {a.label} against {b.label}, {cost}."]
-
-
 def _which_to_pick(decision: Decision, leader: str) -> list[str]:
     if not decision.rivals:
         return []
@@ -141,15 +123,18 @@ def _within_the_limits(decision: Decision) -> str:
 def _whether_search_helps(decision: Decision, leader: str) -> list[str]:
     if decision.baseline is None:
         return []
-    pair = decision.leader_against[decision.baseline]
-    conclusion = _WHETHER_SEARCH_HELPS[pair["verdict"]]
-    return [f"{leader} is {phrases.gap(pair)} no search ({phrases.evidence(pair)}): {conclusion}."]
+    return [whether_search_helps_sentence(leader, decision.leader_against[decision.baseline])]
+
+
+def whether_search_helps_sentence(label: str, against_baseline: Row) -> str:
+    gap = f"{phrases.gap(against_baseline)} no search ({phrases.evidence(against_baseline)})"
+    return f"{label} is {gap}: {_WHETHER_SEARCH_HELPS[against_baseline['verdict']]}."
 
 
 _ABOUT_THE_LEADER: tuple[Callable[[Decision, str], list[str]], ...] = (
     _who_leads,
     whether_the_margin_suits,
-    _what_would_settle_it,
+    what_would_settle_it,
     _which_to_pick,
     _whether_search_helps,
 )

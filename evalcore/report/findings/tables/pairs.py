@@ -1,6 +1,7 @@
 """Comparisons as tables: within a leaderboard, against no search, and along the other axes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from evalcore.report.table import ReportTable
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import IN_DOUBT, pairs_of
 
+_WHAT_THE_GAP_IS = "The gap is A minus B, in points, on the tasks that both scored."
 _FORMATS: dict[str, Format] = {
     "Gap": points,
     "Lift": points,
@@ -17,8 +19,13 @@ _FORMATS: dict[str, Format] = {
 }
 
 
-def every_pair_table(pairs: pd.DataFrame, margin: float) -> ReportTable:
-    return _pairs_table("pairs", "Every pair", pairs, margin)
+def every_pair_table(pairs: pd.DataFrame, margin: float, *, is_race: bool = False) -> ReportTable:
+    table = _pairs_table("pairs", "Every pair", pairs, margin)
+    if not is_race:
+        return table
+    note = f"{_WHAT_THE_GAP_IS} A vendor is better only than one that it dropped, whatever the interval."
+    frame = table.frame.drop(columns="Adjusted p")
+    return replace(table, frame=frame, note=explaining_doubt(note, frame))
 
 
 def other_axes_tables(pairs: pd.DataFrame, margin: float) -> Iterator[ReportTable]:
@@ -48,7 +55,7 @@ def explaining_doubt(note: str, frame: pd.DataFrame) -> str:
 def _pairs_table(kind: str, title: str, pairs: pd.DataFrame, margin: float) -> ReportTable:
     frame = pd.DataFrame({"A": pairs["a"], "B": pairs["b"], **_outcome_columns(pairs, "Gap")})
     note = (
-        "The gap is A minus B, in points, on the tasks that both scored. Each interval stands alone, while p "
+        f"{_WHAT_THE_GAP_IS} Each interval stands alone, while p "
         f"allows for the other pairs. Equivalent means within {100 * margin:g} points."
     )
     return ReportTable(kind, title, frame, explaining_doubt(note, frame), _FORMATS)

@@ -49,7 +49,8 @@ def _outcome(decision: Decision, counting: Counting) -> dict[str, Any]:
     if len(means) < 2:
         return {"Holds": "nothing left"}
     best, second = means.sort_values(ascending=False, kind="stable").index[:2]
-    pairs = compare_pairs(scores, list(combinations(scores.columns, 2)), decision.settings.margin, index)
+    every_pair = list(combinations(scores.columns, 2))
+    pairs = compare_pairs(scores, every_pair, decision.settings.margin, index, decision.method)
     pair = pairs_of(pairs, best).loc[second]
     if means[best] == means[second] == means.get(decision.leader):
         holds = "tie"

@@ -25,6 +25,10 @@ def _any_known(summary: pd.DataFrame, name: str) -> bool:
     return bool(summary[name].notna().any())
 
 
+def _is_a_race(summary: pd.DataFrame, name: str) -> bool:
+    return bool(summary["race_status"].notna().any())
+
+
 def _any_trial_scored(summary: pd.DataFrame, name: str) -> bool:
     return bool(summary["scored"].any())
 
@@ -53,6 +57,14 @@ class _Column(NamedTuple):
 _COLUMNS = (
     _Column("rank", "#", whole, _any_above_zero),
     _Column("cell", "Cell", None, _always),
+    _Column("race_note", "Race", None, _any_known),
+    _Column(
+        "tasks_with_score",
+        "Tasks",
+        whole,
+        _is_a_race,
+        "Scores on different numbers of tasks cannot be subtracted. The intervals allow for stopping.",
+    ),
     _Column("score", "Score", percent, _always),
     _Column("interval", "95% interval", interval, _always),
     _Column("trials_with_failed_calls", "Trials with failed calls", whole, _any_above_zero),

@@ -57,8 +57,9 @@ class Figures:
         return [self._against_cost(), self._against_latency()] if self._ranked else []
 
     def matrix(self) -> dict[str, dict[Any, Any]]:
-        """Each ranked cell's pairs, by the other cell."""
-        labels = _labels(self._ranked[:MATRIX_CELLS])
+        """The pairs of each cell that is ranked, or that a race dropped, by the other cell."""
+        tested = [row for row in self.rows if pd.notna(row["rank"]) or row["race_status"] == "dropped"]
+        labels = _labels(tested[:MATRIX_CELLS])
         return {label: pairs_of(self.board.comparisons, label).to_dict("index") for label in labels}
 
     def latencies(self) -> tuple[Scale, list[LatencySpread]] | None:

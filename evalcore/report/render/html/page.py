@@ -15,7 +15,7 @@ from evalcore.contracts.nested import flatten
 from evalcore.report import formats
 from evalcore.report.config_text import cell_config, command_text, value_text
 from evalcore.report.local_paths import without_home
-from evalcore.report.render.html import scales, scatter
+from evalcore.report.render.html import race_chart, scales, scatter
 from evalcore.report.render.html.explorer import explore
 from evalcore.report.render.html.figures import MATRIX_CELLS, Figures
 from evalcore.report.sweep import Sweep
@@ -30,6 +30,7 @@ def render(sweep: Sweep) -> str:
     style = (TEMPLATES / "page.css").read_text(encoding="utf-8")
     script = (TEMPLATES / "page.js").read_text(encoding="utf-8")
     links = {label: url for label, url in findings.links.items() if url.startswith(("http://", "https://"))}
+    planned_cells = [[cell.as_planned for cell in board.cells] for board in findings.boards]
     template = _environment().get_template("page.html")
     return template.render(
         sweep=sweep,
@@ -37,7 +38,7 @@ def render(sweep: Sweep) -> str:
         started=datetime.fromtimestamp(sweep.manifest.created_at, UTC),
         findings=findings,
         boards=[Figures(board) for board in findings.boards],
-        explorer=explore(sweep, [board.cells for board in findings.boards]),
+        explorer=explore(sweep, planned_cells),
         links=links,
         commands=[command_text(arguments) for arguments in sweep.manifest.commands],
         configs=_config_sections(sweep),
@@ -69,7 +70,12 @@ def _environment() -> Environment:
         "whole": formats.whole,
     }
     environment.tests["known"] = lambda value: not pd.isna(value)
-    environment.globals |= {"plot": scatter, "linear": scales.linear, "MATRIX_CELLS": MATRIX_CELLS}
+    environment.globals |= {
+        "plot": scatter,
+        "track": race_chart,
+        "linear": scales.linear,
+        "MATRIX_CELLS": MATRIX_CELLS,
+    }
     return environment
 
 

@@ -1,0 +1,111 @@
+"""What more tasks would do for an ordinary run, what extending it has cost, and what a race would save."""
+
+import math
+from collections.abc import Sequence
+
+from evalcore.race.lineup import lineups
+from evalcore.race.replay import Replay
+from evalcore.report.findings import phrases
+from evalcore.report.findings.decision import Decision
+from evalcore.results.cells import CellResults, group_gaps
+from evalcore.results.costs import usd_per_added_task
+from evalcore.results.sweep import SweepResults
+from evalcore.stats.intervals import FixedSize
+from evalcore.stats.power import tasks_needed
+from evalcore.store.looks import LEAST_TASKS
+from evalcore.text import dollars, plural
+
+_LOOK_THAT_ADVISES_A_RACE = 3
+_LEAST_SHARE_SAVED = 0.4
+_LEAST_USD_SAVED = 1
+
+
+def what_would_settle_it(decision: Decision, leader: str) -> list[str]:
+    if decision.doubted_rivals:  # the trials that failed come before new ones
+        return []
+    undecided = decision.rivals_with_verdict("undecided")
+    with_shared_tasks = [label for label in undecided if decision.leader_against[label]["tasks"]]
+    if not with_shared_tasks:
+        return []
+    a = decision.cells[leader]
+    b = decision.cells[with_shared_tasks[0]]
+    differences = group_gaps(a, b)
+    done = len(differences)
+    needed = tasks_needed(differences, decision.settings.margin, len(decision.tested_pairs), _next_level(a))
+
+    more = phrases.rounded_up(max(needed.at_any_gap - done, done / 10))
+    cost = phrases.rough_cost_for_two(more * (usd_per_added_task(a) + usd_per_added_task(b)))
+    parts = [
+        f"About {plural(more, 'more task')} would settle {a.label} against {b.label}, {cost}.",
+        "That is enough four times in five, however close they are.",
+    ]
+    if_gap_is_real = phrases.rounded_up(max(needed.at_the_gap_seen - done, done / 10))
+    if differences.mean() != 0 and if_gap_is_real <= more / 2:
+        parts.append(f"If the gap seen so far is the true one, about {if_gap_is_real:,} would do.")
+    left = tasks_left_in_dataset(a)
+    if left == 0:
+        parts.append("The dataset has no more tasks.")
+    elif left is not None and left < more:
+        parts.append(f"The dataset has only {left:,} more.")
+    return [" ".join(parts)]
+
+
+def tasks_left_in_dataset(cell: CellResults) -> int | None:
+    """None if the folder does not say, as may be so in format 1."""
+    selected = len(cell.as_planned.tasks)
+    if cell.entry.dataset_tasks is not None:
+        return max(cell.entry.dataset_tasks - selected, 0)
+    selection = cell.entry.selection
+    if (selection.start, selection.end, selection.ids) != (None, None, None) or selection.limit == "auto":
+        return None
+    return 0 if selection.limit is None or selection.limit > selected else None
+
+
+def extension_sentences(cells: Sequence[CellResults]) -> list[str]:
+    look = max(_look(cell) for cell in cells)
+    if look == 1:
+        return []
+    times = "once" if look == 2 else f"{look - 1} times"
+    sentences = [
+        f"This run was extended {times}, so to keep false winners rare it is tested at "
+        f"{100 * FixedSize(look).level:.3g}% in place of 5%, and its intervals are widened to match."
+    ]
+    if look >= _LOOK_THAT_ADVISES_A_RACE:
+        sentences.append("A race can be extended with no such penalty: resume it with race=best.")
+    return sentences
+
+
+def race_suggestion(sweep: SweepResults, cells: Sequence[CellResults]) -> list[str]:
+    """Goes by the race that these very scores would have run."""
+    if not all(cell.grades.complete for cell in cells):
+        return []
+    usd_per_task = {cell.entry.id: usd_per_added_task(cell) for cell in cells}
+    whole_usd = sum(usd_per_task[cell.entry.id] * cell.index.group_count for cell in cells)
+    if whole_usd < _LEAST_USD_SAVED:
+        return []
+    settings = sweep.settings.model_copy(update={"race": "best", "withdraw": None})
+    for lineup in lineups(cells, settings):
+        replay = Replay(lineup, sweep.store, settings)
+        race = replay.race
+        if race.pick is None or race.doubted_rivals(race.pick):
+            continue
+        spared = {cell_id: race.most_tasks - replay.places_needed(cell_id) for cell_id in usd_per_task}
+        share_saved = sum(spared.values()) / (race.most_tasks * len(cells))
+        saved_usd = sum(spared[cell_id] * usd for cell_id, usd in usd_per_task.items())
+        if share_saved < _LEAST_SHARE_SAVED or saved_usd < _LEAST_USD_SAVED:
+            continue
+        money = "" if math.isnan(saved_usd) else f", saving about {dollars(saved_usd)}"
+        pick = lineup.entrants[race.pick].entry.label
+        saving = f"{share_saved:.0%} fewer trials{money}"
+        return [f"Next time, try race=best: it would have picked {pick} with {saving}."]
+    return []
+
+
+def _look(cell: CellResults) -> int:
+    return cell.method.look if isinstance(cell.method, FixedSize) else 1
+
+
+def _next_level(cell: CellResults) -> float:
+    """Of the test that the run would get if it were extended."""
+    is_a_look = len(cell.tasks) >= LEAST_TASKS
+    return FixedSize(_look(cell) + 1 if is_a_look else _look(cell)).level

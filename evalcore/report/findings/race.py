@@ -1,0 +1,228 @@
+"""The closing sentences of a race. Its verdicts come from its rule, and never from an interval."""
+
+import math
+import shlex
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from evalcore.race.replay import Replay
+from evalcore.report.findings import phrases
+from evalcore.report.findings.decision import Row
+from evalcore.report.findings.doubts import trouble_sentences, unranked_sentences
+from evalcore.report.findings.more_tasks import tasks_left_in_dataset
+from evalcore.report.findings.sentences import whether_search_helps_sentence
+from evalcore.report.formats import milliseconds, percent
+from evalcore.results.cells import CellResults
+from evalcore.results.comparisons import pairs_of
+from evalcore.results.costs import usd_per_added_task
+from evalcore.results.sweep import SweepResults
+from evalcore.text import dollars, listed, plural
+
+
+class RaceFindings:
+    """`cells` and `summary` come best first."""
+
+    def __init__(
+        self,
+        sweep: SweepResults,
+        replay: Replay,
+        cells: Sequence[CellResults],
+        summary: pd.DataFrame,
+        pairs: pd.DataFrame,
+    ) -> None:
+        self._settings = sweep.settings
+        self._attempt = sweep.manifest.race_attempt
+        self._replay = replay
+        self._race = replay.race
+        self._cells = list(cells)
+        self._pairs = pairs
+        self._rows: dict[object, Row] = dict(summary.set_index("cell").to_dict("index").items())
+        by_id = {cell.entry.id: cell for cell in cells}
+        self._entrants = [by_id[cell.entry.id] for cell in replay.lineup.entrants]
+        self._running = [cell for cell in cells if self._status(cell) in ("pick", "cleared", "running")]
+        self._stopped_on = None if self._race.pick is None else self._entrants[self._race.pick]
+
+    @property
+    def pick(self) -> str | None:
+        """The one to buy, unless something stands against it."""
+        cell = self._stopped_on
+        if cell is None or self._doubted_pairs() or self._all_scored_zero() or self._is_too_slow(cell):
+            return None
+        return cell.label
+
+    @property
+    def front(self) -> str:
+        """The cell that the gaps are measured from."""
+        return (self._stopped_on or self._running[0]).label
+
+    def sentences(self) -> list[str]:
+        doubts = trouble_sentences(self._doubted_pairs())
+        unranked = unranked_sentences(self._cells)
+        outcome = self._settled(self._stopped_on) if self._stopped_on else self._unsettled()
+        return [*doubts, *unranked, *outcome, *self._lift(), *self._saving(), *self._cautions()]
+
+    def _settled(self, cell: CellResults) -> Iterator[str]:
+        tasks = plural(self._race.tasks, "task")
+        margin = phrases.margin_in_points(self._settings.margin)
+        if self._all_scored_zero():
+            yield (
+                f"Every cell scored 0% on {tasks}, so the race has no pick. "
+                "Read a trial with evalcore show, to check the judge and the gold."
+            )
+            return
+        if self._doubted_pairs():
+            yield (
+                f"The race stopped after {tasks}. As scored, {cell.label} is within {margin} of the best, "
+                "but that is not established, and no pick is named while it is in doubt."
+            )
+            return
+        score = percent(self._rows[cell.label]["score"])
+        claim = f"{cell.label}, with {score}, is within {margin} of the best"
+        yield f"The race is settled after {tasks}: {claim}."
+        yield from self._whom_it_beat(cell)
+        yield from self._price(cell)
+        if self._is_too_slow(cell):
+            took_ms: float = self._rows[cell.label]["wait_ms_p95"]
+            why = "has no measured latency" if pd.isna(took_ms) else f"takes {milliseconds(took_ms)} ms"
+            yield (
+                f"But it is not shown to be within {self._settings.max_latency_ms:,g} ms at p95: it {why}. "
+                f"To race the others: {self._withdrawal([cell])}"
+            )
+
+    def _whom_it_beat(self, cell: CellResults) -> Iterator[str]:
+        verdicts = pairs_of(self._pairs, cell.label)["verdict"]
+        dropped = [other.label for other in self._cells if self._status(other) == "dropped"]
+        beaten = [label for label in dropped if verdicts.get(label) == "better"]
+        others = [other.label for other in self._running if other is not cell]
+        parts = []
+        if beaten:
+            parts.append(f"It is better than {listed(beaten)}.")
+        if others:
+            parts.append(f"It is not shown to be better than {listed(others)}.")
+        if parts:
+            yield " ".join(parts)
+
+    def _price(self, cell: CellResults) -> Iterator[str]:
+        prices = dict(zip(self._entrants, self._replay.prices(), strict=True))
+        unpriced = [other.label for other in self._running if math.isnan(prices[other])]
+        cheaper = [other.label for other in self._running if prices[other] < prices[cell]]
+        if self._settings.race == "best":
+            if cheaper:
+                yield (
+                    f"The pick ignores price, and {listed(cheaper)} cost less. To race on for the cheapest "
+                    "that is good enough: evalcore resume FOLDER race=cheapest"
+                )
+        elif cell.label in unpriced:
+            yield "Price played no part, since no vendor that is still running has a known cost."
+        else:
+            yield f"It is the cheapest that was not dropped, at {self._price_text(cell)}."
+            if unpriced:
+                yield f"That leaves out {listed(unpriced)}, whose cost is unknown."
+
+    def _price_text(self, cell: CellResults) -> str:
+        row = self._rows[cell.label]
+        if pd.notna(row["cost_per_1000_tasks_usd"]):
+            return f"{dollars(row['cost_per_1000_tasks_usd'])} per 1,000 tasks"
+        return f"{dollars(row['search_cost_per_1000_tasks_usd'])} per 1,000 tasks for search alone"
+
+    def _unsettled(self) -> Iterator[str]:
+        race = self._race
+        running = listed([cell.label for cell in self._running])
+        yield f"The race is not settled after {plural(race.tasks, 'task')}. Still running: {running}."
+        cleared = [cell for cell in self._running if cell.standing and cell.standing.note == "cleared"]
+        if cleared:
+            margin = phrases.margin_in_points(self._settings.margin)
+            yield f"{cleared[0].label} is within {margin} of the best, but a cheaper one may be too."
+        if race.held_up_by:
+            holding = [self._entrants[entrant] for entrant in race.held_up_by]
+            yield (
+                "A cell that is not ranked holds it up. Fix the cause and resume, with redo=vendor_errors "
+                f"for empty searches, or race without it: {self._withdrawal(holding)}"
+            )
+        elif race.is_over:
+            yield self._how_to_go_on()
+        else:
+            yield from self._whom_it_waits_for()
+
+    def _how_to_go_on(self) -> str:
+        if tasks_left_in_dataset(self._running[0]) == 0:
+            return "The dataset has no more tasks. Add some and resume, or choose a wider margin."
+        return "It can go on with no penalty: resume it with a larger limit."
+
+    def _whom_it_waits_for(self) -> Iterator[str]:
+        behind = [self._entrants[entrant] for entrant in sorted(set(self._replay.waits_for.values()))]
+        if len(behind) < len(self._running) and len(self._entrants) - len(behind) > 1:
+            yield (
+                f"Its next look waits for {listed([cell.label for cell in behind])}. "
+                f"If that cannot be run: {self._withdrawal(behind)}"
+            )
+
+    def _lift(self) -> Iterator[str]:
+        against = pairs_of(self._pairs[self._pairs["complete"].astype(bool)], self.front).to_dict("index")
+        for cell in self._cells:
+            if cell.is_baseline and cell.label in against:
+                yield whether_search_helps_sentence(self.front, against[cell.label])
+
+    def _saving(self) -> Iterator[str]:
+        if not self._race.is_over:
+            return
+        cells = [cell for cell in self._cells if self._status(cell) != "withdrawn"]
+        planned = sum(len(cell.as_planned.keys) for cell in cells)
+        made = sum(_trials_made(cell.as_planned) for cell in cells)
+        if made < planned:
+            saved_usd = sum(map(_usd_saved, cells))
+            money = f", which saved about {dollars(saved_usd)}" if saved_usd > 0 else ""
+            yield f"It ran {made:,} of the {planned:,} trials that its limit allowed{money}."
+
+    def _cautions(self) -> Iterator[str]:
+        uncounted = sum(_trials_made(cell.as_planned) - _trials_made(cell) for cell in self._cells)
+        if uncounted:
+            yield f"The scores leave out {plural(uncounted, 'trial')} that ran past a last look."
+        if self._stopped_on:
+            yield (
+                "Stopping early flatters the pick's score by a point or two, and its lead by more. "
+                "For scores to publish, run a fixed size."
+            )
+        if self._attempt > 1:
+            yield (
+                f"This is attempt {self._attempt} at the race, since its judge, gold, repeats or tasks were "
+                "changed. Each attempt is another chance of a wrong pick."
+            )
+
+    def _doubted_pairs(self) -> list[tuple[CellResults, CellResults]]:
+        """Those that the pick rests on or, if there is none, the drops."""
+        if self._race.pick is not None:
+            rivals = self._race.doubted_rivals(self._race.pick)
+            return [(self._entrants[self._race.pick], self._entrants[rival]) for rival in rivals]
+        pairs = []
+        for entrant, drop in self._race.drops.items():
+            if not drop.beyond_doubt_by:
+                pairs.append((self._entrants[drop.by[0]], self._entrants[entrant]))
+        return pairs
+
+    def _all_scored_zero(self) -> bool:
+        return not any(row["score"] > 0 for row in self._rows.values())
+
+    def _is_too_slow(self, cell: CellResults) -> bool:
+        limit_ms = self._settings.max_latency_ms
+        return limit_ms is not None and not self._rows[cell.label]["wait_ms_p95"] <= limit_ms
+
+    def _withdrawal(self, cells: Sequence[CellResults]) -> str:
+        names = [*(self._settings.withdraw or ()), *(cell.label for cell in cells)]
+        return shlex.join(["evalcore", "resume", "FOLDER", f"withdraw={','.join(names)}"])
+
+    def _status(self, cell: CellResults) -> str | None:
+        return self._replay.status(cell.entry.id)
+
+
+def _trials_made(cell: CellResults) -> int:
+    return sum(trial is not None for trial in cell.trial_rows)
+
+
+def _usd_saved(cell: CellResults) -> float:
+    """NaN if its cost is not known."""
+    if not cell.grades.scored.any():
+        return math.nan
+    usd_per_trial = usd_per_added_task(cell) * cell.index.group_count / len(cell.keys)
+    return usd_per_trial * (len(cell.as_planned.keys) - _trials_made(cell.as_planned))
