@@ -78,7 +78,7 @@ class Scheduler:
         recorder = Recorder(work.records, work.writer, self._pacer, self._on_record)
         context = RunContext(plan.settings, self._spending, stop, work.limits.rate_share, recorder.probe)
         self._caller = Caller(context)
-        dependencies = Dependencies(self._caller, stop)
+        dependencies = Dependencies(self._caller, stop, plan.cells)
         dependencies.recall_good_queries(plan.cells, work.records)
 
         searches = SharedSearches(plan, work.records)

@@ -124,6 +124,8 @@ class ServedTrial:
     def _common_filters(self, asked: dict[str, Any]) -> Filters:
         usable = {}
         for name, value in asked.items():
+            if not value:
+                continue
             try:
                 Filters.model_validate({name: value})
             except ValueError:

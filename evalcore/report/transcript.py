@@ -88,8 +88,10 @@ def _steps(calls: list[Call], answer: str) -> Iterator[Step]:
 def _request(call: Call) -> str:
     """A query, a URL with the objective for it, or a tool's name with its arguments."""
     lines = []
-    for part in call.request.values():
-        if part:
+    for name, part in call.request.items():
+        if name == "count":
+            lines.append(f"up to {plural(part, 'hit')}")
+        elif part:
             lines.append(part if isinstance(part, str) else json.dumps(part, ensure_ascii=False))
     return "\n".join(lines)
 

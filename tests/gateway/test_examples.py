@@ -28,6 +28,7 @@ def test_the_one_with_no_key(questions):
     assert (summary["score"][0], summary["model_cost_usd"][0]) == (1, 0)
 
 
+@pytest.mark.opt_in  # each takes seconds to import its SDK
 @pytest.mark.parametrize("name", ["openai_and_exa_format.py", "claude_over_mcp.py"])
 def test_those_with_a_model(name, questions, serve):
     knowing(serve(Tavily()), tasks=1)

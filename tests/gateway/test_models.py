@@ -7,6 +7,7 @@ import pytest
 import evalcore
 from evalcore.store.history import conversations
 from evalcore.store.reader import Store
+from evalcore.tracing.spans import Trace
 from tests.emulators.anthropic import Anthropic
 from tests.emulators.openai import error
 from tests.emulators.server import Raw
@@ -50,6 +51,11 @@ def test_each_api_is_passed_on_priced_and_replayed_on_resume(run, exa, openai, s
     chats = calls(trials()[0], "chat")
     assert [call.message["content"] for call in chats] == ["50"] * 6
     assert all(sent == [{"role": "user", "content": "Hi"}] for sent in conversations(chats).values())
+    store = Store(Path("sweep"))
+    (cell,) = store.manifest.cells
+    (slot,) = store.slots(cell, store.tasks(cell))
+    spans = [span["span_attributes"] for span in Trace(store, cell, slot, {}).spans()]
+    assert {span["name"] for span in spans if span["type"] == "llm"} == {"gpt-4.1", "claude-sonnet-4-6"}
 
 
 def test_a_stream_that_breaks_off_is_tried_again(run, exa, openai):
@@ -111,16 +117,28 @@ def test_the_wait_in_an_outage_does_not_count_against_the_timeout(run, exa, open
     assert sweep.summary["score"][0] == 1
 
 
-def test_an_agent_that_gave_up_in_an_outage_is_unscored(run, exa):
+HANGS_UP = """
+    search()
+    try:
+        search("more", timeout=0.1)
+    except TimeoutError:
+        time.sleep(1.5)
+"""
+CANCELS_OVER_MCP = """
+    import threading
+    search()
+    waiting = threading.Thread(target=lambda: mcp("web_search", query="more"))
+    waiting.start()
+    time.sleep(0.4)
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
+    send(env["EVALCORE_MCP_URL"], cancel)
+    waiting.join()
+"""
+
+
+@pytest.mark.parametrize("code", [HANGS_UP, CANCELS_OVER_MCP], ids=["hangs up", "cancels"])
+def test_an_agent_that_gave_up_in_an_outage_is_unscored(run, exa, code):
     go_down_for(exa, 1)
-    code = """
-        search()
-        try:
-            search("more", timeout=0.1)
-        except TimeoutError:
-            time.sleep(1.5)
-        print("I do not know")
-    """
     run(code, "max_outage_s=30")
 
     assert trials()[0].status == "unscored"
@@ -129,8 +147,9 @@ def test_an_agent_that_gave_up_in_an_outage_is_unscored(run, exa):
 
 
 def test_a_model_that_is_never_seen_has_an_unknown_cost(run, exa):
-    sweep = run("search(); print(50)")
+    sweep = run("search(); print(49)")
 
+    assert sweep.trials["cause"][0] == "misread"
     assert sweep.summary[["model_cost_usd", "cost_per_1000_tasks_usd"]].isna().all(axis=None)
     assert sweep.summary["search_cost_usd"][0] == 0.007
     assert "no model call came through evalcore" in report()

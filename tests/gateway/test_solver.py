@@ -1,8 +1,5 @@
+import _thread
 import os
-import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -14,11 +11,11 @@ from tests.emulators.tavily import Tavily
 from tests.gateway.reading import calls, has_ended, kept, report, trials
 
 HANGS_WITH_A_CHILD = """
-    search()
     child = os.fork()
     if child:
         print("thinking", file=sys.stderr, flush=True)
         keep(pids=[os.getpid(), child])
+        search("ready")
     time.sleep(60)
 """
 
@@ -56,6 +53,17 @@ def test_neither_a_question_nor_the_gold_nor_an_api_key_leaks_into_the_command(a
     assert not any(secret in str(seen) for secret in (exa.key, "serper-0123456789", "the-gold"))
 
 
+def test_nor_does_the_api_key_of_another_cells_vendor(run, exa):
+    os.environ |= {"FIRST": exa.key, "SECOND": "second-key-0123456789"}
+    exa.sabotage = lambda request: {"results": [{"url": "https://example.com"}]}
+    Path("conf/vendor").mkdir(parents=True)
+    for name in ("first", "second"):
+        variable = f"'${{oc.decode:{name.upper()}}}'"  # which only composing the preset reveals
+        Path(f"conf/vendor/{name}.yaml").write_text(f"backend: exa\napi_key_env: {variable}\n")
+    run("search(); keep(api_keys=[env['FIRST'], env['SECOND']])", "vendor=first,second")
+    assert [api_key[:6] for each in kept() for api_key in each["api_keys"]] == ["trial-"] * 4
+
+
 def test_the_agents_files_and_version_are_in_the_key_and_its_log_is_not(agent):
     *overrides, command = agent("print(1)")
 
@@ -84,7 +92,7 @@ def test_crashes_are_unscored_and_the_report_says_which_vendor_has_more(run, exa
     assert crashed.error.endswith("exited with status 1: IndexError: list index out of range")
     assert calls(crashed, "tool")[0].shown.startswith("Traceback")
     assert list(sweep.summary["score"]) == [1, 1]
-    assert "tavily_fast has more of them" in report()
+    assert "There are more of them with tavily_fast," in report()
 
 
 def test_a_hang_ends_the_whole_process_group(run, exa):
@@ -95,13 +103,9 @@ def test_a_hang_ends_the_whole_process_group(run, exa):
     assert all(map(has_ended, kept()[0]["pids"]))
 
 
-def test_so_does_ctrl_c(agent, exa):
-    command = [sys.executable, "-m", "evalcore", *agent(HANGS_WITH_A_CHILD)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as sweep:
-        while sweep.poll() is None and not Path("kept.jsonl").exists():
-            time.sleep(0.05)
-        sweep.send_signal(signal.SIGINT)
-        assert sweep.wait(18) == 130
+def test_so_does_ctrl_c(agent, exa, cli):
+    exa.sabotage = lambda request: _thread.interrupt_main() if request.json["query"] == "ready" else None
+    assert cli(*agent(HANGS_WITH_A_CHILD)).code == 130
     assert all(map(has_ended, kept()[0]["pids"]))
     assert not trials()
 

@@ -36,7 +36,7 @@ class PluginHealth:
 
 
 class Dependencies:
-    def __init__(self, caller: Caller, run_stop: StopFlag, cells: Iterable[Cell] = ()) -> None:
+    def __init__(self, caller: Caller, run_stop: StopFlag, cells: Iterable[Cell]) -> None:
         self.caller = caller
         self.activity = RunActivity()
         self._backends = [cell.backend for cell in cells]

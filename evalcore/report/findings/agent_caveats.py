@@ -15,14 +15,16 @@ _MOST_TOLD = 10
 def uneven_crashes(sweep: SweepResults) -> Iterator[str]:
     """An agent that breaks on one vendor's hits loses its worst trials there, which flatters that vendor."""
     for group in ranking_groups([cell for cell in sweep.cells if cell.entry.own_model]):
-        counts = Counter({cell.label: _crashes(cell) for cell in group}).most_common()
-        worst, most = counts[0]
-        if not most:
+        counts = Counter({cell.label: _crashes(cell) for cell in group})
+        if not counts.total():
             continue
-        where = ", ".join(f"{count:,} with {label}" for label, count in counts)
+        where = ", ".join(f"{count:,} with {label}" for label, count in counts.most_common())
         sentence = f"The agent crashed or hung in some trials, which are unscored: {where}."
-        if most > counts[-1][1]:
-            sentence += f" {worst} has more of them, so its score may be too high."
+        vendors = [cell.label for cell in group if not cell.is_baseline]
+        most = max((counts[label] for label in vendors), default=0)
+        worst = [label for label in vendors if counts[label] == most]
+        if len(worst) < len(vendors):
+            sentence += f" There are more of them with {listed(worst)}, whose score may be too high."
         yield sentence
 
 
