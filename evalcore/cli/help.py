@@ -6,6 +6,7 @@ COMMANDS = {
     "resume": ("DIR [OVERRIDES]", "Finish or extend a sweep"),
     "rejudge": ("DIR OVERRIDES", "Score stored trials with another judge, with no search"),
     "report": ("DIR", "Rebuild a sweep's tables and reports"),
+    "label": ("DIR", "Check and correct the judge with your own labels"),
     "show": ("DIR TASK", "Show one task across all cells"),
     "compare": ("DIR DIR", "Show what changed between two sweeps"),
     "push": ("DIR", "Upload a sweep to Braintrust"),

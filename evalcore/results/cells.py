@@ -16,6 +16,7 @@ from evalcore.results.reuse import cost_to_use
 from evalcore.results.standing import Standing
 from evalcore.results.task_index import TaskIndex, stored_index
 from evalcore.stats.intervals import FIRST_LOOK, Method
+from evalcore.store.labels import StoredLabels
 from evalcore.store.manifest import CellEntry, JudgeEntry
 from evalcore.store.reader import Slot, Store
 from evalcore.store.upgrade import is_baseline
@@ -165,6 +166,15 @@ class CellResults:
     @cached_property
     def has_unseen_model(self) -> NDArray[np.bool_]:
         return has_unseen_model(self.entry, self.trial_rows, self.calls)
+
+    @property
+    def stored_labels(self) -> StoredLabels:
+        """The whole folder's. `labels.py` finds those that apply to this cell."""
+        return self._store.labels
+
+    @property
+    def is_raced(self) -> bool:
+        return self.standing is not None
 
     def judged(self, label: str) -> pd.DataFrame:
         """The frame that a judge's `columns` and `tables` are given: a row for each scored trial."""

@@ -1,7 +1,8 @@
 """Cells compared in pairs, on the tasks that both scored.
 
-Every verdict of the reports comes from here, so this is where one that failures may have decided is
-withdrawn. `caveat` says why a pair is `undecided` whatever its p: it is in doubt, or a cell is `Unranked`.
+Every verdict of the reports comes from here, so this is where one that failures or the judge's errors may
+have decided is withdrawn. `caveat` says why a pair is `undecided` whatever its p: one of `DOUBTS`, or
+`Unranked`.
 """
 
 from collections.abc import Hashable, Sequence
@@ -12,7 +13,9 @@ import numpy as np
 import pandas as pd
 
 from evalcore.results.cells import CellResults, index_of
+from evalcore.results.corrected import NO_CORRECTED_GAP, corrected_gap_columns
 from evalcore.results.groups import comparison_family, differing_axis, grouped
+from evalcore.results.judge_doubts import JUDGE_DOUBTS, without_doubtful_verdicts
 from evalcore.results.task_index import TaskIndex
 from evalcore.results.trouble import gap_range, trouble_in, unranked_reason
 from evalcore.stats.betting import strictest
@@ -22,9 +25,10 @@ from evalcore.store.manifest import Axis
 from evalcore.store.rankings import tasks_with_different_gold
 
 IN_DOUBT = "in doubt"
+DOUBTS = (IN_DOUBT, *JUDGE_DOUBTS)
 
 _TEST_COLUMNS = ["tasks", "diff", "ci_low", "ci_high", "p_adjusted", "verdict"]
-_COLUMNS = ["a", "b", *_TEST_COLUMNS, "axis", "complete", "caveat"]
+_COLUMNS = ["a", "b", *_TEST_COLUMNS, "axis", "complete", "caveat", *NO_CORRECTED_GAP]
 _OPPOSITE = {"better": "worse", "worse": "better"}
 
 
@@ -52,7 +56,7 @@ def comparisons_frame(cells: Sequence[CellResults], margin: float) -> pd.DataFra
         return pd.DataFrame(columns=_COLUMNS)
     scores = pd.DataFrame({cell.label: cell.task_scores() for cell in cells})
     frames = [_family_frame(family, scores, margin) for family in grouped(pairs, _Pair.family)]
-    return pd.concat(frames, ignore_index=True)[_COLUMNS]
+    return without_doubtful_verdicts(pd.concat(frames, ignore_index=True)[_COLUMNS], cells)
 
 
 def compare_pairs(
@@ -68,14 +72,13 @@ def pairs_of(comparisons: pd.DataFrame, label: str) -> pd.DataFrame:
     """The pairs that hold a cell, turned so that it is `a`, and indexed by the other cell."""
     as_a = comparisons[comparisons["a"] == label]
     as_b = comparisons[comparisons["b"] == label]
-    turned = as_b.assign(
-        a=as_b["b"],
-        b=as_b["a"],
-        diff=0 - as_b["diff"],  # negating would turn 0 into -0
-        ci_low=-as_b["ci_high"],
-        ci_high=-as_b["ci_low"],
-        verdict=as_b["verdict"].replace(_OPPOSITE),
-    )
+    turned = as_b.assign(a=as_b["b"], b=as_b["a"])
+    for prefix in ("", "corrected_"):
+        if f"{prefix}diff" in as_b:
+            turned[f"{prefix}diff"] = 0 - as_b[f"{prefix}diff"]  # negating would turn 0 into -0
+            turned[f"{prefix}ci_low"] = -as_b[f"{prefix}ci_high"]
+            turned[f"{prefix}ci_high"] = -as_b[f"{prefix}ci_low"]
+            turned[f"{prefix}verdict"] = as_b[f"{prefix}verdict"].replace(_OPPOSITE)
     return pd.concat([as_a, turned]).set_index("b")
 
 
@@ -95,6 +98,7 @@ def _family_frame(family: list[_Pair], scores: pd.DataFrame, margin: float) -> p
     method = strictest(cell.method for pair in family for cell in (pair.a, pair.b))
     frame = compare_pairs(scores, _labels(family), margin, index, method)
     frame = frame.assign(axis=first.axis, complete=not first.untested_reason, caveat=first.untested_reason)
+    frame = frame.assign(**corrected_gap_columns([(pair.a, pair.b) for pair in family], margin, method))
     if first.untested_reason:
         frame = frame.assign(p_adjusted=np.nan, verdict="undecided")
     elif first.is_raced:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from evalcore.records import Status
 from evalcore.results.cells import CellResults
+from evalcore.results.corrected import corrected_score_columns
 from evalcore.results.costs import cost_columns
 from evalcore.results.further_scores import column_name, further_scores
 from evalcore.results.groups import ranking_groups
@@ -20,7 +21,7 @@ from evalcore.results.latency import is_latency_trusted, latency_columns, wait_m
 from evalcore.results.trouble import trouble_columns, unranked_reason
 from evalcore.store.manifest import AXES
 
-LAST_OWN_COLUMN = "race_note"  # the judges' columns follow it
+LAST_OWN_COLUMN = "corrected_ci_high"  # the judges' columns follow it
 
 
 def summary_frame(cells: Sequence[CellResults], hooks: JudgeHooks) -> pd.DataFrame:
@@ -70,6 +71,7 @@ def _own_columns(cell: CellResults) -> dict[str, Any]:
         "wait_ms_p95": wait_ms_p95(cell),
         "race_status": cell.standing.status if cell.standing else None,
         "race_note": cell.standing.note if cell.standing else None,
+        **corrected_score_columns(cell),
     }
 
 

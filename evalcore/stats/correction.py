@@ -19,12 +19,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from evalcore.stats import normal
 from evalcore.stats.intervals import (
+    ALPHA,
     FIRST_LOOK,
     Comparison,
     Estimate,
+    FixedSize,
     Floats,
     critical_z,
-    estimate,
     holm,
     verdicts,
 )
@@ -42,18 +43,20 @@ _FOR_A_SCORE = _Imagined(labels=(1, 0), judged=(0, 1), weight=1.5)
 _FOR_A_GAP = _Imagined(labels=(1, -1, 0, 0), judged=(0, 0, 1, -1), weight=0.5)
 
 
-def corrected_estimate(judged: ArrayLike, labels: ArrayLike) -> Estimate:
+def corrected_estimate(judged: ArrayLike, labels: ArrayLike, method: FixedSize = FIRST_LOOK) -> Estimate:
     """The score that labels on every task would give, with its 95% interval."""
     fit = _Fit(judged, labels, _FOR_A_SCORE)
-    return fit.choose(fit.estimate(floor=0), if_all_labelled=estimate(fit.labels))
+    return fit.choose(fit.estimate(method.level, floor=0), if_all_labelled=method.estimate(fit.labels))
 
 
-def corrected_comparison(judged: ArrayLike, labels: ArrayLike, margin: float) -> Comparison:
+def corrected_comparison(
+    judged: ArrayLike, labels: ArrayLike, margin: float, method: FixedSize = FIRST_LOOK
+) -> Comparison:
     """The same for per-task differences. The pairs of one family lie along the last axis but one."""
     fit = _Fit(judged, labels, _FOR_A_GAP)
-    gap_by_labels, p_by_labels = FIRST_LOOK.gap_and_p_value(fit.labels)
-    gap = fit.choose(fit.estimate(floor=-1), if_all_labelled=gap_by_labels)
-    p_adjusted = holm(fit.choose_value(fit.p_value(), if_all_labelled=p_by_labels))
+    gap_by_labels, p_by_labels = method.gap_and_p_value(fit.labels)
+    gap = fit.choose(fit.estimate(method.level, floor=-1), if_all_labelled=gap_by_labels)
+    p_adjusted = holm(fit.choose_value(fit.p_value(method.level), if_all_labelled=p_by_labels))
     return Comparison(gap.tasks, gap.mean, gap.low, gap.high, p_adjusted, verdicts(gap, p_adjusted, margin))
 
 
@@ -89,14 +92,16 @@ class _Fit:
         self._centre = label_mean + trust * (overall - judge_mean)
         self._point = _mean(self.labels, is_labelled) + trust * (overall - _mean(judged, is_labelled))
 
-    def estimate(self, floor: float) -> Estimate:
-        half_width = critical_z() * self._standard_error
+    def estimate(self, level: float, floor: float) -> Estimate:
+        half_width = critical_z(level=level) * self._standard_error
         low = np.clip(self._centre - half_width, floor, 1)
         high = np.clip(self._centre + half_width, floor, 1)
         return Estimate(self._labelled, np.clip(self._point, low, high), low, high)
 
-    def p_value(self) -> Floats:
-        return np.asarray(2 * normal.cdf(-np.abs(self._centre) / self._standard_error))
+    def p_value(self, level: float) -> Floats:
+        """Scaled as `FixedSize` scales it."""
+        p = 2 * normal.cdf(-np.abs(self._centre) / self._standard_error)
+        return np.minimum(p * (ALPHA / level), 1)
 
     def choose(self, fitted: Estimate, if_all_labelled: Estimate) -> Estimate:
         return Estimate(

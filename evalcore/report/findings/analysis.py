@@ -8,6 +8,7 @@ import pandas as pd
 from evalcore.report.findings.caveats import caveats
 from evalcore.report.findings.doubts import different_gold_sentences, pairs_in_doubt, trouble_sentences
 from evalcore.report.findings.flags import TaskFlags, find_flags
+from evalcore.report.findings.judge_doubts import broken_judge_sentences, not_borne_out_sentences
 from evalcore.report.findings.leaderboard import Leaderboard, leaderboards
 from evalcore.report.findings.tables.breakdowns import breakdown_tables
 from evalcore.report.findings.tables.causes import causes_table
@@ -15,6 +16,7 @@ from evalcore.report.findings.tables.filters import filter_counts, filters_table
 from evalcore.report.findings.tables.flagged import flag_counts_table, flagged_tasks_table
 from evalcore.report.findings.tables.hits import hits_tables
 from evalcore.report.findings.tables.judges import further_scores_table, judges_tables
+from evalcore.report.findings.tables.labels import label_tables
 from evalcore.report.findings.tables.pairs import other_axes_tables
 from evalcore.report.findings.tables.spend import spend_table
 from evalcore.report.findings.tables.two_vendors import two_vendors_table
@@ -26,7 +28,7 @@ from evalcore.store.braintrust_links import links
 
 @dataclass(frozen=True)
 class Findings:
-    warnings: list[str]  # said before all else, about cells that are on different leaderboards
+    warnings: list[str]  # said before all else, about the judge or about cells on different leaderboards
     boards: list[Leaderboard]
     tables: list[ReportTable]  # about the whole sweep
     notes: list[str]  # the caveats
@@ -51,8 +53,13 @@ def analyse(sweep: SweepResults) -> Findings:
 
 
 def _warnings(sweep: SweepResults, boards: Sequence[Leaderboard]) -> list[str]:
-    in_doubt = pairs_in_doubt(_pairs_outside(sweep, boards), sweep.cells)
-    return different_gold_sentences(sweep.cells) + trouble_sentences(in_doubt)
+    pairs = _pairs_outside(sweep, boards)
+    return [
+        *broken_judge_sentences(sweep),
+        *different_gold_sentences(sweep.cells),
+        *not_borne_out_sentences(pairs.to_dict("records")),
+        *trouble_sentences(pairs_in_doubt(pairs, sweep.cells)),
+    ]
 
 
 def _sweep_tables(
@@ -64,6 +71,7 @@ def _sweep_tables(
     rankings = [board for board in boards if board.is_ranking]
     return [
         *other_axes_tables(_pairs_outside(sweep, rankings), sweep.settings.margin),
+        *label_tables(sweep, cells),
         further_scores_table(summary),
         *judges_tables(sweep, cells),
         causes_table(cells),

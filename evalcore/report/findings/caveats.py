@@ -8,6 +8,7 @@ from evalcore.errors import suggest
 from evalcore.inputs.task_groups import count_sentence
 from evalcore.report.findings import agent_caveats, call_caveats
 from evalcore.report.findings.flags import tasks_flagged
+from evalcore.report.findings.judge_doubts import label_caveats
 from evalcore.report.findings.reuse import reused_searches
 from evalcore.report.findings.tables.breakdowns import metadata_columns
 from evalcore.results.costs import ACCOUNTS
@@ -134,6 +135,7 @@ _CAVEATS: tuple[Callable[[SweepResults], Iterator[str]], ...] = (
     _commonest_unscored_error,
     _trials_without_a_score,
     _judges_behind,
+    label_caveats,
     _unknown_metadata_columns,
     _private_text,
 )

@@ -10,6 +10,7 @@ from evalcore.results.cells import CellResults, index_of
 from evalcore.results.comparisons import IN_DOUBT, pairs_of
 from evalcore.results.costs import search_price_decides
 from evalcore.results.groups import candidates
+from evalcore.results.judge_doubts import JUDGE_DOUBTS
 from evalcore.results.trouble import gap_range, unranked_reason
 from evalcore.settings import Settings
 from evalcore.stats.intervals import compare
@@ -83,8 +84,17 @@ class Decision:
                 doubted.append(cell.label)
         return doubted
 
+    @cached_property
+    def unconfirmed_rivals(self) -> list[str]:
+        """The rivals against which the judge's errors may have decided the verdict."""
+        return [label for label in self.rivals if self.leader_against[label]["caveat"] in JUDGE_DOUBTS]
+
+    @property
+    def has_doubts(self) -> bool:
+        return bool(self.doubted_rivals or self.unconfirmed_rivals)
+
     def is_in_doubt(self, label: str) -> bool:
-        """Whether the leader's verdict against this cell was withdrawn."""
+        """Whether the leader's verdict against this cell was withdrawn because of failures."""
         return bool(self.leader_against[label]["caveat"] == IN_DOUBT)
 
     @cached_property
@@ -112,8 +122,8 @@ class Decision:
 
     @property
     def pick(self) -> str | None:
-        """The cheapest on the shortlist, unless failures may have decided that."""
-        return None if self.doubted_rivals else self._cheapest()
+        """The cheapest on the shortlist, unless failures or the judge's errors may have decided that."""
+        return None if self.has_doubts else self._cheapest()
 
     def _cheapest(self) -> str | None:
         return min(self.prices, key=lambda label: self.prices[label], default=None)

@@ -70,7 +70,7 @@ def ranked_leaderboard(sweep: SweepResults, group: list[CellResults], flagged: T
             *ranking_sentences(decision),
             *other_leader_sentences(robustness),
             *extension_sentences(cells),
-            *race_suggestion(sweep, cells),
+            *race_suggestion(sweep, decision),
         ],
         is_ranking=True,
         tables=non_empty(tables),

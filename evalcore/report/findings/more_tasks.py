@@ -21,7 +21,7 @@ _LEAST_USD_SAVED = 1
 
 
 def what_would_settle_it(decision: Decision, leader: str) -> list[str]:
-    if decision.doubted_rivals:  # the trials that failed come before new ones
+    if decision.has_doubts:  # new tasks would not lift them
         return []
     undecided = decision.rivals_with_verdict("undecided")
     with_shared_tasks = [label for label in undecided if decision.leader_against[label]["tasks"]]
@@ -75,9 +75,10 @@ def extension_sentences(cells: Sequence[CellResults]) -> list[str]:
     return sentences
 
 
-def race_suggestion(sweep: SweepResults, cells: Sequence[CellResults]) -> list[str]:
+def race_suggestion(sweep: SweepResults, decision: Decision) -> list[str]:
     """Goes by the race that these very scores would have run."""
-    if not all(cell.grades.complete for cell in cells):
+    cells = list(decision.cells.values())
+    if decision.unconfirmed_rivals or not all(cell.grades.complete for cell in cells):
         return []
     usd_per_task = {cell.entry.id: usd_per_added_task(cell) for cell in cells}
     whole_usd = sum(usd_per_task[cell.entry.id] * cell.index.group_count for cell in cells)

@@ -11,11 +11,13 @@ from evalcore.report.findings import phrases
 from evalcore.report.findings.decision import Row
 from evalcore.report.findings.doubts import trouble_sentences, unranked_sentences
 from evalcore.report.findings.more_tasks import tasks_left_in_dataset
+from evalcore.report.findings.scale import large_margin_sentences
 from evalcore.report.findings.sentences import whether_search_helps_sentence
 from evalcore.report.formats import milliseconds, percent
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import pairs_of
 from evalcore.results.costs import usd_per_added_task
+from evalcore.results.judge_check import judge_problem
 from evalcore.results.sweep import SweepResults
 from evalcore.text import dollars, listed, plural
 
@@ -47,7 +49,7 @@ class RaceFindings:
     def pick(self) -> str | None:
         """The one to buy, unless something stands against it."""
         cell = self._stopped_on
-        if cell is None or self._doubted_pairs() or self._all_scored_zero() or self._is_too_slow(cell):
+        if cell is None or self._is_in_doubt() or self._all_scored_zero() or self._is_too_slow(cell):
             return None
         return cell.label
 
@@ -71,7 +73,7 @@ class RaceFindings:
                 "Read a trial with evalcore show, to check the judge and the gold."
             )
             return
-        if self._doubted_pairs():
+        if self._is_in_doubt():
             yield (
                 f"The race stopped after {tasks}. As scored, {cell.label} is within {margin} of the best, "
                 "but that is not established, and no pick is named while it is in doubt."
@@ -80,6 +82,7 @@ class RaceFindings:
         score = percent(self._rows[cell.label]["score"])
         claim = f"{cell.label}, with {score}, is within {margin} of the best"
         yield f"The race is settled after {tasks}: {claim}."
+        yield from large_margin_sentences(self._settings.margin, self._rows[cell.label]["score"])
         yield from self._whom_it_beat(cell)
         yield from self._price(cell)
         if self._is_too_slow(cell):
@@ -189,6 +192,9 @@ class RaceFindings:
                 f"This is attempt {self._attempt} at the race, since its judge, gold, repeats or tasks were "
                 "changed. Each attempt is another chance of a wrong pick."
             )
+
+    def _is_in_doubt(self) -> bool:
+        return bool(self._doubted_pairs() or judge_problem(self._cells))
 
     def _doubted_pairs(self) -> list[tuple[CellResults, CellResults]]:
         """Those that the pick rests on or, if there is none, the drops."""

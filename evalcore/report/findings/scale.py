@@ -9,9 +9,13 @@ _SUGGESTED_SHARE = 0.1
 
 
 def whether_the_margin_suits(decision: Decision, leader: str) -> list[str]:
-    margin = decision.settings.margin
-    top_score = decision.rows[leader]["score"]
-    if not decision.rivals or not 0 < _LARGE_SHARE * top_score < margin:
+    if not decision.rivals:
+        return []
+    return large_margin_sentences(decision.settings.margin, decision.rows[leader]["score"])
+
+
+def large_margin_sentences(margin: float, top_score: float) -> list[str]:
+    if not 0 < _LARGE_SHARE * top_score < margin:
         return []
     suggested = float(f"{_SUGGESTED_SHARE * top_score:.1g}")
     return [

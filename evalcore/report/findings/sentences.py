@@ -7,6 +7,11 @@ import pandas as pd
 from evalcore.report.findings import phrases
 from evalcore.report.findings.decision import Decision, Row
 from evalcore.report.findings.doubts import pairs_in_doubt, trouble_sentences, unranked_sentences
+from evalcore.report.findings.judge_doubts import (
+    against_the_leader,
+    not_borne_out_sentences,
+    whether_labels_agree,
+)
 from evalcore.report.findings.more_tasks import what_would_settle_it
 from evalcore.report.findings.scale import whether_the_margin_suits
 from evalcore.report.formats import milliseconds, percent
@@ -44,6 +49,7 @@ def side_by_side_sentences(cells: Sequence[CellResults], pairs: pd.DataFrame) ->
     else:
         no_ranking = "These cells ran under different conditions, so there is no ranking."
     doubts = trouble_sentences(pairs_in_doubt(pairs, cells))
+    doubts += not_borne_out_sentences(pairs.to_dict("records"))
     return [*doubts, *unranked_sentences(cells), no_ranking, *_widest_established_gaps(pairs)]
 
 
@@ -51,7 +57,8 @@ def _doubts_about_the_leader(decision: Decision, leader: str) -> list[str]:
     others = list(decision.doubted_rivals)
     if decision.baseline and decision.is_in_doubt(decision.baseline):
         others.append(decision.baseline)
-    return trouble_sentences([(decision.cells[leader], decision.cells[other]) for other in others])
+    pairs = [(decision.cells[leader], decision.cells[other]) for other in others]
+    return not_borne_out_sentences(against_the_leader(decision)) + trouble_sentences(pairs)
 
 
 def _who_leads(decision: Decision, leader: str) -> list[str]:
@@ -88,7 +95,7 @@ def _how_sure(decision: Decision) -> str:
 def _which_to_pick(decision: Decision, leader: str) -> list[str]:
     if not decision.rivals:
         return []
-    if decision.doubted_rivals:
+    if decision.has_doubts:
         return ["No cheapest pick is named while that is in doubt."]
     within = _within_the_limits(decision)
     if not decision.shortlist:
@@ -133,6 +140,7 @@ def whether_search_helps_sentence(label: str, against_baseline: Row) -> str:
 
 _ABOUT_THE_LEADER: tuple[Callable[[Decision, str], list[str]], ...] = (
     _who_leads,
+    whether_labels_agree,
     whether_the_margin_suits,
     what_would_settle_it,
     _which_to_pick,

@@ -9,6 +9,7 @@ from evalcore.report.formats import Format, interval_ends, p_value, points, sign
 from evalcore.report.table import ReportTable
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import IN_DOUBT, pairs_of
+from evalcore.results.judge_doubts import JUDGE_IN_DOUBT, NOT_BORNE_OUT
 
 _WHAT_THE_GAP_IS = "The gap is A minus B, in points, on the tasks that both scored."
 _FORMATS: dict[str, Format] = {
@@ -16,6 +17,11 @@ _FORMATS: dict[str, Format] = {
     "Lift": points,
     "95% interval": signed_interval,
     "Adjusted p": p_value,
+}
+_DOUBTS = {
+    IN_DOUBT: "In doubt means that failed, empty or unscored trials could have changed the verdict.",
+    NOT_BORNE_OUT: "Not borne out means that the gap gets another verdict once your labels correct it.",
+    JUDGE_IN_DOUBT: "Judge in doubt means that the judge may be broken.",
 }
 
 
@@ -46,10 +52,9 @@ def lift_table(cells: Sequence[CellResults], pairs: pd.DataFrame) -> ReportTable
 
 
 def explaining_doubt(note: str, frame: pd.DataFrame) -> str:
-    """A table's note, with what `in doubt` means if that is among its verdicts."""
-    if "Verdict" in frame and (frame["Verdict"] == IN_DOUBT).any():
-        return f"{note} In doubt means that failed, empty or unscored trials could have changed the verdict."
-    return note
+    """A table's note, with the meaning of each doubt that is among its verdicts."""
+    verdicts = set(frame.get("Verdict", []))
+    return " ".join([note, *(meaning for doubt, meaning in _DOUBTS.items() if doubt in verdicts)])
 
 
 def _pairs_table(kind: str, title: str, pairs: pd.DataFrame, margin: float) -> ReportTable:

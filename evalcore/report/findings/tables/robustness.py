@@ -13,7 +13,7 @@ from evalcore.report.findings.tables.pairs import explaining_doubt
 from evalcore.report.formats import Format, percent, points
 from evalcore.report.table import ReportTable
 from evalcore.results.cells import CellResults, index_of
-from evalcore.results.comparisons import IN_DOUBT, compare_pairs, pairs_of
+from evalcore.results.comparisons import DOUBTS, compare_pairs, pairs_of
 from evalcore.results.trouble import Trouble, trouble_in
 
 Counting: TypeAlias = Callable[[CellResults], "pd.Series[float]"]
@@ -28,6 +28,7 @@ def robustness_table(decision: Decision, flagged: TaskFlags) -> ReportTable:
     if decision.leader and len(decision.candidates) > 1:
         for name, counting in _countings(decision.ranked, flagged):
             rows.append({"Counting": name, **_outcome(decision, counting)})
+        rows += _corrected_by_labels(decision)
     note = (
         f"Holds says whether {decision.leader} still has the top score; "
         "the verdict, whether the gap is established."
@@ -52,23 +53,43 @@ def _outcome(decision: Decision, counting: Counting) -> dict[str, Any]:
     every_pair = list(combinations(scores.columns, 2))
     pairs = compare_pairs(scores, every_pair, decision.settings.margin, index, decision.method)
     pair = pairs_of(pairs, best).loc[second]
-    if means[best] == means[second] == means.get(decision.leader):
-        holds = "tie"
-    elif best == decision.leader:
-        holds = "yes"
-    else:
-        holds = "no"
     # Leaving trials out cannot show what they would have scored, so it lifts no doubt.
-    is_in_doubt = pairs_of(decision.tested_pairs, best)["caveat"].get(second) == IN_DOUBT
+    caveat = pairs_of(decision.tested_pairs, best)["caveat"].get(second)
     return {
-        "Holds": holds,
+        "Holds": _holds(decision, means, best, second),
         "Leader": best,
         "Score": means[best],
         "Next": second,
         "Gap": pair["diff"],
         "Tasks": pair["tasks"],
-        "Verdict": IN_DOUBT if is_in_doubt else pair["verdict"],
+        "Verdict": caveat if caveat in DOUBTS else pair["verdict"],
     }
+
+
+def _holds(decision: Decision, means: "pd.Series[float]", best: str, second: str) -> str:
+    if means[best] == means[second] == means.get(decision.leader):
+        return "tie"
+    return "yes" if best == decision.leader else "no"
+
+
+def _corrected_by_labels(decision: Decision) -> Iterator[dict[str, Any]]:
+    """A row only if every candidate has a corrected score."""
+    means = pd.Series({label: decision.rows[label]["corrected_score"] for label in decision.candidates})
+    if means.isna().any():
+        return
+    best, second = means.sort_values(ascending=False, kind="stable").index[:2]
+    pair = pairs_of(decision.tested_pairs, best).to_dict("index").get(second)
+    if pair and pair["corrected_verdict"]:
+        yield {
+            "Counting": "Corrected by your labels",
+            "Holds": _holds(decision, means, best, second),
+            "Leader": best,
+            "Score": means[best],
+            "Next": second,
+            "Gap": pair["corrected_diff"],
+            "Tasks": pair["tasks"],
+            "Verdict": pair["corrected_verdict"],
+        }
 
 
 def _countings(cells: Sequence[CellResults], flagged: TaskFlags) -> Iterator[tuple[str, Counting]]:

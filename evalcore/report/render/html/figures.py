@@ -9,7 +9,7 @@ from evalcore.report.findings.decision import Row
 from evalcore.report.findings.leaderboard import Leaderboard
 from evalcore.report.render.html.scales import Scale, linear, positive
 from evalcore.report.render.html.scatter import Point, Scatter, scatter
-from evalcore.results.comparisons import IN_DOUBT, pairs_of
+from evalcore.results.comparisons import DOUBTS, pairs_of
 from evalcore.results.costs import search_price_decides
 from evalcore.results.groups import candidates
 from evalcore.results.trouble import unranked_reason
@@ -43,7 +43,7 @@ class Figures:
         self.cells = board.cells
         self.rows: list[Row] = board.summary.to_dict("records")
         self.unranked_reasons = [unranked_reason(cell) for cell in board.cells]
-        self.any_in_doubt = bool((board.comparisons["caveat"] == IN_DOUBT).any())
+        self.any_in_doubt = bool(board.comparisons["caveat"].isin(DOUBTS).any())
         self._ranked = [row for row in self.rows if pd.notna(row["rank"])]
         self._candidates = {cell.label for cell in candidates(board.cells)}
 

@@ -1,0 +1,147 @@
+"""What is said about the judge: that it looks broken, and what a person's labels make of its verdicts."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import pandas as pd
+
+from evalcore.report.findings import phrases
+from evalcore.report.findings.decision import Decision, Row
+from evalcore.report.formats import percent, signed_interval
+from evalcore.results.cells import CellResults
+from evalcore.results.groups import ranking_groups
+from evalcore.results.judge_check import JudgeProblem, judge_problem
+from evalcore.results.judge_doubts import NOT_BORNE_OUT
+from evalcore.results.labels import has_answers, labels_of, void_labels
+from evalcore.results.sweep import SweepResults
+from evalcore.stats.correction import FEWEST_LABELS
+from evalcore.text import listed, plural
+
+_MOST_GAPS = 3  # that are spelled out; the table of corrected gaps has the rest
+_BY_THE_LABELS = {
+    "better": "which is established",
+    "worse": "which is established",
+    "equivalent": "which is within the margin",
+    "undecided": "which is not established",
+}
+
+
+def broken_judge_sentences(sweep: SweepResults) -> Iterator[str]:
+    corrected = set(sweep.summary["cell"][sweep.summary["corrected_score"].notna()])
+    for group in ranking_groups(sweep.cells):
+        problem = judge_problem(group)
+        if problem is None:
+            continue
+        whose = ""
+        if len(problem.cells) < len(sweep.cells):
+            whose = f" of {listed([cell.label for cell in problem.cells])}"
+        sentence = f"The judge {group[0].grades.judge.label} may be broken: {_symptom(problem, whose)}."
+        if all(cell.label in corrected for cell in group):
+            yield f"{sentence} Go by the scores that your labels correct."
+        else:
+            yield f"{sentence} So its scores establish nothing. {_how_to_check(group)}"
+
+
+def _symptom(problem: JudgeProblem, whose: str) -> str:
+    errors = []
+    if problem.passed_without_gold:
+        errors.append(f"passed {problem.passed_without_gold:,} without the gold in them")
+    if problem.failed_with_gold:
+        errors.append(f"failed {problem.failed_with_gold:,} with the gold in them")
+    if problem.only_score is None:
+        return f"of {problem.with_gold:,} answers{whose} that were checked, it {listed(errors)}"
+    one_grade = f"it gave {problem.only_score:.0%} to all {problem.answers:,} trials{whose} that were checked"
+    return ", and so ".join([one_grade, *errors])
+
+
+def _how_to_check(cells: Sequence[CellResults]) -> str:
+    advice = "Try it on planted answers with evalcore selftest --live, or use another with evalcore rejudge."
+    if any(has_answers(cell) and not cell.is_raced for cell in cells):
+        advice += " Your own labels settle it: evalcore label FOLDER"
+    return advice
+
+
+def not_borne_out_sentences(pairs: Iterable[Row]) -> list[str]:
+    """For rows of the comparisons. They are said first."""
+    withdrawn = [pair for pair in pairs if pair["caveat"] == NOT_BORNE_OUT]
+    if not withdrawn:
+        return []
+    verdicts = _names(withdrawn)
+    gaps = [_corrected_gap(pair) for pair in withdrawn[:_MOST_GAPS]]
+    sentences = [" ".join([f"Your labels do not bear out the judge's verdict on {verdicts}.", *gaps])]
+    unclear = [pair for pair in withdrawn if _is_too_wide_to_tell(pair)]
+    if unclear:
+        sentences.append(f"They are too few to show that the judge is wrong on {_names(unclear)}, either.")
+    return sentences
+
+
+def _names(pairs: Sequence[Row]) -> str:
+    return listed([f"{pair['a']} against {pair['b']}" for pair in pairs])
+
+
+def against_the_leader(decision: Decision) -> list[Row]:
+    return [pair | {"b": label} for label, pair in decision.leader_against.items()]
+
+
+def whether_labels_agree(decision: Decision, leader: str) -> list[str]:
+    """Where they do not, that has been said first."""
+    row = decision.rows[leader]
+    if pd.isna(row["corrected_score"]) or decision.unconfirmed_rivals:
+        return []
+    if not decision.rivals:
+        ends = f"95% interval {percent(row['corrected_ci_low'])} to {percent(row['corrected_ci_high'])}"
+        return [f"Corrected by your labels, {leader} scored {percent(row['corrected_score'])} ({ends})."]
+    runner_up = decision.leader_against[decision.rivals[0]] | {"b": decision.rivals[0]}
+    if not runner_up["corrected_verdict"]:
+        return []
+    sentence = _corrected_gap(runner_up)
+    if all(decision.leader_against[label]["corrected_verdict"] == "better" for label in decision.rivals):
+        sentence += " The winner holds."
+    return [sentence]
+
+
+def _corrected_gap(pair: Row) -> str:
+    gap = phrases.gap({"tasks": pair["tasks"], "diff": pair["corrected_diff"]})
+    ends = signed_interval((pair["corrected_ci_low"], pair["corrected_ci_high"]))
+    return (
+        f"Corrected by your labels on {plural(pair['labelled_tasks'], 'task')}, {pair['a']} is {gap} "
+        f"{pair['b']} (95% interval {ends}), {_BY_THE_LABELS[pair['corrected_verdict']]}."
+    )
+
+
+def _is_too_wide_to_tell(pair: Row) -> bool:
+    holds_the_gap = pair["corrected_ci_low"] <= pair["diff"] <= pair["corrected_ci_high"]
+    return bool(holds_the_gap and pair["corrected_verdict"] == "undecided")
+
+
+def label_caveats(sweep: SweepResults) -> Iterator[str]:
+    stored = sweep.store.labels
+    if not stored.scores:
+        return
+    yield from _why_not_corrected(sweep)
+    if void := void_labels(sweep.cells):
+        yield f"{void:,} of your {len(stored.scores):,} labels are void, as their answer or gold has changed."
+    present = {item for cell in sweep.cells for item in labels_of(cell).items.dropna()}
+    if blank := len(present - stored.scores.keys()):
+        yield (
+            f"The tasks that you began to label have {plural(blank, 'answer')} without a label, and count "
+            "only for the cells whose answers all have one. Skipping the hard ones biases a correction."
+        )
+    if sum(int(cell.grades.scored.sum()) for cell in sweep.cells) > stored.sheets[-1].trials:
+        yield "Trials were added after the sheet was drawn. Cover them too with: evalcore label FOLDER"
+
+
+def _why_not_corrected(sweep: SweepResults) -> Iterator[str]:
+    corrected = set(sweep.summary["cell"][sweep.summary["corrected_score"].notna()])
+    cells = [cell for cell in sweep.cells if cell.label not in corrected and has_answers(cell)]
+    if any(cell.is_raced for cell in cells):
+        yield "Labels do not correct a race, since the judge's scores decided when it stopped."
+    fixed_size = [cell for cell in cells if not cell.is_raced]
+    outdated = [cell.label for cell in fixed_size if labels_of(cell).is_outdated]
+    too_few = [cell.label for cell in fixed_size if cell.label not in outdated]
+    if outdated:
+        yield (
+            f"There is no correction for {listed(outdated)}, because too many answers are newer than your "
+            "labels. Label those too: evalcore label FOLDER"
+        )
+    if too_few:
+        yield f"There is no correction for {listed(too_few)}: it needs labels on {FEWEST_LABELS} tasks."

@@ -1,0 +1,115 @@
+"""Noticing a broken model judge at no cost: it gives one grade to all, or is often at odds with the gold."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from evalcore.contracts.judge import Judge
+from evalcore.contracts.matching import contains_phrase, final_answer
+from evalcore.inputs.task_groups import what_is_asked
+from evalcore.records import Task
+from evalcore.results.cells import CellResults
+from evalcore.results.labels import PASS_MARK
+from evalcore.results.trusted_plugins import find_trusted
+from evalcore.stats.intervals import estimate
+from evalcore.store.manifest import JudgeEntry
+
+_FEWEST_ANSWERS = 10
+_MOST_ANSWERS = 200  # of a cell, since matching takes time
+_LONGEST_GOLD = 8  # in words; a sentence is never found as it is
+_USUAL_DISAGREEMENT = 0.3  # a sound judge does pass other spellings, which matching misses
+
+
+class JudgeProblem(NamedTuple):
+    cells: Sequence[CellResults]
+    answers: int  # that were looked at
+    only_score: float | None  # if all got the same
+    with_gold: int  # how many of them could be matched
+    passed_without_gold: int
+    failed_with_gold: int
+
+
+def judge_problem(cells: Sequence[CellResults]) -> JudgeProblem | None:
+    """For cells that share a judge. Each is also looked at alone, as one vendor's answers may fool it."""
+    together = pd.concat(map(_graded_answers, cells)).drop_duplicates()
+    if together["score"].nunique() == 1 and len(together) >= _FEWEST_ANSWERS:
+        disagreements = _disagreements(together)
+        matching_confirms_it = not disagreements.empty and not disagreements.any()
+        if not matching_confirms_it:
+            return _problem(cells, together, only_score=together["score"].iloc[0])
+    if _disagrees_often(together):
+        return _problem(cells, together)
+    for cell in cells:
+        if _disagrees_often(_graded_answers(cell)):
+            return _problem([cell], _graded_answers(cell))
+    return None
+
+
+def _disagreements(answers: pd.DataFrame) -> "pd.Series[bool]":
+    with_gold = answers.dropna(subset="matches")
+    return (with_gold["score"] >= PASS_MARK) != (with_gold["matches"] == 1)
+
+
+def _disagrees_often(answers: pd.DataFrame) -> bool:
+    disagreements = _disagreements(answers)
+    return len(disagreements) >= _FEWEST_ANSWERS and bool(estimate(disagreements).low > _USUAL_DISAGREEMENT)
+
+
+def _problem(
+    cells: Sequence[CellResults], answers: pd.DataFrame, only_score: float | None = None
+) -> JudgeProblem:
+    passed = answers["score"] >= PASS_MARK
+    return JudgeProblem(
+        cells=cells,
+        answers=len(answers),
+        only_score=only_score,
+        with_gold=int(answers["matches"].count()),
+        passed_without_gold=int((passed & (answers["matches"] == 0)).sum()),
+        failed_with_gold=int((~passed & (answers["matches"] == 1)).sum()),
+    )
+
+
+_ANSWERS_BY_CELL: WeakKeyDictionary[CellResults, pd.DataFrame] = WeakKeyDictionary()
+
+
+def _graded_answers(cell: CellResults) -> pd.DataFrame:
+    """Distinct answers that the judge's model graded. `matches` is unknown where matching cannot tell."""
+    if cell not in _ANSWERS_BY_CELL:
+        scores = cell.grades.frame["score"].to_numpy()
+        asked_a_model = np.unique(cell.calls["slot"][cell.calls["id"].isin(cell.grades.call_ids)])
+        slots = asked_a_model[~np.isnan(scores[asked_a_model])]
+        can_match = len(slots) > 0 and _grades_against_gold(cell.grades.judge)
+        rows = []
+        for slot in _spread_evenly(slots):
+            task = cell.tasks[slot % len(cell.tasks)]
+            trial = cell.trial_rows[slot]
+            answer = final_answer(trial.answer) if trial else ""
+            matches = _holds_gold(answer, task) if can_match else None
+            rows.append((what_is_asked(task), answer, scores[slot], matches))
+        answers = pd.DataFrame(rows, columns=["asked", "answer", "score", "matches"])
+        _ANSWERS_BY_CELL[cell] = answers.astype({"score": float, "matches": float}).drop_duplicates()
+    return _ANSWERS_BY_CELL[cell]
+
+
+def _spread_evenly(slots: np.ndarray) -> Iterable[int]:
+    places = np.linspace(0, len(slots) - 1, min(len(slots), _MOST_ANSWERS)).round().astype(int)
+    return map(int, slots[places])
+
+
+def _holds_gold(answer: str, task: Task) -> bool | None:
+    findable = [gold for gold in task.gold if len(gold.split()) <= _LONGEST_GOLD]
+    if not findable:
+        return None
+    return any(contains_phrase(answer, gold) for gold in findable)
+
+
+def _grades_against_gold(entry: JudgeEntry) -> bool:
+    """A judge that grades tasks without gold, or grades the hits, asks something that matching does not."""
+    try:
+        judge = find_trusted(Judge, str(entry.config.get("plugin")))
+    except Exception:  # `JudgeHooks` warns of a judge that cannot be loaded
+        return False
+    return judge.needs_answer and judge.needs_gold and judge.applies is Judge.applies
