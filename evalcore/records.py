@@ -169,6 +169,7 @@ class Call(Record):
     lag_ms: float = 0.0  # how late the event loop was running when the reply came
     retries: int = 0
     cost_usd: float | None = None
+    credits: float | None = None  # as the vendor reported them
     usage: Usage | None = None
     fault: Fault | None = None
     error: str = ""

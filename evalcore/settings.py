@@ -48,6 +48,7 @@ class Settings(Selection):
     out: str | None = None
     margin: float = Field(0.05, gt=0, lt=1)
     max_latency_ms: PositiveFloat | None = None
+    monthly_tasks: PositiveInt | None = None
     by: tuple[str, ...] | None = None
     share_private: bool = False
     braintrust: BraintrustSettings = BraintrustSettings()

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from time import monotonic
 
 from evalcore.calls import policy
+from evalcore.calls.error_text import readable
 from evalcore.calls.policy import Action, ServiceState
 from evalcore.calls.request import Stopped
 from evalcore.errors import CallError, Fault
@@ -147,4 +148,4 @@ class Health:
 
 
 def one_line(error: Exception) -> str:
-    return " ".join(str(error).split()).rstrip(".:")
+    return readable(str(error))

@@ -114,8 +114,11 @@ class VendorService(Service):
 
 
 def vendor_cost(backend: Backend, kind: str, count: int, reply: Reply) -> float | None:
-    """The reported dollars, else the reported credits, else the list price."""
+    """The user's own price, else the reported dollars, else the reported credits, else the list price."""
     price = backend.price
+    own_usd = price.own_cost(kind, backend, count, credits=reply.credits, is_empty=not reply.hits)
+    if own_usd is not None:
+        return own_usd
     if reply.cost_usd is not None:
         return reply.cost_usd
     if reply.credits is not None and price.credit is not None:

@@ -11,6 +11,7 @@ from typing import Any
 from evalcore import registry
 from evalcore.config.composition import has_interpolation, resolve
 from evalcore.config.overrides import GROUPS, Override, parse, put
+from evalcore.config.own_prices import note_override
 from evalcore.config.presets import KINDS, Presets
 from evalcore.contracts.judge import ModelJudge
 from evalcore.contracts.options import Plugin, lookup
@@ -105,6 +106,7 @@ def _apply_change(draft: Draft, change: Override, presets: Presets) -> None:
 def set_option(config: dict[str, Any], option: str, value: Any, presets: Presets) -> None:
     if option.startswith("judge.model."):
         spell_out_judge_model(config, presets)
+    note_override(config, option, value)
     put(config, option, deepcopy(value))
 
 

@@ -13,6 +13,7 @@ import yaml
 from evalcore import registry
 from evalcore.bundled import bundled
 from evalcore.config.composition import compose_cell, compose_presets, explained, has_interpolation, resolve
+from evalcore.config.own_prices import note_presets
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge
 from evalcore.contracts.loader import Loader
@@ -115,6 +116,8 @@ class Presets:
         config = deepcopy(self._composed[combination])
         for group, name in plugins.items():
             config[group] = {"name": name, registry.SELECTORS[KINDS[group]]: name}
+        if self._users_files and "vendor" in config:
+            note_presets(config, choices.get("vendor", config["vendor"].get("name")), choices.get("experiment"))
         return config
 
     def _add_with_vendor(self, choices: Mapping[str, str], vendor: dict[str, Any]) -> None:

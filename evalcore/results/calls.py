@@ -34,6 +34,7 @@ _TYPES: dict[str, type] = {
     "original_started_at": float,  # of a call that reuses another's reply
     "original_cost_usd": float,
     "dropped_hits": int,
+    "credits": float,
 }
 _BATCH = 512  # rows at a time, so that a large sweep's are never all in memory as objects
 

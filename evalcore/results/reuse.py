@@ -8,4 +8,6 @@ def is_reused(calls: pd.DataFrame) -> "pd.Series[bool]":
 
 
 def cost_to_use(calls: pd.DataFrame) -> "pd.Series[float]":
-    return calls["cost_usd"].mask(is_reused(calls), calls["original_cost_usd"])
+    """Of a cell's calls. A price that the user has set comes before what was paid."""
+    paid_usd = calls["cost_usd"].mask(is_reused(calls), calls["original_cost_usd"])
+    return calls["own_cost_usd"].fillna(paid_usd)

@@ -1,7 +1,7 @@
 """What the jobs that are left will cost: from trials already made, or else from list prices."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, stdev
 
@@ -25,7 +25,7 @@ class Estimator:
         self._trial_with_reuse: dict[str, Cost] = {}
         self._requests: dict[str, float] = {}
         self._verdict: dict[tuple[str, str], Cost] = {}  # by cell id and judge key
-        observed = _observe(history)
+        observed = _observe(history, {_kind_of_trial(cell.entry): cell for cell in cells})
         for cell in cells:
             cell_id = cell.entry.id
             seen = observed[_kind_of_trial(cell.entry)]
@@ -72,6 +72,7 @@ class Estimator:
 class _Observed:
     """A figure for each finished trial of one kind, and for each verdict on them by the judge's key."""
 
+    planned: Cell | None = None  # the cell that is to make more of them
     trial_usd: list[float] = field(default_factory=list)
     model_usd: list[float] = field(default_factory=list)
     has_model_cost: bool = False
@@ -79,10 +80,9 @@ class _Observed:
     verdict_usd: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
     def add_trial(self, calls: list[CallRow]) -> None:
-        """A reused search counts at its original cost, since the next trial may have to buy its own."""
         vendor_calls = [call for call in calls if call.kind in VENDOR_CALLS]
         other_calls = [call for call in calls if call.kind not in VENDOR_CALLS]
-        vendor_usd = sum(call.cost_usd or call.original_cost_usd or 0 for call in vendor_calls)
+        vendor_usd = sum(map(self._vendor_usd, vendor_calls))
         model_usd = sum(call.cost_usd or 0 for call in other_calls)
         self.trial_usd.append(vendor_usd + model_usd)
         self.model_usd.append(model_usd)
@@ -90,14 +90,28 @@ class _Observed:
         if any(call.kind == "chat" and call.cost_usd is not None for call in other_calls):
             self.has_model_cost = True
 
+    def _vendor_usd(self, call: CallRow) -> float:
+        """A reused search counts at its original cost, since the next trial may have to buy its own."""
+        if self.planned and call.fault is None:
+            backend = self.planned.backend
+            hits = backend.count(self.planned.budget.hits)
+            own_usd = backend.price.own_cost(
+                call.kind, backend, hits, credits=call.credits, is_empty=not call.found_hits
+            )
+            if own_usd is not None:
+                return own_usd
+        return call.cost_usd or call.original_cost_usd or 0
+
 
 def _kind_of_trial(cell: CellEntry) -> tuple[str, ...]:
     """Cells that agree in this cost about the same, whichever tasks and judges they have."""
     return cell.setup, str(cell.budget), str(cell.filters), cell.names["dataset"]
 
 
-def _observe(history: Iterable[Store]) -> defaultdict[tuple[str, ...], _Observed]:
+def _observe(history: Iterable[Store], planned: Mapping[tuple[str, ...], Cell]) -> defaultdict[tuple[str, ...], _Observed]:
     observed: defaultdict[tuple[str, ...], _Observed] = defaultdict(_Observed)
+    for kind, planned_cell in planned.items():
+        observed[kind].planned = planned_cell
     for store in history:
         for cell in store.manifest.cells:
             _observe_cell(store, cell, observed[_kind_of_trial(cell)])

@@ -45,6 +45,7 @@ class CellEntry(Record):
     setup: str  # the key of the vendor, the model and the solver together
     budget: dict[str, Any]
     pinned: tuple[str, ...] = ()  # limits that a task's own budget may not change
+    hits_asked: int | None = None  # how many a search asks for, which its price may depend on
     private: bool = False
     baseline: bool | None = None  # whether its vendor retrieves nothing; None in format 1
     own_model: bool = False  # whether its solver is an agent that chooses its model by itself
@@ -66,6 +67,7 @@ class CellEntry(Record):
     # How it was run.
     overrides: dict[str, Any]  # the values on the command line that composed this cell
     secret_variables: dict[str, tuple[str, ...]] = {}  # by dotted option, what fills the marks in `config`
+    api_key_variables: dict[str, str] = {}  # that were read for "vendor", "model" and "judge.model"
     addresses: dict[Axis, tuple[str, ...]] = {}  # each base URL that was used, in turn; "" is the usual one
     plugin_files: dict[Axis, str] = {}  # a digest of each file in ./plugins/ that made its trials
     first_deadlines_s: dict[

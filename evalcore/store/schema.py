@@ -62,6 +62,7 @@ class CallRow(Row, tag="call", kw_only=True):
     fault: str | None = None
     error: str = ""
     cost_usd: float | None = None
+    credits: float | None = None
     possibly_billed_tries: int = 0
     possibly_billed_usd: float | None = 0.0  # None if any of those tries has no known price
     input_tokens: int | None = None

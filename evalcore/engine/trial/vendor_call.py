@@ -69,6 +69,7 @@ class VendorCall:
             "answer": reply.answer,
             "shown": self._shown(hits, reply.answer, chars),
             "warnings": reply.warnings,
+            "credits": reply.credits,
         }
 
     def reused_fields(self, original: Call) -> dict[str, Any]:
