@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evalcore.race.lineup import Lineup, lineups
 from evalcore.resume.jobs import Job
+from evalcore.resume.race.lineup import Lineup, lineups
 from evalcore.resume.racing import folder_cells
 from evalcore.resume.remaining import RemainingWork
 from evalcore.stats.intervals import Floats

@@ -117,7 +117,9 @@ class Presets:
         for group, name in plugins.items():
             config[group] = {"name": name, registry.SELECTORS[KINDS[group]]: name}
         if self._users_files and "vendor" in config:
-            note_presets(config, choices.get("vendor", config["vendor"].get("name")), choices.get("experiment"))
+            note_presets(
+                config, choices.get("vendor", config["vendor"].get("name")), choices.get("experiment")
+            )
         return config
 
     def _add_with_vendor(self, choices: Mapping[str, str], vendor: dict[str, Any]) -> None:

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from evalcore.identity import verdict_key
 from evalcore.plan.cells import Cell
-from evalcore.race.lineup import stored_cells
 from evalcore.records import Call, Status, Trial, Verdict
+from evalcore.resume.race.lineup import stored_cells
 from evalcore.resume.racing import pending_trials
 from evalcore.resume.remaining import RemainingWork
 from evalcore.store.reader import CallRow, Records, Store
 from evalcore.store.writer import next_run
 
 if TYPE_CHECKING:
-    from evalcore.race.replay import Races
+    from evalcore.resume.race.replay import Races
 
 
 @dataclass
@@ -102,7 +102,7 @@ class RunProgress:
 
 
 def _races_of(work: RemainingWork) -> "Races":
-    from evalcore.race.replay import Races  # only now, since it loads scipy
+    from evalcore.resume.race.replay import Races  # only now, since it loads scipy
 
     store = Store(work.records.folder)
     pending = pending_trials(work.rounds, next_run(store.folder))

@@ -1,9 +1,9 @@
 """A folder's cells, each with the tasks that count and the test that is valid for them."""
 
-from evalcore.race.lineup import stored_cells
-from evalcore.race.replay import Races
 from evalcore.results.cells import CellResults
 from evalcore.results.standing import Standing
+from evalcore.resume.race.lineup import stored_cells
+from evalcore.resume.race.replay import Races
 from evalcore.settings import Settings
 from evalcore.stats.betting import AnySize, strictest
 from evalcore.stats.intervals import FixedSize

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from evalcore.race.replay import Replay
+from evalcore.resume.race.replay import Replay
 from evalcore.stats.race import TASKS_PER_LOOK, Drop
 from evalcore.store.manifest import CellEntry
 

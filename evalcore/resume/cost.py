@@ -108,7 +108,9 @@ def _kind_of_trial(cell: CellEntry) -> tuple[str, ...]:
     return cell.setup, str(cell.budget), str(cell.filters), cell.names["dataset"]
 
 
-def _observe(history: Iterable[Store], planned: Mapping[tuple[str, ...], Cell]) -> defaultdict[tuple[str, ...], _Observed]:
+def _observe(
+    history: Iterable[Store], planned: Mapping[tuple[str, ...], Cell]
+) -> defaultdict[tuple[str, ...], _Observed]:
     observed: defaultdict[tuple[str, ...], _Observed] = defaultdict(_Observed)
     for kind, planned_cell in planned.items():
         observed[kind].planned = planned_cell

@@ -8,7 +8,10 @@ from evalcore.errors import Refusal, suggest
 from evalcore.identity import verdict_key
 from evalcore.plan.cells import Cell
 from evalcore.plan.planning import Plan
-from evalcore.race.lineup import (
+from evalcore.resume.continuing import continued
+from evalcore.resume.jobs import Job
+from evalcore.resume.matching import with_manifest
+from evalcore.resume.race.lineup import (
     Lineup,
     StoredCell,
     is_withdrawn,
@@ -16,10 +19,7 @@ from evalcore.race.lineup import (
     stored_cells,
     withdrawal_names,
 )
-from evalcore.race.outcomes import Pending
-from evalcore.resume.continuing import continued
-from evalcore.resume.jobs import Job
-from evalcore.resume.matching import with_manifest
+from evalcore.resume.race.outcomes import Pending
 from evalcore.resume.regrading import rebuilt
 from evalcore.settings import Settings
 from evalcore.store.manifest import Manifest
@@ -63,7 +63,7 @@ def rounds_needed(
     plan: Plan, manifest: Manifest, records: Records, rounds: list[list[Job]]
 ) -> list[list[Job]]:
     """Without the jobs that the races are already known to have no use for."""
-    from evalcore.race.replay import Races  # only now, since it loads scipy
+    from evalcore.resume.race.replay import Races  # only now, since it loads scipy
 
     cells = folder_cells(manifest, plan, records)
     _check_race(cells, plan.settings)

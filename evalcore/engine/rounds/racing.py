@@ -11,9 +11,9 @@ from collections.abc import Callable, Container
 from pathlib import Path
 
 from evalcore.engine.rounds.plain import Rounds, Share, rounds_in
-from evalcore.race.lineup import stored_cells
-from evalcore.race.replay import Races, Replay
 from evalcore.resume.jobs import Job
+from evalcore.resume.race.lineup import stored_cells
+from evalcore.resume.race.replay import Races, Replay
 from evalcore.resume.racing import pending_trials
 from evalcore.store.reader import Store
 from evalcore.text import duration

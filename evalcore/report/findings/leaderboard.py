@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from evalcore.race.replay import Replay
 from evalcore.report.findings.decision import Decision
 from evalcore.report.findings.flags import TaskFlags
 from evalcore.report.findings.more_tasks import extension_sentences, race_suggestion
@@ -20,6 +19,7 @@ from evalcore.report.table import ReportTable, non_empty
 from evalcore.results.cells import CellResults
 from evalcore.results.groups import ranking_groups
 from evalcore.results.sweep import SweepResults
+from evalcore.resume.race.replay import Replay
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from evalcore.race.lineup import lineups
-from evalcore.race.replay import Replay
 from evalcore.report.findings import phrases
 from evalcore.report.findings.decision import Decision
 from evalcore.results.cells import CellResults, group_gaps
 from evalcore.results.costs import usd_per_added_task
 from evalcore.results.sweep import SweepResults
+from evalcore.resume.race.lineup import lineups
+from evalcore.resume.race.replay import Replay
 from evalcore.stats.intervals import FixedSize
 from evalcore.stats.power import tasks_needed
 from evalcore.store.looks import LEAST_TASKS

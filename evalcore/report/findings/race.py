@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from evalcore.race.replay import Replay
 from evalcore.report.findings import phrases
 from evalcore.report.findings.decision import Row
 from evalcore.report.findings.doubts import trouble_sentences, unranked_sentences
@@ -19,6 +18,7 @@ from evalcore.results.comparisons import pairs_of
 from evalcore.results.costs import usd_per_added_task
 from evalcore.results.judge_check import judge_problem
 from evalcore.results.sweep import SweepResults
+from evalcore.resume.race.replay import Replay
 from evalcore.text import dollars, listed, plural
 
 

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from evalcore.race.lineup import Lineup, RaceSlot, lineups
-from evalcore.race.outcomes import (
+from evalcore.records import Task
+from evalcore.resume.race.lineup import Lineup, RaceSlot, lineups
+from evalcore.resume.race.outcomes import (
     NOTHING_PENDING,
     Outcome,
     Pending,
@@ -16,7 +17,6 @@ from evalcore.race.outcomes import (
     mean_value,
     outcome_of,
 )
-from evalcore.records import Task
 from evalcore.settings import Settings
 from evalcore.stats.intervals import Floats
 from evalcore.stats.race import Race, Scores
