@@ -16,7 +16,7 @@ from tests.emulators.linkup import Linkup
 from tests.emulators.tavily import Tavily
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(page, language):
@@ -43,7 +43,7 @@ def test_the_readmes_commands_run(cli, serve, exa, openai, monkeypatch):
 
 
 def test_the_python_example_runs(capsys):
-    (example,) = blocks(ROOT / "docs" / "configuration.md", "python")
+    (example,) = blocks(ROOT / "docs" / "reference" / "configuration.md", "python")
     exec(example, {})
     assert "local_titles" in capsys.readouterr().out
 

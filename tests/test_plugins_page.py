@@ -1,4 +1,4 @@
-"""The examples of docs/plugins.md, taken from the page and run."""
+"""The examples of docs/reference/plugins.md, taken from the page and run."""
 
 import re
 import runpy
@@ -18,7 +18,7 @@ from tests.emulators.market import ask
 from tests.emulators.server import Raw
 from tests.emulators.vendor import PAGES
 
-PAGE = (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs" / "reference" / "plugins.md").read_text(encoding="utf-8")
 KEYLESS = ["model=lexical", "judge=contains"]
 
 

@@ -1,8 +1,8 @@
 """The failure policy: when to retry, probe, pause or stop, and who is to blame.
 
-It is all pure functions, which `docs/failures.md` says in words. A bad reply counts against a vendor only
-once that vendor has answered a later request well. Until then it may be an outage, and an outage is never
-a score.
+It is all pure functions, which `docs/reference/failures.md` says in words. A bad reply counts against a
+vendor only once that vendor has answered a later request well. Until then it may be an outage, and an outage
+is never a score.
 """
 
 from collections.abc import Sequence

@@ -3,7 +3,7 @@
 It is a score test: a supposed mean is judged by the variance that the tasks would have if it were true.
 For pass or fail, that gives Wilson's interval for one cell, and McNemar's test with Tango's interval for a
 pair. Owen's empirical likelihood supplies that variance for fractions, such as means over repeats. Putting
-the two together is this project's own step, which the simulations in `docs/statistics.md` check.
+the two together is this project's own step, which the simulations in `docs/reference/statistics.md` check.
 
 A worked example. Of 10 tasks, 8 are right: the mean is 0.8, and the sample variance s² is 0.178. Could the
 true score be 0.45? Pass-or-fail scores with that mean have the variance V = 0.45 * 0.55 = 0.2475, so

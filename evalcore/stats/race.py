@@ -1,4 +1,4 @@
-"""The rule of a race: which entrants to drop, and when to stop. `docs/races.md` states it in words.
+"""The rule of a race: which entrants to drop, and when to stop. `docs/reference/races.md` states it in words.
 
 It sees only scores, in an order that was fixed beforehand, so a replay always comes to the same end.
 Entrants are numbered from 0.

@@ -1,4 +1,4 @@
-"""The failure policy as tables of cases. docs/failures.md says the same in words."""
+"""The failure policy as tables of cases. docs/reference/failures.md says the same in words."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""The invented service of docs/plugins.md."""
+"""The invented service of docs/reference/plugins.md."""
 
 from tests.emulators.server import Raw
 from tests.emulators.vendor import VendorEmulator, check

@@ -1,4 +1,4 @@
-"""The figures of docs/races.md, which `pytest -s -m opt_in` prints from here."""
+"""The figures of docs/reference/races.md, which `pytest -s -m opt_in` prints from here."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The promises of docs/statistics.md, whose figures `pytest -s` prints from here."""
+"""The promises of docs/reference/statistics.md, whose figures `pytest -s` prints from here."""
 
 import numpy as np
 import pytest

@@ -73,7 +73,7 @@ class HttpApi(Backend):
         if not self.abilities():
             raise ValueError(
                 "no endpoint is described. Write conf/vendor/NAME.yaml with `backend: http` and "
-                "`endpoints.search`, as docs/plugins.md shows, and use vendor=NAME."
+                "`endpoints.search`, as docs/reference/plugins.md shows, and use vendor=NAME."
             )
         for kind, endpoint in self.endpoints.by_kind().items():
             is_under_base_url = self.base_url and endpoint.url.startswith("/")

@@ -87,7 +87,7 @@ class McpServer(Backend):
         if not self.abilities() or not (self.command or self.base_url):
             raise ValueError(
                 "no server is described. Write conf/vendor/NAME.yaml with `backend: mcp`, `command` or "
-                "`base_url`, and `tools.search`, as docs/mcp.md shows, and use vendor=NAME."
+                "`base_url`, and `tools.search`, as docs/reference/mcp.md shows, and use vendor=NAME."
             )
         named = self.env | (self.request_headers or {})
         for place in places_with_a_secret(self.base_url or "", self.command, named):

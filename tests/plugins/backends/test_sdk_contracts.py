@@ -1,6 +1,6 @@
 """Each vendor's own SDK accepts our emulator's replies, and sends what we send.
 
-docs/vendors.md has the command that installs the SDKs and runs these.
+docs/reference/vendors.md has the command that installs the SDKs and runs these.
 """
 
 from collections.abc import Callable

@@ -29,7 +29,7 @@ CASES = [
     ("language", "ja", ["Japanese"]),
 ]
 FORMATS = [*EMULATORS, "brave_web", "sonar_legacy", "tavily_basic"]
-MANUAL = Path(__file__).parents[3] / "docs" / "vendors.md"
+MANUAL = Path(__file__).parents[3] / "docs" / "reference" / "vendors.md"
 
 
 @pytest.fixture

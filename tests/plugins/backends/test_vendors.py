@@ -257,7 +257,7 @@ def echo(request, leak):
 
 @pytest.mark.parametrize("name", presets())
 def test_the_manual_gives_the_presets_own_figures(name):
-    manual = (Path(__file__).parents[3] / "docs" / "vendors.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "reference" / "vendors.md").read_text(encoding="utf-8")
     row = next(line for line in manual.splitlines() if line.startswith("| `") and f"`{name}`" in line)
     printed = [float(cell) if cell.strip()[0].isdigit() else None for cell in row.split("|")[2:-1]]
     backend = vendor(name)

@@ -1,4 +1,4 @@
-"""Vendors' own servers from npm, with their API pointed at our emulators. docs/mcp.md says how to run this.
+"""Vendors' own servers from npm, with their API pointed at our emulators. See docs/reference/mcp.md.
 
 Read a new version before running it here: the guard on connections does not reach into Node.
 """

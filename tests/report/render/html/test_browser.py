@@ -134,7 +134,7 @@ def test_fourteen_close_vendors_fit_a_phone_with_every_label_apart(open_report):
 
 @pytest.mark.opt_in
 def test_a_sweep_of_simpleqas_size_stays_under_ten_megabytes(open_report):
-    """With `-s`, it also prints the figures in docs/reports.md."""
+    """With `-s`, it also prints the figures in docs/reference/reports.md."""
     chance = random.Random(0)
     hits = [Hit(url=f"https://example.com/{n}", title="A page's title", text="word " * 240) for n in range(8)]
     search = {"kind": "search", "hits": hits, "kept_hits": 8, "shown": "word " * 1920, "latency_ms": 500}
