@@ -12,6 +12,7 @@ from evalcore.records import AnyTask, Status
 from evalcore.results.calls import calls_frame
 from evalcore.results.grades import MAX_UNSCORED, Grades
 from evalcore.results.own_model import has_unseen_model
+from evalcore.results.own_prices import own_costs
 from evalcore.results.reuse import cost_to_use
 from evalcore.results.standing import Standing
 from evalcore.results.task_index import TaskIndex, stored_index
@@ -102,6 +103,7 @@ class CellResults:
                 slots.append(slot)
                 used.append(call_id in listed)
         frame = calls_frame(self._store.calls, ids)
+        frame["own_cost_usd"] = own_costs(self.entry, frame)
         return frame.assign(slot=np.array(slots, dtype=int), used=np.array(used, dtype=bool))
 
     @cached_property
