@@ -20,7 +20,7 @@ def candidates(cells: Sequence[CellResults]) -> list[CellResults]:
 
 def differing_axis(a: CellResults, b: CellResults) -> Axis | None:
     """The one axis in which two cells differ, if there is just one and the same judge scored both."""
-    if a.grades.judge.key != b.grades.judge.key:
+    if a.grades.judge.scoring_key != b.grades.judge.scoring_key:
         return None
     axes = [axis for axis in _COMPARED if _variant(a, axis) != _variant(b, axis)]
     if axes == ["filters"] and a.is_baseline:  # with no search to filter, they share their trials
@@ -34,7 +34,7 @@ def differing_axis(a: CellResults, b: CellResults) -> Axis | None:
 def comparison_family(a: CellResults, b: CellResults, axis: Axis) -> Hashable:
     """Equal for the pairs that answer one question, whose p-values are therefore adjusted together."""
     shared = [_variant(a, other) or _variant(b, other) for other in _COMPARED if other != axis]
-    return axis, a.grades.judge.key, *shared
+    return axis, a.grades.judge.scoring_key, *shared
 
 
 def _variant(cell: CellResults, axis: Axis) -> str:

@@ -11,6 +11,7 @@ from evalcore.records import AnyTask, Record
 from evalcore.secrets import redact
 from evalcore.settings import Selection, Settings
 from evalcore.store.hidden import without_passwords
+from evalcore.store.pairing import Pairing
 from evalcore.store.paths import inside, replace_file
 from evalcore.store.schema import FORMAT, check_format
 
@@ -30,6 +31,12 @@ class JudgeEntry(Record):
     defaults: dict[str, Any] = {}  # as in `CellEntry`
     secret_variables: dict[str, tuple[str, ...]] = {}  # as in `CellEntry`
     plugin_file: str | None = None  # a digest of its file, if that is in ./plugins/
+    pairing: Pairing | None = None  # of a judge of pairs
+
+    @property
+    def scoring_key(self) -> str:
+        """Equal where two scores mean the same. A win rate depends on the opponents too."""
+        return digest(self.key, self.pairing.key) if self.pairing else self.key
 
 
 class CellEntry(Record):

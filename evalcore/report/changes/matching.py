@@ -34,6 +34,8 @@ class MatchedCell:
         """Why the change cannot be tested, or nothing if it can."""
         if self.old_grades.judge.key != self.new_grades.judge.key:
             return "no judge graded both sweeps. Give them one with `evalcore rejudge`"
+        if self.old_grades.judge.scoring_key != self.new_grades.judge.scoring_key:
+            return "its win rates are against different opponents. Run both with the same cells"
         incomplete = []
         if not self.old_grades.complete or _is_mid_race(self.old):
             incomplete.append("the first")
@@ -71,7 +73,7 @@ def _by_a_shared_judge(old: CellResults, new: CellResults) -> tuple[Grades, Grad
     """The grades of the new cell's first judge that the old one had too, or else each cell's own."""
     for new_grades in new.judges.values():
         for old_grades in old.judges.values():
-            if old_grades.judge.key == new_grades.judge.key:
+            if old_grades.judge.scoring_key == new_grades.judge.scoring_key:
                 return old_grades, new_grades
     return old.grades, new.grades
 
