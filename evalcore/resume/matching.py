@@ -93,14 +93,14 @@ def save(plan: Plan, manifest: Manifest, folder: Path) -> None:
         hand_over_passwords(plan.cells)
 
 
-def restore(store: Store, cell_ids: list[str], *, solve: bool, redo: str | None = None) -> Plan:
-    """A saved plan exactly as it was made, for a worker."""
+def restore(store: Store, vendor_keys: dict[str, str], *, solve: bool, redo: str | None = None) -> Plan:
+    """A saved plan exactly as it was made, for a worker. `vendor_keys` names its cells by id."""
     load_env()
     presets = Presets()
     builder = CellBuilder(judge_only=True)  # the stored keys stand, so no prompt or corpus need be read
     cells = []
     for entry in store.manifest.cells:
-        if entry.id not in cell_ids:
+        if entry.id not in vendor_keys:
             continue
         by_judge = {}
         for judge in entry.judges:
@@ -108,7 +108,7 @@ def restore(store: Store, cell_ids: list[str], *, solve: bool, redo: str | None 
                 config = with_passwords_handed_over(stored_config(store.manifest, entry, judge, presets))
                 by_judge[judge.key] = builder.build(Draft(config, stored=entry))
         judges = {key: cell.judges[0] for key, cell in by_judge.items()}
-        cell = by_judge[entry.judges[0].key]
+        cell = replace(by_judge[entry.judges[0].key], vendor_key=vendor_keys[entry.id])
         cells.append(replace(cell, entry=entry, judges_by_key=judges, tasks=store.tasks(entry)))
     return Plan(store.manifest.settings, cells, solve=solve, redo=redo)
 

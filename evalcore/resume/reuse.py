@@ -41,8 +41,11 @@ class SearchKeys:
 
 
 def can_share(cell: Cell) -> bool:
-    """An index on this machine is free, and gives the same hits every time."""
-    return not cell.backend.in_process and not cell.entry.judge_only
+    """An index on this machine is free, and gives the same hits every time.
+
+    A cell that is only to be judged has no vendor's key, and without one all vendors would look alike.
+    """
+    return bool(cell.vendor_key) and not cell.backend.in_process
 
 
 class StoredSearches:

@@ -113,7 +113,7 @@ def test_a_span_stays_the_date_that_it_was_when_the_sweep_began(mine, command, c
     assert cli("resume", "sweep", "filters.since=30d").code == 0
     assert len(mine.requests) == 2
     store = Store(Path("sweep"))
-    (for_a_worker,) = restore(store, [store.manifest.cells[0].id], solve=True).cells
+    (for_a_worker,) = restore(store, {store.manifest.cells[0].id: "key"}, solve=True).cells
     assert for_a_worker.filters.since == start - timedelta(30)
 
 

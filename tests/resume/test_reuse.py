@@ -147,3 +147,11 @@ def test_a_format_1_folders_searches_are_reused(cli, exa, openai):
     before = len(json.loads(Path("sweep/sweep.json").read_text())["cells"])
     assert cli("resume", "sweep", "budget.hit_chars=10", "judge=exact").code == 0
     assert (len(evalcore.load("sweep").summary), exa.requests) == (2 * before, [])
+
+
+def test_workers_share_a_search_only_within_its_vendor_and_a_later_run_reuses_it(exa, command):
+    two_vendors = [*command, "limit=2", "vendor.params.type=fast,auto"]
+    evalcore.run([*two_vendors, "budget.hit_chars=10,1200", "workers=2"])
+    assert sorted(request.json["type"] for request in exa.requests) == ["auto", "auto", "fast", "fast"]
+    evalcore.run([*two_vendors, "budget.hit_chars=20"])
+    assert len(exa.requests) == 4

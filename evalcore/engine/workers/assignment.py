@@ -22,7 +22,7 @@ class Assignment:
     run: int
     worker: int
     commands: int  # how many the folder had seen; more means that a later run has taken over
-    cell_ids: list[str]
+    vendor_keys: dict[str, str]  # of the cells to run, by id
     task_ids: frozenset[str]
     solve: bool
     redo: str | None
@@ -48,7 +48,7 @@ def assign(work: RemainingWork, limits: WorkerLimits, run: int) -> list[Assignme
             run=run,
             worker=index + 1,
             commands=len(work.manifest.commands),
-            cell_ids=[cell.entry.id for cell in plan.cells],
+            vendor_keys={cell.entry.id: cell.vendor_key for cell in plan.cells},
             task_ids=frozenset(task_ids[index::workers]),
             solve=plan.solve,
             redo=plan.redo,

@@ -36,7 +36,7 @@ def _run(assignment: Assignment) -> RunResult:
     store = Store(assignment.folder)
     if len(store.manifest.commands) != assignment.commands:
         return RunResult()
-    plan = restore(store, assignment.cell_ids, solve=assignment.solve, redo=assignment.redo)
+    plan = restore(store, assignment.vendor_keys, solve=assignment.solve, redo=assignment.redo)
     all_rounds = pending(plan, store)
     share = Share(assignment.task_ids, assignment.signal_file("gave-up").exists)
     rounds = rounds_to_start(plan, all_rounds, assignment.folder, assignment.run, share)
