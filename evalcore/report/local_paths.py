@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from urllib.parse import quote
 
 from evalcore.contracts.options import expanded
+from evalcore.text import printable
 
 # The same letters may be part of a web address or of a longer name, and are then left alone.
 _STARTS_A_PATH = r"(?<![\w.~%-])(?<!:/)"
@@ -37,6 +38,11 @@ def home_folder() -> Path:
 def without_home(text: str) -> str:
     """The text with `~` for the home folder, whose name is usually a person's."""
     return _home_hider(home_folder())(text)
+
+
+def shareable(text: str) -> str:
+    """The text as a page may show it."""
+    return printable(without_home(text))
 
 
 @cache

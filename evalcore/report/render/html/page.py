@@ -2,35 +2,48 @@
 
 import base64
 import hashlib
+import re
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
 from evalcore.contracts.nested import flatten
 from evalcore.report import formats
 from evalcore.report.config_text import cell_config, command_text, value_text
-from evalcore.report.local_paths import without_home
+from evalcore.report.local_paths import shareable
 from evalcore.report.render.html import race_chart, scales, scatter
-from evalcore.report.render.html.explorer import explore
+from evalcore.report.render.html.explorer.sheets import explore
 from evalcore.report.render.html.figures import MATRIX_CELLS, Figures
 from evalcore.report.sweep import Sweep
 from evalcore.store.manifest import CellEntry
-from evalcore.text import plural, printable
+from evalcore.text import plural
 
 TEMPLATES = Path(__file__).with_name("templates")
+_COMMENT_LINE = re.compile(r"//.*|/\*[^*]*\*/")
+_SCRIPTS = (
+    "sorting",
+    "printing",
+    "elements",
+    "words",
+    "sheets",
+    "address",
+    "filters",
+    "list",
+    "transcripts",
+    "explorer",
+)
 
 
 def render(sweep: Sweep) -> str:
     findings = sweep.findings
-    style = (TEMPLATES / "page.css").read_text(encoding="utf-8")
-    script = (TEMPLATES / "page.js").read_text(encoding="utf-8")
+    style = _source("page.css") + _source("explorer.css")
+    script = "".join(_source(f"scripts/{name}.js") for name in _SCRIPTS)
     links = {label: url for label, url in findings.links.items() if url.startswith(("http://", "https://"))}
-    planned_cells = [[cell.as_planned for cell in board.cells] for board in findings.boards]
     template = _environment().get_template("page.html")
     return template.render(
         sweep=sweep,
@@ -38,7 +51,7 @@ def render(sweep: Sweep) -> str:
         started=datetime.fromtimestamp(sweep.manifest.created_at, UTC),
         findings=findings,
         boards=[Figures(board) for board in findings.boards],
-        explorer=explore(sweep, planned_cells),
+        explorer=explore(sweep),
         links=links,
         commands=[command_text(arguments) for arguments in sweep.manifest.commands],
         configs=_config_sections(sweep),
@@ -49,9 +62,16 @@ def render(sweep: Sweep) -> str:
 
 
 @cache
+def _source(name: str) -> str:
+    """A template, style or script without what is only for its reader: indents, gaps and comment lines."""
+    lines = [line.strip() for line in (TEMPLATES / name).read_text(encoding="utf-8").splitlines()]
+    return "".join(f"{line}\n" for line in lines if line and not _COMMENT_LINE.fullmatch(line))
+
+
+@cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(TEMPLATES),
+        loader=FunctionLoader(_source),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -82,7 +102,7 @@ def _environment() -> Environment:
 def _shareable(value: object) -> object:
     """Applied to all that a template prints, before it is escaped."""
     if isinstance(value, str) and not isinstance(value, Markup):
-        return printable(without_home(value))
+        return shareable(value)
     return value
 
 

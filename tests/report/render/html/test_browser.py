@@ -76,14 +76,14 @@ def test_tasks_filter_and_turn_pages(open_report):
     page = open_report(
         [Cell("a", [1, 0, 0] + [1] * 17), Cell("b", [0, 1, 0] + [1] * 17), Cell("none", [0] * 20)]
     )
-    questions = page.locator("#tasks tbody button")
+    questions = page.locator("#tasks tbody a")
     page.click("#next")
     expect(page.locator("#position")).to_have_text("16–20 of 20")
-    page.select_option("#filter", "disagree")
+    page.select_option("#show", "disagree")
     expect(questions).to_have_text(["Question 0?", "Question 1?"])
-    page.select_option("#loser", label="a")
+    page.select_option("#wrong", label="a")
     expect(questions).to_have_text(["Question 1?"])
-    page.select_option("#filter", "lost")
+    page.select_option("#show", "zero")
     expect(questions).to_have_text(["Question 2?"])
     page.fill("#search", "question 1")
     expect(page.locator("#position")).to_have_text("No task matches.")
@@ -99,7 +99,7 @@ def test_transcripts_open_side_by_side_and_markup_stays_text(open_report):
     run = Run(1, answer=MARKUP, calls=[search])
     page = open_report([Cell("a", [run], label=MARKUP, tasks=tasks), Cell("b", [0], tasks=tasks)])
 
-    question = page.locator("#tasks tbody button")
+    question = page.locator("#tasks tbody a")
     question.press("Enter")
     left, right = page.locator("dialog article").all()
     for part in (".snippet", ".request", ".answer", "a"):

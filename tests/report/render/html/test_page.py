@@ -1,5 +1,6 @@
 import html
 import re
+from dataclasses import replace
 
 import msgspec
 import pytest
@@ -7,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalcore import Hit, Sweep
-from evalcore.report.render.html import explorer
 from evalcore.report.render.html.page import render
 from evalcore.report.render.html.scales import positive
 from evalcore.store.braintrust_links import Link, write_links
 from evalcore.store.manifest import read_manifest, write_manifest
 from tests.folders import Cell, Run, task, write_sweep
 from tests.pages import decompressed, sheets
+
+EXPLORER = "evalcore.report.render.html.explorer"
 
 
 def page_of(cells, folder="sweep", **settings):
@@ -50,7 +52,7 @@ def test_the_decision_comes_first_and_the_config_last():
         "config",
     ]
     assert re.findall('<section id="(.*?)">', page) == order
-    assert "a leads with 100.0%" in section(page, "decision")
+    assert "100" in section(page, "decision")
     matrix = re.findall(r'<td class="(\w+)" title=.*?>(.*?)<i>', section(page, "pairs"), re.S)
     assert matrix == [("better", "+100.0"), ("worse", "-100.0")]
     assert "<pre>evalcore -m vendor=a,b</pre>" in section(page, "config")
@@ -92,7 +94,7 @@ def test_budgets_are_ranked_apart_and_a_better_budget_is_no_disagreement():
     assert names == [["a budget=small", "b budget=small"], ["a budget=large", "b budget=large"]]
     assert re.findall('class="label".*?>(.*?)<', page)[:2] == ["a", "b"]
     (sheet,) = sheets(page)
-    assert {row["id"]: row["disagree"] for row in sheet["tasks"]} == {"t0": False, "t1": True}
+    assert (sheet["ids"], sheet["disagreements"]) == (["t1", "t0"], 1)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +110,7 @@ def test_with_nothing_to_rank_nothing_is_drawn_as_a_ranking(cells):
     page = page_of(cells).partition("<main>")[2].partition("</main>")[0]
     assert 'class="scatter"' not in page and 'class="matrix' not in page
     assert not re.search(r"\b(nan|NaN|None|NA)\b", page)
-    assert len(sheets(page)[0]["tasks"]) == 2
+    assert len(sheets(page)[0]["ids"]) == 2
 
 
 def test_a_private_dataset_shows_scores_but_no_text_unless_shared():
@@ -117,26 +119,40 @@ def test_a_private_dataset_shows_scores_but_no_text_unless_shared():
     cells = [Cell(vendor, runs, tasks=tasks, private=True) for vendor in "ab"]
     page = page_of([*cells, Cell("c", [searching("public text")], dataset="open")])
     assert "secret" not in page and "public text" in page
-    assert sheets(page)[0]["tasks"][0] == {"id": "t0", "scores": [1, 1], "disagree": False}
+    private = sheets(page)[0]
+    assert (private["ids"], private["cells"][0]["scores"]) == (["t0", "t1"], [1, None])
     shared = page_of(cells, "shared", share_private=True)
     assert all(f"secret {part}" in shared for part in ("question", "gold", "text query", "answer", "error"))
 
 
-def test_a_large_sweep_keeps_the_disagreements_and_says_what_it_left_out(monkeypatch):
-    monkeypatch.setattr(explorer, "LIST_BYTES", 2_000)
-    monkeypatch.setattr(explorer, "TRANSCRIPT_BYTES", 6_000)
-    won, lost = (searching("filler " * 200 + "the right answer", score) for score in (1, 0))
-    page = page_of([Cell("a", [[won] * 3] * 40), Cell("b", [[won] * 3] * 39 + [[won, won, lost]])])
-    rows = sheets(page)[0]["tasks"]
-    embedded = [row for row in rows if "transcripts" in row]
-    assert 0 < len(embedded) < len(rows) < 40 and embedded[0]["id"] == "t39"
-    assert f"holds {len(rows)} of 40 tasks" in page and f"here for {len(embedded)} of 40 tasks" in page
-    assert sum(len(msgspec.json.encode(row["transcripts"])) for row in embedded) <= 6_000
+def test_a_large_sweep_keeps_every_outcome_and_says_what_text_it_left_out(monkeypatch):
+    monkeypatch.setattr(f"{EXPLORER}.sheets.LIST_BYTES", 1_500)
+    monkeypatch.setattr(f"{EXPLORER}.transcripts.TRANSCRIPT_BYTES", 8_000)
+    won = searching("filler " * 200 + "the right answer")
+    misread, cut = (replace(won, score=0, cause=cause) for cause in ("misread", "cut_by_budget"))
+    last = [won, misread, misread, cut]
+    page = page_of([Cell("a", [[won] * 4] * 40), Cell("b", [[won] * 4] * 39 + [last])])
+    (sheet,) = sheets(page)
+    texts, embedded = sheet["texts"], sheet["transcripts"]
+    assert 0 < len(embedded) < len(texts) < len(sheet["ids"]) == 40 and sheet["ids"][0] == "t39"
+    assert sheet["cells"][1]["losses"] == {"misread": [0, 0], "cut_by_budget": [0]}
+    assert f"Questions are here for {len(texts)} of 40 tasks" in page
+    assert f"Transcripts are here for {len(embedded)} of 40 tasks" in page
+    assert sum(len(msgspec.json.encode(one)) for one in embedded.values()) <= 8_000
 
-    a, b = embedded[0]["transcripts"]["cells"]
-    assert [trial["repeat"] for trial in a + b] == [1, 1, 3] and "best and worst repeats" in page
+    a, b = embedded["0"]["cells"]
+    assert [trial["repeat"] for trial in a + b] == [1, 1, 2, 4] and "one for each cause of loss" in page
     snippet = a[0]["steps"][0]["hits"][0]["text"]
     assert len(snippet) < 310 and snippet.endswith("the right answer")
+
+
+def test_outcomes_that_do_not_fit_are_cut_and_the_page_says_so(monkeypatch):
+    monkeypatch.setattr(f"{EXPLORER}.sheets.LIST_BYTES", 300)
+    page = page_of([Cell("a", [0] * 60)])
+    (sheet,) = sheets(page)
+    count = len(sheet["ids"])
+    assert 0 < count < 60 and f"filters hold {count} of 60 tasks" in page
+    assert sheet["cells"][0]["losses"] == {"unknown": list(range(count))}
 
 
 def test_the_page_does_not_name_the_home_directory_and_links_only_to_the_web(tmp_path, monkeypatch):

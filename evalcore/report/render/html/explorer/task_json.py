@@ -32,6 +32,12 @@ def question_and_gold(task: Task, length: int | None) -> dict[str, str]:
     return {"question": _cut(task.question, length), "gold": _cut(" | ".join(task.gold), length)}
 
 
+def task_data(task: Task, lengths: Lengths) -> dict[str, Any]:
+    """Each accepted answer stands apart, to be highlighted in the hits."""
+    golds = [_cut(gold, lengths.prose) for gold in task.gold]
+    return {"question": _cut(task.question, lengths.prose), "golds": golds}
+
+
 def trial_data(transcript: Transcript, task: Task, lengths: Lengths) -> dict[str, Any]:
     verdicts = []
     for verdict in transcript.verdicts:

@@ -1,0 +1,71 @@
+// Which tasks a view lists, and what that list is called.
+
+function matchingTasks(view) {
+  const words = folded(view.search).split(/\s+/).filter(Boolean);
+  return view.sheet.tasks.filter((task) => {
+    if (!isShown(task, view)) return false;
+    if (view.right && task.scores[view.right.column] !== 1) return false;
+    if (asksForLosses(view) && matchingLosses(task, view).length === 0) return false;
+    return words.every((word) => searchedText(task).includes(word));
+  });
+}
+
+function isShown(task, view) {
+  switch (view.show) {
+    case "":
+      return true;
+    case "disagree":
+      return task.disagree;
+    case "zero":
+      return allScoredZero(task, view.sheet);
+    case "transcript":
+      return Boolean(task.transcripts);
+    default:
+      return task.flags.some(({ cell, flag }) => flag === view.show && (!view.flagged || cell === view.flagged));
+  }
+}
+
+function allScoredZero(task, sheet) {
+  const vendors = sheet.cells.filter((cell) => !cell.baseline);
+  const scores = vendors.map((cell) => task.scores[cell.column]).filter((score) => score !== null);
+  return scores.length > 0 && scores.every((score) => score === 0);
+}
+
+const asksForLosses = (view) => Boolean(view.wrong || view.cause);
+
+function matchingLosses(task, view) {
+  return task.losses.filter(({ cell, cause }) => {
+    const isOfCell = view.wrong ? cell === view.wrong : !cell.baseline;
+    return isOfCell && (!view.cause || cause === view.cause);
+  });
+}
+
+function searchedText(task) {
+  task.searched ??= folded([task.id, task.question, task.gold].join("\n"));
+  return task.searched;
+}
+
+// The vendors that the filter names come first, so that they are in sight among many.
+function cellsInOrder(view) {
+  const named = [view.right, view.wrong, view.flagged].filter(Boolean);
+  return [...new Set([...named, ...view.sheet.cells])];
+}
+
+function filterName(view) {
+  const parts = [];
+  if (view.show) parts.push(optionText("show", view.show));
+  if (view.flagged) parts.push(`Flagged for ${cellTitle(view.flagged)}`);
+  if (view.right) parts.push(`Right for ${cellTitle(view.right)}`);
+  if (view.wrong) parts.push(`Wrong for ${cellTitle(view.wrong)}`);
+  if (view.cause) parts.push(optionText("cause", view.cause));
+  if (view.search.trim()) parts.push(`Matching “${view.search.trim()}”`);
+  return parts.join(" · ");
+}
+
+// "Causes of loss" counts trials, and a task may have several.
+function matchesText(tasks, view) {
+  const text = plural(tasks.length, "task");
+  if (!asksForLosses(view)) return text;
+  const trials = tasks.reduce((sum, task) => sum + matchingLosses(task, view).length, 0);
+  return trials === tasks.length ? text : `${plural(trials, "lost trial")} in ${text}`;
+}
