@@ -41,10 +41,10 @@ _SCRIPTS = (
 
 def render(sweep: Sweep) -> str:
     findings = sweep.findings
-    style = _source("page.css") + _source("explorer.css")
-    script = "".join(_source(f"scripts/{name}.js") for name in _SCRIPTS)
+    style = source("page.css") + source("explorer.css")
+    script = "".join(source(f"scripts/{name}.js") for name in _SCRIPTS)
     links = {label: url for label, url in findings.links.items() if url.startswith(("http://", "https://"))}
-    template = _environment().get_template("page.html")
+    template = environment().get_template("page.html")
     return template.render(
         sweep=sweep,
         name=sweep.manifest.name,
@@ -57,28 +57,28 @@ def render(sweep: Sweep) -> str:
         configs=_config_sections(sweep),
         style=Markup(style),
         script=Markup(script),
-        policy=_content_security_policy(style, script),
+        policy=content_security_policy(style, script),
     )
 
 
 @cache
-def _source(name: str) -> str:
+def source(name: str) -> str:
     """A template, style or script without what is only for its reader: indents, gaps and comment lines."""
     lines = [line.strip() for line in (TEMPLATES / name).read_text(encoding="utf-8").splitlines()]
     return "".join(f"{line}\n" for line in lines if line and not _COMMENT_LINE.fullmatch(line))
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FunctionLoader(_source),
+def environment() -> Environment:
+    jinja = Environment(
+        loader=FunctionLoader(source),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=_shareable,
     )
-    environment.filters |= {
+    jinja.filters |= {
         "milliseconds": formats.milliseconds,
         "money": scales.money_text,
         "p_value": formats.p_value,
@@ -89,14 +89,14 @@ def _environment() -> Environment:
         "tick": scales.tick_text,
         "whole": formats.whole,
     }
-    environment.tests["known"] = lambda value: not pd.isna(value)
-    environment.globals |= {
+    jinja.tests["known"] = lambda value: not pd.isna(value)
+    jinja.globals |= {
         "plot": scatter,
         "track": race_chart,
         "linear": scales.linear,
         "MATRIX_CELLS": MATRIX_CELLS,
     }
-    return environment
+    return jinja
 
 
 def _shareable(value: object) -> object:
@@ -106,7 +106,7 @@ def _shareable(value: object) -> object:
     return value
 
 
-def _content_security_policy(style: str, script: str) -> str:
+def content_security_policy(style: str, script: str) -> str:
     """The page may use its own style and script, and nothing else."""
     rules = [
         "default-src 'none'",
@@ -118,8 +118,8 @@ def _content_security_policy(style: str, script: str) -> str:
     return "; ".join(rules)
 
 
-def _source_hash(source: str) -> str:
-    digest = hashlib.sha256(source.encode()).digest()
+def _source_hash(text: str) -> str:
+    digest = hashlib.sha256(text.encode()).digest()
     return f"'sha256-{base64.b64encode(digest).decode()}'"
 
 
