@@ -1,5 +1,6 @@
 """The package works once installed outside the checkout. `make wheel` runs the first of these."""
 
+import json
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.emulators.mcp_servers import TavilyMcp
 from tests.scenarios import row
 
 ROOT = Path(__file__).parent.parent
@@ -21,7 +23,7 @@ def uv(*args):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_the_demo_and_a_sweep(exa, openai, questions, source):
+def test_an_installed_copy_runs_the_demo_an_agent_and_an_mcp_vendor(exa, openai, serve, questions, source):
     package = f"git+{ROOT.as_uri()}"
     if source == "wheel":
         uv("build", "--out-dir", "dist", ROOT)
@@ -36,8 +38,25 @@ def test_an_installed_copy_runs_the_demo_and_a_sweep(exa, openai, questions, sou
             ["env/bin/evalcore", *args], check=True, stdout=subprocess.PIPE, text=True
         ).stdout
 
-    assert "local leads" in run()
+    run("out=demo")
+    assert row("local", "demo")["rank"] == 1
     run(*questions(), "vendor=exa", "judge=exact", "solver=agent")
     assert row()["score"] == 1
+
+    agent = ["solver=function", f"solver.function={ROOT / 'examples' / 'no_key.py'}:answer"]
+    run(*questions(), "vendor=exa", "judge=contains", *agent, "out=agent")
+    assert row(folder="agent")["score"] == 1
+
+    server = serve(TavilyMcp())
+    run(
+        *questions(),
+        "vendor=mcp_tavily",
+        f"vendor.command={json.dumps(server.command())}",
+        "judge=exact",
+        "out=mcp",
+    )
+    assert row(folder="mcp")["score"] == 1
+    assert len(server.calls) == 3
+
     run("selftest")
     run("plan", "experiment=coding_search_fetch", "dataset=stdlib_tickets")
