@@ -1,4 +1,10 @@
-"""A model's built-in web search, through litellm. It only answers."""
+"""A model's built-in web search, through litellm. It only answers.
+
+- OpenAI's models are made to search, and only their search tool takes filters. Other models may choose not to
+  search.
+- The cost is litellm's list price for tokens plus searches. It is unknown where litellm has no search fee.
+- The sources have no dates.
+"""
 
 from typing import Any, Self
 

@@ -1,4 +1,17 @@
-"""Parallel: search and page extraction."""
+"""Parallel: search and page extraction.
+
+- `site:` moves from the query to `source_policy.include_domains`, as a lower-case host without scheme,
+  `www.`, port or path. So `site:https://docs.example.com/v2 widget limit` searches docs.example.com for
+  `widget limit`. If no words remain, the hosts are the query.
+- An `include_domains` in `params` replaces those hosts. Under the filters, a query's `site:` narrows the
+  allow-list and makes Parallel ignore the block-list.
+- The whole query goes in `objective`. Its copy in `search_queries` is cut to `query_chars`; null sends it
+  uncut, as the coding board does.
+- A fetch with no objective may draw a harmless warning.
+
+Unconfirmed: whether a longer query is cut or rejected, the most hits (20 or 40), and the reply when nothing
+is found.
+"""
 
 import re
 from typing import Any

@@ -1,4 +1,10 @@
-"""Perplexity's Search API. Its answers are the `sonar` backend."""
+"""Perplexity's Search API. Its answers are the `sonar` backend.
+
+A fetch is a one-hit search, as on the coding board. It costs a search, and may return another page.
+
+Unconfirmed: whether `search_context_size` still has an effect. If it has none, perplexity_low and
+perplexity_high are the same search, so compare the lengths of their snippets on a first run.
+"""
 
 from urllib.parse import urlsplit
 

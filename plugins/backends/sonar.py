@@ -1,4 +1,10 @@
-"""Perplexity's Sonar, which searches and answers in one call."""
+"""Perplexity's Sonar, which searches and answers in one call.
+
+It is billed partly by the token, so the list price is that of a short answer, and the reported cost replaces
+it.
+
+Unconfirmed: that the Agent API accepts the preset's very combination of `model`, `tools` and `tool_choice`.
+"""
 
 from typing import Any, Literal
 

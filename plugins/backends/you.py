@@ -1,4 +1,11 @@
-"""You.com: search, page contents and answers."""
+"""You.com: search, page contents and answers.
+
+- Hits are the web results, then the news.
+- Words such as "this year" in a query can widen `filters.since`.
+- A question for an answer holds at most 400 characters.
+
+Unconfirmed: the longest query, whether search and fetch signal no credit with a 402, and the body of a 429.
+"""
 
 from typing import Any
 

@@ -1,4 +1,7 @@
-"""What a model's reply cost, whichever client fetched it. Unknown is None, never zero."""
+"""What a model's reply cost, whichever client fetched it. Unknown is None, never zero.
+
+Reasoning, cache reads, cache writes and built-in searches are each counted once.
+"""
 
 import os
 from urllib.parse import urlsplit

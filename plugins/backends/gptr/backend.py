@@ -1,4 +1,12 @@
-"""GPT Researcher, run in a Python environment of its own: it has some 200 dependencies, one of them AGPL."""
+"""GPT Researcher, run in a Python environment of its own: it has some 200 dependencies, one of them AGPL.
+
+- Each question is one process. Its latency includes the start-up, and a report for which it read no source is
+  a failure.
+- The process sees only the variables in `required_keys`, `pass_env` and `_INHERITED`.
+- Python 3.11 installs version 0.15.1, and later Pythons 0.16. Both work, but their default models differ.
+  Version 0.15.1 takes a long snippet for the page, which leaves that source's text empty here.
+- Each answer is stored with its version, which the report shows among the warnings.
+"""
 
 import asyncio
 import contextlib

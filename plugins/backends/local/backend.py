@@ -1,4 +1,19 @@
-"""Full-text search over your own documents, or over Python's documentation. No API key and no network."""
+"""Full-text search over your own documents, or over Python's documentation. No API key and no network.
+
+The index is SQLite FTS5, built in memory when the run starts. It matches any of the query's words, with
+Porter stemming, and ranks by BM25. A hit is a page's best passage of up to 1,200 characters, and a fetch
+returns the whole page. What a page is depends on `path`:
+
+- Not set: a public docstring of the running Python's standard library (about 90 modules), or a topic of its
+  language reference. Its URL is like https://pydoc.invalid/shutil.copytree. A Python with other docstrings is
+  a changed corpus.
+- A folder: a .txt, .md, .markdown, .rst, .html or .htm file at any depth, like
+  https://local.invalid/guide/install.md. Hidden files are skipped, as are HTML scripts, styles and
+  navigation.
+- A .jsonl file: a row with `text` (or `content`, `contents`) and optionally `title`, `url` and `id`. Rows
+  with the same URL are joined. Without a `url`, it is https://local.invalid/ID.
+- A .json file in SQuAD's format: a paragraph, like https://local.invalid/TITLE/3.
+"""
 
 import asyncio
 import hashlib

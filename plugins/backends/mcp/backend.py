@@ -1,4 +1,14 @@
-"""The backend: it checks a YAML file against the server that it describes, and calls the tools."""
+"""The backend: it checks a YAML file against the server that it describes, and calls the tools.
+
+- A program gets only basic variables such as PATH, those for proxies and certificates, and `env`. It ends
+  with the run, as do its children, even if the run is killed.
+- The error flag is not trusted. `empty_if` is tried first, and a result with no readable hit is an error even
+  without the flag. Its fault comes from `errors`, else from a status in its text (see `faults`), else from
+  words such as "rate limit". Otherwise it is the vendor's.
+- A lost connection is reopened outside the call's timing and deadline. A program is restarted if it dies, or
+  if it answers nothing at all between 70% and 90% of a call's deadline.
+- A reply's size is checked only once it has been read. A tool's reply is stored with status 200.
+"""
 
 import shlex
 from collections.abc import Callable

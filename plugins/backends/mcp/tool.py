@@ -1,4 +1,8 @@
-"""One tool of a server: a template for its arguments, and how to read its result."""
+"""One tool of a server: a template for its arguments, and how to read its result.
+
+A path starts at one of these: `text`, `blocks` (each text block that is JSON), `json` (the first of those,
+else the structured content), `structured`, `meta` or `is_error`.
+"""
 
 import html
 import json

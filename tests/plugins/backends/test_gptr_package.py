@@ -1,6 +1,7 @@
 """The real GPT Researcher, with its retriever, model, embeddings and pages all on loopback.
 
 Set GPTR_PYTHON to the Python of an environment that has gpt-researcher, and run with `-m opt_in`.
+Versions 0.15.1 and 0.16.1 pass.
 """
 
 import json

@@ -1,6 +1,15 @@
 """Each vendor's own SDK accepts our emulator's replies, and sends what we send.
 
-docs/reference/vendors.md has the command that installs the SDKs and runs these.
+That is the method, the path, the key's header and the fields, filters included, apart from the SDK's own
+defaults. Brave, Serper and SearXNG have no such test. No key is needed:
+
+    uv run --with exa-py,tavily-python,parallel-web,perplexityai,firecrawl-py,linkup-sdk,youdotcom \\
+      --with nimble-python,tinyfish,keenable,valyu,ollama \\
+      python -m pytest -m opt_in tests/plugins/backends/test_sdk_*.py
+
+All 58 pass with exa-py 2.29.0, tavily-python 0.8.5, parallel-web 1.3.7, perplexityai 0.46.1, firecrawl-py
+4.55.0, linkup-sdk 0.24.0, youdotcom 3.6.0, nimble-python 1.6.0, tinyfish 0.11.0, keenable 0.1.1, valyu 2.13.1
+and ollama 0.6.5.
 """
 
 from collections.abc import Callable

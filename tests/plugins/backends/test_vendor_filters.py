@@ -29,7 +29,7 @@ CASES = [
     ("language", "ja", ["Japanese"]),
 ]
 FORMATS = [*EMULATORS, "brave_web", "sonar_legacy", "tavily_basic"]
-MANUAL = Path(__file__).parents[3] / "docs" / "reference" / "vendors.md"
+MANUAL = Path(__file__).parents[3] / "docs" / "reference" / "filters.md"
 
 
 @pytest.fixture
@@ -181,14 +181,9 @@ def test_firecrawl_dates_its_news(start):
     assert ask(backend, "search", "widget").value.hits[0].published == date(2026, 4, 5)
 
 
-@pytest.mark.parametrize("name", EMULATORS)
-def test_the_manual_says_which_filters_a_vendor_takes(name):
-    section = MANUAL.read_text(encoding="utf-8").partition("## Filters and dates")[2]
-    row = next(line for line in section.splitlines() if line.startswith(f"| `{name}`"))
-    cells = dict(zip(Filters.model_fields, map(str.strip, row.split("|")[2:]), strict=False))
-    fields = vendor(name).filter_fields
+def test_the_manual_says_whose_answers_take_filters():
+    manual = " ".join(MANUAL.read_text(encoding="utf-8").split())
+    named = manual.partition("Only the answers of ")[2].partition(" take filters")[0].lower()
 
-    assert [option for option, cell in cells.items() if cell != "-"] == fields.names()
-    for option in fields.names():
-        stated_most = int(cells[option]) if cells[option].isdigit() else None
-        assert stated_most == getattr(fields, option).most
+    takers = {name for name in EMULATORS if "answer" in vendor(name).filter_fields.calls}
+    assert {name for name in EMULATORS if name in named} == takers

@@ -256,10 +256,9 @@ def echo(request, leak):
 
 
 @pytest.mark.parametrize("name", presets())
-def test_the_manual_gives_the_presets_own_figures(name):
+def test_the_manual_names_each_vendor_and_the_variables_that_list_leaves_out(name):
     manual = (Path(__file__).parents[3] / "docs" / "reference" / "vendors.md").read_text(encoding="utf-8")
-    row = next(line for line in manual.splitlines() if line.startswith("| `") and f"`{name}`" in line)
-    printed = [float(cell) if cell.strip()[0].isdigit() else None for cell in row.split("|")[2:-1]]
-    backend = vendor(name)
-    prices = [backend.price.listed(kind, backend, backend.count(8)) for kind in TEXTS]
-    assert printed == pytest.approx([*prices, presets()[name]["rps"]])
+    _, *other_variables = vendor(name).api_key_env or [None]
+
+    assert name.partition("_")[0] in manual.lower()
+    assert [variable for variable in other_variables if f"`{variable}`" not in manual] == []

@@ -1,4 +1,7 @@
-"""Vendors' own servers from npm, with their API pointed at our emulators. See docs/reference/mcp.md.
+"""Vendors' own servers from npm, with their API pointed at our emulators.
+
+    npm install --ignore-scripts --prefix /tmp/servers @perplexity-ai/mcp-server@1.2.1 firecrawl-mcp@3.22.2
+    MCP_NODE_MODULES=/tmp/servers/node_modules pytest -m opt_in tests/plugins/backends/mcp
 
 Read a new version before running it here: the guard on connections does not reach into Node.
 """
