@@ -10,6 +10,7 @@ from typing import Any
 
 from evalcore import registry
 from evalcore.config.composition import resolve
+from evalcore.config.expand import plugin_of
 from evalcore.config.presets import KINDS, Presets
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.budget import Budget
@@ -77,11 +78,16 @@ def _guarded(read: Callable[[str], CatalogEntry], name: str) -> CatalogEntry:
 
 
 def _description(group: str, options: dict[str, Any], file: Path | None) -> str:
-    """A preset in one line. It is validated too, unless it is a dataset, whose path may be left open."""
+    """A preset in one line. It is validated too, unless the command may have to complete it.
+
+    That is so of a dataset, which may need a path, and of a plugin with an option that is left null.
+    """
     about = _opening_comment(file) if file else ""
     if group in ("solver", "judge"):
-        plugin = registry.build(KINDS[group], resolve(options), group)
-        docstring = sys.modules[type(plugin).__module__].__doc__ or ""
+        if None not in options.values():
+            registry.build(KINDS[group], resolve(options), group)
+        plugin = plugin_of({group: options}, group)
+        docstring = sys.modules[plugin.__module__].__doc__ or ""
         about = about or docstring.partition("\n")[0]
     elif group in _GROUPS_WITHOUT_PLUGINS:
         registry.validate(_GROUPS_WITHOUT_PLUGINS[group], resolve(options), group)

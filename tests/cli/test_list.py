@@ -45,6 +45,11 @@ def test_one_group(group, name, about, cli):
     assert about in row(cli("list", group).out, name)[0]
 
 
+@pytest.mark.parametrize("group", GROUPS)
+def test_no_built_in_preset_is_called_broken(group, cli):
+    assert "is broken" not in cli("list", group).out
+
+
 def test_an_unknown_group_is_refused(cli):
     code, _, err = cli("list", "vendr")
     assert (code, "Did you mean 'vendor'?" in err) == (2, True)
