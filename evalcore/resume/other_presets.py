@@ -1,4 +1,9 @@
-"""A stored cell under another preset, as in `resume DIR vendor=brave`."""
+"""A stored cell under another preset, as in `resume DIR vendor=brave`.
+
+A preset that is new to the folder gets any `rps`, `client` or `judge.model` that earlier commands gave. If it
+uses the same plugin, it gets their other options too, except those that tell the two presets apart. So after
+`vendor=exa vendor.params.type=fast`, `vendor=exa_deep` is still a deep search.
+"""
 
 from evalcore import registry
 from evalcore.config.expand import Draft, accepts, set_option

@@ -2,9 +2,8 @@
 
 Five gamblers start with 1, and each stakes a fixed share of their wealth on every task scoring above a
 supposed mean. The *evidence* against that mean is their average wealth. If the true mean is no higher, the
-chance that the evidence ever reaches T is at most 1 / T, by Ville's inequality.
-
-- Waudby-Smith and Ramdas (2024), Journal of the Royal Statistical Society B 86, 1-27.
+chance that the evidence ever reaches T is at most 1 / T, by Ville's inequality. The method is known as
+testing by betting.
 
 As in `intervals.py`, tasks lie along the last axis, with NaN for a task that has no score.
 """

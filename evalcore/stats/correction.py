@@ -5,9 +5,6 @@ follows the labels. That is PPI++. A few imagined disagreements are added, as Ag
 trials, or the interval would collapse whenever a small sample happened to hold no error. Their weights were
 chosen by simulation, so the coverage is measured and not proved.
 
-- Angelopoulos, Duchi and Zrnic (2023), arXiv:2311.01453.
-- Agresti and Coull (1998), The American Statistician 52, 119-126.
-
 As in `intervals.py`, tasks lie along the last axis. `labels` is NaN for a task that has none, and `judged`
 for a task that has no score. A result's `tasks` counts the labelled ones.
 """

@@ -5,6 +5,14 @@ For pass or fail, that gives Wilson's interval for one cell, and McNemar's test 
 pair. Owen's empirical likelihood supplies that variance for fractions, such as means over repeats. Putting
 the two together is this project's own step, which the simulations in `docs/reference/statistics.md` check.
 
+A supposed mean μ of n values is rejected when
+
+    n (mean - μ)² / (V(μ) + s² / n) > 1.96²
+
+V(μ) is the variance of the likeliest distribution whose mean is μ. That distribution reweights the observed
+values, and may put weight on the ends of the range: 0 and 1 for scores, or -1 and 1 for gaps. s² is the
+sample variance, and its small term keeps coverage above 90% at ten tasks.
+
 A worked example. Of 10 tasks, 8 are right: the mean is 0.8, and the sample variance s² is 0.178. Could the
 true score be 0.45? Pass-or-fail scores with that mean have the variance V = 0.45 * 0.55 = 0.2475, so
 
@@ -12,12 +20,6 @@ true score be 0.45? Pass-or-fail scores with that mean have the variance V = 0.4
 
 That is over 1.96² = 3.84, so 0.45 is rejected. 0.5 gives 3.36, and is not. The interval is every mean that
 is not rejected: 0.480 to 0.954. Without the small term s² / n it would be Wilson's, 0.490 to 0.943.
-
-- Wilson (1927), Journal of the American Statistical Association 22, 209-212.
-- McNemar (1947), Psychometrika 12, 153-157.
-- Tango (1998), Statistics in Medicine 17, 891-908.
-- Owen (1988), Biometrika 75, 237-249.
-- Holm (1979), Scandinavian Journal of Statistics 6, 65-70.
 
 Every function takes tasks along the last axis, with NaN for a task that has no score, and any number of
 samples along the others.

@@ -3,7 +3,7 @@
 It sees only scores, in an order that was fixed beforehand, so a replay always comes to the same end.
 Entrants are numbered from 0.
 
-- Hsu (1984), Annals of Statistics 12, 1136-1144, shows why clearing needs to allow for only k - 1 rivals.
+Clearing needs to allow for only k - 1 rivals, as in Hsu's multiple comparisons with the best.
 """
 
 from collections.abc import Iterable

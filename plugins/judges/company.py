@@ -1,4 +1,7 @@
-"""Scores a company's AI-adoption label where the true one is given, and sets the vendors side by side."""
+"""Scores a company's AI-adoption label where the true one is given, and sets the vendors side by side.
+
+A trial with no valid label scores 0, also on `within_one_step`. Agreement is counted repeat by repeat.
+"""
 
 from itertools import combinations
 from typing import TYPE_CHECKING

@@ -1,4 +1,9 @@
-"""Precision, recall and F1 of a list of companies against the gold list."""
+"""Precision, recall and F1 of a list of companies against the gold list.
+
+The answer is one company a line, a single line with commas, or a JSON list. An entry matches a gold company
+by its domain, or else by a name or alias without a legal form such as "Inc". Repeats of a match count once,
+and each entry that matches nothing is a false positive.
+"""
 
 import json
 import re

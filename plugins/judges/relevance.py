@@ -1,4 +1,13 @@
-"""A model judges each returned document alone: is it relevant to the question? Needs no gold."""
+"""A model judges each returned document alone: is it relevant to the question? Needs no gold.
+
+A hit with no title and no text is irrelevant, and costs no call. For a vendor's own answer, the hits are its
+sources. With `solver=retrieve`, no answer is paid for. The summary's columns are these:
+
+- `relevant_per_query`, like `score`, is the mean over queries of relevant / returned, with 0 for no hits.
+- `relevant_pooled` is all relevant / all returned.
+- `documents` and `documents_per_query` count what was returned.
+- `empty_queries` is the share of queries that returned nothing or failed.
+"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,4 +1,8 @@
-"""A model checks the answer against each of the user's own criteria. Needs no gold."""
+"""A model checks the answer against each of the user's own criteria. Needs no gold.
+
+The criteria are in the file `judge.path`, or under `criteria:` in a preset of the user's own, such as
+`conf/judge/mine.yaml` with `defaults: [rubric, _self_]`.
+"""
 
 from functools import cached_property
 from pathlib import Path

@@ -1,4 +1,8 @@
-"""Source recall, MRR and nDCG at k: where a task's gold URLs stand among the hits."""
+"""Source recall, MRR and nDCG at k: where a task's gold URLs stand among the hits.
+
+Of several searches, the best counts. A fetched page never does. A known redirect that hides its target brings
+a warning and is a miss, and the summary counts these in `redirect_hits`.
+"""
 
 import logging
 from collections.abc import Iterable

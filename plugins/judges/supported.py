@@ -1,4 +1,8 @@
-"""A model judges whether the answer is supported by what was retrieved. Needs no gold."""
+"""A model judges whether the answer is supported by what was retrieved. Needs no gold.
+
+It sees the question, the answer and every hit. An empty answer scores 0 with no call, and so does an answer
+for which nothing was retrieved.
+"""
 
 from pathlib import Path
 

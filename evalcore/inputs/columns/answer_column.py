@@ -1,4 +1,8 @@
-"""The accepted answers in a column's cells."""
+"""The accepted answers in a column's cells.
+
+A cell may be a list, also one written out as JSON or Python would write it. Any one item is enough, even in
+nested lists.
+"""
 
 import logging
 import re

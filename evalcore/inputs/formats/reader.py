@@ -1,4 +1,20 @@
-"""The one reader: any ordinary file, as a table of text."""
+"""The one reader: any ordinary file, as a table of text.
+
+What each format may hold:
+
+- CSV and TSV: commas, semicolons, tabs or bars between cells, a title above the header, blank rows, stray
+  spaces and quoted line breaks. Without a header, the columns are named `column 1` and so on.
+- xlsx: cover sheets and hidden sheets. A cell is read as its format displays it, with English month names and
+  a decimal point. A date in the computer's own short format is read as 2024-03-01.
+- JSON, JSON Lines and YAML: a list of records or of texts, that list inside a wrapper, records by id, pandas'
+  layouts, SQuAD's layout and trailing commas.
+- Parquet: list columns and nested columns.
+
+Text may have any line ends. A code page other than Windows-1252 is refused where it can be recognised.
+
+A cell is the text that was written, less the spaces around it. Only an empty cell is missing, or a bare
+`null` in JSON or YAML, or `~` in YAML.
+"""
 
 import re
 from collections.abc import Sequence

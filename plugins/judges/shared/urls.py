@@ -1,4 +1,8 @@
-"""Telling whether two URLs name one page."""
+"""Telling whether two URLs name one page.
+
+The scheme, a `www.` or mobile host, a default port, escapes, the fragment, a trailing slash, tracking fields
+and the order of query fields make no difference.
+"""
 
 import base64
 import re
