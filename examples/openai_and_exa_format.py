@@ -28,7 +28,10 @@ messages = [
     {"role": "user", "content": sys.stdin.read()},
 ]
 while True:
-    reply = client.chat.completions.create(model="gpt-4.1", messages=messages, tools=TOOLS).choices[0].message
+    completion = client.chat.completions.create(
+        model="gpt-6-luna", reasoning_effort="none", messages=messages, tools=TOOLS
+    )
+    reply = completion.choices[0].message
     if not reply.tool_calls:
         break
     messages.append(reply)

@@ -43,14 +43,15 @@ class OpenAI(Emulator):
         self.reply = lambda messages, tools: "50"
         self.usage = {"input": 1000, "cached": 0, "output": 100}
         self.usages = []
+        self.usd_per_million = {"input": 2, "cached": 0.5, "output": 8}  # gpt-4.1's
 
     @property
     def billed_usd(self):
-        """At gpt-4.1's prices."""
         fresh = sum(usage["input"] - usage["cached"] for usage in self.usages)
         cached = sum(usage["cached"] for usage in self.usages)
         output = sum(usage["output"] for usage in self.usages)
-        return (2 * fresh + 0.5 * cached + 8 * output) / 1e6
+        usd = self.usd_per_million
+        return (usd["input"] * fresh + usd["cached"] * cached + usd["output"] * output) / 1e6
 
     def env(self):
         return {"OPENAI_BASE_URL": f"{self.url}/v1", "OPENAI_API_KEY": self.key}

@@ -28,10 +28,10 @@ def test_the_one_with_no_key(questions):
     assert (summary["score"][0], summary["model_cost_usd"][0]) == (1, 0)
 
 
-@pytest.mark.opt_in  # each takes seconds to import its SDK
 @pytest.mark.parametrize("name", ["openai_and_exa_format.py", "claude_over_mcp.py"])
 def test_those_with_a_model(name, questions, serve):
     knowing(serve(Tavily()), tasks=1)
     models = Models(serve)
+    models.openai.usd_per_million = {"input": 0.1, "cached": 0.01, "output": 0.5}  # gpt-6-luna's
     summary = evalcore.run([*example(name), *questions(1), "vendor=tavily", "judge=exact"]).summary
     assert (summary["score"][0], summary["model_cost_usd"][0]) == (1, models.bill)
