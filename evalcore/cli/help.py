@@ -10,7 +10,7 @@ COMMANDS = {
     "show": ("DIR TASK", "Show one task across all cells"),
     "compare": ("DIR DIR", "Show what changed between two sweeps"),
     "push": ("DIR", "Upload a sweep to Braintrust"),
-    "export": ("DIR", "Write a sweep in another tool's formats"),
+    "export": ("DIR", "Write another tool's formats, or evidence for a vendor"),
     "list": ("[GROUP]", "List presets and plugins, with prices and keys"),
     "selftest": ("", "Check data, judges and keys"),
     "generate": ("", "Draft fresh questions from topics, URLs or documents"),

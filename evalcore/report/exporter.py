@@ -1,7 +1,7 @@
 """Exporters write a sweep in another tool's formats."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from evalcore.contracts.options import Plugin
 
@@ -11,6 +11,9 @@ if TYPE_CHECKING:  # listing the exporters must not load pandas
 
 class Exporter(Plugin):
     """Another tool's formats."""
+
+    for_outsiders: ClassVar[bool] = False
+    """Its files leave the user's team. It runs only when named, and must not follow `share_private`."""
 
     def suits(self, sweep: "Sweep") -> bool:
         """Whether `evalcore export` writes this format when none is named."""

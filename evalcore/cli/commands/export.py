@@ -23,20 +23,26 @@ log = logging.getLogger("evalcore")
 def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The sweep's folder.")],
     name: Annotated[
-        str | None, typer.Option("--format", metavar="NAME", help="One exporter, in place of all that suit.")
+        str | None,
+        typer.Option(
+            "--format",
+            metavar="NAME",
+            help="One exporter, in place of all that suit. `evidence` writes a zip to send to each vendor.",
+        ),
     ] = None,
     to: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to write, in place of DIR/export.")
     ] = None,
 ) -> None:
-    """Write a sweep's results in another tool's formats."""
+    """Write a sweep's results in another tool's formats, or as evidence for its vendors."""
     from evalcore.report.sweep import Sweep
 
     sweep = Sweep(folder)
+    exporters = _exporters(sweep, name)
     destination = to or folder / "export"
     with TemporaryDirectory() as scratch:  # so that nothing is replaced before every name is known
         targets = {}
-        for exporter in _exporters(sweep, name):
+        for exporter in exporters:
             for draft in exporter.export(sweep, Path(scratch)):
                 targets[destination / draft.relative_to(scratch)] = draft
         _refuse_links(folder, targets)
@@ -45,9 +51,12 @@ def command(
         out().print(printable(str(target)), soft_wrap=True)
     if not sweep.complete:
         log.warning(
-            "The sweep is incomplete, and its unscored trials are left out. `evalcore resume` finishes it."
+            "The sweep is incomplete, and scores leave out unscored trials. `evalcore resume` finishes it."
         )
-    if sweep.withheld:
+    if any(exporter.for_outsiders for exporter in exporters):
+        if any(cell.private for cell in sweep.manifest.cells):
+            log.info("A private dataset's text is withheld, whatever share_private says.")
+    elif sweep.withheld:
         log.info("A private dataset's text is withheld. A sweep with share_private=true includes it.")
 
 
@@ -57,13 +66,16 @@ def _exporters(sweep: "Sweep", name: str | None) -> "list[Exporter]":
     from evalcore.results.trusted_plugins import find_trusted
 
     names = [name] if name else registry.names(Exporter)
-    exporters = [find_trusted(Exporter, name)(name=name) for name in names]
+    exporters = [find_trusted(Exporter, each)(name=each) for each in names]
+    if not name:
+        exporters = [exporter for exporter in exporters if not exporter.for_outsiders]
     suitable = [exporter for exporter in exporters if exporter.suits(sweep)]
     if suitable:
         return suitable
     judges = ", ".join(sorted({judge.label for cell in sweep.manifest.cells for judge in cell.judges}))
+    formats = " or ".join(exporter.name for exporter in exporters)
     raise Refusal(
-        f"This sweep's judges ({judges}) give nothing to write as {' or '.join(names)}. "
+        f"This sweep's judges ({judges}) give nothing to write as {formats}. "
         f"All of its results are in {sweep.folder / 'trials.csv'}."
     )
 

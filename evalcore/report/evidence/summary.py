@@ -1,0 +1,170 @@
+"""summary.md: one page on how the vendor did, with a column for each of its setups."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import pandas as pd
+
+from evalcore.errors import Fault
+from evalcore.records import Status
+from evalcore.report.evidence.scrubbing import Scrubber
+from evalcore.report.evidence.trials import WITHHELD, utc_time
+from evalcore.report.evidence.vendors import Setup, Vendor, is_empty_search
+from evalcore.report.formats import milliseconds, percent
+from evalcore.report.headings import CAUSE_HEADINGS
+from evalcore.report.render.markdown import escape
+from evalcore.results.latency import is_latency_trusted
+from evalcore.results.reuse import is_reused
+
+_FAULT_HEADINGS: dict[str, str] = {
+    Fault.VENDOR: "Server error or broken reply",
+    Fault.TIMEOUT: "No reply by our deadline",
+    Fault.REJECTED: "Request rejected",
+    Fault.PAGE: "Page could not be read",
+    Fault.EMPTY: "Empty reply, taken for an outage",
+    Fault.RATE: "Rate limit",
+    Fault.ACCESS: "Key or plan refused",
+    Fault.CREDIT: "Out of credit",
+    Fault.NETWORK: "No connection, perhaps on our side",
+    Fault.PLUGIN: "An error in our own code",
+}
+
+_FILES = """\
+- `failed_tries.csv` lists each failed try with its time and request id.
+- `lost_trials.csv` lists each trial that fell short of full marks.
+- `trials/` has their calls, and the searches that found nothing. The request (without headers) and the \
+raw reply are those of a call's last try. Where `in_final_attempt` is false, the trial was done again or \
+never ended, and no score rests on that call."""
+
+
+def summary_page(vendor: Vendor, scrub: Scrubber, *, lacks_tries: bool) -> str:
+    setups = vendor.setups
+    blocks = [
+        f"# Test results for {escape(scrub(vendor.name))}",
+        _opening(setups),
+        *_table("Calls", [_call_figures(setup) for setup in setups]),
+        *_table("Failed calls, by their last error", [_faults(setup) for setup in setups]),
+        *_table("Trials", [_trial_figures(setup) for setup in setups]),
+        *_table("Lost trials, by cause", [_causes(setup) for setup in setups]),
+        "## Setups",
+        "\n".join(f"{setup.number}. {escape(scrub(_description(setup, setups)))}" for setup in setups),
+        "## Files and notes",
+        "\n".join([_FILES, *(f"- {note}" for note in _notes(setups, lacks_tries))]),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _opening(setups: Sequence[Setup]) -> str:
+    times = pd.concat(
+        [setup.calls["original_started_at"].fillna(setup.calls["started_at"]) for setup in setups]
+    )
+    if times.empty:
+        return "No call was made to your service."
+    sentences = [
+        f"We called your service from {utc_time(times.min())} to {utc_time(times.max())}.",
+        "A trial is one attempt to answer a question with it. A call is one request with its retries.",
+    ]
+    if not any(_failed_tries(setup.calls) for setup in setups):
+        sentences.append("No call failed.")
+    if all(setup.grades and setup.grades.frame["score"].min() == 1 for setup in setups):
+        sentences.append("No trial was lost.")
+    return " ".join(sentences)
+
+
+def _failed_tries(calls: pd.DataFrame) -> int:
+    return int(calls["retries"].sum() + calls["fault"].notna().sum())
+
+
+def _call_figures(setup: Setup) -> dict[str, int | str]:
+    calls = setup.calls
+    failed = calls["fault"].notna()
+    latency_ms = setup.cell.timed["latency_ms"]
+    figures: dict[str, int | str] = {
+        "Calls": len(calls),
+        "Failed": int(failed.sum()),
+        "Worked after a failed try": int((~failed & (calls["retries"] > 0)).sum()),
+        "Failed tries in all": _failed_tries(calls),
+        "Searches that found nothing": int(is_empty_search(calls).sum()),
+    }
+    for name, share in (("Median", 0.5), ("95th percentile", 0.95)):
+        figures[f"{name} latency, ms"] = milliseconds(float(latency_ms.quantile(share))) or "unknown"
+    if is_reused(calls).any():
+        figures["Reused replies"] = int(is_reused(calls).sum())
+    return figures
+
+
+def _faults(setup: Setup) -> Counter[str]:
+    return Counter(
+        f"{_FAULT_HEADINGS.get(fault, 'Other')} ({fault})" for fault in setup.calls["fault"].dropna()
+    )
+
+
+def _trial_figures(setup: Setup) -> dict[str, int | str]:
+    ended = sum(trial is not None for trial in setup.cell.trial_rows)
+    if setup.grades is None:
+        return {"Trials": ended, **dict.fromkeys(["Not scored", "Lost", "Score"], "not given")}
+    frame = setup.grades.frame
+    return {
+        "Trials": ended,
+        "Not scored": ended - int((frame["status"] != Status.UNSCORED).sum()),
+        "Lost": len(setup.lost_slots()),
+        "Score": percent(setup.cell.group_scores(frame["score"]).mean()) or "unknown",
+    }
+
+
+def _causes(setup: Setup) -> Counter[str]:
+    if setup.grades is None:
+        return Counter()
+    causes = setup.grades.frame["cause"][sorted(setup.lost_slots())]
+    return Counter(CAUSE_HEADINGS[cause] for cause in causes)
+
+
+def _table(title: str, columns: Sequence[Mapping[str, int | str]]) -> Iterator[str]:
+    """A column for each setup. A count that one of them lacks is zero."""
+    names = dict.fromkeys(name for column in columns for name in column)
+    if not names:
+        return
+    rows = [["", *(f"Setup {number}" for number in range(1, len(columns) + 1))]]
+    rows.append(["---", *["--:"] * len(columns)])
+    for name in names:
+        figures = [column.get(name, 0) for column in columns]
+        rows.append([escape(name), *(f"{each:,}" if isinstance(each, int) else each for each in figures)])
+    yield f"## {title}"
+    yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _description(setup: Setup, among: Sequence[Setup]) -> str:
+    """The user's own names could be anything, so what differs between setups goes by a number."""
+    entry = setup.cell.entry
+    parts = []
+    for axis in ("dataset", "model", "solver", "budget", "filters"):
+        variants = list(dict.fromkeys(other.cell.entry.variants.get(axis) for other in among))
+        if len(variants) > 1:
+            parts.append(f"{axis} {variants.index(entry.variants.get(axis)) + 1}")
+    if setup.is_private:
+        parts.append("private questions")
+    if entry.hits_asked:
+        parts.append(f"{entry.hits_asked} hits asked for")
+    if params := entry.config["vendor"].get("params"):
+        parts.append(f"parameters {json.dumps(params, ensure_ascii=False)}")
+    return "; ".join(parts) or "the usual parameters"
+
+
+def _notes(setups: Sequence[Setup], lacks_tries: bool) -> Iterator[str]:
+    yield "Times are in UTC. Latency is that of the try that worked, for searches, or else for answers."
+    if not all(is_latency_trusted(setup.cell) for setup in setups):
+        yield "Our machine was busy, so the latency may be too high."
+    if any(is_reused(setup.calls).any() for setup in setups):
+        yield "A reused reply has the times of its one request, which several setups may count and list."
+    if any(setup.is_private for setup in setups):
+        yield (
+            f"`{WITHHELD}` stands for text that could reveal private questions. "
+            "Please look those calls up by time and request id."
+        )
+    if lacks_tries:
+        yield (
+            "Some calls were recorded by an older version of our tool, which did not keep the request as "
+            "sent, the deadline, the status, the request id or any try but the last. "
+            "Their earlier tries are counted above, but not listed."
+        )
