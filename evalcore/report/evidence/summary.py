@@ -61,8 +61,10 @@ def _opening(setups: Sequence[Setup]) -> str:
     )
     if times.empty:
         return "No call was made to your service."
+    first_day, last_day = (utc_time(seconds).partition("T")[0] for seconds in (times.min(), times.max()))
+    period = f"on {first_day}" if first_day == last_day else f"from {first_day} to {last_day}"
     sentences = [
-        f"We called your service from {utc_time(times.min())} to {utc_time(times.max())}.",
+        f"We called your service {period}.",
         "A trial is one attempt to answer a question with it. A call is one request with its retries.",
     ]
     if not any(_failed_tries(setup.calls) for setup in setups):
@@ -144,8 +146,10 @@ def _description(setup: Setup, among: Sequence[Setup]) -> str:
             parts.append(f"{axis} {variants.index(entry.variants.get(axis)) + 1}")
     if setup.is_private:
         parts.append("private questions")
-    if entry.hits_asked:
-        parts.append(f"{entry.hits_asked} hits asked for")
+    if hits := entry.budget.get("hits"):
+        parts.append(f"up to {hits} hits kept")
+    if chars := entry.budget.get("hit_chars"):
+        parts.append(f"each hit cut to {chars} characters")
     if params := entry.config["vendor"].get("params"):
         parts.append(f"parameters {json.dumps(params, ensure_ascii=False)}")
     return "; ".join(parts) or "the usual parameters"

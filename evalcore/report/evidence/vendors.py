@@ -32,7 +32,7 @@ class Setup:
     def grades(self) -> Grades | None:
         """The first judge's that grades a trial by itself. A judge of pairs speaks of the other vendor."""
         for grades in self.cell.judges.values():
-            if not getattr(grades.judge, "pairing", None):
+            if grades.judge.pairing is None:
                 return grades
         return None
 

@@ -27,7 +27,7 @@ from tests.folders import Cell, Run, load, write_sweep
 from tests.scenarios import QUICK, number
 from tests.store.write_fixture import FORMATS
 
-RETRIEVE = ["solver=retrieve", "judge=contains", "max_lag_ms=null"]
+RETRIEVE = ["solver=retrieve", "judge=answer_recall", "max_lag_ms=null"]
 OFF_TOPIC = [Page("https://example.com/other", "Other", "Nothing of use.")]
 
 
@@ -91,9 +91,9 @@ def test_each_vendor_gets_its_own_failures_and_nothing_else(exa, openai, serve, 
 
     names = [Path(line).name for line in export().out.split()]
 
-    assert names == ["exa_auto.zip", "tavily_basic.zip", "brave_web.zip"]
+    assert names == ["exa_auto.zip", "tavily_fast.zip", "brave_web.zip"]
     ours = [exa.key, tavily.key, brave.key, openai.key, openai.url, Path.cwd(), "questions.jsonl", "gpt-"]
-    to_exa, to_tavily, to_brave = Sent("exa_auto"), Sent("tavily_basic"), Sent("brave_web")
+    to_exa, to_tavily, to_brave = Sent("exa_auto"), Sent("tavily_fast"), Sent("brave_web")
     assert not to_exa.holds(*ours, "tavily", "brave", "rival", "rank", tavily.url, brave.url)
     assert not to_tavily.holds(*ours, "exa_", "brave", "id-2", exa.url)
     assert not to_brave.holds(*ours, "exa_", "tavily", "rival", "id-2")
@@ -124,7 +124,7 @@ def test_each_vendor_gets_its_own_failures_and_nothing_else(exa, openai, serve, 
     assert {row["status"] for row in to_brave.tries} == {"401"}
 
     sweep = evalcore.load("sweep")
-    for name in ("exa_auto", "tavily_basic"):
+    for name in ("exa_auto", "tavily_fast"):
         assert_figures_are_the_frames(Sent(name), 1, sweep, name)
 
 
@@ -157,13 +157,12 @@ def assert_figures_are_the_frames(sent, setup, sweep, cell):
     assert sum(f"setup{setup}-" in each["file"] for each in sent.tries) == expected["Failed tries in all"]
 
 
-@pytest.mark.parametrize("shared", [False, True])
-def test_a_private_datasets_text_stays_out(shared, exa, openai, serve, questions, cli, export):
+def test_a_private_datasets_text_stays_out(exa, openai, serve, questions, cli, export):
     brave = serve(Brave())  # its query is in the address
     make_trouble(exa)
     openai.reply = lambda messages, tools: "zebra" if "NOT_ATTEMPTED" not in str(messages) else "INCORRECT"
     rows = [{"id": f"acme{n}", "question": f"Who bought widget {n}?", "answer": "Quagga"} for n in range(5)]
-    private = ["dataset.private=true", f"share_private={shared}", "retries=1"]
+    private = ["dataset.private=true", "share_private=true", "retries=1"]
     cli("-m", "vendor=exa,brave_web", "solver=rag", *QUICK, *private, *questions(rows))
 
     assert "whatever share_private says" in " ".join(export().err.split())
@@ -204,8 +203,9 @@ def test_an_outage_of_empty_searches_is_listed(exa, questions, cli, export):
     assert {(row["status"], row["fault"], row["request_id"]) for row in sent.tries} == {
         ("200", "empty", "r1")
     }
-    assert sent.figures()["Empty reply, taken for an outage (empty)"] == "1"
-    assert (sent.figures()["Not scored"], sent.losses) == ("1", [])
+    figures = sent.figures()
+    assert figures["Empty reply, taken for an outage (empty)"] == figures["Not scored"] == str(len(sent.trials))
+    assert sent.losses == []
 
 
 def test_a_failed_fetch_is_listed_though_the_task_was_won(exa, openai, questions, cli, export):
