@@ -17,6 +17,7 @@ import pytest
 import evalcore
 from evalcore.report.evidence import Evidence
 from evalcore.report.headings import CAUSE_HEADINGS
+from evalcore.store.manifest import JudgeEntry
 from tests.emulators.brave import Brave
 from tests.emulators.mcp_servers import ExaMcp, said
 from tests.emulators.openai import calls, text_of
@@ -204,7 +205,9 @@ def test_an_outage_of_empty_searches_is_listed(exa, questions, cli, export):
         ("200", "empty", "r1")
     }
     figures = sent.figures()
-    assert figures["Empty reply, taken for an outage (empty)"] == figures["Not scored"] == str(len(sent.trials))
+    assert (
+        figures["Empty reply, taken for an outage (empty)"] == figures["Not scored"] == str(len(sent.trials))
+    )
     assert sent.losses == []
 
 
@@ -248,14 +251,39 @@ def test_one_preset_at_two_addresses_is_two_vendors(exa, serve, questions, cli, 
     assert Sent("exa_auto-2").holds(exa.url, other.url) == [other.url]
 
 
-def test_a_key_typed_as_a_parameter_stays_out(exa, questions, cli, export):
-    exa.sabotage = lambda request: Raw(500, request.json)
-    cli("vendor=exa", "+vendor.params.api_key=typed-by-hand-42", "retries=0", *RETRIEVE, *questions(1))
+def edit_first_cell(change):
+    manifest = json.loads(Path("sweep/sweep.json").read_text())
+    change(manifest["cells"][0])
+    Path("sweep/sweep.json").write_text(json.dumps(manifest))
+
+
+def test_a_key_that_reached_the_records_stays_out(export, monkeypatch):
+    sent = [{"method": "GET", "url": "https://api.example.com/?t=typed%2Bby-hand-42"}]
+    raw = "Unknown: typed+by-hand-42, set-only-later-42"
+    write_sweep([Cell("a", [Run(0, calls=[{"kind": "search", "sent": sent, "raw": raw}])])])
+    edit_first_cell(lambda cell: cell["config"]["vendor"].update(token="typed+by-hand-42"))
+    monkeypatch.setenv("ACME_API_KEY", "set-only-later-42")
 
     export()
 
-    assert Sent("exa_auto").trial(0)["calls"][0]["sent"][0]["body"]["api_key"] == "[key]"
-    assert not Sent("exa_auto").holds("typed-by-hand")
+    (call,) = Sent("a").trial(0)["calls"]
+    assert call["sent"][0]["url"] == "https://api.example.com/?t=[key]"
+    assert call["raw_reply"] == "Unknown: [key], [key]"
+
+
+@pytest.mark.parametrize("judges", [("preference",), ("preference", "exact")])
+def test_a_judge_of_pairs_is_passed_over(judges, export, monkeypatch):
+    monkeypatch.setattr(JudgeEntry, "scoring_key", property(lambda judge: judge.key))  # as folders.py has it
+    runs = [Run(0, answer="The other is better", others={"exact": 1}), Run(1, others={"exact": 0.25})]
+    write_sweep([Cell("a", runs, judges=judges)])
+    edit_first_cell(lambda cell: cell["judges"][0].update(pairing={"cells": ["a", "b"], "key": "k"}))
+
+    export()
+
+    sent = Sent("a")
+    assert not sent.holds("better", "preference")
+    expected = ("62.5%", ["2"]) if "exact" in judges else ("not given", [])
+    assert (sent.figures()["Score"], [row["task"] for row in sent.losses]) == expected
 
 
 def test_an_mcp_servers_command_stays_out(serve, questions, cli, export):
