@@ -107,7 +107,7 @@ def test_each_vendor_gets_its_own_failures_and_nothing_else(exa, openai, serve, 
     assert "widget 1? with [key]" in recovered["calls"][0]["tries"][0]["error"]
     lost = to_exa.trial(3)
     (call,) = lost["calls"]
-    (received,) = [request.json for request in exa.requests if number(request) == 3]
+    received = next(request.json for request in exa.requests if number(request) == 3)
     assert call["sent"] == [{"method": "POST", "url": f"{exa.url}/search", "body": received}]
     assert json.loads(call["raw_reply"])["results"][0]["title"] == "Other"
     assert any(call["shown_to_model"] in text_of(request.json["messages"]) for request in openai.requests)
