@@ -38,6 +38,9 @@ def check_backend(
 
     Give the JSON of a good reply for each thing that it can do, and `no_hits`, the reply to a search that
     finds nothing. They are served on loopback, beside errors and broken replies, through the real call layer.
+
+    It checks that awkward queries arrive intact, and that 401, 429 and 500 mean what they should. HTML, half
+    a reply or other JSON in a 200 must never be "no hits". The key must be sent, but not printed or recorded.
     """
     samples: dict[CallKind, Any] = {"search": search, "fetch": fetch, "answer": answer}
     with _isolated(backend) as printed:

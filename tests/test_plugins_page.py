@@ -1,4 +1,4 @@
-"""The examples of docs/reference/plugins.md, taken from the page and run."""
+"""The examples of docs/reference/plugins.md, taken from the page or from the files it links to, and run."""
 
 import re
 import runpy
@@ -25,6 +25,11 @@ KEYLESS = ["model=lexical", "judge=contains"]
 def example(holding):
     (block,) = [block for block in re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL) if holding in block]
     return block
+
+
+def copy_linked_example(name):
+    assert f"(../../examples/plugins/{name})" in PAGE
+    save(f"plugins/{name}", (ROOT / "examples" / "plugins" / name).read_text(encoding="utf-8"))
 
 
 def save(path, text):
@@ -102,7 +107,7 @@ def test_the_conformance_example(monkeypatch):
 
 
 def test_a_judge_as_a_file(exa, questions):
-    save("plugins/first_hit.py", example("class FirstHit"))
+    copy_linked_example("first_hit.py")
     exa.search = lambda query: PAGES if "widget 0" in query else PAGES[::-1]
 
     sweep = evalcore.run([*questions(2), "vendor=exa", "solver=retrieve", "judge=first_hit"])
@@ -117,8 +122,8 @@ def test_every_public_name_is_in_the_reference():
 
 
 def test_a_loader_and_a_solver_as_files(exa):
-    save("plugins/capitals.py", example("class Capitals"))
-    save("plugins/top_hit.py", example("class TopHit"))
+    copy_linked_example("capitals.py")
+    copy_linked_example("top_hit.py")
     exa.search = lambda query: [PAGES[0]._replace(text="Paris.")]
 
     sweep = evalcore.run(["dataset=capitals", "solver=top_hit", "vendor=exa", "judge=exact"])

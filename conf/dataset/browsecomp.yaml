@@ -1,6 +1,7 @@
 # @package _global_
 # BrowseComp (Wei et al. 2025, OpenAI, MIT licence): 1,266 questions that take long searches.
 # Its authors ask that the plain text never appear online, so it is private.
+# It is graded by our SimpleQA judge, not by its own.
 defaults:
   - override /solver: agent
   - override /judge: simpleqa

@@ -1,6 +1,6 @@
 # @package _global_
 # SealQA's Seal-Hard (Pham et al. 2025, Apache-2.0): 254 questions, among them all of Seal-0.
-# The publisher refreshes the answers, so there is no checksum.
+# The publisher refreshes the answers, so there is no checksum. Put a revision in dataset.url to pin one.
 defaults:
   - override /solver: agent
   - override /judge: simpleqa

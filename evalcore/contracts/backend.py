@@ -99,7 +99,10 @@ class Backend(RunPlugin):
         return {"Authorization": f"Bearer {key}"} if key else {}
 
     def fault(self, response: Response) -> Fault | None:
-        """What an HTTP reply means. None hands its body to the method that asked."""
+        """What an HTTP reply means. None hands its body to the method that asked.
+
+        For a failure inside a 200, that method can raise `CallError` itself.
+        """
         return fault_of_status(response.status)
 
     def retry_after_s(self, response: Response) -> float | None:
@@ -107,6 +110,7 @@ class Backend(RunPlugin):
         return None
 
     def abilities(self) -> frozenset[str]:
+        """Which of search, fetch and answer it has. Override this if that depends on its options."""
         overridden = [
             kind for kind in VENDOR_CALLS if getattr(type(self), kind) is not getattr(Backend, kind)
         ]

@@ -50,8 +50,8 @@ class Solver(RunPlugin):
     plugin: str = ""
 
     uses_model: ClassVar[bool] = True
-    uses_tools: ClassVar[bool] = False
-    gives_answer: ClassVar[bool] = True
+    uses_tools: ClassVar[bool] = False  # true if its model chooses the calls, and so can rephrase a query
+    gives_answer: ClassVar[bool] = True  # false if only its hits can be judged
     has_own_model: ClassVar[bool] = False  # true if it calls a model that `model` does not choose
 
     async def solve(self, episode: Episode) -> str | Solution:
@@ -62,6 +62,7 @@ class Solver(RunPlugin):
         return {"search"}
 
     def effort(self, abilities: frozenset[str], budget: Budget) -> Effort:
+        """What a typical trial uses, for the cost estimate."""
         searches = 1 if "search" in abilities else 0
         turns = 1 if self.uses_model else 0
         return Effort(searches=searches, turns=turns)

@@ -1,4 +1,21 @@
-"""A trial as a trace: a root, under it the task with its calls, and a span for each judge."""
+"""A trial as a trace: a root, under it the task with its calls, and a span for each judge.
+
+- `trial`, the root (type eval). Its `input` is the task's id and question, so that rows line up across
+  experiments and repeats are trials of one row. It has the gold as `expected`, the answer and the scores. Its
+  metadata has the axes, `repeat`, `status`, the `cause` of a miss, and the task's own columns under `task`.
+- `task` (type task): the attempt, without the judging.
+- A model's name (type llm): the messages that are new since the span before, the reply, token counts and
+  `estimated_cost`.
+- `search`, `fetch`, `answer` or a solver's own tool (type tool): the request, the text that the model was
+  shown, the URLs and `estimated_cost`.
+- A judge's label (type score): the score and the reason, as its output.
+
+The root's `score` is the first judge's. Each judge's score is also there under its label, and its further
+scores as LABEL.NAME. A vendor error is 0, and an unscored trial is null.
+
+Times are those of the run, even in a later upload. A call's span covers its last try, without queueing or
+back-off. An unknown cost is left out, and Braintrust may then put its own price on a model call.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime

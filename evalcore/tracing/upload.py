@@ -1,4 +1,9 @@
-"""Making Braintrust hold what a folder holds. A running sweep and `evalcore push` both use this."""
+"""Making Braintrust hold what a folder holds. A running sweep and `evalcore push` both use this.
+
+Only the spans that changed are sent, in requests of about 500 kB. Those of a replaced attempt, or of a task
+that was reworded or dropped, are deleted. An experiment that was renamed keeps its rows, and one that was
+deleted is made again.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator

@@ -1,4 +1,15 @@
-"""A coding ticket passes if its file compiles, uses every gold token, and cites a source for each."""
+"""A coding ticket passes if its file compiles, uses every gold token, and cites a source for each.
+
+- The file is the whole reply if that compiles, or else its last fenced block that holds anything. A block
+  that is never closed is `empty`.
+- A token must stand in the code letter for letter. Comments do not count.
+- Its citation is the nearest whole-line `# source: URL` comment above its last use, or the nearest run of
+  them.
+- Queries, failed fetches and text cut by the budget are no evidence that a page or a token was shown.
+- A ticket with `cite_urls: false` waives `uncited` and `ungrounded`, and any page satisfies `off_page`.
+- A query that holds a gold token suggests that the model knew it already. It is counted in
+  `gold_token_queries`, and not penalised.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

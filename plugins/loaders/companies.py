@@ -1,4 +1,7 @@
-"""Companies to research, from a file or from the command line."""
+"""Companies to research, from a file or from the command line.
+
+A company's task id is its domain, or a digest of that in a private dataset.
+"""
 
 import logging
 from collections import Counter

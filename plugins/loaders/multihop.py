@@ -1,4 +1,8 @@
-"""Questions whose answer is a set of companies, in the form of OpenBenchmarks' multi-hop board."""
+"""Questions whose answer is a set of companies, in the form of OpenBenchmarks' multi-hop board.
+
+`constraints` is kept as metadata, and is not shown to the model. Unlike the board, we set no limit on the
+searches within one turn.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any

@@ -22,17 +22,18 @@ class Entry(BaseModel, defer_build=True):
 
     id: str | int = Field(validation_alias=AliasChoices("id", "task_id"))
     outfile: str = Field(min_length=1)
-    prompt: str = ""
-    starter_code: str | None = None
+    prompt: str = ""  # used if there is no prompt.txt
+    starter_code: str | None = None  # a row holds these two, in place of files
     gold_code: str | None = None
     required: list[str] = []
-    query_forbidden: list[str] = []
-    docs: list[str] = []
+    query_forbidden: list[str] = []  # gold tokens too
+    docs: list[str] = []  # gold URLs, for judge=source_recall
     cite_urls: bool = True
+    # The ticket's own budget. A `budget.*` override wins, and a search-only budget never fetches.
     max_turns: PositiveInt | None = None
     max_searches: NonNegativeInt | None = None
     max_fetches: NonNegativeInt | None = None
-    kind: str = "patch"
+    kind: str = "patch"  # this and `product` are only metadata
     product: str | None = Field(None, validation_alias=AliasChoices("repo", "vendor"))
 
 

@@ -14,7 +14,7 @@ from ..shared.reading import Reading
 
 
 class Endpoint(Reading):
-    url: str
+    url: str  # a full URL, or a path under `base_url`, which also replaces a full URL's host
     method: Annotated[Literal["GET", "POST"], BeforeValidator(lambda name: str(name).upper())] = "POST"
     request: dict[str, Any] = {}  # the JSON body of a POST, or the query string of a GET
     fault_if: dict[Fault, Expression] = {}  # each is tried on the reply's `status` and `body`

@@ -26,8 +26,8 @@ class Reading(Options):
     empty_if: Expression | None = None  # true of a reply that says "no hits" by leaving them out
     answer: Expression | None = None
     cost_usd: Expression | None = None
-    credits: Expression | None = None
-    warnings: Expression | None = None
+    credits: Expression | None = None  # `price.credit` turns them into dollars
+    warnings: Expression | None = None  # text, objects with a `message`, or a list of either
 
     incidental = frozenset({"warnings"})
 

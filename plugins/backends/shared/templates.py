@@ -1,4 +1,4 @@
-"""Placeholders such as `$query` in the description of a request."""
+"""Placeholders such as `$query` in the description of a request. `$$` is a dollar sign."""
 
 from collections.abc import Mapping
 from string import Template

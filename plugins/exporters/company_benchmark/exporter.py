@@ -1,4 +1,8 @@
-"""Each trial as an entry of raw_results.json, from which report.md is made."""
+"""Each trial as an entry of raw_results.json, from which report.md is made.
+
+It is for sweeps judged by company. Each repeat has its own entry. `confidence_score` is the adoption score,
+the `anthropic_*` fields are those of whichever model ran, and an unknown cost is null.
+"""
 
 import json
 from pathlib import Path

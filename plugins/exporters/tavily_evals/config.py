@@ -1,4 +1,7 @@
-"""Vendor presets from that tool's config.json."""
+"""Vendor presets from that tool's config.json.
+
+A preset sends the config's parameters and no others, except that Exa is always asked for highlights.
+"""
 
 import logging
 import re

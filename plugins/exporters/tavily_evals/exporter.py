@@ -1,4 +1,13 @@
-"""A CSV file for each cell, and a summary, for each of that tool's two kinds of evaluation."""
+"""A CSV file for each cell, and a summary, for each of that tool's two kinds of evaluation.
+
+- simpleqa/ is for sweeps judged by simpleqa, exact or contains, and document_relevance/ for relevance. Each
+  holds summary.csv and CELL_KIND_results.csv.
+- A vendor's error is a miss, and an unscored trial is left out. A cell too incomplete to be ranked has an
+  empty `accuracy` or `relevant_docs_percentage`.
+- Each repeat has its own row, and the files then gain a `repeat` column.
+- `relevant_docs_percentage` is the pooled share, which does not see queries with no hits. A query's `grade`
+  is its own share, from 0 to 1.
+"""
 
 import re
 from datetime import UTC, datetime

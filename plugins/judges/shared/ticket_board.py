@@ -1,4 +1,8 @@
-"""The coding board: completion, search time and tokens for each cell, and a ranking by each."""
+"""The coding board: completion, search time and tokens for each cell, and a ranking by each.
+
+Completion is the mean and the sample SD over repeats. Time is the mean of the successful searches. Tokens are
+the median for a ticket, of input plus output over all turns.
+"""
 
 import math
 from collections.abc import Callable

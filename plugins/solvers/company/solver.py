@@ -1,4 +1,9 @@
-"""The agent researches how far a company has adopted AI, and returns a validated profile."""
+"""The agent researches how far a company has adopted AI, and returns a validated profile.
+
+A reply must hold a label, a whole score and the main evidence. If it does not, the model is told what is
+wrong, up to `reminders` times, and then the trial has no label. The other fields are kept as text in the
+trial's `output`.
+"""
 
 from pathlib import Path
 

@@ -1,4 +1,8 @@
-"""The `check_subdomain` tool. A model that reads the web picks the host, so the host is not trusted."""
+"""The `check_subdomain` tool. A model that reads the web picks the host, so the host is not trusted.
+
+It takes only hosts under the company's domain, and connects only to a public address that it has just
+resolved. It uses no proxy, and reports a redirect without following it.
+"""
 
 import asyncio
 import re
