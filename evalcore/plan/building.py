@@ -184,6 +184,8 @@ class CellBuilder:
             judges=(judge_entry,),
             budget=budget_limits(budget),
             pinned=_pinned_limits(budget, draft),
+            hits_asked=backend.count(budget.hits),
+            api_key_variables=_api_key_variables({"vendor": backend, "model": model, "judge.model": judge}),
             private=loader.private,
             baseline=not backend.abilities(),
             own_model=solver.has_own_model,
@@ -256,6 +258,17 @@ def _pinned_limits(budget: Budget, draft: Draft) -> tuple[str, ...]:
     limits = budget_limits(budget)
     names = [name for name in Budget.model_fields if name != "name"]
     return tuple(name for name in names if limits.get(name) == 0 or f"budget.{name}" in draft.overrides)
+
+
+def _api_key_variables(users: Mapping[str, Plugin | Model | None]) -> dict[str, str]:
+    """For each that needs an API key, the variable that it is read from."""
+    found = {}
+    for option, user in users.items():
+        wanted = user.keys() if user else []
+        in_use = [name for variables in wanted for name in variables if read_api_key([name])]
+        if in_use:
+            found[option] = in_use[0]
+    return found
 
 
 def _plugin_files(plugins: dict[Axis, Plugin]) -> dict[Axis, str]:

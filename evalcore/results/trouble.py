@@ -41,7 +41,7 @@ def trouble_in(cell: CellResults) -> pd.DataFrame:
         columns = {
             Trouble.FAILED_CALL: scored & (is_vendor_error | _trials_with(cell, is_failed_call(cell))),
             Trouble.EMPTY_SEARCH: scored & _trials_with(cell, _is_empty_search(cell)),
-            Trouble.EMPTY_ANSWER: scored & _has_empty_answer(cell),
+            Trouble.EMPTY_ANSWER: scored & _has_empty_answer(cell) & ~_had_nothing_to_say(cell),
             Trouble.UNSCORED: ~scored,
         }
         _TROUBLE_BY_CELL[cell] = pd.DataFrame(columns)
@@ -54,9 +54,10 @@ def trouble_columns(cell: CellResults) -> dict[str, int]:
     calls = cell.calls
     is_empty_reply = (calls["kind"] != "search") & (calls["fault"] == Fault.EMPTY)
     unscored_for_empty_reply = trouble[Trouble.UNSCORED] & _trials_with(cell, is_empty_reply)
+    has_empty_answer = cell.grades.scored & _has_empty_answer(cell)
     return {
         "empty_searches": int((_is_empty_search(cell) & calls["used"]).sum()),
-        "empty_answers": int((trouble[Trouble.EMPTY_ANSWER] | unscored_for_empty_reply).sum()),
+        "empty_answers": int((has_empty_answer | unscored_for_empty_reply).sum()),
         "trials_with_failed_calls": int(trouble[Trouble.FAILED_CALL].sum()),
     }
 
@@ -129,6 +130,13 @@ def _is_empty_search(cell: CellResults) -> "pd.Series[bool]":
     calls = cell.calls
     found_nothing = (calls["hits"] == 0) & (calls["dropped_hits"] == 0)
     return (calls["kind"] == "search") & calls["fault"].isna() & found_nothing
+
+
+def _had_nothing_to_say(cell: CellResults) -> "pd.Series[bool]":
+    """With no search, a model that writes nothing and is not cut off has not failed: it does not know."""
+    calls = cell.calls
+    began_a_reply = (calls["output_tokens"] > 0) | (calls["finish_reason"] == "length")
+    return ~_trials_with(cell, began_a_reply) & cell.is_baseline
 
 
 def _has_empty_answer(cell: CellResults) -> "pd.Series[bool]":

@@ -30,6 +30,7 @@ def continued(cell: Cell, old: CellEntry, store: Store, warn: Warn) -> Cell:
         judges=(*new.judges, *_retired_judges(cell, old, warn)),
         # A variable that is not set today is still where the secret will be found.
         secret_variables=old.secret_variables | new.secret_variables,
+        api_key_variables=old.api_key_variables | new.api_key_variables,
     )
     in_use = {*new.filters, *(name for task in cell.tasks for name in task.filters)}
     if any(old.filter_fields.get(name) != new.filter_fields.get(name) for name in in_use):

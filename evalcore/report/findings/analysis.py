@@ -10,6 +10,8 @@ from evalcore.report.findings.doubts import different_gold_sentences, pairs_in_d
 from evalcore.report.findings.flags import TaskFlags, find_flags
 from evalcore.report.findings.judge_doubts import broken_judge_sentences, not_borne_out_sentences
 from evalcore.report.findings.leaderboard import Leaderboard, leaderboards
+from evalcore.report.findings.offers import Offers
+from evalcore.report.findings.other_axes import other_axis_sentences
 from evalcore.report.findings.tables.breakdowns import breakdown_tables
 from evalcore.report.findings.tables.causes import causes_table
 from evalcore.report.findings.tables.filters import filter_counts, filters_table, unsent_filter_sentences
@@ -30,6 +32,7 @@ from evalcore.store.braintrust_links import links
 class Findings:
     warnings: list[str]  # said before all else, about the judge or about cells on different leaderboards
     boards: list[Leaderboard]
+    other_axes: list[str]  # what changing a budget or a model did, from one leaderboard to another
     tables: list[ReportTable]  # about the whole sweep
     notes: list[str]  # the caveats
     flagged: TaskFlags
@@ -45,6 +48,7 @@ def analyse(sweep: SweepResults) -> Findings:
     return Findings(
         warnings=_warnings(sweep, boards),
         boards=boards,
+        other_axes=_other_axes(sweep, boards),
         tables=non_empty(tables),
         notes=[*caveats(sweep), *unsent_filter_sentences(counts)],
         flagged=flagged,
@@ -60,6 +64,11 @@ def _warnings(sweep: SweepResults, boards: Sequence[Leaderboard]) -> list[str]:
         *not_borne_out_sentences(pairs.to_dict("records")),
         *trouble_sentences(pairs_in_doubt(pairs, sweep.cells)),
     ]
+
+
+def _other_axes(sweep: SweepResults, boards: Sequence[Leaderboard]) -> list[str]:
+    pairs = _pairs_outside(sweep, boards)
+    return other_axis_sentences(pairs, sweep.cells, Offers(sweep), sweep.settings.margin)
 
 
 def _sweep_tables(

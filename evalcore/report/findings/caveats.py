@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-import pandas as pd
-
 from evalcore.errors import suggest
 from evalcore.inputs.task_groups import count_sentence
 from evalcore.report.findings import agent_caveats, call_caveats
@@ -60,17 +58,6 @@ def _leaked_benchmark(sweep: SweepResults) -> Iterator[str]:
             f"Search found the benchmark itself in {plural(len(leaked), 'task')}. That inflates scores. "
             "Find the site with evalcore show, and keep it out with filters.exclude_domains=SITE."
         )
-
-
-def _commonest_unscored_error(sweep: SweepResults) -> Iterator[str]:
-    errors = []
-    for cell in sweep.cells:
-        if cell.label not in sweep.withheld:
-            of_unscored = cell.grades.frame["error"][~cell.grades.scored]
-            errors += of_unscored[of_unscored != ""].tolist()
-    if errors:
-        commonest = pd.Series(errors).mode()[0]
-        yield f"The commonest cause of unscored trials: {excerpt(commonest, 300)}"
 
 
 def _trials_without_a_score(sweep: SweepResults) -> Iterator[str]:
@@ -132,7 +119,6 @@ _CAVEATS: tuple[Callable[[SweepResults], Iterator[str]], ...] = (
     _different_tasks,
     _tasks_that_count_as_one,
     _leaked_benchmark,
-    _commonest_unscored_error,
     _trials_without_a_score,
     _judges_behind,
     label_caveats,

@@ -1,4 +1,4 @@
-"""What follows from one ranking: who leads, and which cell to pick. `sentences.py` puts it into words."""
+"""What follows from one ranking: who leads, and which cell to pick. It holds no wording."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -31,11 +31,14 @@ class Decision:
         self.settings = settings
         self.method = cells[0].method  # which the cells of a ranking share
         self.ranked = [cell for cell in cells if pd.notna(self.rows[cell.label]["rank"])]
-        self.candidates = [cell.label for cell in candidates(self.ranked)]
+        self.candidates = [cell.label for cell in candidates(cells) if cell in self.ranked]
 
     @property
     def all_scored_zero(self) -> bool:
-        return bool(self.ranked) and all(self.rows[cell.label]["score"] == 0 for cell in self.ranked)
+        return bool(self.candidates) and all(self.rows[label]["score"] == 0 for label in self.candidates)
+
+    def share_a_rank(self, a: str, b: str) -> bool:
+        return bool(self.rows[a]["rank"] == self.rows[b]["rank"])
 
     @cached_property
     def leader(self) -> str | None:
@@ -123,10 +126,15 @@ class Decision:
     @property
     def pick(self) -> str | None:
         """The cheapest on the shortlist, unless failures or the judge's errors may have decided that."""
-        return None if self.has_doubts else self._cheapest()
+        if self.has_doubts or self.rivals_with_verdict("worse"):
+            return None
+        return self._cheapest()
 
     def _cheapest(self) -> str | None:
-        return min(self.prices, key=lambda label: self.prices[label], default=None)
+        """If none has a known cost, the one with the top score."""
+        if self.prices:
+            return min(self.prices, key=lambda label: self.prices[label])
+        return self.shortlist[0] if self.shortlist else None
 
     def _is_close_only_as_scored(self, leader: CellResults, rival: CellResults) -> bool:
         """Whether the rival is the cheapest on the shortlist, but might not be on it without the trouble."""

@@ -7,9 +7,8 @@ import pandas as pd
 
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import IN_DOUBT
-from evalcore.results.grades import MAX_UNSCORED
 from evalcore.results.groups import differing_axis
-from evalcore.results.trouble import Trouble, Unranked, trouble_in, unranked_reason
+from evalcore.results.trouble import Trouble, trouble_in
 from evalcore.store.rankings import tasks_with_different_gold
 from evalcore.text import listed, plural
 
@@ -46,27 +45,6 @@ def pairs_in_doubt(
     return [(by_label[a], by_label[b]) for a, b in zip(in_doubt["a"], in_doubt["b"], strict=True)]
 
 
-def unranked_sentences(cells: Iterable[CellResults]) -> list[str]:
-    reasons = {cell.label: unranked_reason(cell) for cell in cells}
-    without_hits = [label for label, reason in reasons.items() if reason == Unranked.NO_HITS]
-    incomplete = [label for label, reason in reasons.items() if reason == Unranked.INCOMPLETE]
-    sentences = []
-    if without_hits:
-        subject = "it is" if len(without_hits) == 1 else "they are"
-        sentences.append(
-            f"{listed(without_hits)} never returned a hit, so {subject} not ranked: searches that are all "
-            "empty point to an outage or a wrong setting. Check vendor.params and the base URL."
-        )
-    if incomplete:
-        verb = "is" if len(incomplete) == 1 else "are"
-        whose = "its" if len(incomplete) == 1 else "their"
-        sentences.append(
-            f"{listed(incomplete)} {verb} incomplete and not ranked: "
-            f"over {MAX_UNSCORED:.0%} of {whose} trials are unscored."
-        )
-    return sentences
-
-
 def different_gold_sentences(cells: Sequence[CellResults]) -> list[str]:
     """For cells that would be compared, but for their gold. Two datasets are free to disagree."""
     pairs = []
@@ -99,13 +77,12 @@ def _counts_sentence(cell: CellResults, counts: Mapping[Trouble, int]) -> str:
 
 
 def _advice(kinds: Sequence[Trouble]) -> Iterator[str]:
+    """That for unscored trials depends on their cause, and is in `unmeasured.py`."""
     if Trouble.FAILED_CALL in kinds or Trouble.EMPTY_SEARCH in kinds:
         yield (
             "Run those trials again with: evalcore resume FOLDER redo=vendor_errors. If the searches fail "
             "or come back empty again, that is how the vendor behaves, and its score is what you would get."
         )
-    elif Trouble.UNSCORED in kinds:  # which the command above finishes too
-        yield "Once the cause is fixed, finish the unscored trials with: evalcore resume FOLDER"
     if Trouble.EMPTY_ANSWER in kinds:
         yield (
             "Read an empty answer with evalcore show. If the model ran out of tokens or turns, "

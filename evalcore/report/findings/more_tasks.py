@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from evalcore.report.findings import phrases
 from evalcore.report.findings.decision import Decision
@@ -20,33 +21,59 @@ _LEAST_SHARE_SAVED = 0.4
 _LEAST_USD_SAVED = 1
 
 
-def what_would_settle_it(decision: Decision, leader: str) -> list[str]:
-    if decision.has_doubts:  # new tasks would not lift them
-        return []
+class FurtherTest(NamedTuple):
+    """What would settle the leader against a rival."""
+
+    rival: str
+    tasks: int  # more, however close they are
+    usd: float  # for the two; NaN if unknown
+    tasks_at_the_gap_seen: int | None  # if that is far fewer
+    tasks_left: int | None  # in the dataset, if that is known
+
+
+def further_test(decision: Decision) -> FurtherTest | None:
+    """Against the best of the rivals that are undecided."""
+    if decision.leader is None or decision.has_doubts:  # new tasks would not lift them
+        return None
     undecided = decision.rivals_with_verdict("undecided")
     with_shared_tasks = [label for label in undecided if decision.leader_against[label]["tasks"]]
     if not with_shared_tasks:
-        return []
-    a = decision.cells[leader]
+        return None
+    a = decision.cells[decision.leader]
     b = decision.cells[with_shared_tasks[0]]
     differences = group_gaps(a, b)
     done = len(differences)
     needed = tasks_needed(differences, decision.settings.margin, len(decision.tested_pairs), _next_level(a))
 
     more = phrases.rounded_up(max(needed.at_any_gap - done, done / 10))
-    cost = phrases.rough_cost_for_two(more * (usd_per_added_task(a) + usd_per_added_task(b)))
+    if_gap_is_real = phrases.rounded_up(max(needed.at_the_gap_seen - done, done / 10))
+    is_far_fewer = differences.mean() != 0 and if_gap_is_real <= more / 2
+    return FurtherTest(
+        rival=b.label,
+        tasks=more,
+        usd=more * (usd_per_added_task(a) + usd_per_added_task(b)),
+        tasks_at_the_gap_seen=if_gap_is_real if is_far_fewer else None,
+        tasks_left=tasks_left_in_dataset(a),
+    )
+
+
+def what_would_settle_it(decision: Decision, leader: str) -> list[str]:
+    test = further_test(decision)
+    if test is None:
+        return []
+    cost = phrases.rough_cost_for_two(test.usd)
     parts = [
-        f"About {plural(more, 'more task')} would settle {a.label} against {b.label}, {cost}.",
+        f"About {plural(test.tasks, 'more task')} would settle {leader} against {test.rival}, {cost}.",
         "That is enough four times in five, however close they are.",
     ]
-    if_gap_is_real = phrases.rounded_up(max(needed.at_the_gap_seen - done, done / 10))
-    if differences.mean() != 0 and if_gap_is_real <= more / 2:
-        parts.append(f"If the gap seen so far is the true one, about {if_gap_is_real:,} would do.")
-    left = tasks_left_in_dataset(a)
-    if left == 0:
+    if test.tasks_at_the_gap_seen:
+        parts.append(
+            f"If the gap seen so far is the true one, about {test.tasks_at_the_gap_seen:,} would do."
+        )
+    if test.tasks_left == 0:
         parts.append("The dataset has no more tasks.")
-    elif left is not None and left < more:
-        parts.append(f"The dataset has only {left:,} more.")
+    elif test.tasks_left is not None and test.tasks_left < test.tasks:
+        parts.append(f"The dataset has only {test.tasks_left:,} more.")
     return [" ".join(parts)]
 
 

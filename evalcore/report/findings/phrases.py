@@ -38,6 +38,12 @@ def own_score(label: str, row: Row) -> str:
     return f"{label} scored {percent(row['score'])} on {tasks} ({ends})."
 
 
+def round_points(gap: float) -> str:
+    """An unsigned gap, as a whole number unless it is small."""
+    points = round(100 * gap) if gap >= 0.05 else float(f"{100 * gap:.2g}")
+    return "1 point" if points == 1 else f"{points:g} points"
+
+
 def margin_in_points(margin: float) -> str:
     return "1 point" if margin == 0.01 else f"{100 * margin:g} points"
 
@@ -47,8 +53,11 @@ def rough_cost_for_two(usd: float) -> str:
         return "at an unknown cost"
     if usd == 0:
         return "at no cost"
-    amount = dollars(usd) if usd < 10 else f"${rounded_up(usd):,}"
-    return f"for about {amount} between the two"
+    return f"for about {rough_dollars(usd)} between the two"
+
+
+def rough_dollars(usd: float) -> str:
+    return dollars(usd) if usd < 1 else f"${rounded_up(usd):,}"
 
 
 def rounded_up(number: float) -> int:

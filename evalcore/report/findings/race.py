@@ -3,16 +3,20 @@
 import math
 import shlex
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 
 from evalcore.report.findings import phrases
+from evalcore.report.findings.closing import Closing
 from evalcore.report.findings.decision import Row
-from evalcore.report.findings.doubts import trouble_sentences, unranked_sentences
+from evalcore.report.findings.doubts import trouble_sentences
+from evalcore.report.findings.evidence import whether_search_helps_sentence
 from evalcore.report.findings.more_tasks import tasks_left_in_dataset
+from evalcore.report.findings.offers import Offers
+from evalcore.report.findings.recommendation import all_scored_zero
 from evalcore.report.findings.scale import large_margin_sentences
-from evalcore.report.findings.sentences import whether_search_helps_sentence
-from evalcore.report.formats import milliseconds, percent
+from evalcore.report.findings.unmeasured import Unmeasured
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import pairs_of
 from evalcore.results.costs import usd_per_added_task
@@ -23,15 +27,15 @@ from evalcore.text import dollars, listed, plural
 
 
 class RaceFindings:
-    """`cells` and `summary` come best first."""
+    """`cells` come best first."""
 
     def __init__(
         self,
         sweep: SweepResults,
         replay: Replay,
         cells: Sequence[CellResults],
-        summary: pd.DataFrame,
         pairs: pd.DataFrame,
+        offers: Offers,
     ) -> None:
         self._settings = sweep.settings
         self._attempt = sweep.manifest.race_attempt
@@ -39,7 +43,9 @@ class RaceFindings:
         self._race = replay.race
         self._cells = list(cells)
         self._pairs = pairs
-        self._rows: dict[object, Row] = dict(summary.set_index("cell").to_dict("index").items())
+        self._offers = offers
+        self._margin = phrases.margin_in_points(sweep.settings.margin)
+        self._rows: dict[Any, Row] = sweep.summary.set_index("cell").to_dict("index")
         by_id = {cell.entry.id: cell for cell in cells}
         self._entrants = [by_id[cell.entry.id] for cell in replay.lineup.entrants]
         self._running = [cell for cell in cells if self._status(cell) in ("pick", "cleared", "running")]
@@ -49,49 +55,57 @@ class RaceFindings:
     def pick(self) -> str | None:
         """The one to buy, unless something stands against it."""
         cell = self._stopped_on
-        if cell is None or self._is_in_doubt() or self._all_scored_zero() or self._is_too_slow(cell):
+        if cell is None or self._is_in_doubt() or self._all_scored_zero():
             return None
-        return cell.label
+        return None if self._offers.too_slow([cell.label]) else cell.label
 
     @property
     def front(self) -> str:
         """The cell that the gaps are measured from."""
         return (self._stopped_on or self._running[0]).label
 
-    def sentences(self) -> list[str]:
+    def closing(self, unmeasured: Unmeasured) -> Closing:
         doubts = trouble_sentences(self._doubted_pairs())
-        unranked = unranked_sentences(self._cells)
-        outcome = self._settled(self._stopped_on) if self._stopped_on else self._unsettled()
-        return [*doubts, *unranked, *outcome, *self._lift(), *self._saving(), *self._cautions()]
+        missing = unmeasured.sentences(self._cells)
+        details = [*self._lift(), *self._saving(), *self._cautions()]
+        cell = self._stopped_on
+        if cell is None:
+            return Closing(doubts + missing, " ".join(self._unsettled()), details)
+        if self._all_scored_zero():
+            labels = [entrant.label for entrant in self._entrants]
+            return Closing(doubts + missing, " ".join(all_scored_zero(labels)), details)
+        if self._is_in_doubt():
+            return Closing(doubts + missing, self._in_doubt(cell), details)
+        margin = large_margin_sentences(self._settings.margin, self._rows[cell.label]["score"])
+        return Closing([], " ".join(self._settled(cell)), [*margin, *missing, *details])
+
+    def _in_doubt(self, cell: CellResults) -> str:
+        return (
+            "No vendor can be recommended while that is in doubt. "
+            f"The race stopped after {plural(self._race.tasks, 'task')}. As scored, {cell.label} is within "
+            f"{self._margin} of the best, but that is not established."
+        )
 
     def _settled(self, cell: CellResults) -> Iterator[str]:
-        tasks = plural(self._race.tasks, "task")
-        margin = phrases.margin_in_points(self._settings.margin)
-        if self._all_scored_zero():
+        offers = self._offers
+        settled = f"The race is settled after {plural(self._race.tasks, 'task')}"
+        if offers.too_slow([cell.label]):
             yield (
-                f"Every cell scored 0% on {tasks}, so the race has no pick. "
-                "Read a trial with evalcore show, to check the judge and the gold."
-            )
-            return
-        if self._is_in_doubt():
-            yield (
-                f"The race stopped after {tasks}. As scored, {cell.label} is within {margin} of the best, "
-                "but that is not established, and no pick is named while it is in doubt."
-            )
-            return
-        score = percent(self._rows[cell.label]["score"])
-        claim = f"{cell.label}, with {score}, is within {margin} of the best"
-        yield f"The race is settled after {tasks}: {claim}."
-        yield from large_margin_sentences(self._settings.margin, self._rows[cell.label]["score"])
-        yield from self._whom_it_beat(cell)
-        yield from self._price(cell)
-        if self._is_too_slow(cell):
-            took_ms: float = self._rows[cell.label]["wait_ms_p95"]
-            why = "has no measured latency" if pd.isna(took_ms) else f"takes {milliseconds(took_ms)} ms"
-            yield (
-                f"But it is not shown to be within {self._settings.max_latency_ms:,g} ms at p95: it {why}. "
+                f"No vendor can be recommended yet. {settled}: it cleared {cell.label} "
+                f"({offers.score(cell.label)}), which {offers.slowness(cell.label)}. "
                 f"To race the others: {self._withdrawal([cell])}"
             )
+            return
+        choice = f"{cell.label}: {offers.offer(cell.label)}."
+        if no_need := offers.no_need_to_search(self._front_against()):
+            yield f"{no_need} If you need search all the same, pick {choice}"
+        else:
+            yield f"Pick {choice}"
+        yield from offers.monthly_bill(cell.label)
+        yield f"{settled}: {cell.label} is cleared, as within {self._margin} of the best."
+        yield from self._whom_it_beat(cell)
+        yield from offers.doubt_that_search_helps(self._front_against())
+        yield from self._price(cell)
 
     def _whom_it_beat(self, cell: CellResults) -> Iterator[str]:
         verdicts = pairs_of(self._pairs, cell.label)["verdict"]
@@ -100,7 +114,7 @@ class RaceFindings:
         others = [other.label for other in self._running if other is not cell]
         parts = []
         if beaten:
-            parts.append(f"It is better than {listed(beaten)}.")
+            parts.append(f"It clearly beats {listed(beaten)}.")
         if others:
             parts.append(f"It is not shown to be better than {listed(others)}.")
         if parts:
@@ -112,31 +126,26 @@ class RaceFindings:
         cheaper = [other.label for other in self._running if prices[other] < prices[cell]]
         if self._settings.race == "best":
             if cheaper:
+                verb = "costs" if len(cheaper) == 1 else "cost"
                 yield (
-                    f"The pick ignores price, and {listed(cheaper)} cost less. To race on for the cheapest "
+                    f"The pick ignores price, and {listed(cheaper)} {verb} less. To race on for the cheapest "
                     "that is good enough: evalcore resume FOLDER race=cheapest"
                 )
         elif cell.label in unpriced:
             yield "Price played no part, since no vendor that is still running has a known cost."
         else:
-            yield f"It is the cheapest that was not dropped, at {self._price_text(cell)}."
+            yield f"{cell.label} is the cheapest that was not dropped."
             if unpriced:
                 yield f"That leaves out {listed(unpriced)}, whose cost is unknown."
-
-    def _price_text(self, cell: CellResults) -> str:
-        row = self._rows[cell.label]
-        if pd.notna(row["cost_per_1000_tasks_usd"]):
-            return f"{dollars(row['cost_per_1000_tasks_usd'])} per 1,000 tasks"
-        return f"{dollars(row['search_cost_per_1000_tasks_usd'])} per 1,000 tasks for search alone"
 
     def _unsettled(self) -> Iterator[str]:
         race = self._race
         running = listed([cell.label for cell in self._running])
+        yield "No vendor can be recommended yet."
         yield f"The race is not settled after {plural(race.tasks, 'task')}. Still running: {running}."
         cleared = [cell for cell in self._running if cell.standing and cell.standing.note == "cleared"]
         if cleared:
-            margin = phrases.margin_in_points(self._settings.margin)
-            yield f"{cleared[0].label} is within {margin} of the best, but a cheaper one may be too."
+            yield f"{cleared[0].label} is within {self._margin} of the best, but a cheaper one may be too."
         if race.held_up_by:
             holding = [self._entrants[entrant] for entrant in race.held_up_by]
             yield (
@@ -162,7 +171,7 @@ class RaceFindings:
             )
 
     def _lift(self) -> Iterator[str]:
-        against = pairs_of(self._pairs[self._pairs["complete"].astype(bool)], self.front).to_dict("index")
+        against = self._front_against()
         for cell in self._cells:
             if cell.is_baseline and cell.label in against:
                 yield whether_search_helps_sentence(self.front, against[cell.label])
@@ -208,11 +217,10 @@ class RaceFindings:
         return pairs
 
     def _all_scored_zero(self) -> bool:
-        return not any(row["score"] > 0 for row in self._rows.values())
+        return not any(self._rows[cell.label]["score"] > 0 for cell in self._entrants)
 
-    def _is_too_slow(self, cell: CellResults) -> bool:
-        limit_ms = self._settings.max_latency_ms
-        return limit_ms is not None and not self._rows[cell.label]["wait_ms_p95"] <= limit_ms
+    def _front_against(self) -> dict[Any, Row]:
+        return pairs_of(self._pairs[self._pairs["complete"].astype(bool)], self.front).to_dict("index")
 
     def _withdrawal(self, cells: Sequence[CellResults]) -> str:
         names = [*(self._settings.withdraw or ()), *(cell.label for cell in cells)]

@@ -20,6 +20,6 @@ def large_margin_sentences(margin: float, top_score: float) -> list[str]:
     suggested = float(f"{_SUGGESTED_SHARE * top_score:.1g}")
     return [
         f"The margin of {phrases.margin_in_points(margin)} is large beside a top score of "
-        f"{percent(top_score)}, so a much weaker cell can pass as equivalent. For one that suits these "
+        f"{percent(top_score)}, so a much weaker vendor can pass as equivalent. For one that suits these "
         f"scores: evalcore report FOLDER margin={suggested:g}"
     ]

@@ -45,6 +45,9 @@ def _blocks(sweep: Sweep) -> Iterator[str]:
         for table in board.tables:
             yield f"### {escape(table.caption)}"
             yield from _table(table)
+    if findings.other_axes:
+        yield "## What else made a difference"
+        yield _bullets(findings.other_axes)
     if findings.notes:
         yield "## Caveats"
         yield _bullets(findings.notes)

@@ -59,7 +59,11 @@ def _print_closing_text(sweep: Sweep, console: Console) -> None:
         if len(findings.boards) > 1:
             _say(console, board.title, "bold")
         for sentence in board.sentences:
-            _say(console, sentence)
+            _say(console, sentence, "bold" if sentence == board.recommendation else "")
+    if findings.other_axes:
+        console.print()
+    for sentence in findings.other_axes:
+        _say(console, sentence)
     for note in findings.notes:
         _say(console, note, "yellow")
 

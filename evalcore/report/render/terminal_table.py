@@ -16,14 +16,15 @@ _MOST_CHARS = 120
 _LONGEST_WORD = 30  # that is kept in one piece
 _DROPPED_IN_TURN = (
     "Median tokens",
-    "Per correct",
-    "Per full score",
-    "p95 ms",
+    "Cost per correct",
+    "Cost per full score",
+    "Latency p95 ms",
     "Run SD",
-    "p50 ms",
+    "Latency p50 ms",
     "Vendor errors",  # which are among the trials with failed calls
     "p95 wait ms",
-    "Per 1,000 tasks",
+    "Search cost per 1,000",
+    "Cost per 1,000 tasks",
 )
 
 

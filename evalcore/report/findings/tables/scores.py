@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from evalcore.report.formats import Format, interval, interval_ends, milliseconds, percent, whole
+from evalcore.report.formats import Format, bill, interval, interval_ends, milliseconds, percent, whole
 from evalcore.report.table import ReportTable
 from evalcore.results.cells import CellResults
 from evalcore.results.costs import counts_correct_answers
+from evalcore.results.groups import candidates
 from evalcore.results.trouble import unranked_reason
-from evalcore.text import dollars
+from evalcore.text import dollars, plural
 
 
 def _always(summary: pd.DataFrame, name: str) -> bool:
@@ -25,8 +26,13 @@ def _any_known(summary: pd.DataFrame, name: str) -> bool:
     return bool(summary[name].notna().any())
 
 
-def _is_a_race(summary: pd.DataFrame, name: str) -> bool:
-    return bool(summary["race_status"].notna().any())
+def _tasks_differ(summary: pd.DataFrame, name: str) -> bool:
+    is_a_race = summary["race_status"].notna().any()
+    return bool(is_a_race or summary[name][summary[name] > 0].nunique() > 1)
+
+
+def _any_known_without_the_model(summary: pd.DataFrame, name: str) -> bool:
+    return bool((summary[name].notna() & summary["cost_per_1000_tasks_usd"].isna()).any())
 
 
 def _any_trial_scored(summary: pd.DataFrame, name: str) -> bool:
@@ -57,13 +63,13 @@ class _Column(NamedTuple):
 _COLUMNS = (
     _Column("rank", "#", whole, _any_above_zero),
     _Column("cell", "Cell", None, _always),
-    _Column("race_note", "Race", None, _any_known),
+    _Column("race_note", "Race", None, _any_known, "The intervals allow for stopping."),
     _Column(
         "tasks_with_score",
         "Tasks",
         whole,
-        _is_a_race,
-        "Scores on different numbers of tasks cannot be subtracted. The intervals allow for stopping.",
+        _tasks_differ,
+        "Scores on different tasks cannot be subtracted.",
     ),
     _Column("score", "Score", percent, _always),
     _Column("interval", "95% interval", interval, _always),
@@ -79,8 +85,8 @@ _COLUMNS = (
     _Column("empty_searches", "Empty searches", whole, _any_above_zero),
     _Column("empty_answers", "Empty answers", whole, _any_above_zero),
     _Column("unscored", "Unscored", whole, _any_above_zero, "Unscored trials are left out."),
-    _Column("search_ms_p50", "p50 ms", milliseconds, _any_above_zero),
-    _Column("search_ms_p95", "p95 ms", milliseconds, _any_above_zero),
+    _Column("search_ms_p50", "Latency p50 ms", milliseconds, _any_above_zero),
+    _Column("search_ms_p95", "Latency p95 ms", milliseconds, _any_above_zero),
     _Column(
         "wait_ms_p95",
         "p95 wait ms",
@@ -91,29 +97,38 @@ _COLUMNS = (
     _Column("tokens_median", "Median tokens", whole, _any_above_zero),
     _Column(
         "cost_per_1000_tasks_usd",
-        "Per 1,000 tasks",
+        "Cost per 1,000 tasks",
         dollars,
         _any_trial_scored,
         "Costs are search plus model.",
     ),
-    _Column("cost_per_correct_usd", "Per correct", _dollars_if_known, _any_known),
+    _Column("search_cost_per_1000_tasks_usd", "Search cost per 1,000", dollars, _any_known_without_the_model),
+    _Column("monthly_usd", "Cost per month", bill, _any_known),
+    _Column("monthly_search_usd", "Search cost per month", bill, _any_known_without_the_model),
+    _Column("cost_per_correct_usd", "Cost per correct", _dollars_if_known, _any_known),
     _Column(
         "cost_per_full_score_usd",
-        "Per full score",
+        "Cost per full score",
         _dollars_if_known,
         _any_known,
-        "Per full score is the cost over the sum of the scores.",
+        "Cost per full score is the cost over the sum of the scores.",
     ),
 )
 
 
-def scores_table(title: str, cells: Sequence[CellResults], summary: pd.DataFrame) -> ReportTable:
+def scores_table(
+    title: str, cells: Sequence[CellResults], summary: pd.DataFrame, monthly_tasks: int | None
+) -> ReportTable:
     """`summary` has the cells' rows, in their order."""
-    names = []
-    for cell in cells:
-        reason = unranked_reason(cell)
-        names.append(f"{cell.label} ({reason})" if reason else cell.label)
-    summary = summary.assign(cell=names, interval=interval_ends(summary))
+    names = [
+        f"{cell.label} ({tag})" if tag else cell.label for cell, tag in zip(cells, tags(cells), strict=True)
+    ]
+    summary = summary.assign(
+        cell=names, rank=_ranks_among_vendors(cells, summary), interval=interval_ends(summary)
+    )
+    if monthly_tasks:
+        summary["monthly_usd"] = summary["cost_per_1000_tasks_usd"] * monthly_tasks / 1000
+        summary["monthly_search_usd"] = summary["search_cost_per_1000_tasks_usd"] * monthly_tasks / 1000
     with_scores = [cell for cell in cells if cell.grades.frame["score"].any()]
     if not all(map(counts_correct_answers, with_scores)):
         summary = summary.rename(columns={"cost_per_correct_usd": "cost_per_full_score_usd"})
@@ -122,5 +137,20 @@ def scores_table(title: str, cells: Sequence[CellResults], summary: pd.DataFrame
     ]
     frame = pd.DataFrame({column.heading: summary[column.name] for column in columns})
     note = " ".join(column.note for column in columns if column.note)
+    if monthly_tasks:
+        note += f" A month is {plural(monthly_tasks, 'task')}."
     formats = {column.heading: column.format for column in columns if column.format}
     return ReportTable("leaderboard", title, frame, note, formats)
+
+
+def tags(cells: Sequence[CellResults]) -> list[str]:
+    """For each cell, why it is not ranked among the vendors, if it is not."""
+    vendors = candidates(cells)
+    return [unranked_reason(cell) or ("" if cell in vendors else "no-search baseline") for cell in cells]
+
+
+def _ranks_among_vendors(cells: Sequence[CellResults], summary: pd.DataFrame) -> "pd.Series[float]":
+    """The summary's own ranks count the baseline too."""
+    vendors = [cell.label for cell in candidates(cells)]
+    is_rival = summary["cell"].isin(vendors) & (len(vendors) > 1)
+    return summary["rank"].astype(float).where(is_rival).rank(method="min")

@@ -1,0 +1,122 @@
+"""Why a cell's trials went unscored, and what to do so that the next run does not end the same way."""
+
+from typing import NamedTuple
+
+from evalcore.calls.error_text import readable
+from evalcore.errors import Fault
+from evalcore.results.cells import CellResults
+from evalcore.results.sweep import SweepResults
+from evalcore.store.reader import CallRow, Store
+from evalcore.text import excerpt
+
+_ERROR_CHARS = 200
+_WHAT_HAPPENED = {
+    Fault.ACCESS: "refused access",
+    Fault.CREDIT: "is out of credit",
+    Fault.RATE: "kept to a rate limit that the run could not get under",
+    Fault.NETWORK: "could not be reached",
+    Fault.REJECTED: "rejected the requests",
+    Fault.EMPTY: "sent empty replies",
+    Fault.TIMEOUT: "did not reply in time",
+    Fault.PLUGIN: "has a plugin that raised an error",
+}
+_FIXES = {
+    Fault.CREDIT: "Add credit to that account",
+    Fault.RATE: "Wait for the limit to reset, or set a lower {option}.rps",
+    Fault.NETWORK: "Check the network, the proxy and its base URL",
+    Fault.TIMEOUT: "Wait until it is back, or set a longer {option}.timeout_s",
+    Fault.PLUGIN: "Fix the plugin",
+}
+_SERVICES = {"vendor": "the vendor", "model": "the model's API", "judge.model": "the judge's model"}
+
+
+class Obstacle(NamedTuple):
+    cause: str  # a clause
+    fix: str = ""  # an order, with no full stop; empty if a resume is all that it takes
+    can_resume: bool = True  # false where the fix makes a new cell
+
+
+NOT_REACHED = Obstacle("the run stopped before it got that far")
+
+
+def _obstacle_of(cell: CellResults, store: Store, *, is_private: bool) -> Obstacle | None:
+    """What left most of the cell's trials unscored in its latest attempts. None if all are scored."""
+    unscored = ~cell.grades.scored
+    if not unscored.any():
+        return None
+    call = _last_failure(cell, store)
+    if call:
+        return _of_failed_call(call, cell, is_private)
+    errors = cell.grades.frame["error"][unscored]
+    errors = errors[errors != ""]
+    if errors.empty:
+        return NOT_REACHED
+    if is_private:
+        return Obstacle("its error may quote a private dataset", "Read it with evalcore show, and fix that")
+    return Obstacle(excerpt(readable(errors.mode()[0]), 2 * _ERROR_CHARS), "Fix the cause")
+
+
+def obstacles(sweep: SweepResults) -> dict[CellResults, Obstacle]:
+    """A service that is stopped leaves no record in the cells that it had yet to reach, which borrow one."""
+    store = sweep.store
+    own = {cell: _obstacle_of(cell, store, is_private=cell.label in sweep.withheld) for cell in sweep.cells}
+    found = {cell: obstacle for cell, obstacle in own.items() if obstacle}
+    for cell, obstacle in found.items():
+        if obstacle.fix:
+            continue
+        for other, others_obstacle in own.items():
+            if others_obstacle and others_obstacle.fix and _is_stopped_with(cell, other, store):
+                found[cell] = others_obstacle
+    return found
+
+
+def _last_failure(cell: CellResults, store: Store) -> CallRow | None:
+    """Of the unscored trials' last calls that failed, the latest with the commonest fault."""
+    calls = cell.calls
+    last_calls = calls[~cell.grades.scored.to_numpy()[calls["slot"]]].drop_duplicates("slot", keep="last")
+    failed = last_calls[last_calls["fault"].notna() & (last_calls["fault"] != Fault.PAGE)]
+    # A trial with no error was cut off by an interrupt or by the ceiling, unless it was being judged.
+    has_error = (cell.grades.frame["error"] != "").to_numpy()[failed["slot"]]
+    failed = failed[has_error | (failed["account"] == "judge")]
+    if failed.empty:
+        return None
+    commonest = failed[failed["fault"] == failed["fault"].mode()[0]]
+    return store.calls[commonest.sort_values("started_at")["id"].iloc[-1]]
+
+
+def _is_stopped_with(cell: CellResults, other: CellResults, store: Store) -> bool:
+    call = _last_failure(other, store)
+    if call is None or call.fault == Fault.REJECTED:
+        return False
+    option = _option_of(call)
+    if option == "judge.model":
+        return cell.grades.judge.key == other.grades.judge.key
+    if option == "model":
+        return cell.entry.variants["model"] == other.entry.variants["model"]
+    return cell.entry.variants["vendor"] == other.entry.variants["vendor"]
+
+
+def _option_of(call: CallRow) -> str:
+    if call.verdict is not None:
+        return "judge.model"
+    return "model" if call.kind == "chat" else "vendor"
+
+
+def _of_failed_call(call: CallRow, cell: CellResults, is_private: bool) -> Obstacle:
+    option = _option_of(call)
+    fault = Fault(call.fault) if call.fault in tuple(Fault) else Fault.VENDOR
+    cause = f"{_SERVICES[option]} {_WHAT_HAPPENED.get(fault, 'was down')}"
+    if call.error and not is_private:
+        cause += f" ({excerpt(readable(call.error), _ERROR_CHARS)})"
+    if fault == Fault.ACCESS:
+        variable = cell.entry.api_key_variables.get(option)
+        api_key = f"the API key in {variable}" if variable else "its API key"
+        return Obstacle(cause, f"Check {api_key}, and that its plan covers this")
+    if fault == Fault.REJECTED and option != "vendor":
+        fix = f"Correct {option}.params, or lower budget.hits, budget.hit_chars or budget.page_chars"
+        return Obstacle(cause, f"{fix} if the request was too large", can_resume=False)
+    if fault == Fault.REJECTED:
+        return Obstacle(cause, "Correct vendor.params and run it again", can_resume=False)
+    if fault == Fault.EMPTY:
+        return Obstacle(cause, f"If {option}.params is right, wait until it is back")
+    return Obstacle(cause, _FIXES.get(fault, "Wait until it is back").format(option=option))
