@@ -80,7 +80,7 @@ def closing_note(sweep: "Sweep", result: "RunResult") -> str | None:
     if result.interrupted:
         return f"Interrupted. {finish}"
     if not result.too_large:
-        return f"The sweep is incomplete. {finish}"
+        return f"The sweep is incomplete. {_how_to_finish(sweep, result)}".strip()
     too_large = (
         f"The sweep is incomplete. {plural(result.too_large, 'trial')} sent more than the model can take, "
         "and would do so again. Run it with a smaller budget.hits, budget.hit_chars or budget.page_chars."
@@ -88,6 +88,19 @@ def closing_note(sweep: "Sweep", result: "RunResult") -> str | None:
     if result.too_large >= sweep.summary["unscored"].sum():
         return too_large
     return f"{too_large} For the others: {resume_command(sweep.folder, result.to_finish)}"
+
+
+def _how_to_finish(sweep: "Sweep", result: "RunResult") -> str:
+    """Empty if a resume would only fail again. The results have said what to change."""
+    from evalcore.report.findings.obstacles import obstacles
+
+    found = obstacles(sweep).values()
+    if found and not any(obstacle.can_resume for obstacle in found):
+        return ""
+    command = resume_command(sweep.folder, result.to_finish)
+    if any(obstacle.fix for obstacle in found):
+        return f"Once the cause is fixed, finish it with: {command}"
+    return f"Finish it with: {command}"
 
 
 def resume_command(folder: Path, overrides: Iterable[str] = ()) -> str:

@@ -28,6 +28,8 @@ def who_leads(decision: Decision, leader: str) -> list[str]:
         evidence = f"{leader} against {runner_up}: {evidence}"
     if tied:
         lead = f"{listed([leader, *tied])} tie for the lead with {score}"
+    elif pair["diff"] < 0:
+        lead = f"{leader} scored {score}, but is {phrases.gap(pair)} {runner_up} on the tasks that they share"
     else:
         lead = f"{leader} leads with {score}, {phrases.gap(pair)} {runner_up}"
     return [f"{lead} ({evidence}). {_how_sure(decision, leader, tied)}".strip()]
@@ -59,7 +61,11 @@ def own_scores(decision: Decision) -> list[str]:
         return []
     measured = [label for label, cell in decision.cells.items() if not unranked_reason(cell)]
     with_score = [label for label in measured if pd.notna(decision.rows[label]["score"])]
-    return [phrases.own_score(label, decision.rows[label]) for label in with_score]
+    sentences = []
+    for label in with_score:
+        name = f"The no-search baseline, {label}," if decision.cells[label].is_baseline else label
+        sentences.append(phrases.own_score(name, decision.rows[label]))
+    return sentences
 
 
 def whether_search_helps(decision: Decision, leader: str) -> list[str]:

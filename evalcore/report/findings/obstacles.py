@@ -27,7 +27,7 @@ _FIXES = {
     Fault.TIMEOUT: "Wait until it is back, or set a longer {option}.timeout_s",
     Fault.PLUGIN: "Fix the plugin",
 }
-_SERVICES = {"vendor": "the vendor", "model": "the model's API", "judge.model": "the judge's model"}
+_SERVICES = {"model": "the model's API", "judge.model": "the judge's model"}
 
 
 class Obstacle(NamedTuple):
@@ -105,7 +105,8 @@ def _option_of(call: CallRow) -> str:
 def _of_failed_call(call: CallRow, cell: CellResults, is_private: bool) -> Obstacle:
     option = _option_of(call)
     fault = Fault(call.fault) if call.fault in tuple(Fault) else Fault.VENDOR
-    cause = f"{_SERVICES[option]} {_WHAT_HAPPENED.get(fault, 'was down')}"
+    service = _SERVICES.get(option, cell.entry.names["vendor"])
+    cause = f"{service} {_WHAT_HAPPENED.get(fault, 'was down')}"
     if call.error and not is_private:
         cause += f" ({excerpt(readable(call.error), _ERROR_CHARS)})"
     if fault == Fault.ACCESS:

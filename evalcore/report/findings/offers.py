@@ -108,13 +108,12 @@ class Offers:
     def fewer_tasks(self, labels: Sequence[str]) -> list[str]:
         counts = {label: int(self._rows[label]["tasks_with_score"]) for label in labels}
         most = max(counts.values(), default=0)
-        short = [f"{label} ({count:,})" for label, count in counts.items() if count < most]
+        short = [f"{label} on {count:,}" for label, count in counts.items() if count < most]
         if not short:
             return []
-        verb = "was" if len(short) == 1 else "were"
         return [
-            f"{listed(short)} {verb} measured on fewer than {plural(most, 'task')}. "
-            "Each gap goes by the tasks that both vendors have."
+            f"Not every vendor was measured on all {plural(most, 'task')}: {listed(short)}. "
+            "Each gap goes by the tasks that both have."
         ]
 
     def _against_no_search(self, against: Mapping[Any, Row]) -> dict[str, str]:

@@ -43,7 +43,7 @@ def _in_doubt(decision: Decision, offers: Offers, leader: str) -> list[str]:
         why = f"yet, because {listed(missing)} could still be the best"
     else:
         why = "while those trials are in doubt"
-    top = f"The top score so far is that of {leader}: {offers.offer(leader)}."
+    top = f"{leader} has the top score so far: {offers.offer(leader)}."
     return [f"No vendor can be recommended {why}.", top, *offers.too_slow([leader])]
 
 
@@ -55,7 +55,7 @@ def _too_slow(decision: Decision, offers: Offers, leader: str) -> list[str]:
     return [
         "No vendor is shown to be both good and fast enough.",
         top,
-        f"If that limit is firm, the top score within it is that of {fast[0]}: {offers.offer(fast[0])}.",
+        f"If that limit is firm, {fast[0]} has the top score within it: {offers.offer(fast[0])}.",
         *offers.monthly_bill(fast[0]),
     ]
 
@@ -74,7 +74,7 @@ def _without_a_comparison(decision: Decision, offers: Offers) -> list[str]:
     if all(decision.rows[label]["score"] == 0 for label in with_score):
         return all_scored_zero(with_score)
     if len(with_score) > 1:
-        top = f"The top score is that of {with_score[0]}: {offers.offer(with_score[0])}."
+        top = f"{with_score[0]} has the top score: {offers.offer(with_score[0])}."
         return ["No vendor can be recommended, because they could not be tested against each other.", top]
     return _only_one(decision, offers, with_score[0], has_rivals=len(vendors) > 1)
 

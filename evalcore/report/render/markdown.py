@@ -46,7 +46,7 @@ def _blocks(sweep: Sweep) -> Iterator[str]:
             yield f"### {escape(table.caption)}"
             yield from _table(table)
     if findings.other_axes:
-        yield "## What else made a difference"
+        yield "## Other settings compared"
         yield _bullets(findings.other_axes)
     if findings.notes:
         yield "## Caveats"

@@ -22,8 +22,8 @@ def causes_table(cells: Sequence[CellResults]) -> ReportTable:
             continue
         causes = grades["cause"][grades["score"] < 1]
         counts = {heading: int((causes == cause).sum()) for cause, heading in CAUSE_HEADINGS.items()}
-        rows.append({"Cell": cell.label, "Lost": len(causes), **counts})
+        rows.append({"Vendor": cell.label, "Lost": len(causes), **counts})
     if not any(row["Lost"] for row in rows):
         rows = []
-    frame = pd.DataFrame(rows, columns=["Cell", "Lost", *CAUSE_HEADINGS.values()])
+    frame = pd.DataFrame(rows, columns=["Vendor", "Lost", *CAUSE_HEADINGS.values()])
     return ReportTable("causes", "Causes of loss", frame, _NOTE)

@@ -55,7 +55,9 @@ def filters_table(cells: Sequence[CellResults], by_label: dict[str, FilterCounts
         if counts:
             share = counts.broken / counts.checked if counts.checked else float("nan")
             rows.append((cell.label, counts.checked, share, counts.dropped, ", ".join(sorted(counts.unsent))))
-    frame = pd.DataFrame(rows, columns=["Cell", "Hits checked", _BROKE, "Dropped here", "Could not be sent"])
+    frame = pd.DataFrame(
+        rows, columns=["Vendor", "Hits checked", _BROKE, "Dropped here", "Could not be sent"]
+    )
     if not any(counts.unsent for counts in by_label.values()):
         frame = frame.drop(columns="Could not be sent")
     return ReportTable("filters", "Filters", frame, _NOTE, {_BROKE: _share_broken})

@@ -13,7 +13,7 @@ from evalcore.results.cells import CellResults
 
 def flag_counts_table(cells: Sequence[CellResults], flagged: TaskFlags) -> ReportTable:
     rows = [(label, FLAG_HEADINGS[flag]) for (label, _), flags in flagged.items() for flag in flags]
-    counts = pd.DataFrame(rows, columns=["Cell", "flag"]).value_counts().unstack(fill_value=0)
+    counts = pd.DataFrame(rows, columns=["Vendor", "flag"]).value_counts().unstack(fill_value=0)
     labels = [cell.label for cell in cells if cell.label in counts.index]
     headings = [heading for heading in FLAG_HEADINGS.values() if heading in counts]
     frame = counts.reindex(labels)[headings].reset_index()
@@ -31,5 +31,5 @@ def flagged_tasks_table(cells: Sequence[CellResults], flagged: TaskFlags, withhe
                 gold = "" if cell.label in withheld else " | ".join(task.gold)
                 cells_by_row[task.id, FLAG_HEADINGS[flag], question, gold] += 1
     rows = [(*row, count) for row, count in cells_by_row.items()]
-    frame = pd.DataFrame(rows, columns=["Task", "Flag", "Question", "Gold", "Cells"])
+    frame = pd.DataFrame(rows, columns=["Task", "Flag", "Question", "Gold", "Vendors"])
     return ReportTable("flagged", "Flagged tasks", frame, "Read one with: evalcore show FOLDER TASK")

@@ -62,7 +62,7 @@ def _summary_table(
     rows = []
     for label, hits in by_cell.items():
         row = {
-            "Cell": label,
+            "Vendor": label,
             "Hits": len(hits),
             "With a date": hits["age_days"][hits["dates_read"]].notna().mean(),
             "Median age, days": hits["age_days"].dropna().median(),

@@ -19,7 +19,7 @@ def further_scores_table(summary: pd.DataFrame) -> ReportTable:
     first_of_judges = list(summary.columns).index(LAST_OWN_COLUMN) + 1
     scores = summary.iloc[:, first_of_judges:].dropna(axis=1, how="all")
     has_any = scores.notna().any(axis=1)
-    frame = pd.concat([summary["cell"].rename("Cell"), scores], axis=1)[has_any]
+    frame = pd.concat([summary["cell"].rename("Vendor"), scores], axis=1)[has_any]
     return ReportTable(
         "scores", "Further scores", frame, "From the judges, under their names in summary.csv."
     )

@@ -34,7 +34,7 @@ def _cells_table(cells: Sequence[CellResults], summary: pd.DataFrame) -> ReportT
     rows = []
     for cell in cells:
         figures = summary.loc[cell.label]
-        row = {"Cell": cell.label, "Tasks": figures["labelled_tasks"]}
+        row = {"Vendor": cell.label, "Tasks": figures["labelled_tasks"]}
         row |= _agreement(labels_of(cell).beside(cell.grades.frame["score"]))
         if summary["corrected_score"].notna().any():
             row["Score"] = figures["score"]

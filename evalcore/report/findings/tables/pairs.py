@@ -46,7 +46,7 @@ def lift_table(cells: Sequence[CellResults], pairs: pd.DataFrame) -> ReportTable
     if vendors and baselines:
         rows = pd.concat([pairs_of(pairs, label).reset_index() for label in vendors])
         rows = rows[rows["b"] == baselines[0]].reset_index(drop=True)
-        frame = pd.DataFrame({"Cell": rows["a"], **_outcome_columns(rows, "Lift")})
+        frame = pd.DataFrame({"Vendor": rows["a"], **_outcome_columns(rows, "Lift")})
     note = "Points gained over the same model answering from memory."
     return ReportTable("lift", "Lift over no search", frame, explaining_doubt(note, frame), _FORMATS)
 

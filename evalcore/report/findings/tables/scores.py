@@ -13,6 +13,8 @@ from evalcore.results.groups import candidates
 from evalcore.results.trouble import unranked_reason
 from evalcore.text import dollars, plural
 
+BASELINE = "no-search baseline"
+
 
 def _always(summary: pd.DataFrame, name: str) -> bool:
     return True
@@ -62,7 +64,7 @@ class _Column(NamedTuple):
 
 _COLUMNS = (
     _Column("rank", "#", whole, _any_above_zero),
-    _Column("cell", "Cell", None, _always),
+    _Column("cell", "Vendor", None, _always),
     _Column("race_note", "Race", None, _any_known, "The intervals allow for stopping."),
     _Column(
         "tasks_with_score",
@@ -146,7 +148,7 @@ def scores_table(
 def tags(cells: Sequence[CellResults]) -> list[str]:
     """For each cell, why it is not ranked among the vendors, if it is not."""
     vendors = candidates(cells)
-    return [unranked_reason(cell) or ("" if cell in vendors else "no-search baseline") for cell in cells]
+    return [unranked_reason(cell) or ("" if cell in vendors else BASELINE) for cell in cells]
 
 
 def _ranks_among_vendors(cells: Sequence[CellResults], summary: pd.DataFrame) -> "pd.Series[float]":

@@ -10,7 +10,7 @@ from evalcore.results.sweep import SweepResults
 from evalcore.text import dollars
 
 _MONEY = {"search_cost_usd": "Search", "model_cost_usd": "Model", "judge_cost_usd": "Judge"}
-_HEADINGS = {"cell": "Cell", **_MONEY, "failed_calls": "Failed vendor calls", "retries": "Retries"}
+_HEADINGS = {"cell": "Vendor", **_MONEY, "failed_calls": "Failed vendor calls", "retries": "Retries"}
 _LIKELY_COST = "Their likely cost"
 
 

@@ -7,12 +7,12 @@ import pandas as pd
 
 from evalcore.report.findings.decision import Row
 from evalcore.report.findings.leaderboard import Leaderboard
+from evalcore.report.findings.tables.scores import BASELINE, tags
 from evalcore.report.render.html.scales import Scale, linear, positive
 from evalcore.report.render.html.scatter import Point, Scatter, scatter
 from evalcore.results.comparisons import DOUBTS, pairs_of
 from evalcore.results.costs import search_price_decides
 from evalcore.results.groups import candidates
-from evalcore.results.trouble import unranked_reason
 
 MATRIX_CELLS = 30
 _QUANTILES = [0.05, 0.25, 0.5, 0.75, 0.95]
@@ -38,11 +38,13 @@ class LatencySpread(NamedTuple):
 
 
 class Figures:
+    BASELINE = BASELINE
+
     def __init__(self, board: Leaderboard) -> None:
         self.board = board
         self.cells = board.cells
         self.rows: list[Row] = board.summary.to_dict("records")
-        self.unranked_reasons = [unranked_reason(cell) for cell in board.cells]
+        self.tags = tags(board.cells)
         self.any_in_doubt = bool(board.comparisons["caveat"].isin(DOUBTS).any())
         self._ranked = [row for row in self.rows if pd.notna(row["rank"])]
         self._candidates = {cell.label for cell in candidates(board.cells)}
