@@ -13,7 +13,7 @@ def test_report_rebuilds_the_files_under_other_settings(cli):
 
     result = cli("report", "sweep", "margin=0.2")
     assert read_csv("sweep/comparisons.csv")[0]["verdict"] == "equivalent"
-    sentence = "The cheapest shown to be within 20 points of the lead is b"
+    sentence = "Pick b:"
     assert sentence in result.out
     assert sentence in Path("sweep/report.md").read_text(encoding="utf-8")
 

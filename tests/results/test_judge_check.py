@@ -25,7 +25,7 @@ def test_a_judge_that_one_vendor_fools_establishes_no_lead():
     assert "of 30 answers of a that were checked, it passed 20 without" in sweep.findings.warnings[0]
     assert set(sweep.comparisons["caveat"]) == {"judge in doubt"}
     (board,) = sweep.findings.boards
-    assert "is not established" in board.sentences[0]
+    assert board.sentences[0].startswith("No vendor can be recommended while the judge's verdicts")
     assert board.pick is None
 
 

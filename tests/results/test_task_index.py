@@ -34,7 +34,7 @@ def test_twenty_of_a_kind_give_the_figures_of_one(tasks, why):
     assert variance_parts(sweep) == variance_parts(once)
     (board,) = sweep.findings.boards
     assert board.title.startswith("40 tasks that count as 21")
-    assert board.sentences[0] == once.findings.boards[0].sentences[0]
+    assert board.sentences[1] == once.findings.boards[0].sentences[1]
     assert board.tables[0].frame.equals(once.findings.boards[0].tables[0].frame)
     assert f"count as 21, because {why}" in " ".join(sweep.findings.notes)
 

@@ -65,7 +65,7 @@ def _without_a_comparison(decision: Decision, offers: Offers) -> list[str]:
     measured = [cell.label for cell in vendors if not unranked_reason(cell)]
     with_score = [label for label in measured if offers.has_score(label)]
     if not measured:
-        return ["No vendor can be recommended, because none was measured well enough to rank."]
+        return ["No vendor can be recommended, because too little was measured."]
     if not with_score:
         return [
             "No vendor can be recommended, because no task has the gold that the judge needs.",

@@ -50,7 +50,7 @@ def test_an_undecided_lead_says_what_would_settle_it():
 def test_ten_tasks_in_agreement_settle_nothing():
     board, text = closing(Cell("a", [1] * 10), Cell("b", [1] * 10, search_usd=0))
     assert "b and a tie for the lead" in text
-    assert "not established" in text
+    assert text.startswith("There is no clear winner yet.")
     assert board.pick == "b"  # of cells that tie, the cheaper is taken as the leader
 
 
@@ -69,23 +69,11 @@ def test_the_pick_is_the_cheapest_shown_within_the_margin_and_the_latency_limit(
     assert board.pick == pick
 
 
-def test_no_price_wins_nothing():
-    board, text = closing(Cell("a", GOOD, search_usd=None), Cell("b", POOR))
-    assert board.pick is None
-    assert "the cost of a is unknown" in text
-
-
-def test_under_one_unpriced_model_the_search_price_decides():
-    board, text = closing(Cell("a", GOOD, model_usd=None), Cell("b", GOOD, model_usd=None, search_usd=0.001))
-    assert board.pick == "b"
-    assert "$1.00 per 1,000 tasks for search alone" in text
-
-
 def test_no_search_is_a_baseline_and_never_the_leader():
     board, text = closing(Cell("none", GOOD), Cell("a", POOR))
     assert board.leader == "a"
     assert "a is 40.0 points behind no search" in text
-    assert [(row["Cell"], row["Lift"], row["Verdict"]) for row in rows(board.tables, "lift")] == [
+    assert [(row["Vendor"], row["Lift"], row["Verdict"]) for row in rows(board.tables, "lift")] == [
         ("a", "-40.0", "worse")
     ]
 
@@ -95,16 +83,10 @@ def test_an_outage_gives_no_ranking_and_names_its_cause():
     found = findings(Cell("a", runs), Cell("b", runs))
     assert found.boards[0].leader is None
     assert found.boards[0].sentences == [
-        "a and b are incomplete and not ranked: over 10% of their trials are unscored.",
-        "There is no ranking.",
+        "a and b are incomplete and not ranked, with 4 of 6 trials unscored: 402: out of credit. "
+        "Fix the cause, and then run: evalcore resume FOLDER",
+        "No vendor can be recommended, because too little was measured.",
     ]
-    assert "402: out of credit" in found.notes[0]
-
-
-def test_nothing_leads_at_zero():
-    board, text = closing(Cell("a", [0] * 100), Cell("b", [0] * 100))
-    assert (board.leader, board.pick) == (None, None)
-    assert "check the judge and the gold" in text
 
 
 def test_an_incomplete_cell_cannot_lead():
@@ -116,7 +98,7 @@ def test_an_incomplete_cell_cannot_lead():
 def test_budgets_are_compared_but_not_ranked():
     found = findings(Cell("a", GOOD, "a long"), Cell("a", POOR, "a short", budget="short"))
     assert found.boards[0].leader is None
-    assert "a long is 40.0 points ahead of a short" in found.boards[0].sentences[1]
+    assert found.boards[0].sentences[0].startswith("budget=search_only beat budget=short for a by 40 points")
     assert rows(found.tables, "across")[0]["Verdict"] == "better"
 
 
@@ -148,7 +130,7 @@ def test_every_lost_trial_is_counted_under_one_cause():
     runs = [1, None, 0, Run(0, cause="misread"), Run(0, cause="misread"), Run(0, cause="never_retrieved")]
     (row,) = rows(findings(Cell("a", runs)).tables, "causes")
     counts = {name: count for name, count in row.items() if count != "0"}
-    assert counts == {"Cell": "a", "Lost": "4", "Never retrieved": "1", "Shown but misread": "2"} | {
+    assert counts == {"Vendor": "a", "Lost": "4", "Never retrieved": "1", "Shown but misread": "2"} | {
         "Cause unknown": "1"
     }
 

@@ -65,7 +65,7 @@ def test_a_lead_that_trouble_made_is_not_established(trouble, name, count, advic
 @pytest.mark.parametrize("trouble", [VENDOR_ERROR, NO_HITS, NO_ANSWER, UNSCORED])
 def test_a_few_failures_beside_a_wide_gap_raise_no_alarm(trouble):
     board, text = closing(Cell("a", spoiled(GOOD, trouble, 4)), Cell("b", [*POOR[:-4], *[trouble] * 4]))
-    assert board.sentences[0].endswith("The lead is established.")
+    assert board.sentences[0].startswith("Pick a:")
     assert DOUBT not in text
     assert board.pick == "a"
 
@@ -122,21 +122,22 @@ def test_a_cheaper_rival_that_is_close_only_as_scored_is_not_picked(last, pick):
 
 def test_a_cell_that_is_not_ranked_may_have_been_the_best():
     board, text = closing(Cell("a", GOOD), Cell("b", POOR), Cell("c", [1] * 10 + [NOT_RUN] * 90))
-    assert board.sentences[0].startswith(f"Unscored trials are {DOUBT} on a against c.")
+    assert board.sentences[0].startswith("c is incomplete and not ranked, with 90 of 100 trials unscored")
+    assert "c could still be the best" in board.recommendation
     assert "A lead over c is not established. It beats b however those trials are counted." in text
 
 
 def test_unless_it_could_not_have_caught_up():
     board, text = closing(Cell("a", GOOD), Cell("b", POOR), Cell("c", [0] * 80 + [NOT_RUN] * 20))
-    assert board.sentences[0].endswith("The lead is established.")
+    assert board.sentences[0].startswith("Pick a:")
     assert "c is incomplete and not ranked" in text
 
 
 def test_a_vendor_without_hits_is_explained_first():
     board, text = closing(Cell("a", GOOD), Cell("b", [NO_HITS] * 100))
     assert board.sentences[0].startswith("b never returned a hit, so it is not ranked")
-    assert "There is no ranking." in text
-    assert board.leaderboard.frame["Cell"].tolist() == ["a", "b (no hits)"]
+    assert "There is no ranking" in text
+    assert board.leaderboard.frame["Vendor"].tolist() == ["a", "b (no hits)"]
 
 
 def test_whether_search_helps_is_guarded():
@@ -144,6 +145,14 @@ def test_whether_search_helps_is_guarded():
     board, text = closing(Cell("a", GOOD), Cell("none", spoiled(GOOD, silent, 30)))
     assert board.sentences[0].startswith(f"Empty answers are {DOUBT} on a against none.")
     assert "it is not established that search helps" in text
+
+
+@pytest.mark.parametrize(("finish_reason", "verdict"), [("stop", "better"), ("length", "undecided")])
+def test_with_no_search_saying_nothing_is_no_failure_unless_the_reply_was_cut_off(finish_reason, verdict):
+    silent = Run(0, answer="", calls=[CHAT | {"usage": None, "finish_reason": finish_reason}])
+    sweep = load(Cell("a", [1] * 12), Cell("none", [silent] * 12))
+    assert sweep.comparisons["verdict"].tolist() == [verdict]
+    assert sweep.summary["empty_answers"].tolist() == [0, 12]
 
 
 def test_a_doubt_about_no_search_leaves_the_lead_among_vendors_alone():

@@ -47,16 +47,17 @@ def test_a_settled_race_is_complete_and_each_vendor_has_its_own_tasks_and_valid_
 
     assert sweep.comparisons["verdict"].tolist() == ["undecided", "better", "better"]
     assert sweep.comparisons["p_adjusted"].isna().all()
-    assert "a, with 100.0%, is within 20 points of the best. It is better than c." in text(sweep)
+    assert text(sweep).startswith("Pick a: 100% right, $6.00 per 1,000 questions")
+    assert "a is cleared, as within 20 points of the best. It clearly beats c." in text(sweep)
     assert "It ran 104 of the 180 trials that its limit allowed, which saved about $0.38" in text(sweep)
-    assert "leave out 4 trials" in text(sweep) and "b cost less" in text(sweep)
+    assert "leave out 4 trials" in text(sweep) and "b costs less" in text(sweep)
     assert "c, out at 20" in render(sweep)
 
 
 def test_the_cheapest_is_picked():
     sweep = load(*three(), **RACE | {"race": "cheapest"})
     assert sweep.findings.boards[0].pick == "b"
-    assert "$2.00 per 1,000 tasks" in text(sweep)
+    assert "Pick b: 100% right, $2.00 per 1,000 questions" in text(sweep)
 
 
 def test_a_smaller_margin_is_replayed_and_wants_more_trials():

@@ -81,7 +81,7 @@ def test_the_sheet_is_blind_and_holds_each_answer_once():
 
 def test_a_lead_that_the_judge_made_is_withdrawn_first(cli):
     write_sweep([Cell("a", [RIGHT, FALSE_PASS] * 50), Cell("b", [RIGHT, WRONG] * 50)])
-    assert "The lead is established." in Sweep("sweep").findings.boards[0].sentences[0]
+    assert Sweep("sweep").findings.boards[0].pick == "a"
     assert cli("label", "sweep", "--tasks", "40").code == 0
 
     assert cli("label", "sweep", "--read", save(filled(rows_of()))).code == 0
@@ -105,9 +105,9 @@ def test_a_lead_that_the_judge_made_is_withdrawn_first(cli):
 def test_a_real_lead_holds_whichever_cell_comes_first():
     sweep = labelled(Cell("b", [RIGHT, WRONG] * 50), Cell("a", [RIGHT] * 100), tasks=40)
     sentences = sweep.findings.boards[0].sentences
-    assert sentences[0].endswith("The lead is established.")
-    assert "ahead of b (95% interval +" in sentences[1]
-    assert sentences[1].endswith("The winner holds.")
+    assert sentences[0].startswith("Pick a: 100% right (100% by your labels)")
+    assert "ahead of b (95% interval +" in sentences[2]
+    assert sentences[2].endswith("The winner holds.")
 
     asked = {row["question"] for row in rows_of()}
     judged = np.array([0, -1] * 50)
