@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evalcore.results.cells import CellResults, index_of
+from evalcore.results.label_selection import is_labelled_selectively
 from evalcore.results.labels import labels_of
 from evalcore.stats.correction import corrected_comparison, corrected_estimate
 from evalcore.stats.intervals import FixedSize, Method
@@ -34,7 +35,7 @@ def corrected_score_columns(cell: CellResults) -> dict[str, Any]:
         return _NO_CORRECTED_SCORE
     labels = labels_of(cell)
     is_labelled = cell.group_scores(labels.missing) == 0
-    if labels.is_outdated or not isinstance(cell.method, FixedSize):
+    if not _has_a_random_sample(cell) or not isinstance(cell.method, FixedSize):
         return _NO_CORRECTED_SCORE | {"labelled_tasks": int(is_labelled.sum())}
     score = corrected_estimate(
         cell.group_scores(), cell.group_scores(labels.scores).where(is_labelled), cell.method
@@ -76,6 +77,10 @@ def _gaps_by_group(a: CellResults, b: CellResults) -> pd.DataFrame:
         "missing": a.task_scores(a_labels.missing) + b.task_scores(b_labels.missing),
     }
     gaps = index_of([a, b]).group_means(pd.DataFrame(by_task)).round(12)
-    if a_labels.is_outdated or b_labels.is_outdated:
+    if not (_has_a_random_sample(a) and _has_a_random_sample(b)):
         return gaps.assign(labelled=np.nan)
     return gaps.assign(labelled=gaps["labelled"].where(gaps["missing"] == 0))
+
+
+def _has_a_random_sample(cell: CellResults) -> bool:
+    return not labels_of(cell).is_outdated and not is_labelled_selectively(cell)

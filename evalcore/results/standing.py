@@ -41,7 +41,9 @@ class Standing:
     @property
     def note(self) -> str | None:
         """Its status in words."""
-        text = "still running" if self.status == "running" else self.status
+        text = self.status
+        if self.status == "running":
+            text = "still running" if self.replay.race.pick is None else "not dropped"
         if self.drop:
             strongest = (self.drop.beyond_doubt_by or self.drop.by)[0]
             text = f"dropped, worse than {self.replay.lineup.entrants[strongest].entry.label}"
