@@ -23,7 +23,9 @@ def is_labelled_selectively(cell: CellResults) -> bool:
         drawn = _drawn_answers(cell)
         by_rank = drawn.assign(answer=drawn["answer"].str.casefold().rank(), score=drawn["score"].rank())
         groups = by_rank.groupby("group").mean()
-        _BY_CELL[cell] = any(_go_together(groups["is_labelled"], groups[name]) for name in ("answer", "score"))
+        _BY_CELL[cell] = any(
+            _go_together(groups["is_labelled"], groups[name]) for name in ("answer", "score")
+        )
     return _BY_CELL[cell]
 
 

@@ -1,13 +1,14 @@
 """How long a race is likely to take, found by running the rule on made-up scores."""
 
 import math
+from copy import deepcopy
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from evalcore.stats.intervals import Floats
-from evalcore.stats.race import run_race
+from evalcore.stats.race import Race, run_on
 
 _RACES = 20
 
@@ -19,13 +20,20 @@ def simulated_scores(true_scores: ArrayLike, tasks: int, random: np.random.Gener
     return np.asarray(luck / math.sqrt(2) < thresholds, dtype=float)
 
 
-def likely_tasks(true_scores: Floats, most_tasks: int, margin: float, prices: Floats | None = None) -> Floats:
-    """The mean number of tasks that each entrant would run."""
+def likely_tasks(race: Race, true_scores: Floats, prices: Floats | None, *, in_any_order: bool) -> Floats:
+    """The mean number of tasks that each entrant would have run, once a race had gone on to its end.
+
+    `true_scores` are those of the running entrants. With `in_any_order`, it is not known which has which.
+    """
     random = np.random.default_rng(0)
+    entrants = range(len(race.running))
     tasks = []
     for _ in range(_RACES):
-        race = run_race(simulated_scores(true_scores, most_tasks, random), margin, prices)
-        tasks.append([race.tasks_of(entrant) for entrant in range(len(true_scores))])
+        in_order = random.permutation(true_scores) if in_any_order else true_scores
+        scores = np.full((len(entrants), race.most_tasks), np.nan)
+        scores[race.running] = simulated_scores(in_order, race.most_tasks, random)
+        ended = run_on(deepcopy(race), scores, prices)
+        tasks.append([ended.tasks_of(entrant) for entrant in entrants])
     return np.asarray(np.mean(tasks, axis=0))
 
 

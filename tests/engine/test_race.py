@@ -154,6 +154,12 @@ def test_plan_gives_the_likely_cost_and_says_when_a_fixed_run_is_better(cli, que
     assert "better buy" not in cli(*race, "margin=0.2").out
 
 
+def test_plan_goes_on_from_a_races_stored_scores(cli, vendors, questions):
+    cli(*questions(200), *RACE, THREE, "limit=30")
+    out = cli("plan", "sweep", "limit=200").out
+    assert "likely to take 20 trials ($0.14) if the scores so far are the true ones" in out
+
+
 @pytest.mark.opt_in
 def test_a_killed_race_resumes_to_the_same_end(cli, vendors, questions):
     vendors.delay_s = 0.05
