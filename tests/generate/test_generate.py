@@ -101,6 +101,7 @@ def test_the_file_is_marked_and_reads_as_a_dataset(cli, web):
     cli("generate", "fresh.jsonl", *list_urls(["good"]), *ONE)
     task = json.loads(cli("tasks", "dataset=file", "dataset.path=fresh.jsonl").out)
     assert (task["gold"], task["urls"]) == (["41 metres"], ["https://example.com/good"])
+    assert task["evalcore_group"] == "https://example.com/good"
     marks = {"origin": "model-written", "written_by": "gpt-6-luna", "drawn_from": "exa_auto"}
     assert marks.items() <= task["metadata"].items()
 
