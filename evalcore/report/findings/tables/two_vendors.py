@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
 from evalcore.report.formats import percent, points
 from evalcore.report.table import ReportTable
-from evalcore.results.cells import CellResults
+from evalcore.results.cells import CellResults, index_of
 from evalcore.results.costs import search_price_decides
-from evalcore.stats.intervals import Floats
+from evalcore.results.task_index import ByTask, TaskIndex
 from evalcore.text import dollars
 
 _PAIRS_SHOWN = 3
@@ -40,16 +39,16 @@ def two_vendors_table(cells: Sequence[CellResults], summary: pd.DataFrame) -> Re
         cost_heading = "Joint search cost per 1,000 tasks"
         costs = ranked["search_cost_per_1000_tasks_usd"]
 
-    weights = _task_weights(scores)
-    by_label = {label: scores[label].to_numpy() for label in scores.columns}
-    best_alone = max(np.average(own, weights=weights) for own in by_label.values())
+    index = index_of(vendors)
+    alone = _group_means(scores, index)
+    best_alone = alone.mean().max()
     rows = []
-    for a, b in combinations(by_label, 2):
-        either = np.average(np.maximum(by_label[a], by_label[b]), weights=weights)
+    for a, b in combinations(scores.columns, 2):
+        either = _group_means(scores[[a, b]].max(axis=1), index).mean()
         rows.append(
             {
                 "Pair": f"{a} + {b}",
-                "Tasks": round(weights.sum()),
+                "Tasks": len(alone),
                 _EITHER: round(either, 10),
                 _ALONE: best_alone,
                 "Gain": either - best_alone,
@@ -72,7 +71,6 @@ def _shared_scores(cells: Sequence[CellResults]) -> pd.DataFrame:
     return pd.DataFrame({cell.label: cell.by_repeat().stack() for cell in cells}).dropna()
 
 
-def _task_weights(scores: pd.DataFrame) -> Floats:
-    """Each task counts once, however many of its repeats were scored."""
-    repeats = scores.iloc[:, 0].groupby(level=0).transform("size")
-    return np.asarray(1 / repeats, dtype=float)
+def _group_means(by_trial: ByTask, index: TaskIndex) -> ByTask:
+    """A task counts once however many of its repeats were scored, and so do tasks that count as one."""
+    return index.group_means(by_trial.groupby(level=0).mean())
