@@ -18,7 +18,7 @@ _BY_CELL: WeakKeyDictionary[CellResults, bool] = WeakKeyDictionary()
 
 
 def is_labelled_selectively(cell: CellResults) -> bool:
-    """Whether the drawn answers that have labels differ from the blank ones, in their text or their grades."""
+    """Whether the answers that have labels differ from the blank ones, in their text or their grades."""
     if cell not in _BY_CELL:
         drawn = _drawn_answers(cell)
         by_rank = drawn.assign(answer=drawn["answer"].str.casefold().rank(), score=drawn["score"].rank())
