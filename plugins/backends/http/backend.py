@@ -13,11 +13,10 @@ from ..shared.environment import first_set
 from ..shared.expressions import find
 from ..shared.fields import field_at
 from ..shared.reading import unexpected_shape
-from ..shared.templates import filled
+from ..shared.templates import REQUIRED_PLACEHOLDER, filled
 from .endpoint import Endpoint
 
 _CREDENTIAL = re.compile(r"(authorization|api.?key|[-_]key|token|secret)$", re.IGNORECASE)
-_REQUIRED_PLACEHOLDER = {"search": "query", "fetch": "url", "answer": "query"}
 
 
 class Endpoints(Options):
@@ -31,7 +30,7 @@ class Endpoints(Options):
         if endpoint is None:
             return None
         kind = str(info.field_name)
-        placeholder = _REQUIRED_PLACEHOLDER[kind]
+        placeholder = REQUIRED_PLACEHOLDER[kind]
         if not endpoint.mentions(placeholder):
             raise ValueError(f"nothing would be asked. Put ${placeholder} in its `request` or its `url`.")
         if kind == "search" and not endpoint.hits:

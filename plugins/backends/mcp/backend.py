@@ -28,15 +28,13 @@ from pydantic import (
 from evalcore import Backend, CallError, Fault, Hit, Http, Options, Refusal, Reply, Response
 
 from ..shared.environment import first_set
-from ..shared.templates import filled
+from ..shared.templates import REQUIRED_PLACEHOLDER, filled
 from .credentials import places_with_a_secret
 from .errors import ErrorRule, error_from, matching_fault, shortened
 from .tool import Tool, readable
 
 if TYPE_CHECKING:
     from .connection import Connection
-
-_REQUIRED_PLACEHOLDER = {"search": "query", "fetch": "url", "answer": "query"}
 
 
 class Tools(Options):
@@ -50,7 +48,7 @@ class Tools(Options):
         if tool is None:
             return None
         kind = str(info.field_name)
-        placeholder = _REQUIRED_PLACEHOLDER[kind]
+        placeholder = REQUIRED_PLACEHOLDER[kind]
         if not tool.mentions(placeholder):
             raise ValueError(f"nothing would be asked. Put ${placeholder} in its `arguments`.")
         if kind == "search" and bool(tool.hits) == bool(tool.labels):

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from string import Template
 from typing import Any
 
+REQUIRED_PLACEHOLDER = {"search": "query", "fetch": "url", "answer": "query"}
+"""By kind of call, the one without which nothing would be asked."""
+
 
 def filled(template: Any, values: Mapping[str, object]) -> Any:
     """The template with each `$name` replaced, in one pass: a value is never read as a template."""
