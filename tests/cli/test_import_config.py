@@ -26,13 +26,15 @@ def backends(questions, *names):
 
 def test_the_request_is_the_configs_and_the_price_follows_it(serve, exa, questions, cli):
     tavily = serve(Tavily())
-    result = imported(cli, '{"tavily": {"country": "norway", "max_results": 3,}, "exa": {"type": "fast"},}')
+    result = imported(
+        cli, '{"tavily": {"country": "united states", "max_results": 3,}, "exa": {"type": "fast"},}'
+    )
     assert "-m vendor=tavily_imported,exa_imported" in result.out
 
     sweep = evalcore.run(["-m", "vendor=tavily_imported,exa_imported", *RETRIEVE, *questions(1)])
 
     query = "How many items fit widget 0?"
-    assert tavily.requests[0].json == {"query": query, "country": "norway", "max_results": 3}
+    assert tavily.requests[0].json == {"query": query, "country": "united states", "max_results": 3}
     assert exa.requests[0].json == {"query": query, "type": "fast", "contents": {"highlights": True}}
     assert (
         sweep.summary.set_index("vendor").loc["tavily_imported", "search_cost_usd"] == 0.008
