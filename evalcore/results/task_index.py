@@ -31,9 +31,13 @@ class TaskIndex:
         """
         if self.group_count == len(self.labels):
             return by_task
+        return self.by_group(by_task).groupby(level=0, sort=False).mean().round(12)
+
+    def by_group(self, by_task: ByTask) -> ByTask:
+        """The same rows, each under the label of its group's first task."""
         group_of = pd.Series(self.labels[self.groups], index=self.labels)
         group_of = group_of[~self.labels.duplicated()]
-        return by_task.groupby(group_of.reindex(by_task.index), sort=False).mean().round(12)
+        return by_task.set_axis(pd.Index(group_of.reindex(by_task.index)))
 
 
 _INDEXES: WeakKeyDictionary[Store, dict[str, TaskIndex]] = WeakKeyDictionary()

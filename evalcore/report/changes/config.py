@@ -26,7 +26,7 @@ class _Difference(NamedTuple):
 def config_changes_table(old: SweepResults, new: SweepResults, matches: Sequence[MatchedCell]) -> ReportTable:
     cells_with: dict[_Difference, list[str]] = defaultdict(list)
     for match in matches:
-        for difference in (*_option_differences(match), *_task_differences(match)):
+        for difference in (*option_differences(match), *_task_differences(match)):
             cells_with[difference].append(match.label)
     rows = []
     for difference, labels in cells_with.items():
@@ -38,7 +38,7 @@ def config_changes_table(old: SweepResults, new: SweepResults, matches: Sequence
     return ReportTable("config", "What differed", frame)
 
 
-def _option_differences(match: MatchedCell) -> list[_Difference]:
+def option_differences(match: MatchedCell) -> list[_Difference]:
     found = list(_differences(_options(match.old, match.old_grades), _options(match.new, match.new_grades)))
     old_setup = match.old.entry.setup
     new_setup = match.new.entry.setup

@@ -1,0 +1,112 @@
+"""The change in each cell's latency, errors and cost, held to their limits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from evalcore.report.changes.gates import Gates
+from evalcore.report.changes.matching import MatchedCell, WatchedCell
+from evalcore.report.changes.measures import DEFINITIONS, INCOMPLETE, LONG_WAIT, MEASURES, Measure
+from evalcore.report.table import ReportTable
+from evalcore.stats.betting import strictest
+from evalcore.stats.intervals import Method
+from evalcore.stats.limits import Values, shown_above_zero
+from evalcore.store.rankings import grouped
+
+FEWEST_TASKS = 20  # with fewer, even a large rise may not be shown
+
+_TOO_FEW = f"it is over its limit, on too few tasks to tell. Run at least {FEWEST_TASKS}"
+_FIGURES = ["Before", "After", "Change", "Limit"]
+
+
+@dataclass(frozen=True)
+class Rise:
+    """One figure of one cell, on the tasks that have it both before and after."""
+
+    measure: Measure
+    limit: float
+    before: float
+    after: float
+    is_over_limit: bool
+    excess: Values
+
+    @classmethod
+    def of(cls, measure: Measure, limit: float, before: Values, after: Values) -> "Rise":
+        shared = before.index.unique().intersection(after.index.unique())
+        before = before[before.index.isin(shared)]
+        after = after[after.index.isin(shared)]
+        allowed = measure.allowed(before, limit)
+        is_over_limit = round(measure.figure(after) - measure.figure(allowed), 9) > 0
+        excess = measure.excess(allowed, after)
+        return cls(measure, limit, measure.figure(before), measure.figure(after), is_over_limit, excess)
+
+
+def verdicts(rises: Sequence[Rise], method: Method) -> list[str]:
+    """For the rises that one gate watches."""
+    found = []
+    for rise, is_shown in zip(rises, shown_above_zero([rise.excess for rise in rises], method), strict=True):
+        if not rise.is_over_limit:
+            found.append("within limit")
+        else:
+            found.append("worse" if is_shown else "undecided")
+    return found
+
+
+class ServiceChange:
+    def __init__(self, cell: WatchedCell, measure: Measure, limit: float) -> None:
+        self.cell = cell
+        self.measure = measure
+        self.usable = cell.usable(self._why_not)
+        self.untested_reason = self.usable.untested_reason
+        self.verdict = "not tested"
+        shown = self.usable.matches or cell.matches[-1:]
+        before = pd.concat(measure.read(match.old_run.readings) for match in shown)
+        after = measure.read(cell.latest.readings)
+        self.rise = Rise.of(measure, limit, cell.index.by_group(before), cell.index.by_group(after))
+
+    def _why_not(self, match: MatchedCell) -> str:
+        for run in (match.new_run, match.old_run):
+            doubt = self.measure.doubt(run.readings) if run.is_complete() else INCOMPLETE
+            if doubt:
+                return run.reason(doubt)
+        before = self.measure.read(match.old_run.readings)
+        after = self.measure.read(match.new_run.readings)
+        if before.index.unique().intersection(after.index.unique()).empty:
+            return "no task was measured in both sweeps. Run both on the same tasks"
+        return ""
+
+    def conclude(self, verdict: str) -> None:
+        # A few tasks' longest waits are too noisy to hold anything up.
+        is_unknowable = len(self.rise.excess) < FEWEST_TASKS and self.measure != LONG_WAIT
+        if verdict == "undecided" and is_unknowable:
+            self.untested_reason = _TOO_FEW
+        else:
+            self.verdict = verdict
+
+
+def service_changes(cells: Sequence[WatchedCell], gates: Gates) -> list[ServiceChange]:
+    """A baseline has no vendor to watch."""
+    with_vendor = [cell for cell in cells if not cell.latest.cell.is_baseline]
+    changes = []
+    for cell in with_vendor:
+        changes += [ServiceChange(cell, measure, gates.limit(measure.gate)) for measure in MEASURES]
+    testable = [change for change in changes if not change.untested_reason]
+    for family in grouped(testable, lambda change: change.measure.gate):
+        method = strictest(change.cell.method for change in family)
+        for change, verdict in zip(family, verdicts([each.rise for each in family], method), strict=True):
+            change.conclude(verdict)
+    return changes
+
+
+def service_changes_table(changes: Sequence[ServiceChange]) -> ReportTable:
+    rows = []
+    for change in changes:
+        measure = change.measure
+        rise = change.rise
+        figures = [measure.text(rise.before), measure.text(rise.after)]
+        figures += [measure.change_text(rise.before, rise.after), measure.limit_text(rise.limit)]
+        rows.append([change.cell.label, measure.name, *figures, change.verdict])
+    frame = pd.DataFrame(rows, columns=["Cell", "Figure", *_FIGURES, "Verdict"])
+    title = "Change in latency, errors and cost"
+    return ReportTable("service", title, frame, DEFINITIONS, dict.fromkeys(_FIGURES, str))
