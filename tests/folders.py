@@ -65,18 +65,19 @@ def task(number, **fields):
     return Task(**usual | fields)
 
 
-def write_sweep(cells, folder="sweep", **settings):
+def write_sweep(cells, folder="sweep", at=0, **settings):
+    """`at` is when it ran, in seconds."""
     folder = Path(folder)
     folder.mkdir(parents=True)
     writer = Writer(folder, 1)
-    entries = [_write_cell(folder, writer, cell) for cell in cells]
+    entries = [_write_cell(folder, writer, cell, at) for cell in cells]
     writer.close()
-    about = {"id": folder.name, "name": folder.name, "created_at": 0, "commands": [["-m", "vendor=a,b"]]}
+    about = {"id": folder.name, "name": folder.name, "created_at": at, "commands": [["-m", "vendor=a,b"]]}
     write_manifest(folder, Manifest(**about, settings=Settings(**settings), cells=entries))
     return folder
 
 
-def _write_cell(folder, writer, cell):
+def _write_cell(folder, writer, cell, at):
     runs = [item if isinstance(item, list) else [item] for item in cell.runs]
     tasks = cell.tasks or [task(number) for number in range(len(runs))]
     write_tasks(folder, tasks)
@@ -101,12 +102,12 @@ def _write_cell(folder, writer, cell):
         run = runs[number][repeat]
         run = run if isinstance(run, Run) else Run(run)
         if run.status != "missing":
-            _write_trial(writer, cell, entry, tasks[number], repeat, run)
+            _write_trial(writer, cell, entry, tasks[number], repeat, run, at)
     return entry
 
 
-def _write_trial(writer, cell, entry, task, repeat, run):
-    key, times = entry.trial_key(task, repeat), {"started_at": 0, "ended_at": 1}
+def _write_trial(writer, cell, entry, task, repeat, run, at):
+    key, times = entry.trial_key(task, repeat), {"started_at": at, "ended_at": at + 1}
     blank = {"trial": key, "digest": "", "started_at": 0, "latency_ms": 0, "request": {}}
     made = cell.usual_calls() if run.calls is None else run.calls
     calls = [Call(id=writer.new_id(), **blank | fields) for fields in made]

@@ -10,15 +10,15 @@ import typer
 from evalcore.cli.watching import FailOn, print_changes
 from evalcore.errors import Refusal
 
+_OUT = "Where to write trend.html and trend.csv."
+
 log = logging.getLogger("evalcore")
 
 
 def command(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Sweeps' folders, in any order.")],
     fail_on: FailOn = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write trend.html and trend.csv.")] = Path(
-        "outputs/trend"
-    ),
+    out: Annotated[Path, typer.Option(metavar="DIR", help=_OUT)] = Path("outputs/trend"),
 ) -> None:
     """Show each cell over time, and set the latest sweep against the earlier ones together."""
     from evalcore.report.changes.gates import parse_gates
@@ -36,9 +36,8 @@ def command(
         replace_file(out / "trend.html", page)
     except OSError as error:
         raise Refusal(f"Cannot write into {out}: {error.strerror}. Choose another --out.") from error
-    print_changes(
-        trend.tables(), [*trend.sentences(), "", f"Charts: {out / 'trend.html'}", "Beside it: trend.csv"]
-    )
+    files = ["", f"Charts: {out / 'trend.html'}", "Beside it: trend.csv"]
+    print_changes(trend.tables(), [*trend.sentences(), *files])
     if trend.failures():
         raise typer.Exit(1)
 

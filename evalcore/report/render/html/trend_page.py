@@ -12,7 +12,7 @@ from evalcore.report.changes.measures import Measure
 from evalcore.report.changes.trend import Trend
 from evalcore.report.formats import percent
 from evalcore.report.render.html import scales
-from evalcore.report.render.html.page import TEMPLATES, _content_security_policy, _environment
+from evalcore.report.render.html.page import content_security_policy, environment, source
 
 WIDTH = 260
 HEIGHT = 150
@@ -57,14 +57,14 @@ class Chart:
 
 
 def render(trend: Trend) -> str:
-    style = "".join((TEMPLATES / name).read_text(encoding="utf-8") for name in ("page.css", "trend.css"))
-    template = _environment().get_template("trend.html")
+    style = source("page.css") + source("trend.css")
+    template = environment().get_template("trend.html")
     return template.render(
         trend=trend,
         cells=[(trend.history_table(cell), _CellCharts(trend, cell).all()) for cell in trend.histories],
         size={"width": WIDTH, "height": HEIGHT, "left": LEFT, "right": RIGHT},
         style=Markup(style),
-        policy=_content_security_policy(style, ""),
+        policy=content_security_policy(style, ""),
     )
 
 
@@ -88,16 +88,14 @@ class _CellCharts:
     def _score_chart(self) -> Chart:
         lows = self._rows["ci_low"]
         highs = self._rows["ci_high"]
-        ends = (lows.min(), highs.max()) if lows.notna().any() else (0, 1)
-        scale = scales.linear(*ends, _BOTTOM, _TOP)
+        lowest, highest = (lows.min(), highs.max()) if lows.notna().any() else (0, 1)
+        scale = scales.linear(lowest, highest, _BOTTOM, _TOP)
         intervals = []
         for x, low, high in zip(self._x, lows, highs, strict=True):
             if not pd.isna(low):
                 intervals.append((x, scale(low), scale(high)))
         line = Line("score", self._dots(None, scale), self._cell.label in self._trend.regressions)
-        return Chart(
-            "Score", {scale(tick): _tick_text("score", tick) for tick in scale.ticks}, [line], intervals
-        )
+        return Chart("Score", _ticks("score", scale), [line], intervals)
 
     def _chart(self, title: str, shown: tuple[Measure, ...]) -> Chart:
         gate = shown[0].gate
@@ -106,7 +104,7 @@ class _CellCharts:
         changes = [change for change in self._trend.service if change.cell.label == self._cell.label]
         worse = [change.measure for change in changes if change.verdict == "worse"]
         lines = [Line(measure.name, self._dots(measure, scale), measure in worse) for measure in shown]
-        return Chart(title, {scale(tick): _tick_text(gate, tick) for tick in scale.ticks}, lines, [])
+        return Chart(title, _ticks(gate, scale), lines, [])
 
     def _dots(self, measure: Measure | None, scale: scales.Scale) -> list[Dot]:
         """Of a measure, or else of the score. An unknown figure has none."""
@@ -118,6 +116,10 @@ class _CellCharts:
                 title = f"{point.sweep.name}: {as_text(figure)}"
                 dots.append(Dot(x, scale(figure), title, stands_apart=bool(point.differences(measure))))
         return dots
+
+
+def _ticks(gate: str, scale: scales.Scale) -> dict[float, str]:
+    return {scale(tick): _tick_text(gate, tick) for tick in scale.ticks}
 
 
 def _tick_text(gate: str, tick: float) -> str:
