@@ -15,7 +15,8 @@ RIGHT = [1] * TASKS
 
 
 def searched(**fields):
-    return Run(calls=[{"kind": "search", "latency_ms": 200, "cost_usd": 0.005} | fields])
+    search, chat = Cell("a", []).usual_calls()
+    return Run(calls=[search | fields, chat])
 
 
 def retried(fault, failed_ms):

@@ -103,14 +103,14 @@ def test_a_slow_slide_through_the_engine(cli, exa, openai, questions):
             return {"results": [hit], "costDollars": {"total": 0.007 * 1.08**week}}
 
         exa.sabotage = reply
-        evalcore.run(*overrides, f"out={folder}")
+        evalcore.run([*overrides, f"out={folder}"])
     assert cli("compare", *folders[-2:], "--fail-on", "score,cost").code == 0
     result = cli("trend", *folders, "--fail-on", "score,errors,cost")
     assert result.code == 1
     assert "Passed on errors.\nFailed on score: worse in exa_auto.\nFailed on cost: worse" in result.out
     assert column("score") == ["1.0", "0.85", "0.7", "0.55", "0.4"]
 
-    evalcore.run(*overrides, "reuse=week0", "out=borrowed")
+    evalcore.run([*overrides, "reuse=week0", "out=borrowed"])
     result = cli("trend", *folders, "borrowed", "--fail-on", "score")
     assert result.code == 1 and "it reused older searches in borrowed" in result.out
 
@@ -120,13 +120,13 @@ def test_the_weekly_workflows_commands_run(cli, exa, openai):
     sweep, gate, first_week = re.findall(r"^ *evalcore (.*)", "".join(s.get("run", "") for s in steps), re.M)
     rows = [f"How many items fit widget {n}?,50" for n in range(8)]
     Path("questions.csv").write_text("\n".join(["question,answer", *rows]))
-    openai.reply = lambda messages, tools: "CORRECT" if "NOT_ATTEMPTED" in str(messages) else "50"
+    openai.reply = lambda messages, tools: "50"
 
     def run(command, *more, day=""):
         folders = " ".join(map(str, Path().glob("sweeps/*")))
         return cli(*shlex.split(command.replace("$(date -u +%F)", day).replace("sweeps/*", folders)), *more)
 
-    quick = ["vendor.rps=null", "backoff_s=0.01"]
+    quick = ["vendor.rps=null", "backoff_s=0.01", "model.client=http", "judge=exact"]
     assert run(sweep, *quick, day="2030-01-07").code == 0
     assert run(first_week).code == 0
     exa.sabotage = lambda request: Raw(500) if queries(exa).count(request.json["query"]) == 2 else None
