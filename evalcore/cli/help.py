@@ -9,6 +9,7 @@ COMMANDS = {
     "label": ("DIR", "Check and correct the judge with your own labels"),
     "show": ("DIR TASK", "Show one task across all cells"),
     "compare": ("DIR DIR", "Show what changed between two sweeps"),
+    "trend": ("DIR...", "Show each cell over time, and catch a slow slide"),
     "push": ("DIR", "Upload a sweep to Braintrust"),
     "export": ("DIR", "Write another tool's formats, or evidence for a vendor"),
     "list": ("[GROUP]", "List presets and plugins, with prices and keys"),

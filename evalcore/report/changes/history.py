@@ -53,11 +53,18 @@ class Point:
             found.append(BORROWED.cause)
         if measure and not self.run.cell.is_baseline and (doubt := measure.doubt(self.run.readings)):
             found.append(doubt.cause)
-        if self.match:
-            found += _other_conditions(self.match)
+        if self.match and set(self.match.old.index.labels) != set(self.match.new.index.labels):
+            found.append("it had other tasks")
+        if settings := self.other_settings():
+            found.append(f"it differed in {listed(settings)}")
         if self.match and not measure:
             found += _other_grading(self.match)
         return found
+
+    def other_settings(self) -> list[str]:
+        """Repeats change no figure's meaning, and another judge is told by its key."""
+        names = [difference.setting for difference in option_differences(self.match)] if self.match else []
+        return [name for name in names if name != "repeats" and not name.startswith("judge.")]
 
     def note(self) -> str:
         found = [text for measure in (None, *MEASURES) for text in self.differences(measure)]
@@ -128,16 +135,6 @@ def _ran_at(sweep: SweepResults) -> datetime:
         return datetime.fromtimestamp(seconds, UTC)
     except (OverflowError, OSError, ValueError):
         raise Refusal(f"The times in {sweep.folder} are not dates. Restore it, or leave it out.") from None
-
-
-def _other_conditions(match: MatchedCell) -> Iterator[str]:
-    if set(match.old.index.labels) != set(match.new.index.labels):
-        yield "it had other tasks"
-    settings = [difference.setting for difference in option_differences(match)]
-    # Neither changes what a figure means. Another judge is told by its key.
-    settings = [name for name in settings if name != "repeats" and not name.startswith("judge.")]
-    if settings:
-        yield f"it differed in {listed(settings)}"
 
 
 def _other_grading(match: MatchedCell) -> Iterator[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evalcore.report.changes.gates import Gates
 from evalcore.report.changes.matching import MatchedCell, WatchedCell
-from evalcore.report.changes.measures import DEFINITIONS, INCOMPLETE, LONG_WAIT, MEASURES, Measure
+from evalcore.report.changes.measures import DEFINITIONS, ERRORS, INCOMPLETE, LONG_WAIT, MEASURES, Measure
 from evalcore.report.table import ReportTable
 from evalcore.stats.betting import strictest
 from evalcore.stats.intervals import Method
@@ -16,7 +16,7 @@ from evalcore.store.rankings import grouped
 
 FEWEST_TASKS = 20  # with fewer, even a large rise may not be shown
 
-_TOO_FEW = f"it is over its limit, on too few tasks to tell. Run at least {FEWEST_TASKS}"
+_TOO_FEW = "it is over its limit, on too few tasks to tell. Run more of them"
 _FIGURES = ["Before", "After", "Change", "Limit"]
 
 
@@ -28,7 +28,7 @@ class Rise:
     limit: float
     before: float
     after: float
-    is_over_limit: bool
+    allowed: float
     excess: Values
 
     @classmethod
@@ -37,9 +37,26 @@ class Rise:
         before = before[before.index.isin(shared)]
         after = after[after.index.isin(shared)]
         allowed = measure.allowed(before, limit)
-        is_over_limit = round(measure.figure(after) - measure.figure(allowed), 9) > 0
-        excess = measure.excess(allowed, after)
-        return cls(measure, limit, measure.figure(before), measure.figure(after), is_over_limit, excess)
+        return cls(
+            measure,
+            limit,
+            before=measure.figure(before),
+            after=measure.figure(after),
+            allowed=measure.figure(allowed),
+            excess=measure.excess(allowed, after),
+        )
+
+    @property
+    def is_over_limit(self) -> bool:
+        return round(self.after - self.allowed, 9) > 0
+
+    @property
+    def needs_more_tasks(self) -> bool:
+        """Whether an undecided rise says more about the sample than about the vendor, so must not pass."""
+        if self.measure == LONG_WAIT:  # it rests on a handful of searches, so it is often undecided
+            return False
+        is_far_over = self.measure != ERRORS and self.after > 2 * self.allowed  # two errors may double a rate
+        return is_far_over or len(self.excess) < FEWEST_TASKS
 
 
 def verdicts(rises: Sequence[Rise], method: Method) -> list[str]:
@@ -77,9 +94,7 @@ class ServiceChange:
         return ""
 
     def conclude(self, verdict: str) -> None:
-        # A few tasks' longest waits are too noisy to hold anything up.
-        is_unknowable = len(self.rise.excess) < FEWEST_TASKS and self.measure != LONG_WAIT
-        if verdict == "undecided" and is_unknowable:
+        if verdict == "undecided" and self.rise.needs_more_tasks:
             self.untested_reason = _TOO_FEW
         else:
             self.verdict = verdict

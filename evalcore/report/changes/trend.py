@@ -37,6 +37,16 @@ class Trend(Watch):
                 return run.reason(BORROWED)
         return match.untested_reason
 
+    def headline(self) -> str:
+        """Nothing, unless something is shown to be worse."""
+        worse = [(label, "score") for label in self.regressions]
+        worse += [(each.cell.label, each.measure.gate) for each in self.service if each.verdict == "worse"]
+        parts = []
+        for of_cell in grouped(dict.fromkeys(worse), lambda pair: pair[0]):
+            label, _ = of_cell[0]
+            parts.append(f"{label} in {listed([gate for _, gate in of_cell])}")
+        return f"Worse than before: {'; '.join(parts)}." if parts else ""
+
     def rows(self, cell: History) -> pd.DataFrame:
         return self.frame[self.frame["cell"] == cell.label]
 
@@ -67,6 +77,10 @@ class Trend(Watch):
         earlier = plural(len(self.sweeps) - 1, "earlier sweep")
         yield f"After is the latest sweep, {self.latest.name}. Before is {earlier}, taken together."
         yield from self._left_out()
+        for cell in self.histories:
+            names = [point.sweep.name for point in cell.points if point.other_settings()]
+            if names and cell.last.sweep is self.latest:
+                yield f"{cell.label} had another config in {listed(names)}, which may explain a change."
         if self._new:
             labels = ", ".join(run.cell.label for run in self._new)
             yield f"Only in the latest sweep, so not compared: {labels}."

@@ -83,6 +83,8 @@ class Watch:
     def gate_sentences(self) -> Iterator[str]:
         failures = self.failures()
         passed = [gate for gate in self._gates.named if gate not in failures]
+        if "score" in passed and self.regressions:
+            yield f"No fall in score is shown to be over your {100 * self._gates.limit('score'):g} points."
         if passed:
             yield f"Passed on {listed(passed)}."
         for gate, reason in failures.items():

@@ -83,6 +83,12 @@ def test_a_gate_that_cannot_be_judged_fails_and_says_why(after, failed, reason):
     assert found == dict.fromkeys(failed, "not tested in a") and reason in text
 
 
+def test_a_large_rise_that_the_test_cannot_show_does_not_pass():
+    mixed = [searched(latency_ms=1200)] * 11 + [searched(latency_ms=100)] * 9
+    found, text = failures([Cell("a", mixed)], [Cell("a", [1] * 12 + [searched(latency_ms=1200)] * 8)])
+    assert found == {"latency": "not tested in a"} and "too few tasks" in text
+
+
 def test_searches_shared_within_a_sweep_are_its_own():
     shared = searched(original_started_at=201, cost_usd=0, original_cost_usd=0.01)
     assert failures([Cell("a", [shared] * TASKS)])[0] == {"cost": "worse in a"}

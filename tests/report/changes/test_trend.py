@@ -32,6 +32,7 @@ def test_sweeps_are_ordered_by_when_they_ran_and_each_has_its_own_figures(cli):
     assert (column("sweep"), column("score")) == (["second", "first"], ["1.0", "0.5"])
     assert column("cost_per_1000_tasks_usd") == ["6.0", ""]
     assert column("note") == ["", "the price of search is unknown"]
+    assert "Worse than before: a in score and latency." in Path("outputs/trend/trend.html").read_text()
 
 
 def test_scores_are_never_compared_on_other_gold(cli):
@@ -42,6 +43,11 @@ def test_scores_are_never_compared_on_other_gold(cli):
     assert "For the score of a, Before leaves out w1." in result.out
     assert column("note") == ["it had other gold", "", ""]
     assert Path("outputs/trend/trend.html").read_text().count('<circle class="apart"') == 1
+
+
+def test_a_change_of_config_is_named(cli):
+    result = cli("trend", *weeks([Cell("a", [1], model="old")], [Cell("a", [1])]))
+    assert "a had another config in w1" in result.out and column("note")[0] == "it differed in model.name"
 
 
 def test_an_unfinished_week_is_left_out_unless_it_is_the_latest(cli):
