@@ -35,6 +35,8 @@ class TaskIndex:
 
     def by_group(self, by_task: ByTask) -> ByTask:
         """The same rows, each under the label of its group's first task."""
+        if self.group_count == len(self.labels):
+            return by_task
         group_of = pd.Series(self.labels[self.groups], index=self.labels)
         group_of = group_of[~self.labels.duplicated()]
         return by_task.set_axis(pd.Index(group_of.reindex(by_task.index)))

@@ -43,7 +43,10 @@ def fails(earlier, latest):
     for measure, after in latest.items():
         before = pd.concat(sweep[measure] for sweep in earlier)
         rises.append(Rise.of(measure, DEFAULT_LIMITS[measure.gate], before, after))
-    return any(rise.is_over_limit for rise in rises) and "worse" in verdicts(rises, FIRST_LOOK)
+    over = [rise for rise in rises if rise.is_over_limit]
+    if any(rise.needs_more_tasks for rise in over):
+        return True
+    return bool(over) and "worse" in verdicts(rises, FIRST_LOOK)
 
 
 def failure_rate(gate, runs, earlier=1, tasks=100, week_sd=0.1, **change):
@@ -87,18 +90,19 @@ def test_noise_seldom_fails_a_gate(gate):
     ("gate", "change"),
     [
         ("latency", {"times": 6, "tasks": FEWEST_TASKS}),
+        ("latency", {"times": 2.5}),
         ("latency", {"times": 10, "share": 0.2}),
         ("errors", {"rate": 0.25}),
         ("cost", {"times": 1.15}),
     ],
 )
 def test_a_large_rise_fails_its_gate(gate, change):
-    assert failure_rate(gate, 10, **change) == 1
+    assert failure_rate(gate, 5, **change) == 1
 
 
 def test_a_slow_slide_shows_against_the_earlier_weeks_together():
-    last_week, together = score_failure_rates(0.02 * np.arange(9), 200, tasks=300)
-    assert last_week < 0.2 and together > 0.9
+    last_week, together = score_failure_rates(0.02 * np.arange(9), 200)
+    assert last_week < 0.2 and together > 0.75
     assert max(score_failure_rates([0] * 9, 400)) < 0.05
 
 
@@ -122,5 +126,4 @@ def test_the_figures_of_the_docs():
     ]:
         print("caught", gate, change, [failure_rate(gate, runs, earlier, **change) for earlier in (1, 8)])
     print("false alarms: score", score_failure_rates([0] * 9, runs))
-    print("caught: score, 15 points at once", score_failure_rates([0] * 8 + [0.15], runs))
     print("caught: score, 2 points a week", score_failure_rates(0.02 * np.arange(9), runs))

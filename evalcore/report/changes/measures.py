@@ -52,7 +52,7 @@ class Measure(ABC):
             return "+0%" if after == 0 else "from zero"
         return f"{after / before - 1:+z,.0%}"
 
-    def limit_text(self, limit: float) -> str:
+    def limit_text(self, limit: float, before: float) -> str:
         return f"+{100 * limit:g}%"
 
     def doubt(self, readings: Readings) -> Doubt | None:
@@ -82,6 +82,9 @@ class Wait(Measure):
     def text(self, figure: float) -> str:
         return "unknown" if pd.isna(figure) else f"{milliseconds(figure)} ms"
 
+    def limit_text(self, limit: float, before: float) -> str:
+        return f"+{LEAST_RISE_MS} ms" if limit * before < LEAST_RISE_MS else super().limit_text(limit, before)
+
     def doubt(self, readings: Readings) -> Doubt | None:
         if not readings.is_borrowed and not readings.is_latency_trusted:
             return Doubt("the machine was too busy to time it", "Run it with a lower concurrency")
@@ -100,7 +103,7 @@ class Errors(Measure):
     def change_text(self, before: float, after: float) -> str:
         return points(after - before)
 
-    def limit_text(self, limit: float) -> str:
+    def limit_text(self, limit: float, before: float) -> str:
         return points(limit)
 
 

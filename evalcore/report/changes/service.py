@@ -34,8 +34,9 @@ class Rise:
     @classmethod
     def of(cls, measure: Measure, limit: float, before: Values, after: Values) -> "Rise":
         shared = before.index.unique().intersection(after.index.unique())
-        before = before[before.index.isin(shared)]
-        after = after[after.index.isin(shared)]
+        if not shared.empty:  # otherwise there is no test, but the figures are still worth showing
+            before = before[before.index.isin(shared)]
+            after = after[after.index.isin(shared)]
         allowed = measure.allowed(before, limit)
         return cls(
             measure,
@@ -120,7 +121,7 @@ def service_changes_table(changes: Sequence[ServiceChange]) -> ReportTable:
         measure = change.measure
         rise = change.rise
         figures = [measure.text(rise.before), measure.text(rise.after)]
-        figures += [measure.change_text(rise.before, rise.after), measure.limit_text(rise.limit)]
+        figures += [measure.change_text(rise.before, rise.after), measure.limit_text(rise.limit, rise.before)]
         rows.append([change.cell.label, measure.name, *figures, change.verdict])
     frame = pd.DataFrame(rows, columns=["Cell", "Figure", *_FIGURES, "Verdict"])
     title = "Change in latency, errors and cost"

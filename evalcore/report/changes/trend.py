@@ -13,7 +13,7 @@ from evalcore.report.formats import Format, percent
 from evalcore.report.table import ReportTable
 from evalcore.results.sweep import SweepResults
 from evalcore.store.rankings import grouped
-from evalcore.text import listed, plural
+from evalcore.text import listed
 
 
 class Trend(Watch):
@@ -74,8 +74,10 @@ class Trend(Watch):
         if len(self.sweeps) == 1:
             yield f"There is only one sweep, so nothing to set it against. {DEFINITIONS}"
             return
-        earlier = plural(len(self.sweeps) - 1, "earlier sweep")
-        yield f"After is the latest sweep, {self.latest.name}. Before is {earlier}, taken together."
+        earlier = self.sweeps[0].name
+        if len(self.sweeps) > 2:
+            earlier = f"the {len(self.sweeps) - 1:,} earlier sweeps, taken together"
+        yield f"After is the latest sweep, {self.latest.name}. Before is {earlier}."
         yield from self._left_out()
         for cell in self.histories:
             names = [point.sweep.name for point in cell.points if point.other_settings()]

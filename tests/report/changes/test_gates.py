@@ -99,8 +99,10 @@ def test_a_baseline_alone_passes_no_gate_on_a_vendor():
     assert failures(baseline, baseline, "score,latency")[0] == {"latency": "nothing to compare"}
 
 
-def test_a_few_milliseconds_are_no_regression():
-    assert not failures([Cell("a", RIGHT, latency_ms=8)], [Cell("a", RIGHT, latency_ms=1)])[0]
+def test_a_few_milliseconds_are_no_regression(cli):
+    before = write_sweep([Cell("a", [1], latency_ms=1)], "before")
+    result = cli("compare", before, write_sweep([Cell("a", [1], latency_ms=8)]), "--fail-on", "latency")
+    assert result.code == 0 and re.search(r"\+700% +\+20 ms +within limit", result.out)
 
 
 def test_copies_of_a_question_count_as_one():

@@ -98,9 +98,9 @@ def test_names_stay_text_and_no_question_is_written(cli):
 
 def test_a_slow_slide_through_the_engine(cli, exa, openai, questions):
     """Three more tasks are lost each week, and the price rises by 8%."""
-    overrides = ["vendor=exa", "solver=rag", "budget=search_only", *QUICK, *questions(20)[:-1]]
+    overrides = ["vendor=exa", "solver=rag", "budget=search_only", *QUICK, *questions(12)[:-1]]
     openai.reply = lambda messages, tools: "50" if "50 items" in str(messages) else "7"
-    folders = [f"week{week}" for week in range(5)]
+    folders = [f"week{week}" for week in range(4)]
     for week, folder in enumerate(folders):
 
         def reply(request, week=week):
@@ -114,10 +114,10 @@ def test_a_slow_slide_through_the_engine(cli, exa, openai, questions):
     result = cli("trend", *folders, "--fail-on", "score,errors,cost")
     assert result.code == 1
     assert "Passed on errors.\nFailed on score: worse in exa_auto.\nFailed on cost: worse" in result.out
-    assert column("score") == ["1.0", "0.85", "0.7", "0.55", "0.4"]
+    assert column("score") == ["1.0", "0.75", "0.5", "0.25"]
 
     evalcore.run([*overrides, "reuse=week0", "out=borrowed"])
-    result = cli("trend", *folders, "borrowed", "--fail-on", "score")
+    result = cli("trend", "week3", "borrowed", "--fail-on", "score")
     assert result.code == 1 and "it reused older searches in borrowed" in result.out
 
 
