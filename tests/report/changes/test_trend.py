@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 from pathlib import Path
@@ -43,6 +44,18 @@ def test_scores_are_never_compared_on_other_gold(cli):
     assert "For the score of a, Before leaves out w1." in result.out
     assert column("note") == ["it had other gold", "", ""]
     assert Path("outputs/trend/trend.html").read_text().count('<circle class="apart"') == 1
+
+
+def test_win_rates_against_other_opponents_are_not_compared(cli):
+    folders = weeks([Cell("a", [1])], [Cell("a", [0])])
+    for folder in folders:
+        manifest = json.loads((folder / "sweep.json").read_text())
+        (cell,) = manifest["cells"]
+        cell["judges"][0]["pairing"] = {"cells": [cell["id"]], "key": folder.name}
+        (folder / "sweep.json").write_text(json.dumps(manifest))
+    result = cli("compare", *folders, "--fail-on", "score")
+    assert result.code == 1 and "different opponents" in result.out
+    assert "-100.0" not in result.out and "Flipped" not in result.out
 
 
 def test_a_change_of_config_is_named(cli):
