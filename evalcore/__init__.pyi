@@ -22,6 +22,10 @@ from .contracts.matching import words as words
 from .contracts.model import Model as Model
 from .contracts.options import Options as Options
 from .contracts.options import fill as fill
+from .contracts.pair_judge import Pair as Pair
+from .contracts.pair_judge import PairJudge as PairJudge
+from .contracts.pair_judge import Preference as Preference
+from .contracts.pair_judge import Side as Side
 from .contracts.price import Price as Price
 from .contracts.solver import Episode as Episode
 from .contracts.solver import Solver as Solver

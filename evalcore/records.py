@@ -252,3 +252,5 @@ class Verdict(Record):
     started_at: float
     ended_at: float
     calls: tuple[str, ...] = ()
+    opponents: dict[str, str] | None = None  # of a win rate: the id of each trial that it met, by its key
+    doubtful_points: Score = 0.0  # the part of a win rate that was taken from opponents who met trouble

@@ -23,8 +23,6 @@ from evalcore.text import dollars, duration, plural, printable
 if TYPE_CHECKING:
     from evalcore.report.sweep import Sweep
 
-_USUAL_VARIANCE = 0.25  # of two vendors that disagree on one task in four
-
 
 def print_plan_summary(work: RemainingWork, pilot: "Sweep | None") -> None:
     out = console.out()
@@ -92,12 +90,13 @@ def _power(plan: Plan, pilot: "Sweep | None") -> Iterator[str]:
     tasks = min(group_counts)
     repeats = plan.settings.repeats
     parts = variance_parts(pilot) if pilot else None
-    between, within = parts or (_USUAL_VARIANCE, None)
+    usual_variance, assumption = _usual_variance(plan)
+    between, within = parts or (usual_variance, None)
 
     def gap(tasks: int, repeats: int) -> float:
         return 100 * detectable_gap(tasks, between + (within or 0) / repeats, pairs)
 
-    basis = "by the pilot's variance" if parts else "if two vendors disagree on one task in four"
+    basis = "by the pilot's variance" if parts else assumption
     if gap(tasks, repeats) >= 100:
         yield f"With {plural(tasks, 'task')}, no gap is likely to be detected at 80% power. Add tasks."
     else:
@@ -114,6 +113,15 @@ def _power(plan: Plan, pilot: "Sweep | None") -> Iterator[str]:
         f"{advice}: twice the tasks would detect {with_more_tasks:.1f} points, "
         f"and twice the repeats {with_more_repeats:.1f}."
     )
+
+
+def _usual_variance(plan: Plan) -> tuple[float, str]:
+    """Of the gap between two vendors on one task, with what it assumes."""
+    pairing = plan.cells[0].entry.judges[0].pairing
+    if pairing is None:
+        return 0.25, "if two vendors disagree on one task in four"
+    variance = 0.5 if len(pairing.cells) == 2 else 0.25  # a second opponent evens a score out
+    return variance, "if the judge calls half of the pairs a tie"
 
 
 def _vendor_pairs(plan: Plan) -> int:

@@ -92,7 +92,7 @@ class RunProgress:
         judge = cell.entry.judges[0]
         for slot in records.slots(cell.entry, cell.tasks):
             self._cells_by_key[slot.key].append(progress)
-            self._cells_by_key[verdict_key(slot.key, judge.key, slot.task)].append(progress)
+            self._cells_by_key[verdict_key(slot.key, judge.scoring_key, slot.task)].append(progress)
             if slot.trial and slot.finished and slot.key not in to_solve:
                 progress.add_trial(slot.trial)
                 verdict = records.verdict(slot, judge)

@@ -14,6 +14,7 @@ from evalcore.engine.pacer import Pacer
 from evalcore.engine.rounds import Rounds
 from evalcore.engine.slots import ConcurrencySlot
 from evalcore.engine.trial.dependencies import Dependencies
+from evalcore.engine.trial.pairs.contestants import Contestants
 from evalcore.engine.trial.recorder import Listener, Recorder
 from evalcore.engine.trial.runner import TrialRunner
 from evalcore.engine.trial.shared_searches import SharedSearches
@@ -82,7 +83,8 @@ class Scheduler:
         dependencies.recall_good_queries(plan.cells, work.records)
 
         searches = SharedSearches(plan, work.records)
-        self._runner = TrialRunner(dependencies, recorder, searches, stop)
+        self._contestants = Contestants(work.rounds.all_wanted(), work.records)
+        self._runner = TrialRunner(dependencies, recorder, searches, self._contestants, stop)
         self._rounds = work.rounds
         self._queue = JobQueue(work.rounds, self._ceiling, dependencies)
         self._free_slots = asyncio.Semaphore(work.limits.concurrency)
@@ -95,6 +97,7 @@ class Scheduler:
         try:
             async with self._caller, asyncio.TaskGroup() as jobs:
                 await self._start_jobs(jobs)
+                self._contestants.close()
             # With nothing running and no order to stop, only the ceiling holds a round back.
             held_back = self._rounds.has_one_ready() and not self._stop.reason
             result.at_ceiling = held_back or self._spending.ceiling_reached
@@ -123,6 +126,8 @@ class Scheduler:
             slot.release()
             if not self._running and not self._rounds.waits_for_workers():
                 return
+            if self._running == self._contestants.waiting:  # so the trials that they wait for will not start
+                self._contestants.stop_waiting()
             await self._wait_for_a_change()
 
     async def _run_job(self, job: Job, slot: ConcurrencySlot) -> None:

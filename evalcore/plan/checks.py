@@ -59,8 +59,8 @@ def without_gold(dataset: str, tasks: list[Task], judges: Sequence[Judge]) -> It
         if judge.needs_gold and not any(judge.applies(task) for task in tasks):
             yield (
                 f"judge={judge.name} needs gold that no task of '{dataset}' has. Add it to the data, or use "
-                "judge=relevance (are the hits relevant?), judge=supported (do they support the answer?) "
-                "or judge=rubric (your own criteria)."
+                "judge=preference (which vendor did better?), judge=relevance (are the hits relevant?), "
+                "judge=supported (do they support the answer?) or judge=rubric (your own criteria)."
             )
 
 

@@ -8,6 +8,7 @@ from evalcore.calls.models.prices import cost_at
 from evalcore.contracts.budget import Effort
 from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.model import Model
+from evalcore.contracts.pair_judge import PairJudge
 from evalcore.plan.cells import Cell
 from evalcore.records import Usage
 from evalcore.text import CHARS_PER_TOKEN
@@ -74,7 +75,15 @@ def verdict_cost(cell: Cell, judge: Judge) -> Cost:
     effort = judge.effort(cell.budget)
     # Each of a judge's calls has its own prompt, and between them they read the hits once.
     new_tokens = effort.turns * _prompt_tokens(cell, effort) + _tokens_read(cell, effort)
+    if isinstance(judge, PairJudge):  # this is the cost of one order of one pair
+        new_tokens = effort.turns * (_prompt_tokens(cell, effort) + 2 * _tokens_of_a_side(cell, effort))
     return _model_cost(judge.model, effort, new_tokens, repeated_tokens=0)
+
+
+def _tokens_of_a_side(cell: Cell, judge: Effort) -> float:
+    if not cell.solver.gives_answer:
+        return _tokens_read(cell, judge._replace(reads_hits=True))
+    return _VENDOR_ANSWER_CHARS / CHARS_PER_TOKEN + _tokens_read(cell, judge)
 
 
 def vendor_requests(cell: Cell) -> float:

@@ -10,8 +10,9 @@ from evalcore.plan.cells import Cell
 from evalcore.plan.estimate import Cost, solver_model_cost, trial_cost, vendor_requests, verdict_cost
 from evalcore.records import VENDOR_CALLS, Status
 from evalcore.resume.jobs import Job
-from evalcore.store.manifest import CellEntry
+from evalcore.store.manifest import CellEntry, JudgeEntry
 from evalcore.store.reader import CallRow, Store
+from evalcore.store.schema import VerdictRow
 
 _ENOUGH_TRIALS = 3
 
@@ -46,10 +47,10 @@ class Estimator:
         for job in jobs:
             if not job.stored:
                 trials[job.cell.entry.id, job.reuses_search] += 1
-            for judge, _ in job.verdicts.values():
+            for verdict_key, (judge, _) in job.verdicts.items():
                 for key, own_judge in job.cell.judges_by_key.items():
                     if own_judge is judge:
-                        verdicts[job.cell.entry.id, key] += 1
+                        verdicts[job.cell.entry.id, key] += job.gradings_to_pay(verdict_key)
         total = Cost()
         for (cell_id, reuses_search), count in trials.items():
             costs = self._trial_with_reuse if reuses_search else self._trial
@@ -132,8 +133,15 @@ def _observe_cell(store: Store, cell: CellEntry, seen: _Observed) -> None:
             seen.add_trial(calls)
             for judge in cell.judges:
                 verdict = store.verdict_row(trial, task, judge)
-                if verdict and verdict.grade:
-                    seen.verdict_usd[judge.key].append(_known_usd(store, verdict.calls))
+                if verdict and verdict.grade and (gradings := _gradings(verdict, judge)):
+                    seen.verdict_usd[judge.key].append(_known_usd(store, verdict.calls) / gradings)
+
+
+def _gradings(verdict: VerdictRow, judge: JudgeEntry) -> int:
+    """How many a verdict paid for. A judge of pairs is priced by the order."""
+    if judge.pairing is None:
+        return 1
+    return len(verdict.opponents or ()) * judge.pairing.orders_per_opponent
 
 
 def _known_usd(store: Store, call_ids: Iterable[str]) -> float:

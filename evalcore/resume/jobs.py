@@ -15,6 +15,7 @@ from evalcore.plan.checks import services
 from evalcore.plan.planning import Plan
 from evalcore.plan.selection import seeded_order
 from evalcore.records import VENDOR_CALLS, Task, Trial
+from evalcore.resume.matchups import Matchup, Matchups
 from evalcore.store.reader import CallRow, Records
 
 
@@ -29,6 +30,17 @@ class Job:
     stored: Trial | None
     verdicts: dict[str, tuple[Judge, Task]] = field(default_factory=dict)  # by key
     reuses_search: bool = False  # as far as that is known in advance
+    matchups: dict[str, list[Matchup]] = field(default_factory=dict)  # of each verdict that is a win rate
+
+    def gradings_to_pay(self, verdict: str) -> int:
+        """For the verdict with this key. Each order of a pair counts as one."""
+        if verdict not in self.matchups:
+            return 1
+        return sum(matchup.orders_to_pay for matchup in self.matchups[verdict])
+
+    def all_matchups(self) -> Iterator[Matchup]:
+        for of_one_verdict in self.matchups.values():
+            yield from of_one_verdict
 
 
 def pending(plan: Plan, records: Records) -> list[list[Job]]:
@@ -37,10 +49,13 @@ def pending(plan: Plan, records: Records) -> list[list[Job]]:
     Tasks come in seeded order, and so do the cells within each round.
     """
     jobs: dict[str, Job] = {}
+    matchups = Matchups(plan.cells, _paired_trials_to_make(plan, records), records)
     for cell in plan.cells:
-        for job in _jobs_of(cell, plan, records):
+        for job in _jobs_of(cell, plan, records, matchups):
             # Cells of overlapping datasets share a trial, which is made once.
-            jobs.setdefault(job.key, job).verdicts.update(job.verdicts)
+            shared = jobs.setdefault(job.key, job)
+            shared.verdicts.update(job.verdicts)
+            shared.matchups.update(job.matchups)
 
     seed = plan.settings.seed
     rounds: defaultdict[tuple[int, str], list[Job]] = defaultdict(list)
@@ -68,7 +83,7 @@ def services_needed(rounds: Iterable[list[Job]]) -> list[Backend | Model]:
     return needed
 
 
-def _jobs_of(cell: Cell, plan: Plan, records: Records) -> Iterator[Job]:
+def _jobs_of(cell: Cell, plan: Plan, records: Records, matchups: Matchups) -> Iterator[Job]:
     may_solve = plan.solve and not cell.entry.judge_only
     judging = list(cell.judging())
     for slot in records.slots(cell.entry, cell.tasks):
@@ -80,10 +95,30 @@ def _jobs_of(cell: Cell, plan: Plan, records: Records) -> Iterator[Job]:
         job = Job(cell, slot.task, slot.repeat, slot.key, stored)
         for entry, judge in judging:
             verdict = records.verdict_row(stored, slot.task, entry) if stored else None
-            if verdict is None or verdict.grade is None:
-                job.verdicts[verdict_key(slot.key, entry.key, slot.task)] = (judge, slot.task)
+            its_matchups = matchups.of(cell.entry, entry, slot)
+            will_be_outdated = any(matchup.is_opponent_coming for matchup in its_matchups)
+            if verdict and verdict.grade and not will_be_outdated:
+                continue
+            if stored and not all(map(matchups.can_meet, its_matchups)):
+                continue
+            key = verdict_key(slot.key, entry.scoring_key, slot.task)
+            job.verdicts[key] = (judge, slot.task)
+            if entry.pairing:
+                job.matchups[key] = its_matchups
         if job.verdicts:
             yield job
+
+
+def _paired_trials_to_make(plan: Plan, records: Records) -> set[str]:
+    """The keys of those that other trials will wait for."""
+    keys = set()
+    for cell in plan.cells:
+        is_paired = any(entry.pairing for entry, _ in cell.judging())
+        if is_paired and plan.solve and not cell.entry.judge_only:
+            for slot in records.slots(cell.entry, cell.tasks):
+                if not (slot.trial and slot.finished) or _is_run_again(slot.trial, cell, plan, records):
+                    keys.add(slot.key)
+    return keys
 
 
 def _is_run_again(trial: Trial, cell: Cell, plan: Plan, records: Records) -> bool:

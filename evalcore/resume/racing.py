@@ -93,7 +93,7 @@ def pending_trials(rounds: Iterable[list[Job]], run: int) -> Pending:
     keys = set()
     for jobs in rounds:
         for job in jobs:
-            if verdict_key(job.key, job.cell.entry.judges[0].key, job.task) in job.verdicts:
+            if verdict_key(job.key, job.cell.entry.judges[0].scoring_key, job.task) in job.verdicts:
                 keys.add(job.key)
     return Pending(frozenset(keys), run)
 
@@ -126,7 +126,7 @@ def _is_another_attempt(store: Store, cells: Sequence[CellWithTasks], settings: 
 def _terms(lineup: Lineup, cell_id: str) -> Iterator[object]:
     """All that decides an entrant's scores. More tasks only add to the end."""
     (entry,) = (cell.entry for cell in lineup.entrants if cell.entry.id == cell_id)
-    yield entry.setup, entry.judges[0].key, entry.repeats
+    yield entry.setup, entry.judges[0].scoring_key, entry.repeats
     for group in lineup.order:
         yield {(task.id, task.question): gold_of(task) for task in group}
 

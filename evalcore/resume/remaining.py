@@ -17,6 +17,7 @@ from evalcore.resume.addresses import with_present_addresses
 from evalcore.resume.cost import Estimator
 from evalcore.resume.jobs import Job, pending
 from evalcore.resume.matching import join, with_manifest
+from evalcore.resume.pairings import with_pairings
 from evalcore.resume.racing import rounds_needed, with_race_attempt, with_rivals
 from evalcore.resume.reuse import StoredSearches, mark_reused_searches
 from evalcore.store.hidden import is_hidden
@@ -132,6 +133,7 @@ def remaining_work(
     plan = join(plan, records)
     if plan.is_race and isinstance(records, Store):
         plan = with_rivals(plan, records)
+    plan = with_pairings(plan, records)
     rounds = pending(plan, records)
     jobs = [job for round_jobs in rounds for job in round_jobs]
 

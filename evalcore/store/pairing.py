@@ -3,6 +3,9 @@
 from evalcore.identity import digest, seeded_order, verdict_key
 from evalcore.records import AnyTask, Record
 
+TIE = 0.5
+"""What each side gets for one. A win gets 1."""
+
 
 class Pairing(Record):
     """What a cell's win rate is measured against. Two win rates compare only if they have the same `key`."""

@@ -16,7 +16,7 @@ from evalcore.store.index import MadeOnAccess, from_bytes, to_bytes
 from evalcore.store.labels import StoredLabels
 from evalcore.store.manifest import CellEntry, JudgeEntry, read_manifest
 from evalcore.store.paths import inside
-from evalcore.store.schema import CallRow, TrialRow, VerdictRow
+from evalcore.store.schema import CallRow, PreferenceRow, TrialRow, VerdictRow
 from evalcore.store.tasks import TasksFile
 from evalcore.store.upgrade import Format1Calls
 
@@ -51,6 +51,7 @@ class Records:
         self.replaced: dict[str, list[TrialRow]] = {}  # the earlier records of a key, the oldest first
         self.labels = StoredLabels()
         self._verdicts: dict[str, VerdictRow] = {}
+        self._preferences: dict[str, PreferenceRow] = {}
         self._files: dict[str, RecordsFile] = {}
         self._format_1 = Format1Calls(self.calls)
         for _ in self._take_in():
@@ -76,11 +77,20 @@ class Records:
         return public_verdict(row) if row else None
 
     def verdict_row(self, trial: Trial | TrialRow, task: AnyTask, judge: JudgeEntry) -> VerdictRow | None:
-        """A verdict holds only for the very record that was judged, and not for a later one of its key."""
-        row = self._verdicts.get(verdict_key(trial.key, judge.key, task))
+        """A verdict holds only for the very records that were judged, and not for later ones."""
+        row = self._verdicts.get(verdict_key(trial.key, judge.scoring_key, task))
         if row is None or row.trial_id != trial.id:
             return None
+        if row.opponents and not self._are_current(row.opponents):
+            return None
         return row
+
+    def preference(self, pair_key: str) -> PreferenceRow | None:
+        """How a pair was judged, unless either of its trials has been made again since."""
+        row = self._preferences.get(pair_key)
+        if row and self._are_current({key: side.trial_id for key, side in row.sides.items()}):
+            return row
+        return None
 
     def first_scored(self, key: str) -> TrialRow | None:
         """A trial's first record that was not `unscored`, even if the trial was done again later."""
@@ -114,6 +124,13 @@ class Records:
         """The likely cost of the failed tries that a service may have billed."""
         return sum(call.possibly_billed_usd or 0 for call in self.calls.values())
 
+    def _are_current(self, trial_ids: Mapping[str, str]) -> bool:
+        for key, trial_id in trial_ids.items():
+            trial = self.trial_rows.get(key)
+            if trial is None or trial.id != trial_id or trial.status == Status.UNSCORED:
+                return False
+        return True
+
     def _take_in(self) -> Iterator[_RunRow]:
         for path in sorted(inside(self.folder, "records").glob("*.jsonl")):
             if path.name not in self._files:
@@ -126,6 +143,9 @@ class Records:
                     row = self._index_trial(row)
                 elif isinstance(row, VerdictRow):
                     self._verdicts[row.key] = row
+                elif isinstance(row, PreferenceRow):
+                    self._preferences[row.key] = row
+                    continue
                 else:
                     self.labels.add(row)
                     continue

@@ -18,6 +18,7 @@ Anything else, such as a new meaning for a field or a new status, needs a new ve
 """
 
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated, Any, TypeAlias
 
 from msgspec import Meta, Struct
@@ -122,6 +123,30 @@ class VerdictRow(Row, tag="verdict", kw_only=True):
     started_at: float
     ended_at: float
     calls: tuple[str, ...] = ()
+    opponents: dict[str, str] | None = None
+    doubtful_points: Score = 0.0
+
+
+class StoredSide(Stored):
+    """One trial of a pair, and how it did when it was shown first."""
+
+    trial_id: str
+    length: int  # in characters, of what was compared
+    points: Score
+    reason: str = ""
+    calls: tuple[str, ...] = ()
+
+
+class PreferenceRow(Row, tag="preference", kw_only=True):
+    """A pair of trials, compared in both orders."""
+
+    key: str
+    sides: dict[str, StoredSide]  # by the key of the trial
+    is_judged: bool  # false if a rule decided it, as for identical answers
+
+    def points(self, trial_key: str) -> float:
+        """A trial's mean over the two orders."""
+        return fmean(side.points if key == trial_key else 1 - side.points for key, side in self.sides.items())
 
 
 class LabelSheetRow(Row, tag="label_sheet", kw_only=True):
@@ -138,7 +163,7 @@ class LabelRow(Row, tag="label", kw_only=True):
     score: Score
 
 
-AnyRow: TypeAlias = CallRow | TrialRow | VerdictRow | LabelSheetRow | LabelRow
+AnyRow: TypeAlias = CallRow | TrialRow | VerdictRow | PreferenceRow | LabelSheetRow | LabelRow
 
 
 class StoredHit(Stored):

@@ -12,7 +12,7 @@ from evalcore.store import blocks
 from evalcore.store.bases import Bases
 from evalcore.store.convert import call_row, call_text, trial_row, verdict_row
 from evalcore.store.paths import inside
-from evalcore.store.schema import AnyRow, CallRow, CallText
+from evalcore.store.schema import AnyRow, CallRow, CallText, PreferenceRow
 
 
 class WriteError(Exception):
@@ -43,7 +43,7 @@ class Writer:
     def new_id(self) -> str:
         return next(self._ids)
 
-    def append(self, record: Call | Trial | Verdict) -> None:
+    def append(self, record: Call | Trial | Verdict | PreferenceRow) -> None:
         # After a failure a file may end in half a record, and only the last one may be torn.
         if not self._failure:
             try:
@@ -59,7 +59,9 @@ class Writer:
         for file in (self._text, self._rows):
             file.close(sync=not self._failure)
 
-    def _row(self, record: Call | Trial | Verdict) -> AnyRow:
+    def _row(self, record: Call | Trial | Verdict | PreferenceRow) -> AnyRow:
+        if isinstance(record, PreferenceRow):
+            return record
         if isinstance(record, Trial):
             return trial_row(record)
         if isinstance(record, Verdict):

@@ -119,6 +119,17 @@ def test_a_sound_judge_grades_the_planted_answers_rightly(plugin, openai):
     assert "polite" not in str([request.json for request in openai.requests])
 
 
+def test_a_judge_of_pairs_must_prefer_the_right_answer_in_either_place(openai):
+    openai.reply = lambda messages, tools: "FIRST"
+    assert "passed the wrong answer 'It opened in 1958.'" in planted("preference").text
+
+    def sound(messages, tools):
+        return "SECOND" if re.search("<first>.*(1958|Weller)", messages[0]["content"]) else "FIRST"
+
+    openai.reply = sound
+    assert planted("preference").passed
+
+
 def test_a_judge_whose_reply_cannot_be_read_fails(openai):
     check = planted("simpleqa")
     assert (check.passed, "gave no grade" in check.text) == (False, True)

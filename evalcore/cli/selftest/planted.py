@@ -11,6 +11,7 @@ from evalcore.calls.service import RunContext
 from evalcore.cli.selftest.check import Check
 from evalcore.config import catalog
 from evalcore.contracts.judge import ModelJudge
+from evalcore.contracts.pair_judge import PairJudge, Side
 from evalcore.engine.lifecycle import opened, prepare_services
 from evalcore.engine.trial.call_log import CallLog
 from evalcore.engine.trial.judging import JudgeRun
@@ -82,6 +83,8 @@ async def _check_judge(caller: Caller, judge: ModelJudge) -> Check:
 
 async def _score(run: JudgeRun, judge: ModelJudge, planted: Planted) -> float | None:
     """A judge of the hits alone is shown an unrelated page in place of a wrong answer."""
+    if isinstance(judge, PairJudge):
+        return await _score_in_a_pair(run, planted)
     page = planted.page if planted.is_right or judge.needs_answer else _UNRELATED_PAGE
     hits = (Hit(url="https://example.com/page", text=page),)
     fields = {"digest": "", "request": {"query": planted.task.question}, "hits": hits, "kept_hits": 1}
@@ -100,8 +103,22 @@ async def _score(run: JudgeRun, judge: ModelJudge, planted: Planted) -> float | 
     return grade.score
 
 
+async def _score_in_a_pair(run: JudgeRun, planted: Planted) -> float:
+    """It is shown first, before its opposite. So a judge that goes by the order passes the wrong ones."""
+    (opposite,) = (other for other in PLANTED if other.task == planted.task and other is not planted)
+    hits = (Hit(url="https://example.com/page", text=planted.page),)
+    # No answer can be known without the page, so it stands in the question.
+    task = planted.task.model_copy(update={"question": f"{planted.page}\n{planted.task.question}"})
+    first = Side(planted.answer, {}, hits)
+    second = Side(opposite.answer, {}, hits)
+    preference = await run.prefer(task, first, second, of_hits=False)
+    if preference.winner == "tie":  # which is a mistake either way
+        return 0 if planted.is_right else 1
+    return 1 if preference.winner == "first" else 0
+
+
 def _mistake(judge: ModelJudge, planted: Planted) -> str:
-    if judge.needs_answer:
+    if judge.needs_answer or isinstance(judge, PairJudge):
         what = "failed the right" if planted.is_right else "passed the wrong"
         return f"{what} answer '{planted.answer}'"
     what = "failed a page that answers" if planted.is_right else "passed a page that has nothing to do with"

@@ -1,4 +1,4 @@
-"""One judge's work on one trial."""
+"""One judge's work on one trial, or on one order of a pair."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -8,6 +8,7 @@ from evalcore.calls.models.client import ChatRequest
 from evalcore.calls.service import WhileWaiting
 from evalcore.contracts.judge import Case, Judge
 from evalcore.contracts.matching import final_answer
+from evalcore.contracts.pair_judge import Pair, PairJudge, Preference, Side
 from evalcore.engine.trial.call_log import CallLog, request_digest
 from evalcore.engine.trial.plugin_task import CallsInFlight, run_plugin
 from evalcore.errors import CallError, Fault
@@ -35,6 +36,12 @@ class JudgeRun:
             return Grade(score=0, reason="The vendor failed.")
         case = Case(task, final_answer(trial.answer), trial.output, calls, self._ask)
         return await run_plugin(lambda: self._judge.grade(case), self._calls_in_flight)
+
+    async def prefer(self, task: Task, first: Side, second: Side, *, of_hits: bool) -> Preference:
+        judge = self._judge
+        assert isinstance(judge, PairJudge)
+        pair = Pair(task, first, second, of_hits, self._ask)
+        return await run_plugin(lambda: judge.prefer(pair), self._calls_in_flight)
 
     async def _ask(self, prompt: str, parse: Callable[[str], T]) -> T:
         if self._model is None:

@@ -11,6 +11,7 @@ from evalcore.engine.pacer import Pacer
 from evalcore.engine.trial.call_log import CallLog
 from evalcore.records import Call, CallKind, Status, Trial, Verdict
 from evalcore.store.reader import CallRow, Records
+from evalcore.store.schema import PreferenceRow
 from evalcore.store.writer import Writer
 
 Listener: TypeAlias = Callable[[Call | CallRow | Trial | Verdict], None]
@@ -32,6 +33,9 @@ class Recorder:
     def write(self, record: Call | Trial | Verdict) -> None:
         self._writer.append(record)
         self._listener(record)
+
+    def write_preference(self, preference: PreferenceRow) -> None:
+        self._writer.append(preference)
 
     def call_log(self, trial_key: str, verdict_key: str | None = None) -> CallLog:
         def write_call(kind: CallKind, outcome: Outcome[Any], fields: dict[str, Any]) -> Call:

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalcore.calls import policy
 from evalcore.calls.health import StopFlag
@@ -18,6 +18,8 @@ from evalcore.engine.trial.dependencies import Dependencies
 from evalcore.engine.trial.diagnosis import Diagnosis
 from evalcore.engine.trial.episode import LiveEpisode, TrialServices
 from evalcore.engine.trial.judging import JudgeRun
+from evalcore.engine.trial.pairs.contestants import Contestants
+from evalcore.engine.trial.pairs.runner import PairRunner
 from evalcore.engine.trial.plugin_task import plugin_error, run_plugin
 from evalcore.engine.trial.recorder import Recorder
 from evalcore.engine.trial.shared_searches import SharedSearches
@@ -31,13 +33,26 @@ from evalcore.text import encodable, plural
 _MOST_REASONS_TOLD = 3
 
 
+class _Attempt(NamedTuple):
+    trial: Trial | None
+    calls: list[Call]
+    has_replayed: bool = False
+
+
 class TrialRunner:
     def __init__(
-        self, dependencies: Dependencies, recorder: Recorder, searches: SharedSearches, stop: StopFlag
+        self,
+        dependencies: Dependencies,
+        recorder: Recorder,
+        searches: SharedSearches,
+        contestants: Contestants,
+        stop: StopFlag,
     ) -> None:
         self._dependencies = dependencies
         self._recorder = recorder
         self._searches = searches
+        self._contestants = contestants
+        self._pairs = PairRunner(contestants, dependencies, recorder, self._note_failure)
         self._stop = stop
         self._unscored: list[tuple[Job, str]] = []  # each with its reason
         self._too_large: set[str] = set()  # trial keys
@@ -49,25 +64,34 @@ class TrialRunner:
     async def run(self, job: Job, while_waiting: WhileWaiting) -> bool:
         """Returns whether the job was done whole and afresh, so that it was paid for in full."""
         with self._dependencies.activity.jobs.counting():
-            return await self._run(job, while_waiting)
+            trial, calls, has_replayed = await self._trial_of(job, while_waiting)
+            self._contestants.add(job.key, trial, calls)
+            if trial is None or trial.status == Status.UNSCORED:
+                self._contestants.release(job)
+                return False
+            verdicts = []
+            for key in job.verdicts:
+                if key not in job.matchups:
+                    verdicts.append(self._written(await self._judge(job, key, trial, calls, while_waiting)))
+        # Not counted as activity, since a win rate waits for other jobs.
+        for key in job.matchups:
+            verdicts.append(self._written(await self._pairs.verdict(job, key, trial, calls, while_waiting)))
+        self._contestants.release(job)
+        return all(verdict and verdict.grade for verdict in verdicts) and not has_replayed
 
-    async def _run(self, job: Job, while_waiting: WhileWaiting) -> bool:
+    async def _trial_of(self, job: Job, while_waiting: WhileWaiting) -> _Attempt:
         if self._dependencies.has_stopped(job):
-            return False
+            return _Attempt(None, [])
         if job.stored:
-            calls = self._recorder.records.read_calls(job.stored.calls)
-            return await self._judge_all(job, job.stored, calls, while_waiting)
+            return _Attempt(job.stored, self._recorder.records.read_calls(job.stored.calls))
 
         log = self._recorder.call_log(job.key)
         trial = await self._solve(job, log, while_waiting)
-        if trial is None:
-            return False
-        self._recorder.write(trial)
-        if trial.status == Status.UNSCORED:
-            self._unscored.append((job, trial.error))
-            return False
-        is_graded = await self._judge_all(job, trial, log.calls, while_waiting)
-        return is_graded and not log.has_replayed
+        if trial:
+            self._recorder.write(trial)
+            if trial.status == Status.UNSCORED:
+                self._unscored.append((job, trial.error))
+        return _Attempt(trial, log.calls, log.has_replayed)
 
     def problems(self) -> list[str]:
         """The commonest reasons for unscored trials that no stop has already explained."""
@@ -132,18 +156,10 @@ class TrialRunner:
             return AgentEpisode(agent, caller, *arguments)
         return LiveEpisode(*arguments)
 
-    async def _judge_all(
-        self, job: Job, trial: Trial, calls: list[Call], while_waiting: WhileWaiting
-    ) -> bool:
-        """Returns whether every judge gave a grade."""
-        is_graded = True
-        for verdict_key in job.verdicts:
-            verdict = await self._judge(job, verdict_key, trial, calls, while_waiting)
-            if verdict:
-                self._recorder.write(verdict)
-            if verdict is None or verdict.grade is None:
-                is_graded = False
-        return is_graded
+    def _written(self, verdict: Verdict | None) -> Verdict | None:
+        if verdict:
+            self._recorder.write(verdict)
+        return verdict
 
     async def _judge(
         self, job: Job, verdict_key: str, trial: Trial, calls: list[Call], while_waiting: WhileWaiting
@@ -161,15 +177,12 @@ class TrialRunner:
             self._dependencies.health_of(judge).note_success()
         except Stopped as stopped:
             if not isinstance(stopped, CeilingReached):
-                self._unscored.append((job, str(stopped)))
+                self._note_failure(job, judge, stopped)
             return None
         except WriteError:
             raise
         except Exception as error:
-            fields = {"grade": None, "error": self._blame(judge, error)}
-            self._unscored.append((job, fields["error"]))
-            if isinstance(error, RequestTooLarge):
-                self._too_large.add(job.key)
+            fields = {"grade": None, "error": self._note_failure(job, judge, error)}
         return Verdict(
             id=self._recorder.new_id(),
             key=verdict_key,
@@ -179,6 +192,14 @@ class TrialRunner:
             calls=log.ids,
             **fields,
         )
+
+    def _note_failure(self, job: Job, judge: Judge, error: Exception) -> str:
+        """Note that a judge left a job unscored, and give the reason to record."""
+        reason = str(error) if isinstance(error, Stopped) else self._blame(judge, error)
+        self._unscored.append((job, reason))
+        if isinstance(error, RequestTooLarge):
+            self._too_large.add(job.key)
+        return reason
 
     def _blame(self, plugin: Solver | Judge, error: Exception) -> str:
         """Count a failure against a plugin, and give the reason to record."""

@@ -76,6 +76,11 @@ def lineups(cells: Sequence[CellWithTasks], settings: Settings) -> list[Lineup]:
     return found
 
 
+def is_anchor(cell: CellEntry) -> bool:
+    """Whether a judge of pairs compares each of the others with it."""
+    return any(judge.active and judge.pairing and judge.pairing.anchor == cell.id for judge in cell.judges)
+
+
 def withdrawal_names(cell: CellEntry) -> set[str]:
     return {cell.label, cell.names["vendor"]}
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from evalcore.calls.policy import is_vendor_failure
 from evalcore.contracts.matching import final_answer
-from evalcore.records import VENDOR_CALLS, Status, Task
+from evalcore.records import VENDOR_CALLS, Call, Status, Task, Trial
 from evalcore.store.manifest import CellEntry
 from evalcore.store.rankings import MAX_UNSCORED
 from evalcore.store.reader import CallRow, Records
@@ -65,7 +65,7 @@ def outcome_of(key: str, cell: CellEntry, task: Task, records: Records, pending:
     if score is None:  # the task has no gold
         value = Value(math.nan, math.nan, math.nan)
     else:
-        value = Value(score, score, 1 if _is_troubled(trial, calls) else score)
+        value = Value(score, score - verdict.doubtful_points, 1 if is_troubled(trial, calls) else score)
     return Outcome(value, True, calls)
 
 
@@ -115,7 +115,7 @@ class Tally:
         return round(usd / self._priced_trials, 12)
 
 
-def _is_troubled(trial: TrialRow, calls: Sequence[CallRow]) -> bool:
+def is_troubled(trial: Trial | TrialRow, calls: Sequence[Call | CallRow]) -> bool:
     if trial.status == Status.VENDOR_ERROR or _has_failed_call(calls):
         return True
     if any(call.kind == "search" and call.fault is None and not call.hits for call in calls):
@@ -124,7 +124,7 @@ def _is_troubled(trial: TrialRow, calls: Sequence[CallRow]) -> bool:
     return asked_for_an_answer and not trial.output and not final_answer(trial.answer).strip()
 
 
-def _has_failed_call(calls: Sequence[CallRow]) -> bool:
+def _has_failed_call(calls: Sequence[Call | CallRow]) -> bool:
     return any(is_vendor_failure(call.kind, call.fault) for call in calls)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from evalcore.records import Task
-from evalcore.resume.race.lineup import Lineup, RaceSlot, lineups
+from evalcore.resume.race.lineup import Lineup, RaceSlot, is_anchor, lineups
 from evalcore.resume.race.outcomes import (
     NOTHING_PENDING,
     Outcome,
@@ -101,7 +101,11 @@ class Replay:
 
     def needs(self, key: str) -> bool:
         slot = self.slots.get(key)
-        return slot is not None and slot.place < self.places_needed(slot.cell.id)
+        if slot is None:
+            return False
+        if is_anchor(slot.cell):  # the others are measured against it, even after it is dropped
+            return any(slot.place < self.places_needed(cell.entry.id) for cell in self.lineup.cells)
+        return slot.place < self.places_needed(slot.cell.id)
 
     def has_ended(self, key: str) -> bool:
         slot = self.slots[key]

@@ -1,0 +1,2 @@
+plugin: preference
+model: gpt-6-luna

@@ -1,0 +1,1 @@
+"""Judging trials in pairs, as soon as both have ended."""
