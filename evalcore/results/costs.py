@@ -50,7 +50,7 @@ def search_price_decides(cells: Sequence[CellResults], rows: Iterable[Mapping[An
 
 def counts_correct_answers(cell: CellResults) -> bool:
     """Whether each score says that an answer is right or wrong, unlike a share of relevant hits."""
-    if not cell.grades.frame["score"].dropna().isin([0, 1]).all():
+    if cell.grades.judge.pairing or not cell.grades.frame["score"].dropna().isin([0, 1]).all():
         return False
     has_gold = any(task.gold or task.expected for task in cell.tasks)
     has_answers = any(trial.answer or trial.output for trial in cell.trial_rows if trial)
@@ -67,7 +67,7 @@ def _spent(cell: CellResults, account: str) -> float:
 
 def _per_correct(cell: CellResults, trial_usd: "pd.Series[float]") -> float:
     scores = cell.grades.frame["score"]
-    if scores.sum() == 0:
+    if scores.sum() == 0 or cell.grades.judge.pairing:  # a win is not a correct answer
         return math.nan
     return float(trial_usd[scores.notna()].sum(skipna=False) / scores.sum())
 

@@ -44,6 +44,18 @@ class Grades:
         return extras.mask(missed, 0.0, axis=0)
 
     @property
+    def doubtful_points(self) -> "pd.Series[float]":
+        """The part of each win rate that was taken from opponents who met trouble."""
+        return pd.Series(
+            [verdict.doubtful_points if verdict else 0 for verdict in self._verdicts], dtype=float
+        )
+
+    def opponents(self, slot: int) -> list[str]:
+        """The keys of the trials that a planned trial's win rate rests on."""
+        verdict = self._verdicts[slot]
+        return list(verdict.opponents or ()) if verdict else []
+
+    @property
     def call_ids(self) -> set[str]:
         return {call for verdict in self._verdicts if verdict for call in verdict.calls}
 

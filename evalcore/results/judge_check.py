@@ -16,6 +16,7 @@ from evalcore.results.labels import PASS_MARK
 from evalcore.results.trusted_plugins import find_trusted
 from evalcore.stats.intervals import estimate
 from evalcore.store.manifest import JudgeEntry
+from evalcore.store.pairing import TIE
 
 _FEWEST_ANSWERS = 10
 _MOST_ANSWERS = 200  # of a cell, since matching takes time
@@ -35,7 +36,7 @@ class JudgeProblem(NamedTuple):
 def judge_problem(cells: Sequence[CellResults]) -> JudgeProblem | None:
     """For cells that share a judge. Each is also looked at alone, as one vendor's answers may fool it."""
     together = pd.concat(map(_graded_answers, cells)).drop_duplicates()
-    if together["score"].nunique() == 1 and len(together) >= _FEWEST_ANSWERS:
+    if _has_one_grade(together, cells[0].grades.judge):
         disagreements = _disagreements(together)
         matching_confirms_it = not disagreements.empty and not disagreements.any()
         if not matching_confirms_it:
@@ -46,6 +47,13 @@ def judge_problem(cells: Sequence[CellResults]) -> JudgeProblem | None:
         if _disagrees_often(_graded_answers(cell)):
             return _problem([cell], _graded_answers(cell))
     return None
+
+
+def _has_one_grade(answers: pd.DataFrame, judge: JudgeEntry) -> bool:
+    """One cell may well win every pair. A judge that goes by the order alone ties them all."""
+    if judge.pairing and (answers["score"] != TIE).any():
+        return False
+    return answers["score"].nunique() == 1 and len(answers) >= _FEWEST_ANSWERS
 
 
 def _disagreements(answers: pd.DataFrame) -> "pd.Series[bool]":

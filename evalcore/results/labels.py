@@ -40,8 +40,8 @@ def answer_to_label(trial: TrialRow | None) -> str | None:
 
 
 def has_answers(cell: CellResults) -> bool:
-    """A solver that only retrieves gives nothing to label."""
-    return any(map(answer_to_label, cell.trial_rows))
+    """A solver that only retrieves gives nothing to label, and a label cannot check a win rate."""
+    return not cell.grades.judge.pairing and any(map(answer_to_label, cell.trial_rows))
 
 
 class CellLabels:

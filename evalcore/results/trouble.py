@@ -99,11 +99,14 @@ def gap_range(a: CellResults, b: CellResults) -> "tuple[pd.Series[float], pd.Ser
 
 
 def _score_range(cell: CellResults, beside: CellResults) -> "tuple[pd.Series[float], pd.Series[float]]":
-    """Trouble can only have lowered a score, and an unscored trial could have had any."""
+    """A trial's trouble can only have lowered its score, and an opponent's can only have raised it.
+
+    An unscored trial could have had any score.
+    """
     trouble = trouble_in(cell)
     scores = cell.grades.frame["score"]
     has_no_gold = cell.grades.scored & scores.isna()
-    lowest = cell.by_repeat(scores.mask(trouble[Trouble.UNSCORED], 0))
+    lowest = cell.by_repeat((scores - cell.grades.doubtful_points).mask(trouble[Trouble.UNSCORED], 0))
     highest = cell.by_repeat(scores.mask(trouble.any(axis=1) & ~has_no_gold, 1))
     if None in cell.trial_rows:
         # What neither cell ran, as when a run stops at its ceiling, only makes the sample smaller.

@@ -12,6 +12,7 @@ from evalcore.report.findings.judge_doubts import broken_judge_sentences, not_bo
 from evalcore.report.findings.leaderboard import Leaderboard, leaderboards
 from evalcore.report.findings.offers import Offers
 from evalcore.report.findings.other_axes import other_axis_sentences
+from evalcore.report.findings.tables.bias import bias_tables
 from evalcore.report.findings.tables.breakdowns import breakdown_tables
 from evalcore.report.findings.tables.causes import causes_table
 from evalcore.report.findings.tables.filters import filter_counts, filters_table, unsent_filter_sentences
@@ -23,7 +24,9 @@ from evalcore.report.findings.tables.pairs import other_axes_tables
 from evalcore.report.findings.tables.spend import spend_table
 from evalcore.report.findings.tables.two_vendors import two_vendors_table
 from evalcore.report.findings.titles import with_scope
+from evalcore.report.findings.win_rates import win_rate_sentences
 from evalcore.report.table import ReportTable, non_empty
+from evalcore.results.preferences import contests
 from evalcore.results.sweep import SweepResults
 from evalcore.store.braintrust_links import links
 
@@ -44,13 +47,19 @@ def analyse(sweep: SweepResults) -> Findings:
     boards = leaderboards(sweep, flagged)
     counts = filter_counts(sweep)
     obedience = filters_table([cell for board in boards for cell in board.cells], counts)
-    tables = [*_sweep_tables(sweep, boards, flagged), obedience, *_retrieval_tables(sweep, boards)]
+    judged_in_pairs = contests(sweep.store, [cell for board in boards for cell in board.cells])
+    tables = [
+        *bias_tables(judged_in_pairs, sweep.cells),
+        *_sweep_tables(sweep, boards, flagged),
+        obedience,
+        *_retrieval_tables(sweep, boards),
+    ]
     return Findings(
         warnings=_warnings(sweep, boards),
         boards=boards,
         other_axes=_other_axes(sweep, boards),
         tables=non_empty(tables),
-        notes=[*caveats(sweep), *unsent_filter_sentences(counts)],
+        notes=[*win_rate_sentences(judged_in_pairs), *caveats(sweep), *unsent_filter_sentences(counts)],
         flagged=flagged,
         links=_braintrust_links(sweep, boards),
     )
@@ -94,7 +103,8 @@ def _sweep_tables(
 def _retrieval_tables(sweep: SweepResults, boards: Sequence[Leaderboard]) -> Iterator[ReportTable]:
     for board in boards:
         yield from hits_tables(sweep, board.cells, are_rivals=board.is_ranking)
-        if board.is_ranking:
+        # The better of two win rates says nothing of what the two would win together.
+        if board.is_ranking and not board.cells[0].grades.judge.pairing:
             yield with_scope(two_vendors_table(board.cells, board.summary), board.cells, sweep.cells)
 
 

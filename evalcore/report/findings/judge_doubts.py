@@ -42,6 +42,8 @@ def broken_judge_sentences(sweep: SweepResults) -> Iterator[str]:
 
 
 def _symptom(problem: JudgeProblem, whose: str) -> str:
+    if problem.cells[0].grades.judge.pairing:
+        return f"all {problem.answers:,} trials{whose} that were checked came to a tie"
     errors = []
     if problem.passed_without_gold:
         errors.append(f"passed {problem.passed_without_gold:,} without the gold in them")
@@ -116,6 +118,9 @@ def _is_too_wide_to_tell(pair: Row) -> bool:
 def label_caveats(sweep: SweepResults) -> Iterator[str]:
     stored = sweep.store.labels
     if not stored.scores:
+        return
+    if all(cell.grades.judge.pairing for cell in sweep.cells):
+        yield "Your labels are kept, but cannot check or correct a win rate."
         return
     yield from _why_not_corrected(sweep)
     if void := void_labels(sweep.cells):

@@ -82,7 +82,7 @@ def ranked_leaderboard(
         race = RaceFindings(sweep, cells[0].standing.replay, cells, pairs, wording.offers)
         return _race_leaderboard(sweep, race, cells, pairs, race.closing(wording.unmeasured))
     decision = Decision(cells, summary, pairs, sweep.settings)
-    robustness = robustness_table(decision, flagged)
+    robustness = robustness_table(decision, flagged, sweep.store)
     tables = [lift_table(cells, pairs), robustness, every_pair_table(pairs, sweep.settings.margin)]
     closing = ranking_closing(decision, wording.offers, wording.unmeasured)
     closing.details.extend(other_leader_sentences(robustness))

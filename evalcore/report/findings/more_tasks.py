@@ -107,6 +107,8 @@ def race_suggestion(sweep: SweepResults, decision: Decision) -> list[str]:
     cells = list(decision.cells.values())
     if decision.unconfirmed_rivals or not all(cell.grades.complete for cell in cells):
         return []
+    if cells[0].grades.judge.pairing:  # a race would judge other pairs
+        return []
     usd_per_task = {cell.entry.id: usd_per_added_task(cell) for cell in cells}
     whole_usd = sum(usd_per_task[cell.entry.id] * cell.index.group_count for cell in cells)
     if whole_usd < _LEAST_USD_SAVED:

@@ -62,12 +62,17 @@ def obstacles(sweep: SweepResults) -> dict[CellResults, Obstacle]:
     own = {cell: _obstacle_of(cell, store, is_private=cell.label in sweep.withheld) for cell in sweep.cells}
     found = {cell: obstacle for cell, obstacle in own.items() if obstacle}
     for cell, obstacle in found.items():
-        if obstacle.fix:
+        if obstacle.fix and not _may_lack_an_opponent(cell, store):
             continue
         for other, others_obstacle in own.items():
             if others_obstacle and others_obstacle.fix and _is_stopped_with(cell, other, store):
                 found[cell] = others_obstacle
     return found
+
+
+def _may_lack_an_opponent(cell: CellResults, store: Store) -> bool:
+    """Whether it has win rates, and no failed call of its own to explain those that are missing."""
+    return cell.grades.judge.pairing is not None and _last_failure(cell, store) is None
 
 
 def _last_failure(cell: CellResults, store: Store) -> CallRow | None:
@@ -86,6 +91,9 @@ def _last_failure(cell: CellResults, store: Store) -> CallRow | None:
 
 def _is_stopped_with(cell: CellResults, other: CellResults, store: Store) -> bool:
     call = _last_failure(other, store)
+    pairing = cell.grades.judge.pairing
+    if call and pairing and other.entry.id in pairing.cells:
+        return True
     if call is None or call.fault == Fault.REJECTED:
         return False
     option = _option_of(call)

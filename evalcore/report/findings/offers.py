@@ -20,6 +20,8 @@ _SEARCH = "search_cost_per_1000_tasks_usd"
 def score_phrase(cell: CellResults, score: float) -> str:
     """A score with the noun that suits its judge."""
     share = _round_percent(score)
+    if cell.grades.judge.pairing:
+        return f"a win rate of {share}"
     return f"{share} right" if counts_correct_answers(cell) else f"a score of {share}"
 
 

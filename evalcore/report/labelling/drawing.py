@@ -31,6 +31,12 @@ class Drawn(NamedTuple):
 
 def draw(sweep: SweepResults, tasks: int) -> Drawn:
     """So many tasks of each dataset. A larger number keeps the tasks of a smaller one."""
+    if all(cell.grades.judge.pairing for cell in sweep.cells):
+        raise Refusal(
+            f"The scores of {sweep.folder} are win rates, which a label of right or wrong cannot check. "
+            "Read the judge's reasons with evalcore show, or first grade each answer by itself, as with: "
+            f"evalcore rejudge {sweep.folder} judge=supported"
+        )
     cells = [cell for cell in sweep.cells if has_answers(cell)]
     by_dataset = grouped(cells, lambda cell: cell.entry.variants["dataset"])
     groups = [group for on_dataset in by_dataset for group in _draw_groups(sweep, on_dataset, tasks)]

@@ -18,7 +18,7 @@ def causes_table(cells: Sequence[CellResults]) -> ReportTable:
     rows = []
     for cell in cells:
         grades = cell.grades.frame
-        if cell.is_baseline or grades["score"].isna().all():
+        if cell.is_baseline or cell.grades.judge.pairing or grades["score"].isna().all():
             continue
         causes = grades["cause"][grades["score"] < 1]
         counts = {heading: int((causes == cause).sum()) for cause, heading in CAUSE_HEADINGS.items()}

@@ -65,7 +65,8 @@ def _gaps_table(pairs: pd.DataFrame) -> ReportTable:
 
 def _judges_table(cells: Sequence[CellResults]) -> ReportTable:
     """Empty unless the cells have several judges."""
-    judges = [judge for judge in cells[0].judges if all(judge in cell.judges for cell in cells)]
+    of_answers = [label for label, grades in cells[0].judges.items() if not grades.judge.pairing]
+    judges = [judge for judge in of_answers if all(judge in cell.judges for cell in cells)]
     frame = pd.DataFrame()
     if len(judges) > 1:
         scores = {cell: _scores_by_all(cell, judges) for cell in cells}

@@ -14,7 +14,9 @@ from evalcore.report.formats import Format, percent, points
 from evalcore.report.table import ReportTable
 from evalcore.results.cells import CellResults, index_of
 from evalcore.results.comparisons import DOUBTS, compare_pairs, pairs_of
+from evalcore.results.preferences import Contest
 from evalcore.results.trouble import Trouble, trouble_in
+from evalcore.store.reader import Store
 
 Counting: TypeAlias = Callable[[CellResults], "pd.Series[float]"]
 """Gives a score for each of a cell's planned trials, with NaN for one that is left out."""
@@ -22,13 +24,14 @@ Counting: TypeAlias = Callable[[CellResults], "pd.Series[float]"]
 _FORMATS: dict[str, Format] = {"Score": percent, "Gap": points}
 
 
-def robustness_table(decision: Decision, flagged: TaskFlags) -> ReportTable:
+def robustness_table(decision: Decision, flagged: TaskFlags, store: Store) -> ReportTable:
     """The ranking again under other ways to count."""
     rows = []
     if decision.leader and len(decision.candidates) > 1:
         for name, counting in _countings(decision.ranked, flagged):
             rows.append({"Counting": name, **_outcome(decision, counting)})
         rows += _corrected_by_labels(decision)
+        rows += _at_equal_length(decision, store)
     note = (
         f"Holds says whether {decision.leader} still has the top score; "
         "the verdict, whether the gap is established."
@@ -92,10 +95,36 @@ def _corrected_by_labels(decision: Decision) -> Iterator[dict[str, Any]]:
         }
 
 
+def _at_equal_length(decision: Decision, store: Store) -> Iterator[dict[str, Any]]:
+    """A row only for win rates. A fit has no test, and so no verdict."""
+    judge = decision.ranked[0].grades.judge
+    if judge.pairing is None:
+        return
+    contest = Contest(decision.ranked, judge.label, store)
+    rates = {label: contest.at_equal_length(decision.cells[label]) for label in decision.candidates}
+    means = pd.Series(rates).round(10)
+    if means.isna().any():
+        yield {"Counting": "At equal length", "Holds": "cannot tell"}
+        return
+    best, second = means.sort_values(ascending=False, kind="stable").index[:2]
+    yield {
+        "Counting": "At equal length",
+        "Holds": _holds(decision, means, best, second),
+        "Leader": best,
+        "Score": means[best],
+        "Next": second,
+        "Gap": means[best] - means[second],
+        "Verdict": "not tested",
+    }
+
+
 def _countings(cells: Sequence[CellResults], flagged: TaskFlags) -> Iterator[tuple[str, Counting]]:
     yield "As reported", _as_reported
-    yield "With vendor errors left out", _without_vendor_errors
-    yield "With unscored trials as misses", _unscored_as_misses(cells)
+    if not cells[
+        0
+    ].grades.judge.pairing:  # a failure is in the opponents' scores too, so its whole task must go
+        yield "With vendor errors left out", _without_vendor_errors
+        yield "With unscored trials as misses", _unscored_as_misses(cells)
 
     for kind in (Trouble.FAILED_CALL, Trouble.EMPTY_SEARCH, Trouble.EMPTY_ANSWER):
         troubled_tasks: set[str] = set()

@@ -74,6 +74,7 @@ _COLUMNS = (
         "Scores on different tasks cannot be subtracted.",
     ),
     _Column("score", "Score", percent, _always),
+    _Column("win_rate", "Win rate", percent, _always),
     _Column("interval", "95% interval", interval, _always),
     _Column("trials_with_failed_calls", "Trials with failed calls", whole, _any_above_zero),
     _Column(
@@ -134,11 +135,15 @@ def scores_table(
     with_scores = [cell for cell in cells if cell.grades.frame["score"].any()]
     if not all(map(counts_correct_answers, with_scores)):
         summary = summary.rename(columns={"cost_per_correct_usd": "cost_per_full_score_usd"})
+    if all(cell.grades.judge.pairing for cell in cells):
+        summary = summary.rename(columns={"score": "win_rate"})
     columns = [
         column for column in _COLUMNS if column.name in summary and column.is_shown(summary, column.name)
     ]
     frame = pd.DataFrame({column.heading: summary[column.name] for column in columns})
     note = " ".join(column.note for column in columns if column.note)
+    if "win_rate" in summary:
+        note = note.replace("count as misses", "count as losses")
     if monthly_tasks:
         note += f" A month is {plural(monthly_tasks, 'task')}."
     formats = {column.heading: column.format for column in columns if column.format}

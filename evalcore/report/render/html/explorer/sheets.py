@@ -28,6 +28,7 @@ class Explorer:
     titles: list[str]
     left_out: list[str]
     links: Links
+    has_win_rates: bool  # which are neither right nor wrong
     causes = CAUSES
     flags = FLAG_HEADINGS
 
@@ -43,7 +44,8 @@ def explore(sweep: Sweep) -> Explorer:
         sheets.append({"title": title, **sheet.data(boards, flagged)})
         prefix = f"{title}: " if len(groups) > 1 else ""
         left_out += [prefix + text for text in sheet.left_out]
-    return Explorer(compressed_json(sheets), list(groups), left_out, Links(groups, flagged))
+    has_win_rates = any(cell.grades.judge.pairing for cell in sweep.cells)
+    return Explorer(compressed_json(sheets), list(groups), left_out, Links(groups, flagged), has_win_rates)
 
 
 def _by_title(groups: Sequence[list[CellResults]]) -> dict[str, list[CellResults]]:

@@ -54,9 +54,10 @@ function cellsInOrder(view) {
 function filterName(view) {
   const parts = [];
   if (view.show) parts.push(optionText("show", view.show));
-  if (view.flagged) parts.push(`Flagged for ${cellTitle(view.flagged)}`);
-  if (view.right) parts.push(`Right for ${cellTitle(view.right)}`);
-  if (view.wrong) parts.push(`Wrong for ${cellTitle(view.wrong)}`);
+  for (const id of CELL_CONTROLS) {
+    const label = byId(id).previousSibling.textContent.trim();
+    if (view[id]) parts.push(`${label} ${cellTitle(view[id])}`);
+  }
   if (view.cause) parts.push(optionText("cause", view.cause));
   if (view.search.trim()) parts.push(`Matching “${view.search.trim()}”`);
   return parts.join(" · ");
