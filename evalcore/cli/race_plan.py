@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evalcore.resume.jobs import Job
+from evalcore.resume.race.lineup import is_anchor
 from evalcore.resume.race.replay import Races, Replay
 from evalcore.resume.racing import folder_cells, pending_trials
 from evalcore.resume.remaining import RemainingWork
@@ -76,9 +77,10 @@ class _Forecast:
             tasks = likely_tasks(replay.race, true_scores(replay), prices, in_any_order=in_any_order)
             likely_places = [*tasks, *[tasks.max()] * len(lineup.baselines)]
             for cell, places in zip(lineup.cells, likely_places, strict=True):
+                needed = tasks.max() if is_anchor(cell.entry) else places
                 own = self._jobs[cell.entry.id]
                 jobs_by_cell[cell.entry.id] = [
-                    job for job in own if lineup.places.get(job.task.id, math.inf) < places
+                    job for job in own if lineup.places.get(job.task.id, math.inf) < needed
                 ]
         jobs = [job for own in jobs_by_cell.values() for job in own]
         cost = self._work.estimator.total(jobs)

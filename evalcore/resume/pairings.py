@@ -19,7 +19,7 @@ from evalcore.resume.regrading import rebuilt
 from evalcore.settings import Settings
 from evalcore.store.manifest import CellEntry
 from evalcore.store.pairing import Pairing
-from evalcore.store.rankings import MAX_UNSCORED, ranking_groups
+from evalcore.store.rankings import has_most_trials, ranking_groups
 from evalcore.store.reader import Records, Store
 from evalcore.store.upgrade import is_baseline
 from evalcore.text import listed
@@ -73,8 +73,7 @@ def _without_abandoned(group: list[StoredCell], plan: Plan, records: Records) ->
 
 
 def _has_most_trials(cell: StoredCell, records: Records) -> bool:
-    is_missing = [not slot.finished for slot in records.slots(cell.entry, cell.tasks)]
-    return sum(is_missing) <= MAX_UNSCORED * len(is_missing)
+    return has_most_trials([slot.trial for slot in records.slots(cell.entry, cell.tasks)])
 
 
 def _pairing(group: list[StoredCell], judge_key: str, plan: Plan, records: Records) -> Pairing:

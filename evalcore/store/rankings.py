@@ -3,8 +3,9 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Protocol, TypeVar
 
-from evalcore.records import Task
+from evalcore.records import Status, Task, Trial
 from evalcore.store.manifest import CellEntry
+from evalcore.store.schema import TrialRow
 
 MAX_UNSCORED = 0.1
 """The share of its trials beyond which a cell is incomplete, and is not ranked."""
@@ -28,6 +29,12 @@ def grouped(items: Iterable[T], by: Callable[[T], Hashable]) -> list[list[T]]:
     for item in items:
         groups.setdefault(by(item), []).append(item)
     return list(groups.values())
+
+
+def has_most_trials(trials: Sequence[Trial | TrialRow | None]) -> bool:
+    """Whether enough of a cell's planned trials have finished for it to be ranked, once they are graded."""
+    missing = sum(trial is None or trial.status == Status.UNSCORED for trial in trials)
+    return missing <= MAX_UNSCORED * len(trials)
 
 
 def conditions(cell: CellWithTasks) -> tuple[str, ...]:

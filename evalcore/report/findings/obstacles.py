@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+import pandas as pd
+
 from evalcore.calls.error_text import readable
 from evalcore.errors import Fault
+from evalcore.records import Status
 from evalcore.results.cells import CellResults
 from evalcore.results.sweep import SweepResults
 from evalcore.store.reader import CallRow, Store
@@ -47,7 +50,7 @@ def _obstacle_of(cell: CellResults, store: Store, *, is_private: bool) -> Obstac
     call = _last_failure(cell, store)
     if call:
         return _of_failed_call(call, cell, is_private)
-    errors = cell.grades.frame["error"][unscored]
+    errors = _errors(cell)[unscored]
     errors = errors[errors != ""]
     if errors.empty:
         return NOT_REACHED
@@ -75,13 +78,19 @@ def _may_lack_an_opponent(cell: CellResults, store: Store) -> bool:
     return cell.grades.judge.pairing is not None and _last_failure(cell, store) is None
 
 
+def _errors(cell: CellResults) -> "pd.Series[str]":
+    """For each trial. A vendor's error is scored, so it is never why a score is missing."""
+    is_vendor_error = [trial is not None and trial.status == Status.VENDOR_ERROR for trial in cell.trial_rows]
+    return cell.grades.frame["error"].mask(pd.Series(is_vendor_error, dtype=bool), "")
+
+
 def _last_failure(cell: CellResults, store: Store) -> CallRow | None:
     """Of the unscored trials' last calls that failed, the latest with the commonest fault."""
     calls = cell.calls
     last_calls = calls[~cell.grades.scored.to_numpy()[calls["slot"]]].drop_duplicates("slot", keep="last")
     failed = last_calls[last_calls["fault"].notna() & (last_calls["fault"] != Fault.PAGE)]
     # A trial with no error was cut off by an interrupt or by the ceiling, unless it was being judged.
-    has_error = (cell.grades.frame["error"] != "").to_numpy()[failed["slot"]]
+    has_error = (_errors(cell) != "").to_numpy()[failed["slot"]]
     failed = failed[has_error | (failed["account"] == "judge")]
     if failed.empty:
         return None

@@ -8,6 +8,7 @@ from evalcore.report.formats import percent
 from evalcore.results.preferences import Contest
 from evalcore.stats.intervals import estimate
 from evalcore.store.pairing import TIE
+from evalcore.store.rankings import has_most_trials
 
 
 def win_rate_sentences(contests: Sequence[Contest]) -> list[str]:
@@ -24,6 +25,11 @@ def _sentences(contest: Contest) -> Iterator[str]:
         f"Under judge={contest.label} a score is a win rate {against}. A tie counts as half. "
         "It says which the judge prefers, and not whether any is good."
     )
+    if len(contest.cells) > 2 and not contest.anchor and _has_one_behind(contest):
+        yield (
+            "A win rate needs the opponents' trials too. To score the others without an unfinished vendor, "
+            "name only them: evalcore resume FOLDER -m vendor=A,B"
+        )
     first = contest.first_place_points()
     if _is_biased(first):
         yield (
@@ -37,6 +43,11 @@ def _sentences(contest: Contest) -> Iterator[str]:
             f"The longer side of a pair had a win rate of {percent(longer.mean())} under {contest.label}. "
             "That may be merit or bias, so see the win rates at equal length."
         )
+
+
+def _has_one_behind(contest: Contest) -> bool:
+    """Whether some cells have most of their trials, and some do not."""
+    return len({has_most_trials(cell.trial_rows) for cell in contest.cells}) > 1
 
 
 def _is_biased(points: "pd.Series[float]") -> bool:

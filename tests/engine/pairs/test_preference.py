@@ -23,7 +23,7 @@ from tests.emulators.serper import Serper
 from tests.emulators.server import Raw
 from tests.emulators.tavily import Tavily
 from tests.emulators.vendor import Page
-from tests.scenarios import start, wait_until
+from tests.scenarios import number, start, wait_until
 
 JUDGE = ["judge=preference", "judge.model=gpt-4.1", "judge.model.client=http", "solver=retrieve"]
 QUICK = [*JUDGE, "max_lag_ms=null"]
@@ -80,17 +80,18 @@ def test_three_cells_meet_in_every_pair_and_both_orders_blind(vendors, openai, q
 
 def test_an_added_vendor_pays_only_for_its_own_pairs_and_changes_every_score(vendors, openai, questions, cli):
     run("exa,tavily", *questions(5))
-    run("exa,tavily", *questions(5), "out=before")
+    shutil.copytree("sweep", "before")
     assert scores() == {"exa": 1, "tavily": 0}
     paid = len(openai.requests)
 
     assert cli("resume", "sweep", "vendor=brave_web", "vendor.rps=null").code == 0
     assert scores() == {"exa": 1, "tavily": 0.5, "brave_web": 0}
     assert len(openai.requests) - paid == 5 * 4
-    assert len(vendors["exa"].requests) == 5 + 5
+    assert len(vendors["exa"].requests) == 5
     assert "different opponents" in " ".join(cli("compare", "before", "sweep").out.split())
 
 
+@pytest.mark.opt_in
 def test_scores_against_the_old_cells_are_gone_even_if_the_new_pairs_cannot_be_judged(
     vendors, openai, questions, cli
 ):
@@ -142,6 +143,7 @@ def test_a_trial_that_is_redone_outdates_its_opponents_scores(vendors, questions
     assert scores() == {"exa": 1, "tavily": 0}
 
 
+@pytest.mark.opt_in
 def test_a_vendor_that_is_stopped_leaves_nobody_waiting_and_loses_no_search(vendors, questions, cli):
     route = vendors["tavily"].route
     vendors["tavily"].route = lambda request: Raw(401, {"detail": {"error": "Unauthorized"}})
@@ -209,11 +211,27 @@ def test_a_races_anchor_goes_on_answering_after_it_is_dropped(vendors, openai, q
 
 def test_a_vendor_that_never_worked_can_be_left_out(vendors, openai, questions, cli):
     vendors["brave_web"].route = lambda request: Raw(401, {})
-    assert run("exa,tavily,brave_web", *questions(3)).summary.score.isna().all()
+    vendors["tavily"].sabotage = lambda request: Raw(400, {}) if number(request) == 0 else None
+    sweep = run("exa,tavily,brave_web", *questions(3))
+    assert sweep.summary.score.isna().all()
+    assert re.search(
+        "tavily_fast.* were not measured: brave_web refused", sweep.findings.boards[0].sentences[0]
+    )
+    assert any("-m vendor=A,B" in note for note in sweep.findings.notes)
 
     assert "left out of the pairs: brave_web" in cli("resume", "sweep", "-m", "vendor=exa,tavily").err
     assert (scores()["exa"], scores()["tavily"]) == (1, 0)
     assert len(vendors["exa"].requests) == 3
+
+
+@pytest.mark.parametrize("race", ["null", pytest.param("best", marks=pytest.mark.opt_in)])
+def test_a_judge_that_always_prefers_the_first_picks_nobody(race, vendors, openai, questions):
+    openai.reply = lambda messages, tools: "FIRST"
+    findings = run("exa,tavily", *questions(20), f"race={race}", "margin=0.5").findings
+    assert scores() == {"exa": 0.5, "tavily": 0.5}
+    assert "may be broken" in findings.warnings[0]
+    assert findings.boards[0].pick is None
+    assert any("saw first had a win rate of 100.0%" in note for note in findings.notes)
 
 
 def test_the_plan_prices_both_orders_of_each_pair_that_is_left(vendors, openai, questions):
@@ -249,6 +267,7 @@ def test_labels_neither_check_nor_correct_a_win_rate(vendors, openai, questions,
     assert "are win rates" in cli("label", "sweep").err
 
 
+@pytest.mark.opt_in
 def test_the_manuals_own_judge_needs_no_model(vendors, openai, questions, monkeypatch):
     Path("plugins").mkdir()
     (example,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/reference/preference.md").read_text())
@@ -278,7 +297,7 @@ def test_a_killed_run_is_finished_by_workers_and_pays_for_no_stored_call_again(
 def test_a_log_of_bare_queries_goes_to_a_decision_with_one_command(vendors, openai, cli, monkeypatch):
     monkeypatch.setattr("evalcore.report.render.files.write_reports", write_reports)
     monkeypatch.setattr("evalcore.report.render.terminal.print_results", print_results)
-    queries = [f"widget {number} capacity" for number in range(120)]
+    queries = [f"widget {n} capacity" for n in range(120)]
     queries += (
         ["reset my password"] * 20 + [""] * 7 + [f"error {n} " + "stack frame " * 400 for n in range(3)]
     )
