@@ -48,6 +48,10 @@ def corrected_score_columns(cell: CellResults) -> dict[str, Any]:
     }
 
 
+def is_corrected(cell: CellResults) -> bool:
+    return not np.isnan(corrected_score_columns(cell)["corrected_score"])
+
+
 def corrected_gap_columns(
     pairs: Sequence[tuple[CellResults, CellResults]], margin: float, method: Method
 ) -> dict[str, Any]:

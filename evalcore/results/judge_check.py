@@ -1,4 +1,4 @@
-"""Noticing a broken model judge at no cost: it gives one grade to all, or is often at odds with the gold."""
+"""Noticing a broken judge at no cost: it gives one grade to all, or is often at odds with gold or labels."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -12,7 +12,8 @@ from evalcore.contracts.matching import contains_phrase, final_answer
 from evalcore.inputs.task_groups import what_is_asked
 from evalcore.records import Task
 from evalcore.results.cells import CellResults
-from evalcore.results.labels import PASS_MARK
+from evalcore.results.corrected import is_corrected
+from evalcore.results.labels import PASS_MARK, has_answers, labels_of
 from evalcore.results.trusted_plugins import find_trusted
 from evalcore.stats.intervals import estimate
 from evalcore.store.manifest import JudgeEntry
@@ -22,6 +23,7 @@ _FEWEST_ANSWERS = 10
 _MOST_ANSWERS = 200  # of a cell, since matching takes time
 _LONGEST_GOLD = 8  # in words; a sentence is never found as it is
 _USUAL_DISAGREEMENT = 0.3  # a sound judge does pass other spellings, which matching misses
+_USUAL_DISAGREEMENT_WITH_LABELS = 0.1
 
 
 class JudgeProblem(NamedTuple):
@@ -33,8 +35,29 @@ class JudgeProblem(NamedTuple):
     failed_with_gold: int
 
 
-def judge_problem(cells: Sequence[CellResults]) -> JudgeProblem | None:
+class LabelProblem(NamedTuple):
+    cells: Sequence[CellResults]
+    answers: int  # that have a label
+    disagreements: int
+
+
+def judge_problem(cells: Sequence[CellResults]) -> JudgeProblem | LabelProblem | None:
     """For cells that share a judge. Each is also looked at alone, as one vendor's answers may fool it."""
+    return _problem_with_grades(cells) or _problem_with_labels(cells)
+
+
+def _problem_with_labels(cells: Sequence[CellResults]) -> LabelProblem | None:
+    """Labels that correct nothing, as in a race, can still show that the judge is not to be believed."""
+    for cell in cells:
+        if cell.stored_labels.scores and has_answers(cell) and not is_corrected(cell):
+            answers = labels_of(cell).beside(cell.grades.frame["score"])
+            disagreements = answers["judge"] != answers["label"]
+            if _is_shown_above(disagreements, _USUAL_DISAGREEMENT_WITH_LABELS):
+                return LabelProblem([cell], len(answers), int(disagreements.sum()))
+    return None
+
+
+def _problem_with_grades(cells: Sequence[CellResults]) -> JudgeProblem | None:
     together = pd.concat(map(_graded_answers, cells)).drop_duplicates()
     if _has_one_grade(together, cells[0].grades.judge):
         disagreements = _disagreements(together)
@@ -62,8 +85,11 @@ def _disagreements(answers: pd.DataFrame) -> "pd.Series[bool]":
 
 
 def _disagrees_often(answers: pd.DataFrame) -> bool:
-    disagreements = _disagreements(answers)
-    return len(disagreements) >= _FEWEST_ANSWERS and bool(estimate(disagreements).low > _USUAL_DISAGREEMENT)
+    return _is_shown_above(_disagreements(answers), _USUAL_DISAGREEMENT)
+
+
+def _is_shown_above(disagreements: "pd.Series[bool]", share: float) -> bool:
+    return len(disagreements) >= _FEWEST_ANSWERS and bool(estimate(disagreements).low > share)
 
 
 def _problem(

@@ -65,3 +65,12 @@ def test_a_race_under_a_broken_judge_has_no_pick_and_no_correction():
     assert board.pick is None
     assert sweep.summary["corrected_score"].isna().all()
     assert "Labels do not correct a race" in " ".join(sweep.findings.notes)
+
+
+@pytest.mark.parametrize(("bluffs", "pick"), [(1, "a"), (5, None)])
+def test_labels_that_often_disagree_take_away_a_races_pick(bluffs, pick):
+    runs = ([FALSE_PASS] * bluffs + [RIGHT] * (10 - bluffs)) * 20
+    write_sweep([Cell("a", runs), Cell("b", [RIGHT, RIGHT, WRONG] * 66 + [RIGHT] * 2)], race="best")
+    findings = read(filled(rows_of(draw(Sweep("sweep"), 60).path))).findings
+    assert findings.boards[0].pick == pick
+    assert ("your labels disagree with it on" in " ".join(findings.warnings)) == (pick is None)

@@ -9,8 +9,9 @@ from evalcore.report.findings.decision import Decision, Row
 from evalcore.report.formats import percent, signed_interval
 from evalcore.results.cells import CellResults
 from evalcore.results.groups import ranking_groups
-from evalcore.results.judge_check import JudgeProblem, judge_problem
+from evalcore.results.judge_check import JudgeProblem, LabelProblem, judge_problem
 from evalcore.results.judge_doubts import NOT_BORNE_OUT
+from evalcore.results.label_selection import is_labelled_selectively
 from evalcore.results.labels import has_answers, labels_of, void_labels
 from evalcore.results.sweep import SweepResults
 from evalcore.stats.correction import FEWEST_LABELS
@@ -41,7 +42,11 @@ def broken_judge_sentences(sweep: SweepResults) -> Iterator[str]:
             yield f"{sentence} So its scores establish nothing. {_how_to_check(group)}"
 
 
-def _symptom(problem: JudgeProblem, whose: str) -> str:
+def _symptom(problem: JudgeProblem | LabelProblem, whose: str) -> str:
+    if isinstance(problem, LabelProblem):
+        return (
+            f"your labels disagree with it on {problem.disagreements:,} of {problem.answers:,} answers{whose}"
+        )
     if problem.cells[0].grades.judge.pairing:
         return f"all {problem.answers:,} trials{whose} that were checked came to a tie"
     errors = []
@@ -142,11 +147,18 @@ def _why_not_corrected(sweep: SweepResults) -> Iterator[str]:
         yield "Labels do not correct a race, since the judge's scores decided when it stopped."
     fixed_size = [cell for cell in cells if not cell.is_raced]
     outdated = [cell.label for cell in fixed_size if labels_of(cell).is_outdated]
-    too_few = [cell.label for cell in fixed_size if cell.label not in outdated]
+    up_to_date = [cell for cell in fixed_size if cell.label not in outdated]
+    selective = [cell.label for cell in up_to_date if is_labelled_selectively(cell)]
+    too_few = [cell.label for cell in up_to_date if cell.label not in selective]
     if outdated:
         yield (
             f"There is no correction for {listed(outdated)}, because too many answers are newer than your "
             "labels. Label those too: evalcore label FOLDER"
+        )
+    if selective:
+        yield (
+            f"There is no correction for {listed(selective)}, because the answers that you labelled differ "
+            "from those left blank, as they do if the sheet was sorted first. Label the rest too."
         )
     if too_few:
         yield f"There is no correction for {listed(too_few)}: it needs labels on {FEWEST_LABELS} tasks."

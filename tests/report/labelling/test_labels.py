@@ -137,6 +137,16 @@ def test_a_task_counts_only_where_all_of_its_answers_have_labels():
     assert "2 answers without a label" in notes
 
 
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_half_a_sheet_corrects_a_score_unless_it_was_sorted_by_its_answers(is_sorted):
+    rows = filled(drawn(Cell("a", [RIGHT, FALSE_PASS] * 50), tasks=80))
+    if is_sorted:
+        rows.sort(key=lambda row: row["answer"])
+    sweep = read(rows[:40] + [row | {"label": ""} for row in rows[40:]])
+    assert sweep.summary["corrected_score"].isna()[0] == is_sorted
+    assert ("differ from those left blank" in " ".join(sweep.findings.notes)) == is_sorted
+
+
 def test_a_group_is_drawn_whole_and_counts_once():
     tasks = [task(n, group=str(n // 3)) for n in range(30)]
     sweep = labelled(Cell("a", [RIGHT] * 30, tasks=tasks), tasks=4)
