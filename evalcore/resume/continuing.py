@@ -20,8 +20,7 @@ _VERSIONS_LOOKED_BACK = 100  # a version may be a large number, such as a date
 def continued(cell: Cell, old: CellEntry, store: Store, warn: Warn) -> Cell:
     cell = _with_stored_keys(cell, old)
     new = cell.entry
-    dropped_tasks = {task.id for task in store.tasks(old)} - {task.id for task in cell.tasks}
-    if dropped_tasks or old.repeats > new.repeats:
+    if _leaves_out_stored_trials(cell, old, store):
         warn(f"Some of the tasks or repeats of {old.label} now leave the reports. Their records are kept.")
 
     cell = cell.with_entry(
@@ -43,6 +42,17 @@ def continued(cell: Cell, old: CellEntry, store: Store, warn: Warn) -> Cell:
         return cell
     cell = _with_stored_plugin_files(cell, old, warn)
     return cell.with_entry(addresses=old.addresses)
+
+
+def _leaves_out_stored_trials(cell: Cell, old: CellEntry, store: Store) -> bool:
+    kept = {task.id for task in cell.tasks}
+    for task in store.tasks(old):
+        repeats_kept = cell.entry.repeats if task.id in kept else 0
+        if any(
+            old.trial_key(task, repeat) in store.trial_rows for repeat in range(repeats_kept, old.repeats)
+        ):
+            return True
+    return False
 
 
 def _retired_judges(cell: Cell, old: CellEntry, warn: Warn) -> list[JudgeEntry]:

@@ -63,7 +63,8 @@ def test_a_race_drops_settles_and_stays_settled_until_it_is_turned_off(cli, vend
     assert "Nothing was run" in cli("resume", "sweep").err
     assert vendors.searches() == searches
 
-    assert cli("resume", "sweep", "race=null").code == 0
+    assert "leave the reports" not in cli("resume", "sweep", "limit=50").err
+    assert cli("resume", "sweep", "race=null", "limit=60").code == 0
     assert vendors.searches() == {"auto": 60, "fast": 60, "instant": 60}
 
 
