@@ -38,10 +38,13 @@ def test_what_cannot_change_a_result_repeats_no_call(cli, first, exa, openai, ch
     assert (exa.requests, openai.requests, row()["scored"]) == ([], [], 3)
 
 
-@pytest.mark.parametrize("change", ["vendor.params.type=fast", "budget.hits=2", "model.params.temperature=1"])
-def test_what_can_change_a_result_is_a_new_cell(cli, first, exa, change):
+@pytest.mark.parametrize(
+    ("change", "searches"),
+    [("vendor.params.type=fast", 3), ("budget.hits=2", 3), ("model.params.temperature=1", 0)],
+)
+def test_what_can_change_a_result_is_a_new_cell(cli, first, exa, openai, change, searches):
     assert cli("resume", "sweep", change).code == 0
-    assert len(exa.requests) == 3
+    assert (len(exa.requests), len(openai.requests)) == (searches, 3)
     assert evalcore.load("sweep").summary.scored.tolist() == [3, 3]
 
 
@@ -51,13 +54,13 @@ def test_only_a_reworded_task_is_redone(cli, first, exa, questions):
     assert (queries(exa), row()["scored"]) == (["Reworded?"], 3)
 
 
-def test_a_changed_prompt_is_announced_and_redone(cli, first, exa):
+def test_a_changed_prompt_is_announced_and_redone(cli, first, exa, openai):
     Path("p.md").write_text("Be brief.")
     cli(*first, "out=other", "solver.prompt=p.md")
     Path("p.md").write_text("Be very brief.")
     assert cli("rejudge", "other", "judge=contains").code == 0
     assert "done again" in cli("resume", "other").err
-    assert (len(exa.requests), row(folder="other")["scored"]) == (6, 3)
+    assert (len(exa.requests), len(openai.requests), row(folder="other")["scored"]) == (3, 6, 3)
 
 
 def test_a_vendor_and_then_a_repeat_are_added(cli, first, exa, serve):
