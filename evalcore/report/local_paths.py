@@ -37,6 +37,8 @@ def home_folder() -> Path:
 
 def without_home(text: str) -> str:
     """The text with `~` for the home folder, whose name is usually a person's."""
+    if "/" not in text and "\\" not in text:  # most texts of a page, and finding the folder is slow
+        return text
     return _home_hider(home_folder())(text)
 
 

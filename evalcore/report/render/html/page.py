@@ -24,7 +24,8 @@ from evalcore.store.manifest import CellEntry
 from evalcore.text import plural
 
 TEMPLATES = Path(__file__).with_name("templates")
-_COMMENT_LINE = re.compile(r"//.*|/\*[^*]*\*/")
+_LINE_WITHOUT_CODE = re.compile(r"^ *(//.*|/\*[^*]*\*/)?\n", re.MULTILINE)
+_INDENT = re.compile(r"^ +", re.MULTILINE)  # one space stays, because it may be all that parts two words
 _SCRIPTS = (
     "sorting",
     "printing",
@@ -63,9 +64,9 @@ def render(sweep: Sweep) -> str:
 
 @cache
 def source(name: str) -> str:
-    """A template, style or script without what is only for its reader: indents, gaps and comment lines."""
-    lines = [line.strip() for line in (TEMPLATES / name).read_text(encoding="utf-8").splitlines()]
-    return "".join(f"{line}\n" for line in lines if line and not _COMMENT_LINE.fullmatch(line))
+    """A template, style or script without its empty lines and comment lines, and with short indents."""
+    text = (TEMPLATES / name).read_text(encoding="utf-8")
+    return _INDENT.sub(" ", _LINE_WITHOUT_CODE.sub("", text))
 
 
 @cache
