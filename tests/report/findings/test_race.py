@@ -51,7 +51,7 @@ def test_a_settled_race_is_complete_and_each_vendor_has_its_own_tasks_and_valid_
     assert "a is cleared, as within 20 points of the best. It clearly beats c." in text(sweep)
     assert "It ran 104 of the 180 trials that its limit allowed, which saved about $0.38" in text(sweep)
     assert "leave out 4 trials" in text(sweep) and "b costs less" in text(sweep)
-    assert "c, out at 20" in render(sweep)
+    assert "c<tspan>, out at 20" in render(sweep)
 
 
 def test_the_cheapest_is_picked():

@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeAlias
 Place: TypeAlias = tuple[float, float]
 
 # Labels are set in a monospaced font, so their size is known without a browser.
-_CHAR_WIDTH = 6.7
-_LINE_HEIGHT = 14
+# This is the size on a phone, where a chart is drawn smaller and so its text is set larger.
+_CHAR_WIDTH = 8.5
+_LINE_HEIGHT = 17
 
 _DOT_RADIUS = 6
 _BESIDE = _DOT_RADIUS + 2  # a label that is further from its dot gets a pointer
@@ -21,6 +22,13 @@ _ALL_AROUND = (0, 180, 30, 330, 150, 210, 60, 300, 120, 240, 90, 270)  # the eas
 _COST_OF_COVERING_A_LINE = 20
 _COST_OF_ANOTHER_DOT_AS_CLOSE = 12
 _COST_OF_A_CROSSED_POINTER = 40
+
+
+def without_middle(name: str, most_chars: int) -> str:
+    if len(name) <= most_chars:
+        return name
+    half = most_chars // 2
+    return f"{name[: half - 1]}…{name[-half:]}"
 
 
 class Box(NamedTuple):

@@ -6,17 +6,16 @@ from typing import NamedTuple
 import pandas as pd
 
 from evalcore.report.findings.leaderboard import Leaderboard
+from evalcore.report.render.html.labels import without_middle
 from evalcore.report.render.html.scales import Scale, linear
 from evalcore.stats.race import TASKS_PER_LOOK
 
-WIDTH = 860
-LEFT = 46
-RIGHT = 600  # the labels stand beyond it
+# Heights are in pixels. Places across are in percent.
 _TOP = 12
 _LEAST_HEIGHT = 260
 _LABEL_HEIGHT = 17
 _MOST_POINTS = 150
-_MOST_LABEL_CHARS = 24
+_LABEL_CHARS = 20  # a phone has room for no more
 
 
 class Line(NamedTuple):
@@ -49,12 +48,14 @@ def race_chart(board: Leaderboard) -> RaceChart | None:
 
     bottom = _TOP + max(_LEAST_HEIGHT, _LABEL_HEIGHT * len(curves))
     every_point = pd.concat(curves.values())
-    x = linear(0, every_point.index.max(), LEFT, RIGHT, steps=8)
+    x = linear(0, every_point.index.max(), steps=6)
     y = linear(max(every_point.min() - 0.02, 0), min(every_point.max() + 0.02, 1), bottom, _TOP)
     lines = []
     for (label, status), curve in curves.items():
         points = [(x(tasks), y(score)) for tasks, score in zip(curve.index, curve, strict=True)]
-        lines.append(Line(_shortened(label), status, curve.index[-1], curve.iloc[-1], points))
+        lines.append(
+            Line(without_middle(label, _LABEL_CHARS), status, curve.index[-1], curve.iloc[-1], points)
+        )
     return RaceChart(x, y, _with_labels_apart(lines, bottom))
 
 
@@ -77,7 +78,3 @@ def _with_labels_apart(lines: list[Line], bottom: float) -> list[Line]:
         placed.append(line._replace(label_y=label_y))
         highest_free = label_y + _LABEL_HEIGHT
     return placed
-
-
-def _shortened(label: str) -> str:
-    return label if len(label) <= _MOST_LABEL_CHARS else f"{label[: _MOST_LABEL_CHARS - 1]}…"

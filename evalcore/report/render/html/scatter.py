@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from evalcore.report.render.html.labels import Box, LabelPlacer, Place
+from evalcore.report.render.html.labels import Box, LabelPlacer, Place, without_middle
 from evalcore.report.render.html.scales import Scale, linear, positive
 
 # In the pixels of the chart's view box.
 WIDTH = 440
-LEFT = 42
+LEFT = 46
 RIGHT = 432
 TOP = 12
 _INSET = 14  # of the first and last tick from the sides
@@ -55,7 +55,7 @@ def scatter(points: list[Point]) -> Scatter:
     y = _score_scale(points, with_interval, are_few)
     dots = []
     for point in points:
-        dot = Dot(point, x(point.x), y(point.score), _without_middle(point.name))
+        dot = Dot(point, x(point.x), y(point.score), without_middle(point.name, _LABEL_CHARS))
         if point in with_interval:
             dot.interval = (y(point.high), y(point.low))
         dots.append(dot)
@@ -80,13 +80,6 @@ def _score_scale(points: list[Point], with_interval: list[Point], are_few: bool)
     if are_few:
         return linear(min(ends), max(ends), start=230, end=TOP, steps=6)
     return linear(min(ends), max(ends), start=360, end=TOP, steps=8)
-
-
-def _without_middle(name: str) -> str:
-    if len(name) <= _LABEL_CHARS:
-        return name
-    half = _LABEL_CHARS // 2
-    return f"{name[: half - 1]}…{name[-half:]}"
 
 
 def _staircase(places: list[Place]) -> list[Place]:

@@ -92,7 +92,7 @@ def test_budgets_are_ranked_apart_and_a_better_budget_is_no_disagreement():
     boards = section(page, "leaderboard").split('<table class="leaderboard">')[1:]
     names = [re.findall('scope="row" data-value="(.*?)"', board) for board in boards]
     assert names == [["a budget=small", "b budget=small"], ["a budget=large", "b budget=large"]]
-    assert re.findall('class="label".*?>(.*?)<', page)[:2] == ["a", "b"]
+    assert re.findall('class="label[^>]*>(.*?)<', page)[:2] == ["a", "b"]
     (sheet,) = sheets(page)
     assert (sheet["ids"], sheet["disagreements"]) == (["t1", "t0"], 1)
 

@@ -71,8 +71,8 @@ function drawList(tasks, view, sheets) {
   const rows = tasks.slice(first, first + PAGE_ROWS);
   drawRows(rows, view);
 
-  const name = [sheets.length > 1 && view.sheet.title, filterName(view) || "All tasks"];
-  byId("list-name").textContent = `${name.filter(Boolean).join(" · ")}: ${matchesText(tasks, view)}`;
+  const name = [sheets.length > 1 && view.sheet.title, filterName(view)].filter(Boolean).join(" · ");
+  byId("list-name").textContent = `${name || "No filter"}: ${matchesText(tasks, view)}`;
   const range = `${count(first + 1)}–${count(first + rows.length)} of ${count(tasks.length)}`;
   byId("position").textContent = rows.length ? range : "No task matches.";
   byId("previous").ariaDisabled = view.page === 1;
