@@ -44,6 +44,13 @@ def test_a_credit_is_priced_again_by_the_credits_that_were_reported(serve, cli, 
     assert per_1000()["firecrawl"] == pytest.approx(at_list_price / 5)
 
 
+def test_the_plan_and_the_run_agree_on_ones_own_price_for_a_credit(serve, cli, questions):
+    serve(Firecrawl())
+    overrides = ["vendor=firecrawl", "vendor.price.credit=0.002", *QUICK, *questions(4)]
+    assert "$0.0160" in cli("plan", *overrides).out
+    assert evalcore.run(overrides).store.spent_usd() == pytest.approx(0.016)
+
+
 def test_a_report_prices_each_vendor_with_its_reused_and_unpriced_searches(cli):
     search, chat = Cell("any", []).usual_calls()
     reused = search | {"cost_usd": 0, "original_cost_usd": 0.005, "original_started_at": 0}

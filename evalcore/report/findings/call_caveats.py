@@ -21,6 +21,12 @@ def over_the_ceiling(sweep: SweepResults) -> Iterator[str]:
         yield f"This folder's spend is {dollars(spent)}, which is over its ceiling of {dollars(ceiling)}."
 
 
+def own_prices(sweep: SweepResults) -> Iterator[str]:
+    repriced = [cell.label for cell in sweep.cells if cell.calls["own_cost_usd"].notna().any()]
+    if repriced:
+        yield f"The cost of using {listed(repriced)} is at the vendor.price that you set, not the list price."
+
+
 def possibly_billed(sweep: SweepResults) -> Iterator[str]:
     calls = [call for call in sweep.store.calls.values() if call.possibly_billed_tries]
     if not calls:

@@ -112,6 +112,7 @@ _CAVEATS: tuple[Callable[[SweepResults], Iterator[str]], ...] = (
     call_caveats.untimed_retries,
     reused_searches,
     _untrusted_latency,
+    call_caveats.own_prices,
     _unknown_costs,
     agent_caveats.unseen_models,
     agent_caveats.uneven_crashes,

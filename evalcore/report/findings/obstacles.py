@@ -21,6 +21,7 @@ _WHAT_HAPPENED = {
     Fault.REJECTED: "rejected the requests",
     Fault.EMPTY: "sent empty replies",
     Fault.TIMEOUT: "did not reply in time",
+    Fault.UNREADABLE: "sent replies that could not be read",
     Fault.PLUGIN: "has a plugin that raised an error",
 }
 _FIXES = {
@@ -28,6 +29,7 @@ _FIXES = {
     Fault.RATE: "Wait for the limit to reset, or set a lower {option}.rps",
     Fault.NETWORK: "Check the network, the proxy and its base URL",
     Fault.TIMEOUT: "Wait until it is back, or set a longer {option}.timeout_s",
+    Fault.UNREADABLE: "Choose a {option} that follows the format",
     Fault.PLUGIN: "Fix the plugin",
 }
 _SERVICES = {"model": "the model's API", "judge.model": "the judge's model"}
@@ -129,12 +131,12 @@ def _of_failed_call(call: CallRow, cell: CellResults, is_private: bool) -> Obsta
     if fault == Fault.ACCESS:
         variable = cell.entry.api_key_variables.get(option)
         api_key = f"the API key in {variable}" if variable else "its API key"
-        return Obstacle(cause, f"Check {api_key}, and that its plan covers this")
+        return Obstacle(cause, f"Check {api_key} and the account's plan")
     if fault == Fault.REJECTED and option != "vendor":
         fix = f"Correct {option}.params, or lower budget.hits, budget.hit_chars or budget.page_chars"
         return Obstacle(cause, f"{fix} if the request was too large", can_resume=False)
     if fault == Fault.REJECTED:
-        return Obstacle(cause, "Correct vendor.params and run it again", can_resume=False)
+        return Obstacle(cause, "Correct vendor.params, and run the sweep again", can_resume=False)
     if fault == Fault.EMPTY:
         return Obstacle(cause, f"If {option}.params is right, wait until it is back")
     return Obstacle(cause, _FIXES.get(fault, "Wait until it is back").format(option=option))

@@ -123,20 +123,24 @@ class RaceFindings:
     def _price(self, cell: CellResults) -> Iterator[str]:
         prices = dict(zip(self._entrants, self._replay.prices(), strict=True))
         unpriced = [other.label for other in self._running if math.isnan(prices[other])]
-        cheaper = [other.label for other in self._running if prices[other] < prices[cell]]
+        cheaper = [
+            other.label for other in self._running if self._offers.price_ratio(other.label, cell.label) < 1
+        ]
+        verb = "costs" if len(cheaper) == 1 else "cost"
         if self._settings.race == "best":
             if cheaper:
-                verb = "costs" if len(cheaper) == 1 else "cost"
                 yield (
                     f"The pick ignores price, and {listed(cheaper)} {verb} less. To race on for the cheapest "
                     "that is good enough: evalcore resume FOLDER race=cheapest"
                 )
         elif cell.label in unpriced:
-            yield "Price played no part, since no vendor that is still running has a known cost."
+            yield "Price played no part, since the race knew the cost of no vendor that was still running."
+        elif cheaper:
+            yield f"The race went by what was paid. At this report's prices, {listed(cheaper)} {verb} less."
         else:
             yield f"{cell.label} is the cheapest that was not dropped."
             if unpriced:
-                yield f"That leaves out {listed(unpriced)}, whose cost is unknown."
+                yield f"That leaves out {listed(unpriced)}, whose cost the race did not know."
 
     def _unsettled(self) -> Iterator[str]:
         race = self._race

@@ -2,6 +2,7 @@
 
 import pytest
 
+from evalcore.report.findings.leaderboard import leaderboards
 from tests.folders import Cell, Run, load
 from tests.report.troubles import NO_HITS, NOT_RUN, VENDOR_ERROR
 
@@ -175,7 +176,7 @@ OUTCOMES = [
 
 @pytest.mark.parametrize(("cells", "settings", "says"), OUTCOMES)
 def test_the_closing_text_opens_with_what_to_do(cells, settings, says):
-    (board,) = load(*cells, **settings).findings.boards
+    (board,) = leaderboards(load(*cells, **settings), flagged={})
     opening = board.sentences[: board.sentences.index(board.recommendation) + 1]
     assert " ".join(opening) == says
     assert (board.pick is not None) is ("pick " in says.lower())

@@ -132,3 +132,12 @@ def test_a_fixed_run_suggests_a_race_that_would_have_saved_much(other, is_sugges
     sweep = load(cell("a", [1] * 60, search_usd=0.019), cell("b", other, search_usd=0.019))
     suggestion = "it would have picked a with 83% fewer trials, saving about $2.00"
     assert (suggestion in text(sweep), "race=best" in text(sweep)) == (is_suggested, is_suggested)
+
+
+def test_a_pick_that_is_priced_again_is_no_longer_called_the_cheapest(cli):
+    write_sweep(three(), **RACE | {"race": "cheapest"})
+    said = " ".join(cli("report", "sweep", "vendor=b", "vendor.price.search=0.009").out.split())
+    assert "Pick b: 100% right, $10.00 per 1,000 questions" in said
+    assert "At this report's prices, a costs less." in said
+    assert "The cost of using b is at the vendor.price that you set" in said
+    assert "is the cheapest" not in said
