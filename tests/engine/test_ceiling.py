@@ -83,10 +83,10 @@ def bill_by(exa, cost_usd, delay_s=lambda request: 0):
 
 
 @pytest.mark.parametrize("concurrency", [1, 16, 128])
-@pytest.mark.parametrize("price", ["vendor.price.search=0.007", "vendor.price.search=null"])
+@pytest.mark.parametrize("price", [[], ["vendor.price.search=null"]], ids=["listed", "unpriced"])
 def test_a_free_first_search_does_not_teach_that_trials_are_free(cli, exa, questions, concurrency, price):
     bill = bill_by(exa, lambda request: 0.007 if len(exa.requests) > 1 else 0, lambda request: 0.005)
-    command = [*questions(150), "vendor=exa", "model=lexical", "judge=exact", "max_lag_ms=null", price]
+    command = [*questions(150), "vendor=exa", "model=lexical", "judge=exact", "max_lag_ms=null", *price]
     result = cli(*command, "max_cost_usd=0.1", f"concurrency={concurrency}")
     assert (result.code, sum(bill)) == (1, pytest.approx(0.098))
     assert "Stopped at the ceiling of $0.10, with $0.0980 spent." in result.err
