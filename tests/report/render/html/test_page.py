@@ -178,3 +178,8 @@ def test_an_axis_holds_every_value(values):
     scale = positive(values)
     assert all(0 <= scale(value) <= 100 for value in values)
     assert 2 <= len(scale.ticks) <= 15
+
+
+def test_the_vendor_heading_sorts_as_text():
+    page = page_of([Cell("a", [1]), Cell("b", [0])])
+    assert re.search(r'data-text\s+data-first="ascending"><button>Vendor<', page)
