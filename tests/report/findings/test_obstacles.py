@@ -20,7 +20,8 @@ def test_a_rejected_key_is_named_by_its_variable_in_place_of_the_raw_reply(cli, 
 
 def test_a_rejected_model_key_is_the_cause_for_every_vendor(cli, exa, openai, questions):
     openai.sabotage = lambda request: Raw(401, {"error": {"message": "Incorrect API key provided"}})
-    result = cli("-m", "vendor=exa,exa_fast", "judge=contains", "concurrency=1", *questions(2))
+    options = ["model.client=http", "judge=contains", "concurrency=1"]
+    result = cli("-m", "vendor=exa,exa_fast", *options, *questions(2))
     assert "were not measured: the model's API refused access" in said(result.out)
     assert "OPENAI_API_KEY" in result.out
 
