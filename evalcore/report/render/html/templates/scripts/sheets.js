@@ -32,9 +32,10 @@ function withTasks(sheet) {
 
 const cellTitle = (cell) => (cell.baseline ? `${cell.name} (no search)` : cell.name);
 
-// Why a cell lost a task. The baseline has no search to blame.
+// Why a cell lost a task, where that is known. The baseline has no search to blame.
 function causesText(task, cell) {
   if (cell.baseline) return "";
   const causes = new Set(task.losses.filter((loss) => loss.cell === cell).map((loss) => loss.cause));
+  causes.delete("unknown");
   return [...causes].map((cause) => optionText("cause", cause)).join(", ");
 }
