@@ -54,17 +54,17 @@ def run_plan(
     plan: "Plan", show: "Callable[[RunProgress], None]" = lambda progress: None
 ) -> "tuple[Path, RunResult]":
     """Run a plan with tracing. Let go of it before `with_reports`, which needs as much memory again."""
-    from evalcore.engine.launch import claimed, execute
+    from evalcore.engine.launch import prepare_run, run_to_end
     from evalcore.resume.remaining import remaining_work
     from evalcore.tracing import live
 
     def check_tracing(manifest: "Manifest") -> None:
         live.check(plan.settings, [cell.label for cell in manifest.cells])
 
-    with claimed(plan, check_tracing) as run:
+    with prepare_run(plan, check_tracing) as run:
         folder = run.work.records.folder
         with live.tracing(folder, plan.settings):
-            result = execute(run, show)
+            result = run_to_end(run, show)
         for problem in result.problems:
             log.warning(problem)
         if result.at_ceiling:

@@ -12,7 +12,7 @@ import pytest
 from evalcore import Judge, Task, registry
 from evalcore.config.expand import expand
 from evalcore.identity import digest, verdict_key
-from evalcore.plan.building import CellBuilder
+from evalcore.plan.cell_builder import CellBuilder
 from evalcore.plan.planning import make_plan
 
 RELEASED = json.loads(Path(__file__).with_name("released_keys.json").read_text())

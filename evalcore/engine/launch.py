@@ -1,4 +1,4 @@
-"""From a plan to a finished run: check it, claim its folder, start it, and wait."""
+"""From a plan to a finished run: check it, lock its folder, start it, and wait."""
 
 import logging
 import time
@@ -29,7 +29,7 @@ log = logging.getLogger("evalcore")
 
 
 @dataclass(frozen=True)
-class ClaimedRun:
+class PreparedRun:
     work: RemainingWork
     local_run: LocalRun | None  # with its plugins open; None if workers are to run it
 
@@ -39,9 +39,9 @@ class ClaimedRun:
 
 
 @contextmanager
-def claimed(
+def prepare_run(
     plan: Plan, also_check: Callable[[Manifest], None] = lambda manifest: None
-) -> Iterator[ClaimedRun]:
+) -> Iterator[PreparedRun]:
     """Make every check, and hold the folder with the plan saved in it. A refusal leaves no folder behind."""
     folder = plan.folder or unused_folder()
     with ExitStack() as stack:
@@ -66,7 +66,7 @@ def claimed(
                 work = remaining_work(plan, folder)
         with refusing_write_errors(folder):
             save(work.plan, work.manifest, folder)
-        yield ClaimedRun(work, local_run)
+        yield PreparedRun(work, local_run)
 
 
 def _check(work: RemainingWork) -> None:
@@ -78,7 +78,7 @@ def _check(work: RemainingWork) -> None:
     check_cluster(work.plan.settings)
 
 
-def execute(run: ClaimedRun, show: Callable[[RunProgress], None]) -> RunResult:
+def run_to_end(run: PreparedRun, show: Callable[[RunProgress], None]) -> RunResult:
     """Run what is left. The first Ctrl-C ends it cleanly; a second one is raised."""
     work = run.work
     if not work.rounds:
@@ -92,7 +92,7 @@ def execute(run: ClaimedRun, show: Callable[[RunProgress], None]) -> RunResult:
             while (result := running.wait(0.25)) is None:
                 show(progress)
         except KeyboardInterrupt:
-            result = _wind_down(running)
+            result = _stop_cleanly(running)
     finally:
         running.abandon()
     progress.ended = True
@@ -118,7 +118,7 @@ def _announce(work: RemainingWork) -> None:
         log.info(over_ceiling)
 
 
-def _start(run: ClaimedRun, progress: RunProgress) -> LocalRun | Cluster:
+def _start(run: PreparedRun, progress: RunProgress) -> LocalRun | Cluster:
     work = run.work
     folder = work.records.folder
     run_number = next_run(folder)
@@ -133,7 +133,7 @@ def _start(run: ClaimedRun, progress: RunProgress) -> LocalRun | Cluster:
     return run.local_run
 
 
-def _wind_down(running: LocalRun | Cluster) -> RunResult:
+def _stop_cleanly(running: LocalRun | Cluster) -> RunResult:
     running.interrupt()
     log.warning(
         "Stopping. Calls in flight get %s s to come back; press Ctrl-C again to stop at once.", GRACE_S

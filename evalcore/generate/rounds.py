@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evalcore.calls.models.clients import client_for
 from evalcore.config.quoting import literal, quoted
-from evalcore.engine.launch import claimed, execute
+from evalcore.engine.launch import prepare_run, run_to_end
 from evalcore.engine.progress import RunProgress
 from evalcore.engine.scheduler import RunResult
 from evalcore.errors import Refusal
@@ -129,9 +129,9 @@ class Drafting:
             self.unfinished = True
 
     def _round(self, plan: Plan, show: Callable[[RunProgress], None]) -> None:
-        with claimed(plan) as run:
+        with prepare_run(plan) as run:
             try:
-                self.result = execute(run, show)
+                self.result = run_to_end(run, show)
             except KeyboardInterrupt:
                 self.result = RunResult(interrupted=True)
             records = Records(_folder(plan))

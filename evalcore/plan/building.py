@@ -1,51 +1,20 @@
 """From drafts to validated cells."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
-from pathlib import Path
-from typing import Any
 
-from evalcore import registry
 from evalcore.config.expand import Draft
 from evalcore.config.overrides import GROUPS, Override
-from evalcore.config.values import OF_A_CELL
-from evalcore.contracts.backend import Backend
-from evalcore.contracts.budget import Budget
-from evalcore.contracts.filters import Filters
-from evalcore.contracts.judge import Judge
-from evalcore.contracts.loader import Loader
-from evalcore.contracts.model import Model
-from evalcore.contracts.options import Options, Plugin
-from evalcore.contracts.solver import Solver
 from evalcore.errors import Refusal
 from evalcore.identity import digest
 from evalcore.plan import checks
-from evalcore.plan.cells import Cell, Instances
-from evalcore.plan.filters import field_digests, read_filters, unhonoured, with_filters_read
-from evalcore.plan.keys import KeyMaker, budget_limits, flat_defaults, flat_options
+from evalcore.plan.cell_builder import CellBuilder
+from evalcore.plan.cells import Cell
+from evalcore.plan.filters import unhonoured, with_filters_read
 from evalcore.plan.selection import Selected
-from evalcore.secrets import read_api_key
-from evalcore.settings import Selection, Settings
-from evalcore.store.cell_identity import is_same_cell, removed_fields
-from evalcore.store.hidden import Secrets
-from evalcore.store.manifest import Axis, CellEntry, JudgeEntry
+from evalcore.store.cell_identity import is_same_cell
 from evalcore.store.tasks import tasks_text
-
-_SETTINGS_OF_A_CELL = (*Selection.model_fields, "repeats")  # a folder's cells may each have their own
-
-
-def settings_of(drafts: Sequence[Draft]) -> Settings:
-    first = _settings_config(drafts[0])
-    for draft in drafts[1:]:
-        for name, value in _settings_config(draft).items():
-            if value != first.get(name) and name not in _SETTINGS_OF_A_CELL:
-                raise Refusal(f"These presets disagree on '{name}', which all cells share. Set it yourself.")
-    return registry.validate(Settings, first)
-
-
-def _settings_config(draft: Draft) -> dict[str, Any]:
-    return {name: value for name, value in draft.config.items() if name not in OF_A_CELL}
 
 
 def build_cells(
@@ -121,166 +90,3 @@ def _check_sweeps(overrides: Sequence[Override], distinct_drafts: list[Draft]) -
         used = {repr(draft.overrides[option]) for draft in distinct_drafts if option in draft.overrides}
         if len(used) < 2:
             raise Refusal(f"Sweeping '{option}' would change no result here. Give it one value.")
-
-
-class CellBuilder:
-    """Makes one cell, with one judge, from each draft."""
-
-    def __init__(
-        self, beside: Iterable[Cell] = (), *, judge_only: bool = False, start: date | None = None
-    ) -> None:
-        self._start = start
-        self._instances = Instances(beside)
-        self._judge_only = judge_only
-        self._secrets = Secrets()
-        self._keys = KeyMaker(lambda value: self._secrets.hide(value))
-        self._keys_with_secrets = KeyMaker()
-
-    def build(self, draft: Draft) -> Cell:
-        config = draft.config
-        if not config.get("vendor"):
-            example = "such as `vendor=exa,tavily` (`evalcore list` shows them)"
-            raise Refusal(
-                f"Choose the vendors to compare, {example}, or try `experiment=demo`, which needs no key."
-            )
-        shared = self._instances.shared
-        solver = shared(registry.build(Solver, config["solver"], "solver"))
-        chosen_model = shared(registry.validate(Model, config["model"], "model"))
-        model = chosen_model if solver.uses_model else None
-        loader = registry.build(Loader, config["dataset"], "dataset")
-        backend = shared(registry.build(Backend, config["vendor"], "vendor"))
-        budget = registry.validate(Budget, config["budget"], "budget")
-        filters = read_filters(config.get("filters"), self._start)
-        judge = shared(registry.build(Judge, config["judge"], "judge"))
-        self._learn_api_keys([backend, chosen_model, judge])
-
-        judge_entry = self._judge_entry(judge, config["judge"])
-        keys_with_secrets = {}
-        if judge_entry.options != flat_options(judge):
-            keys_with_secrets[judge_entry.key] = self._keys_with_secrets.of_plugin(judge)
-        if self._judge_only and draft.stored:
-            setup = draft.stored.setup
-            filter_fields = draft.stored.filter_fields
-        else:
-            filter_fields = field_digests(backend)
-            setup = self._keys.setup(backend, model, solver)
-            options = [flat_options(part) for part in (backend, model, solver)]
-            if self._secrets.hide(options) != options:
-                keys_with_secrets[setup] = self._keys_with_secrets.setup(backend, model, solver)
-
-        parts: dict[Axis, Plugin | Model | Budget | None] = {
-            "dataset": loader,
-            "vendor": backend,
-            "model": model,
-            "budget": budget,
-            "solver": solver,
-        }
-        entry = self._entry(
-            draft,
-            parts,
-            filters,
-            setup=setup,
-            filter_fields=filter_fields,
-            judges=(judge_entry,),
-            budget=budget_limits(budget),
-            pinned=_pinned_limits(budget, draft),
-            hits_asked=backend.count(budget.hits),
-            api_key_variables=_api_key_variables({"vendor": backend, "model": model, "judge.model": judge}),
-            private=loader.private,
-            baseline=not backend.abilities(),
-            own_model=solver.has_own_model,
-            ignores_params="params" not in backend.essentials(),
-            plugin_files=_plugin_files({"vendor": backend, "solver": solver}),
-            first_deadlines_s={"timeout_s": backend.timeout_s, "fetch_timeout_s": backend.fetch_timeout_s},
-        )
-        judges = {judge_entry.key: judge}
-        cell = Cell(entry, loader, backend, model, budget, solver, judges, [], keys_with_secrets, filters)
-        if self._judge_only:  # it makes no search, so its vendor's files need not be read
-            return cell
-        vendor_key = digest(self._keys.of_plugin(backend), backend.name, removed_fields(entry))
-        return replace(cell, vendor_key=vendor_key)
-
-    def _learn_api_keys(self, users: list[Plugin | Model]) -> None:
-        """An API key counts as a secret once it has been read, whatever its variable is called."""
-        api_keys = [read_api_key(variables) for user in users for variables in user.keys()]  # noqa: SIM118
-        if any(api_key and self._secrets.hide(api_key) == api_key for api_key in api_keys):
-            self._secrets = Secrets()
-
-    def _entry(
-        self,
-        draft: Draft,
-        parts: Mapping[Axis, Plugin | Model | Budget | None],
-        filters: Filters,
-        **fields: Any,
-    ) -> CellEntry:
-        """Its label and its tasks are provisional, until it has joined a folder and its dataset is read."""
-        hide = self._secrets.hide
-        settings = settings_of([draft])
-        config = {axis: _with_absolute_paths(draft.config[axis], part) for axis, part in parts.items()}
-        names = {axis: part.name if part else "" for axis, part in parts.items()}
-        options = {axis: flat_options(part) for axis, part in parts.items()}
-        if filters:  # with `since` as a date, so that every resume and every worker has the same one
-            config["filters"] = filters.given()
-            options["filters"] = filters.given()
-        entry = CellEntry(
-            id="",
-            config=hide(config),
-            names=names,
-            options=hide(options),
-            defaults={axis: flat_defaults(part) for axis, part in parts.items()},
-            label=names["vendor"],
-            variants=names,
-            selection=Selection(**settings.model_dump(include=set(Selection.model_fields))),
-            tasks=draft.stored.tasks if draft.stored else "",
-            repeats=settings.repeats,
-            judge_only=self._judge_only,
-            overrides=hide(draft.overrides),
-            secret_variables=self._secrets.variables_in(config),
-            **fields,
-        )
-        return entry.model_copy(update={"id": digest(entry.options, *removed_fields(entry))[:12]})
-
-    def _judge_entry(self, judge: Judge, config: Mapping[str, Any]) -> JudgeEntry:
-        config = _with_absolute_paths(config, judge)
-        return JudgeEntry(
-            label=judge.name,
-            key=self._keys.of_plugin(judge),
-            config=self._secrets.hide(config),
-            options=self._secrets.hide(flat_options(judge)),
-            secret_variables=self._secrets.variables_in({"judge": config}),
-            defaults=flat_defaults(judge),
-            plugin_file=registry.source_digest(judge),
-        )
-
-
-def _pinned_limits(budget: Budget, draft: Draft) -> tuple[str, ...]:
-    """A task's own budget gives way to the command line, and cannot turn on a tool that the budget lacks."""
-    limits = budget_limits(budget)
-    names = [name for name in Budget.model_fields if name != "name"]
-    return tuple(name for name in names if limits.get(name) == 0 or f"budget.{name}" in draft.overrides)
-
-
-def _api_key_variables(users: Mapping[str, Plugin | Model | None]) -> dict[str, str]:
-    """For each that needs an API key, the variable that it is read from."""
-    found = {}
-    for option, user in users.items():
-        wanted = user.keys() if user else []
-        in_use = [name for variables in wanted for name in variables if read_api_key([name])]
-        if in_use:
-            found[option] = in_use[0]
-    return found
-
-
-def _plugin_files(plugins: dict[Axis, Plugin]) -> dict[Axis, str]:
-    digests = {axis: registry.source_digest(plugin) for axis, plugin in plugins.items()}
-    return {axis: file_digest for axis, file_digest in digests.items() if file_digest}
-
-
-def _with_absolute_paths(config: Mapping[str, Any], options: Options | None) -> dict[str, Any]:
-    """A group's config in a form that lets a resume work from any folder."""
-    absolute = dict(config)
-    for name, given in config.items():
-        value = getattr(options, name, None)
-        if isinstance(value, Path) and "bundled:" not in str(given):
-            absolute[name] = str(value)
-    return absolute

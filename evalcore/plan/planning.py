@@ -15,10 +15,11 @@ from evalcore.contracts.options import expanded
 from evalcore.dates import day_of
 from evalcore.identity import digest
 from evalcore.plan import checks
-from evalcore.plan.building import build_cells, settings_of, with_tasks
+from evalcore.plan.building import build_cells, with_tasks
 from evalcore.plan.cells import Cell
 from evalcore.plan.folder_defaults import with_folders_model_and_judge
 from evalcore.plan.selection import select, selected
+from evalcore.plan.shared_settings import settings_of
 from evalcore.plan.stored_drafts import stored_drafts
 from evalcore.plan.trust import check_trust
 from evalcore.records import Task

@@ -7,7 +7,7 @@ from pathlib import Path
 from evalcore.config.expand import Draft
 from evalcore.config.presets import Presets
 from evalcore.identity import digest
-from evalcore.plan.building import CellBuilder
+from evalcore.plan.cell_builder import CellBuilder
 from evalcore.plan.cells import Cell
 from evalcore.plan.labels import labelled
 from evalcore.plan.planning import Plan

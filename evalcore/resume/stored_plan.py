@@ -9,10 +9,11 @@ from evalcore.config.overrides import Override, command_options, parse
 from evalcore.config.presets import Presets
 from evalcore.dates import day_of
 from evalcore.errors import Refusal
-from evalcore.plan.building import build_cells, settings_of, with_tasks
+from evalcore.plan.building import build_cells, with_tasks
 from evalcore.plan.cells import Cell
 from evalcore.plan.planning import Plan
 from evalcore.plan.selection import Selected, selected
+from evalcore.plan.shared_settings import settings_of
 from evalcore.plan.stored_drafts import StoredDrafts, stored_drafts
 from evalcore.plan.trust import check_trust
 from evalcore.records import Task

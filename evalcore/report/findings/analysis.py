@@ -5,13 +5,18 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from evalcore.report.findings.caveats import caveats
-from evalcore.report.findings.doubts import different_gold_sentences, pairs_in_doubt, trouble_sentences
+from evalcore.report.findings.caveats.order import caveats
+from evalcore.report.findings.caveats.win_rates import win_rate_sentences
+from evalcore.report.findings.closing.doubts import (
+    different_gold_sentences,
+    pairs_in_doubt,
+    trouble_sentences,
+)
+from evalcore.report.findings.closing.judge_doubts import broken_judge_sentences, not_borne_out_sentences
+from evalcore.report.findings.closing.offers import Offers
+from evalcore.report.findings.closing.other_axes import other_axis_sentences
 from evalcore.report.findings.flags import TaskFlags, find_flags
-from evalcore.report.findings.judge_doubts import broken_judge_sentences, not_borne_out_sentences
 from evalcore.report.findings.leaderboard import Leaderboard, leaderboards
-from evalcore.report.findings.offers import Offers
-from evalcore.report.findings.other_axes import other_axis_sentences
 from evalcore.report.findings.tables.bias import bias_tables
 from evalcore.report.findings.tables.breakdowns import breakdown_tables
 from evalcore.report.findings.tables.causes import causes_table
@@ -24,7 +29,6 @@ from evalcore.report.findings.tables.pairs import other_axes_tables
 from evalcore.report.findings.tables.spend import spend_table
 from evalcore.report.findings.tables.two_vendors import two_vendors_table
 from evalcore.report.findings.titles import with_scope
-from evalcore.report.findings.win_rates import win_rate_sentences
 from evalcore.report.table import ReportTable, non_empty
 from evalcore.results.preferences import contests
 from evalcore.results.sweep import SweepResults

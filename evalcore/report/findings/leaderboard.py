@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from evalcore.report.findings.closing import Closing, ranking_closing, side_by_side_closing
+from evalcore.report.findings.closing.more_tasks import extension_sentences, race_suggestion
+from evalcore.report.findings.closing.offers import Offers
+from evalcore.report.findings.closing.paragraphs import Closing, ranking_closing, side_by_side_closing
+from evalcore.report.findings.closing.race import RaceFindings
+from evalcore.report.findings.closing.unmeasured import Unmeasured
 from evalcore.report.findings.decision import Decision
 from evalcore.report.findings.flags import TaskFlags
-from evalcore.report.findings.more_tasks import extension_sentences, race_suggestion
-from evalcore.report.findings.offers import Offers
-from evalcore.report.findings.race import RaceFindings
 from evalcore.report.findings.tables.pairs import every_pair_table, lift_table
 from evalcore.report.findings.tables.race import leads_table
 from evalcore.report.findings.tables.robustness import other_leader_sentences, robustness_table
 from evalcore.report.findings.tables.scores import scores_table
 from evalcore.report.findings.titles import leaderboard_title
-from evalcore.report.findings.unmeasured import Unmeasured
 from evalcore.report.table import ReportTable, non_empty
 from evalcore.results.cells import CellResults
 from evalcore.results.groups import candidates, ranking_groups
@@ -64,15 +64,15 @@ def leaderboards(sweep: SweepResults, flagged: TaskFlags) -> list[Leaderboard]:
     groups = ranking_groups(sweep.cells)
     wording = _Wording(Offers(sweep), Unmeasured(sweep))
     if len(groups) == 1:
-        return [ranked_leaderboard(sweep, groups[0], flagged, wording)]
-    boards = [ranked_leaderboard(sweep, group, flagged, wording) for group in groups if len(group) > 1]
+        return [_ranked_leaderboard(sweep, groups[0], flagged, wording)]
+    boards = [_ranked_leaderboard(sweep, group, flagged, wording) for group in groups if len(group) > 1]
     alone = [group[0] for group in groups if len(group) == 1]
     if alone:
-        boards.append(side_by_side(sweep, alone, wording))
+        boards.append(_side_by_side(sweep, alone, wording))
     return boards
 
 
-def ranked_leaderboard(
+def _ranked_leaderboard(
     sweep: SweepResults, group: list[CellResults], flagged: TaskFlags, wording: _Wording
 ) -> Leaderboard:
     summary = _summary_best_first(sweep, group)
@@ -124,7 +124,7 @@ def _race_leaderboard(
     )
 
 
-def side_by_side(sweep: SweepResults, cells: list[CellResults], wording: _Wording) -> Leaderboard:
+def _side_by_side(sweep: SweepResults, cells: list[CellResults], wording: _Wording) -> Leaderboard:
     """The cells that have nothing to be ranked against."""
     summary = _summary_best_first(sweep, cells)
     pairs = _pairs_among(sweep, cells)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from evalcore.report.findings import phrases
+from evalcore.report.findings.closing import phrases
 from evalcore.report.findings.decision import Decision, Row
 from evalcore.report.formats import percent
 from evalcore.results.trouble import unranked_reason

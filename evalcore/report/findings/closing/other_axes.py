@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from evalcore.report.config_text import value_text
-from evalcore.report.findings import phrases
+from evalcore.report.findings.closing import phrases
+from evalcore.report.findings.closing.offers import Offers
 from evalcore.report.findings.decision import Row
-from evalcore.report.findings.offers import Offers
 from evalcore.results.cells import CellResults
 from evalcore.store.manifest import Axis, CellEntry
 from evalcore.text import excerpt, plural

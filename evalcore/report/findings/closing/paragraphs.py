@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from evalcore.report.findings import evidence
-from evalcore.report.findings.decision import Decision
-from evalcore.report.findings.doubts import pairs_in_doubt, trouble_sentences
-from evalcore.report.findings.judge_doubts import (
+from evalcore.report.findings.closing import intervals
+from evalcore.report.findings.closing.doubts import pairs_in_doubt, trouble_sentences
+from evalcore.report.findings.closing.judge_doubts import (
     against_the_leader,
     not_borne_out_sentences,
     whether_labels_agree,
 )
-from evalcore.report.findings.more_tasks import what_would_settle_it
-from evalcore.report.findings.offers import Offers
-from evalcore.report.findings.other_axes import other_axis_sentences
-from evalcore.report.findings.recommendation import recommendation
-from evalcore.report.findings.scale import whether_the_margin_suits
-from evalcore.report.findings.unmeasured import Unmeasured
+from evalcore.report.findings.closing.margin import whether_the_margin_suits
+from evalcore.report.findings.closing.more_tasks import what_would_settle_it
+from evalcore.report.findings.closing.offers import Offers
+from evalcore.report.findings.closing.other_axes import other_axis_sentences
+from evalcore.report.findings.closing.recommendation import recommendation
+from evalcore.report.findings.closing.unmeasured import Unmeasured
+from evalcore.report.findings.decision import Decision
 from evalcore.results.cells import CellResults
 from evalcore.results.trouble import unranked_reason
 
@@ -26,10 +26,10 @@ _MOST_OFFERS = 4  # that are spelled out for cells which stand side by side
 
 _DETAILS = (
     whether_the_margin_suits,
-    evidence.who_leads,
+    intervals.who_leads,
     whether_labels_agree,
     what_would_settle_it,
-    evidence.whether_search_helps,
+    intervals.whether_search_helps,
 )
 """In the order in which they are said. Each gives no sentence where it has nothing to say."""
 
@@ -54,7 +54,7 @@ def ranking_closing(decision: Decision, offers: Offers, unmeasured: Unmeasured) 
         for say in _DETAILS:
             details += say(decision, decision.leader)
     else:
-        details += evidence.own_scores(decision)
+        details += intervals.own_scores(decision)
     return Closing(doubts, recommendation(decision, offers), details)
 
 

@@ -7,16 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from evalcore.report.findings import phrases
-from evalcore.report.findings.closing import Closing
+from evalcore.report.findings.closing import phrases
+from evalcore.report.findings.closing.doubts import trouble_sentences
+from evalcore.report.findings.closing.intervals import whether_search_helps_sentence
+from evalcore.report.findings.closing.margin import large_margin_sentences
+from evalcore.report.findings.closing.more_tasks import tasks_left_in_dataset
+from evalcore.report.findings.closing.offers import Offers
+from evalcore.report.findings.closing.paragraphs import Closing
+from evalcore.report.findings.closing.recommendation import all_scored_zero
+from evalcore.report.findings.closing.unmeasured import Unmeasured
 from evalcore.report.findings.decision import Row
-from evalcore.report.findings.doubts import trouble_sentences
-from evalcore.report.findings.evidence import whether_search_helps_sentence
-from evalcore.report.findings.more_tasks import tasks_left_in_dataset
-from evalcore.report.findings.offers import Offers
-from evalcore.report.findings.recommendation import all_scored_zero
-from evalcore.report.findings.scale import large_margin_sentences
-from evalcore.report.findings.unmeasured import Unmeasured
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import pairs_of
 from evalcore.results.costs import usd_per_added_task

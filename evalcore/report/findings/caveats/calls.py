@@ -1,4 +1,4 @@
-"""The caveats about calls: what they cost, what vendors said, and what was cut off or done again."""
+"""The caveats about calls: what vendors said, and what was cut off or done again."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -8,43 +8,10 @@ from evalcore.results.cells import CellResults
 from evalcore.results.sweep import SweepResults
 from evalcore.results.trouble import trials_cut_short
 from evalcore.store.reader import CallRow, Store
-from evalcore.text import dollars, excerpt, listed, plural
+from evalcore.text import excerpt, listed, plural
 
 _MOST_WARNINGS = 10  # a vendor that quotes the query has a different text for each
 _WARNING_CHARS = 300
-
-
-def over_the_ceiling(sweep: SweepResults) -> Iterator[str]:
-    ceiling = sweep.settings.max_cost_usd
-    spent = sweep.store.spent_usd()
-    if ceiling is not None and round(spent, 9) > ceiling:
-        yield f"This folder's spend is {dollars(spent)}, which is over its ceiling of {dollars(ceiling)}."
-
-
-def own_prices(sweep: SweepResults) -> Iterator[str]:
-    repriced = [cell.label for cell in sweep.cells if cell.calls["own_cost_usd"].notna().any()]
-    if repriced:
-        yield f"The cost of using {listed(repriced)} is at the vendor.price that you set, not the list price."
-
-
-def possibly_billed(sweep: SweepResults) -> Iterator[str]:
-    calls = [call for call in sweep.store.calls.values() if call.possibly_billed_tries]
-    if not calls:
-        return
-    count = sum(call.possibly_billed_tries for call in calls)
-    tries = "1 try" if count == 1 else f"{count:,} tries"
-    likely_usd = sweep.store.possibly_billed_usd()
-    if all(call.possibly_billed_usd is not None for call in calls):
-        cost = f"about {dollars(likely_usd)}"
-    elif likely_usd:
-        cost = f"at least {dollars(likely_usd)}"
-    else:
-        cost = "an unknown amount"
-    spent = dollars(sweep.store.spent_usd())
-    yield (
-        f"On top of the {spent} spent, {cost} was possibly billed "
-        f"for {tries} that timed out or came back broken."
-    )
 
 
 def replies_cut_short(sweep: SweepResults) -> Iterator[str]:
@@ -110,17 +77,6 @@ def mixed_servers(sweep: SweepResults) -> Iterator[str]:
                 f"The {axis}'s base URL changed between the runs of {listed(mixed)}, so the results mix "
                 "more than one server. To measure just one, run into a new folder."
             )
-
-
-def untimed_retries(sweep: SweepResults) -> Iterator[str]:
-    if sweep.settings.max_latency_ms is None:
-        return
-    calls = sweep.store.calls.values()
-    if any(call.format == 1 and call.kind == "search" and call.retries for call in calls):
-        yield (
-            "Some searches were tried again, and an older evalcore timed only their last try. "
-            "So the wait that max_latency_ms goes by may be too low."
-        )
 
 
 def _used_among(cell: CellResults, call_ids: list[str]) -> list[str]:

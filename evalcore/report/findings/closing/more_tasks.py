@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evalcore.report.findings import phrases
+from evalcore.report.findings.closing import phrases
 from evalcore.report.findings.decision import Decision
 from evalcore.results.cells import CellResults, group_gaps
 from evalcore.results.costs import usd_per_added_task

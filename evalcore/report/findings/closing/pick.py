@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from evalcore.report.findings import phrases
+from evalcore.report.findings.closing import phrases
+from evalcore.report.findings.closing.more_tasks import further_test
+from evalcore.report.findings.closing.offers import Offers
 from evalcore.report.findings.decision import Decision
-from evalcore.report.findings.more_tasks import further_test
-from evalcore.report.findings.offers import Offers
 from evalcore.results.comparisons import pairs_of
 from evalcore.text import listed, plural
 

@@ -1,8 +1,8 @@
 """What to do after a run of fixed size, in one paragraph. It goes by the verdicts alone."""
 
+from evalcore.report.findings.closing.offers import Offers
+from evalcore.report.findings.closing.pick import Pick
 from evalcore.report.findings.decision import Decision
-from evalcore.report.findings.offers import Offers
-from evalcore.report.findings.pick import Pick
 from evalcore.results.groups import candidates
 from evalcore.results.trouble import unranked_reason
 from evalcore.text import listed

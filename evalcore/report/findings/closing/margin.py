@@ -1,6 +1,6 @@
 """Whether the margin suits the scores."""
 
-from evalcore.report.findings import phrases
+from evalcore.report.findings.closing import phrases
 from evalcore.report.findings.decision import Decision
 from evalcore.report.formats import percent
 
