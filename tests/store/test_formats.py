@@ -44,6 +44,8 @@ def test_the_reports_are_rebuilt_with_every_column_and_value(cli, name):
     folder = copy(name)
     tables = ["summary.csv", "trials.csv", "comparisons.csv"]
     before = [pd.read_csv(folder / table) for table in tables]
+    if name == "1":  # its release counted the trial whose searches failed as a saving
+        before[0].loc[0, ["cost_per_1000_tasks_usd", "search_cost_per_1000_tasks_usd"]] = [22.4, 14.0]
     assert cli("report", folder).code == 0
     for table, frame in zip(tables, before, strict=True):
         pd.testing.assert_frame_equal(pd.read_csv(folder / table)[frame.columns], frame)
