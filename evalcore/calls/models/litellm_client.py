@@ -1,6 +1,8 @@
 """One try at a model through litellm."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -47,6 +49,24 @@ def prepare(model: Model) -> None:
         missing = [variable for variable in needed if variable.endswith("_API_KEY")]
         if missing:
             raise Refusal(f"The model '{model.name}' has no key. Set {' or '.join(missing)}.")
+    _load_the_rest()
+
+
+@cache
+def _load_the_rest() -> None:
+    """litellm's first call imports for about a second, which would be read as the vendors' latency.
+
+    So the first call is this one. With `mock_response`, litellm sends nothing.
+    """
+    with suppress(Exception):  # the real calls work without it
+        litellm_internals.load().completion(
+            model="openai/none",
+            messages=[{"role": "user", "content": "none"}],
+            api_base="http://127.0.0.1:9",
+            api_key="none",
+            mock_response="none",
+            **{"no-log": True},  # or the user's own callbacks would see it
+        )
 
 
 async def complete(

@@ -148,3 +148,17 @@ def test_pricing_a_model_loads_neither_litellm_nor_aiohttp():
         assert not {"litellm", "aiohttp"} & set(sys.modules)
     """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_little_is_left_to_import_while_searches_are_being_timed(openai):
+    code = """if True:
+        import asyncio, sys
+        from evalcore import Model, complete, prepare
+        model = Model(name="gpt-6-luna")
+        prepare(model)
+        loaded = set(sys.modules)
+        asyncio.run(complete(model, [{"role": "user", "content": "How many?"}]))
+        assert len(set(sys.modules) - loaded) < 20
+    """
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert len(openai.requests) == 1
