@@ -49,6 +49,7 @@ class Cell:
     private: bool = False
     judge_asks_a_model: bool = False
     tasks: list | None = None
+    dataset_tasks: int | None = None
 
     def usual_calls(self):
         hits = (Hit(url="https://example.com", text="x" * 40),)
@@ -94,6 +95,7 @@ def _write_cell(folder, writer, cell, at):
         budget={},
         judges=[JudgeEntry(label=name, key=name, config={"plugin": name}) for name in cell.judges],
         tasks=tasks_text(tasks)[0],
+        dataset_tasks=cell.dataset_tasks,
         repeats=len(runs[0]),
         private=cell.private,
         baseline=cell.vendor == "none",

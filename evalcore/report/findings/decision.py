@@ -19,6 +19,12 @@ Row: TypeAlias = dict[Any, Any]
 """A row of the summary or of the comparisons, by column."""
 
 
+def is_fast_enough(row: Row, settings: Settings) -> bool:
+    """For a row of the summary. A wait that is not known is not within any limit."""
+    limit_ms = settings.max_latency_ms
+    return limit_ms is None or bool(row["wait_ms_p95"] <= limit_ms)
+
+
 class Decision:
     """`cells` and `summary` come best first. Cells are named by their labels, and stay in that order."""
 
@@ -107,7 +113,7 @@ class Decision:
             return []
         margin = self.settings.margin
         close = [label for label in self.rivals if self.leader_against[label]["ci_high"] < margin]
-        return [label for label in [self.leader, *close] if self._is_fast_enough(label)]
+        return [label for label in [self.leader, *close] if is_fast_enough(self.rows[label], self.settings)]
 
     @cached_property
     def priced_by_search_alone(self) -> bool:
@@ -149,7 +155,3 @@ class Decision:
         lowest, _ = gap_range(leader, unranked)
         lowest = index_of([leader, unranked]).group_means(lowest)
         return bool(compare(lowest, self.settings.margin, self.method).verdict != "better")
-
-    def _is_fast_enough(self, label: str) -> bool:
-        limit_ms = self.settings.max_latency_ms
-        return limit_ms is None or bool(self.rows[label]["wait_ms_p95"] <= limit_ms)

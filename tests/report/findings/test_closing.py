@@ -1,5 +1,7 @@
 """Outcomes of a sweep, each with its closing text up to and including the recommendation."""
 
+from dataclasses import replace
+
 import pytest
 
 from evalcore.report.findings.leaderboard import leaderboards
@@ -17,6 +19,7 @@ A = Cell("a", GOOD)
 B = Cell("b", POOR)
 PRICE = "$6.00 per 1,000 questions with the model ($5.00 for search)."
 LOW_PRICE = "$3.00 per 1,000 questions with the model ($2.00 for search)."
+RACE_ON = "A race stops once the choice is settled: resume it with race=best and a larger limit."
 
 
 def out_of_credit(name):
@@ -49,7 +52,8 @@ OUTCOMES = [
         [Cell("a", [1, 1, 1, 1, 0]), Cell("b", [1, 1, 0, 0, 0], search_usd=0.02)],
         f"There is no clear winner yet. If you must choose now, pick a: 80% right, {PRICE} "
         "b scored 40 points less, which could be chance on 5 tasks, and costs 3.5 times as much; "
-        "about $49 more of testing would likely settle it.",
+        "settling it would take about 14 more tasks if the gap seen is the true one, and 1,800 ($49) at "
+        f"worst. {RACE_ON}",
     ),
     outcome(
         "a cheaper rival that is as good",
@@ -79,6 +83,47 @@ OUTCOMES = [
         "Read a trial with evalcore show, to check the judge and the gold.",
     ),
     outcome(
+        "all zero but one that is out",
+        [Cell("a", [0] * 2), Cell("b", [0] * 2), Cell("c", OUT[:2])],
+        f"{out_of_credit('c')} No vendor can be recommended, because a and b scored 0%. "
+        "Read a trial with evalcore show, to check the judge and the gold.",
+    ),
+    outcome(
+        "an unranked vendor with the top score",
+        [Cell("a", [1, 1, 0]), Cell("b", [1, 0, 0]), Cell("c", [1, *OUT[:2]])],
+        "c is incomplete and not ranked, with 2 of 3 trials unscored: c is out of credit (HTTP 402: Top up). "
+        "Add credit to that account, and then run: evalcore resume FOLDER No vendor can be recommended yet, "
+        f"because c could still be the best. a has the top score of those that are ranked: "
+        f"67% right, {PRICE}",
+    ),
+    outcome(
+        "a top score that is far behind on a few shared tasks",
+        [Cell("a", [0, 0] + [1] * 8), Cell("b", [1, 0, 1, 1])],
+        f"There is no clear winner yet. If you must choose now, pick a: 80% right, {PRICE} b scored 25 "
+        "points more on the tasks that they share, which could be chance on 4 tasks, and costs the same; "
+        "settling it would take about 41 more tasks if the gap seen is the true one, and 1,700 ($21) at "
+        f"worst. {RACE_ON}",
+    ),
+    outcome(
+        "the only vendor does harm, which says nothing of others",
+        [Cell("a", [1] * 2 + [0] * 18), Cell("none", [1] * 20)],
+        "Do not buy a for these questions: the model does better with no search (100% right). "
+        f"Only a was measured: 10% right, {PRICE}",
+    ),
+    outcome(
+        "the runner-up beats no search, though the leader is not shown to",
+        [Cell("a", [0] * 6 + [1] * 24), Cell("b", [1] * 23 + [0] * 7), Cell("none", [1] * 15 + [0] * 15)],
+        f"There is no clear winner yet. If you must choose now, pick a: 80% right, {PRICE} b is too close to "
+        "call and costs the same; about $43 more of testing would likely settle it. "
+        "a is not shown to do better than the model with no search (50% right).",
+    ),
+    outcome(
+        "a tie under an unpriced model",
+        [Cell("a", GOOD, model_usd=None), Cell("b", GOOD, model_usd=None)],
+        "Pick a: 80% right, $5.00 per 1,000 questions for search (the model's cost is unknown). "
+        "It ties with b, at the same price for search.",
+    ),
+    outcome(
         "no gold",
         [Cell("a", [None]), Cell("b", [None])],
         "No vendor can be recommended, because no task has the gold that the judge needs. "
@@ -106,9 +151,9 @@ OUTCOMES = [
     outcome(
         "the only rival has no hits",
         [Cell("a", [1, 0]), Cell("b", [NO_HITS] * 2)],
-        "b never returned a hit, so it is not ranked: searches that are all empty point to an outage or a "
-        f"wrong setting. Check vendor.params and the base URL. Only a was measured: 50% right, {PRICE} "
-        "There is no ranking until another is measured too.",
+        "b never returned a hit, so it is not ranked: searches that all fail or find nothing point to an "
+        "outage or a wrong setting. Check vendor.params and the base URL. Only a has a score to go by: "
+        f"50% right, {PRICE} There is no ranking until another is measured too.",
     ),
     outcome(
         "failures that could have decided",
@@ -128,7 +173,7 @@ OUTCOMES = [
     outcome(
         "search does harm",
         [Cell("a", POOR), Cell("b", [0] * 100), Cell("none", GOOD)],
-        "Buy no search for these questions: the model does better without it (80% right). "
+        "Buy no search for these questions: the model does better with no search (80% right). "
         f"If you need search all the same, pick a: 40% right, {PRICE} It clearly beats b.",
     ),
     outcome(
@@ -180,6 +225,30 @@ def test_the_closing_text_opens_with_what_to_do(cells, settings, says):
     opening = board.sentences[: board.sentences.index(board.recommendation) + 1]
     assert " ".join(opening) == says
     assert (board.pick is not None) is ("pick " in says.lower())
+
+
+PILOT = [Cell("a", [1] * 9 + [0]), Cell("b", [1] * 7 + [0] * 3)]
+WIDE_RANGE = "37 more tasks if the gap seen is the true one, and 1,100 ($14) at worst"
+
+
+@pytest.mark.parametrize(
+    ("cells", "dataset_tasks", "says"),
+    [
+        (PILOT, 1000, f"{WIDE_RANGE}. The dataset has 990 more. {RACE_ON}"),
+        (PILOT, 47, f"{WIDE_RANGE}. The dataset has 37 more. {RACE_ON}"),
+        (PILOT, 46, f"{WIDE_RANGE}. The dataset has 36 more."),
+        ([A, Cell("b", NEAR)], 100, "850 more tasks ($11) at worst. The dataset has no more."),
+    ],
+)
+def test_a_worst_case_is_called_one_and_set_beside_what_the_dataset_has(cells, dataset_tasks, says):
+    sweep = load(*(replace(cell, dataset_tasks=dataset_tasks) for cell in cells))
+    (board,) = leaderboards(sweep, flagged={})
+    assert board.recommendation.partition("; ")[2] == f"settling it would take about {says}"
+
+
+def test_a_lift_that_is_not_established_is_said_of_that_vendor_alone():
+    (board,) = leaderboards(load(Cell("a", [1, 1, 0]), Cell("none", [1, 0, 0])), flagged={})
+    assert board.sentences[-1].endswith("it is not established that its search helps.")
 
 
 def test_a_vendor_with_fewer_tasks_is_named_and_the_table_counts_them():

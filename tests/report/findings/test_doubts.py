@@ -144,7 +144,7 @@ def test_whether_search_helps_is_guarded():
     silent = Run(0, answer="", calls=[CHAT])
     board, text = closing(Cell("a", GOOD), Cell("none", spoiled(GOOD, silent, 30)))
     assert board.sentences[0].startswith(f"Empty answers are {DOUBT} on a against none.")
-    assert "it is not established that search helps" in text
+    assert "it is not established that its search helps" in text
 
 
 @pytest.mark.parametrize(("finish_reason", "verdict"), [("stop", "better"), ("length", "undecided")])

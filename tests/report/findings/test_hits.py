@@ -117,7 +117,8 @@ def test_dropped_hits_count_among_those_that_broke_a_filter():
 
 def test_the_caveat_on_leaked_answers_suggests_an_exclusion():
     sweep = load(Cell("exa", [Run(flags=("benchmark_in_hits",))]))
-    assert any("filters.exclude_domains" in note for note in sweep.findings.notes)
+    (note,) = sweep.findings.notes
+    assert note.startswith("Search may have found") and "filters.exclude_domains" in note
 
 
 def test_two_vendors_are_paired_repeat_by_repeat():

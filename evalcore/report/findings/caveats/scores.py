@@ -28,8 +28,9 @@ def leaked_benchmark(sweep: SweepResults) -> Iterator[str]:
     leaked = tasks_flagged(sweep.cells, "benchmark_in_hits")
     if leaked:
         yield (
-            f"Search found the benchmark itself in {plural(len(leaked), 'task')}. That inflates scores. "
-            "Find the site with evalcore show, and keep it out with filters.exclude_domains=SITE."
+            f"Search may have found the benchmark itself in {plural(len(leaked), 'task')}, which would "
+            "inflate scores. Find the site with evalcore show, and keep it out with "
+            "filters.exclude_domains=SITE."
         )
 
 

@@ -10,9 +10,9 @@ from evalcore.text import listed
 
 _WHETHER_SEARCH_HELPS = {
     "better": "search helps",
-    "worse": "search does harm here",
-    "equivalent": "search adds nothing that matters here",
-    "undecided": "it is not established that search helps",
+    "worse": "its search does harm here",
+    "equivalent": "its search adds nothing that matters here",
+    "undecided": "it is not established that its search helps",
 }
 
 

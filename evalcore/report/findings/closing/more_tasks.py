@@ -30,6 +30,10 @@ class FurtherTest(NamedTuple):
     tasks_at_the_gap_seen: int | None  # if that is far fewer
     tasks_left: int | None  # in the dataset, if that is known
 
+    def dataset_has(self, tasks: int) -> bool:
+        """True where its size is not known."""
+        return self.tasks_left is None or self.tasks_left >= tasks
+
 
 def further_test(decision: Decision) -> FurtherTest | None:
     """Against the best of the rivals that are undecided."""
@@ -57,6 +61,32 @@ def further_test(decision: Decision) -> FurtherTest | None:
     )
 
 
+def what_settling_takes(test: FurtherTest) -> str:
+    """For the recommendation, to follow a semicolon. `test.tasks` must not pass for the likely need."""
+    if test.tasks_at_the_gap_seen is None and test.dataset_has(test.tasks):
+        testing = (
+            f"{phrases.rough_dollars(test.usd)} more of testing"
+            if test.usd > 0
+            else plural(test.tasks, "more task")
+        )
+        return f"about {testing} would likely settle it"
+
+    price = f" ({phrases.rough_dollars(test.usd)})" if test.usd > 0 else ""
+    if test.tasks_at_the_gap_seen is None:
+        need = f"{plural(test.tasks, 'more task')}{price} at worst"
+    else:
+        if_true = f"{plural(test.tasks_at_the_gap_seen, 'more task')} if the gap seen is the true one"
+        need = f"{if_true}, and {test.tasks:,}{price} at worst"
+    text = f"settling it would take about {need}"
+    if test.tasks_left is not None:
+        text += (
+            f". The dataset has {test.tasks_left:,} more" if test.tasks_left else ". The dataset has no more"
+        )
+    if test.tasks_at_the_gap_seen and test.dataset_has(test.tasks_at_the_gap_seen):
+        text += ". A race stops once the choice is settled: resume it with race=best and a larger limit"
+    return text
+
+
 def what_would_settle_it(decision: Decision, leader: str) -> list[str]:
     test = further_test(decision)
     if test is None:
@@ -72,7 +102,7 @@ def what_would_settle_it(decision: Decision, leader: str) -> list[str]:
         )
     if test.tasks_left == 0:
         parts.append("The dataset has no more tasks.")
-    elif test.tasks_left is not None and test.tasks_left < test.tasks:
+    elif not test.dataset_has(test.tasks):
         parts.append(f"The dataset has only {test.tasks_left:,} more.")
     return [" ".join(parts)]
 

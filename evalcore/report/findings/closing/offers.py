@@ -6,15 +6,17 @@ from typing import Any
 
 import pandas as pd
 
-from evalcore.report.findings.decision import Row
+from evalcore.report.findings.decision import Row, is_fast_enough
 from evalcore.report.formats import bill, milliseconds, percent
 from evalcore.results.cells import CellResults
-from evalcore.results.costs import counts_correct_answers
+from evalcore.results.comparisons import pairs_of
+from evalcore.results.costs import counts_correct_answers, search_price_decides
 from evalcore.results.sweep import SweepResults
 from evalcore.text import dollars, listed, plural
 
 _WHOLE = "cost_per_1000_tasks_usd"
 _SEARCH = "search_cost_per_1000_tasks_usd"
+_HOW_WELL_WITHOUT = {"worse": "better", "equivalent": "as well"}  # by the vendor's verdict
 
 
 def score_phrase(cell: CellResults, score: float) -> str:
@@ -31,6 +33,7 @@ class Offers:
     def __init__(self, sweep: SweepResults) -> None:
         self._cells = {cell.label: cell for cell in sweep.cells}
         self._rows: dict[Any, Row] = sweep.summary.set_index("cell").to_dict("index")
+        self._pairs = sweep.comparisons
         self._settings = sweep.settings
 
     def has_score(self, label: str) -> bool:
@@ -60,7 +63,9 @@ class Offers:
 
     def price_ratio(self, label: str, other: str) -> float:
         """What one costs over what the other does. NaN if that is not known."""
-        usd, others_usd = (self._rows[each][self._price_column(label, other)] for each in (label, other))
+        column = self._price_column(label, other)
+        usd = self._rows[label][column]
+        others_usd = self._rows[other][column]
         if usd == others_usd:
             return 1
         if others_usd == 0 and usd > 0:
@@ -72,12 +77,14 @@ class Offers:
         ratio = self.price_ratio(label, beside)
         if math.isnan(ratio):
             return ""
-        what = " for search" if self._price_column(label, beside) == _SEARCH else ""
-        return f"costs {_as_much(ratio)}{what}"
+        return f"costs {_as_much(ratio)}{self.for_what(label, beside)}"
+
+    def for_what(self, *labels: str) -> str:
+        """To end a comparison of these cells' prices, if it leaves out the model."""
+        return " for search" if self._price_column(*labels) == _SEARCH else ""
 
     def is_fast_enough(self, label: str) -> bool:
-        limit_ms = self._settings.max_latency_ms
-        return limit_ms is None or bool(self._rows[label]["wait_ms_p95"] <= limit_ms)
+        return is_fast_enough(self._rows[label], self._settings)
 
     def slowness(self, label: str) -> str:
         """Of a cell that is not fast enough, with it as the subject."""
@@ -94,18 +101,25 @@ class Offers:
 
     def no_need_to_search(self, best_against: Mapping[Any, Row]) -> str:
         """From the best vendor's comparisons. Empty unless it is shown to add nothing."""
-        for label, verdict in self._against_no_search(best_against).items():
-            if how_well := {"worse": "better", "equivalent": "as well"}.get(verdict):
-                without = f"the model does {how_well} without it ({self.score(label)})"
+        for baseline, pair in self._against_no_search(best_against).items():
+            how_well = _HOW_WELL_WITHOUT.get(pair["verdict"])
+            if not how_well:
+                continue
+            without = f"the model does {how_well} with no search ({self.score(baseline)})"
+            if self._speaks_for_all(baseline):
                 return f"Buy no search for these questions: {without}."
+            return f"Do not buy {pair['a']} for these questions: {without}."
         return ""
 
     def doubt_that_search_helps(self, best_against: Mapping[Any, Row]) -> list[str]:
-        return [
-            f"No vendor is shown to do better than the model with no search ({self.score(label)})."
-            for label, verdict in self._against_no_search(best_against).items()
-            if verdict == "undecided"
-        ]
+        sentences = []
+        for baseline, pair in self._against_no_search(best_against).items():
+            if pair["verdict"] == "undecided":
+                subject = "No vendor is" if self._speaks_for_all(baseline) else f"{pair['a']} is not"
+                sentences.append(
+                    f"{subject} shown to do better than the model with no search ({self.score(baseline)})."
+                )
+        return sentences
 
     def fewer_tasks(self, labels: Sequence[str]) -> list[str]:
         counts = {label: int(self._rows[label]["tasks_with_score"]) for label in labels}
@@ -118,13 +132,19 @@ class Offers:
             "Each gap goes by the tasks that both have."
         ]
 
-    def _against_no_search(self, against: Mapping[Any, Row]) -> dict[str, str]:
-        """The verdicts, by the baseline's label."""
+    def _against_no_search(self, against: Mapping[Any, Row]) -> dict[str, Row]:
+        """By the baseline's label."""
         return {
-            label: pair["verdict"]
+            label: pair
             for label, pair in against.items()
             if self._cells[label].is_baseline and not self._cells[pair["a"]].is_baseline
         }
+
+    def _speaks_for_all(self, baseline: str) -> bool:
+        """Whether several vendors were tested against the baseline, and none of them beat it."""
+        against = pairs_of(self._pairs, baseline)
+        tested = against[(against["axis"] == "vendor") & against["complete"]]
+        return len(tested) > 1 and not (tested["verdict"] == "worse").any()
 
     def _price(self, label: str) -> str:
         whole_usd = self._rows[label][_WHOLE]
@@ -141,9 +161,9 @@ class Offers:
         return f"{price} with the model ({dollars(search_usd)} for search)"
 
     def _price_column(self, *labels: str) -> str:
-        share_a_model = len({self._cells[label].entry.variants["model"] for label in labels}) == 1
-        lack_a_whole_cost = all(pd.isna(self._rows[label][_WHOLE]) for label in labels)
-        return _SEARCH if share_a_model and lack_a_whole_cost else _WHOLE
+        cells = [self._cells[label] for label in labels]
+        rows = [self._rows[label] for label in labels]
+        return _SEARCH if search_price_decides(cells, rows) else _WHOLE
 
 
 def _round_percent(score: float) -> str:

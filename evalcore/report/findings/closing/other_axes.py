@@ -51,8 +51,9 @@ def _sentence(pair: Row, by_label: dict[str, CellResults], offers: Offers, margi
         return f"{first} beat {second} {whose} by {gap}{price}."
     if pair["verdict"] == "equivalent":
         return f"{first} did as well as {second} {whose}, within {phrases.margin_in_points(margin)}{price}."
-    if pair["diff"] == 0 and not pair["caveat"]:
-        return f"{first} tied with {second} {whose}, but more tasks could still part them."
+    if pair["diff"] == 0:
+        how_sure = "that is in doubt" if pair["caveat"] else "more tasks could still part them"
+        return f"{first} tied with {second} {whose}, but {how_sure}."
     how_sure = "that is in doubt" if pair["caveat"] else "that could be chance"
     return f"{first} scored {gap} more than {second} {whose}, but {how_sure}."
 

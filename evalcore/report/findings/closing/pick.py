@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from evalcore.report.findings.closing import phrases
-from evalcore.report.findings.closing.more_tasks import further_test
+from evalcore.report.findings.closing.more_tasks import further_test, what_settling_takes
 from evalcore.report.findings.closing.offers import Offers
 from evalcore.report.findings.decision import Decision
 from evalcore.results.comparisons import pairs_of
@@ -65,12 +65,13 @@ class Pick:
             return
         ratios = [self._offers.price_ratio(rival, self._pick) for rival in self._tied]
         tie = f"It ties with {listed(self._tied)}"
+        for_what = self._offers.for_what(self._pick, *self._tied)
         if all(ratio == 1 for ratio in ratios):
-            yield f"{tie}, at the same price."
+            yield f"{tie}, at the same price{for_what}."
         elif len(ratios) == 1 and ratios[0] > 1:
             yield f"{tie}, and {self._offers.costs(self._pick, self._tied[0])}."
         elif all(ratio > 1 for ratio in ratios):
-            yield f"{tie}, and is the cheapest of them."
+            yield f"{tie}, and is the cheapest of them{for_what}."
         else:
             yield f"{tie}."
         yield from self._offers.too_slow(self._tied)
@@ -103,10 +104,11 @@ class Pick:
             return f"is as good, within {self._margin}"
         if pair["verdict"] == "worse":
             return f"beats {self._pick} by {phrases.round_points(-pair['diff'])}"
-        if pair["diff"] > _WIDE_GAP * self._decision.settings.margin:
-            gap = phrases.round_points(pair["diff"])
-            return f"scored {gap} less, which could be chance on {plural(pair['tasks'], 'task')}"
-        return "is too close to call"
+        if abs(pair["diff"]) <= _WIDE_GAP * self._decision.settings.margin:
+            return "is too close to call"
+        gap = phrases.round_points(abs(pair["diff"]))
+        side = "less" if pair["diff"] > 0 else "more on the tasks that they share"
+        return f"scored {gap} {side}, which could be chance on {plural(pair['tasks'], 'task')}"
 
     def _its_cost(self, rival: str) -> str:
         if not self._offers.is_fast_enough(rival):
@@ -120,12 +122,7 @@ class Pick:
         test = self._test
         if test is None or test.rival not in rivals or self._pick != self._leader:
             return ""
-        more = plural(test.tasks, "more task")
-        if test.tasks_left is not None and test.tasks_left < test.tasks:
-            return f"; settling it would take about {more}, which the dataset does not have"
-        if test.usd > 0:
-            return f"; about {phrases.rough_dollars(test.usd)} more of testing would likely settle it"
-        return f"; about {more} would likely settle it"
+        return f"; {what_settling_takes(test)}"
 
     def _unpriced(self) -> Iterator[str]:
         unpriced = [label for label in self._decision.shortlist if label not in self._decision.prices]

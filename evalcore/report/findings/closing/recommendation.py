@@ -26,8 +26,8 @@ def recommendation(decision: Decision, offers: Offers) -> str:
     return " ".join(sentences)
 
 
-def all_scored_zero(labels: list[str]) -> list[str]:
-    who = labels[0] if len(labels) == 1 else "every vendor"
+def all_scored_zero(labels: list[str], *, are_all: bool = True) -> list[str]:
+    who = "every vendor" if are_all and len(labels) > 1 else listed(labels)
     return [
         f"No vendor can be recommended, because {who} scored 0%.",
         "Read a trial with evalcore show, to check the judge and the gold.",
@@ -43,7 +43,10 @@ def _in_doubt(decision: Decision, offers: Offers, leader: str) -> list[str]:
         why = f"yet, because {listed(missing)} could still be the best"
     else:
         why = "while those trials are in doubt"
-    top = f"{leader} has the top score so far: {offers.offer(leader)}."
+    top_score = decision.rows[leader]["score"]
+    is_outscored = any(decision.rows[label]["score"] > top_score for label in missing)
+    scope = "of those that are ranked" if is_outscored else "so far"
+    top = f"{leader} has the top score {scope}: {offers.offer(leader)}."
     return [f"No vendor can be recommended {why}.", top, *offers.too_slow([leader])]
 
 
@@ -72,22 +75,25 @@ def _without_a_comparison(decision: Decision, offers: Offers) -> list[str]:
             "Add the gold or choose another judge, and run: evalcore rejudge FOLDER",
         ]
     if all(decision.rows[label]["score"] == 0 for label in with_score):
-        return all_scored_zero(with_score)
+        return all_scored_zero(with_score, are_all=len(with_score) == len(vendors))
     if len(with_score) > 1:
         top = f"{with_score[0]} has the top score: {offers.offer(with_score[0])}."
         return ["No vendor can be recommended, because they could not be tested against each other.", top]
-    return _only_one(decision, offers, with_score[0], has_rivals=len(vendors) > 1)
+    rivals = [cell.label for cell in vendors if cell.label != with_score[0]]
+    return _only_one(decision, offers, with_score[0], rivals)
 
 
-def _only_one(decision: Decision, offers: Offers, label: str, *, has_rivals: bool) -> list[str]:
+def _only_one(decision: Decision, offers: Offers, label: str, rivals: list[str]) -> list[str]:
+    """None of the rivals is ranked, though they may have scores."""
+    state = "has a score to go by" if any(map(offers.has_score, rivals)) else "was measured"
     sentences = [
-        f"Only {label} was measured: {offers.offer(label)}.",
+        f"Only {label} {state}: {offers.offer(label)}.",
         *offers.monthly_bill(label),
         *offers.too_slow([label]),
         *offers.doubt_that_search_helps(decision.leader_against),
     ]
     if no_need := offers.no_need_to_search(decision.leader_against):
         return [no_need, *sentences]
-    if has_rivals:
+    if rivals:
         return [*sentences, "There is no ranking until another is measured too."]
     return [*sentences, "To see whether another is a better buy: evalcore resume FOLDER vendor=NAME"]

@@ -30,7 +30,8 @@ def _no_hits(cells: Sequence[CellResults]) -> str:
     subject = "it is" if len(cells) == 1 else "they are"
     return (
         f"{listed([cell.label for cell in cells])} never returned a hit, so {subject} not ranked: searches "
-        "that are all empty point to an outage or a wrong setting. Check vendor.params and the base URL."
+        "that all fail or find nothing point to an outage or a wrong setting. "
+        "Check vendor.params and the base URL."
     )
 
 
