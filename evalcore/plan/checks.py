@@ -15,7 +15,8 @@ from evalcore.plan.keys import flat_options
 from evalcore.records import Task
 from evalcore.secrets import read_api_key
 
-_CREDENTIAL = re.compile(r"(api[-_]?key|authorization|secret_access_key|_ad_token)$", re.IGNORECASE)
+# Narrow, since it refuses a run, and `page_token` and `sort_key` are ordinary parameters.
+_CREDENTIAL_PARAM = re.compile(r"(api[-_]?key|authorization|secret_access_key|_ad_token)$", re.IGNORECASE)
 _FIX_WITHOUT = {
     "search": "Use solver=rag or solver=direct, or another vendor.",
     "fetch": "Use budget=search_only, or another vendor.",
@@ -48,7 +49,7 @@ def mismatches(cell: Cell) -> Iterator[str]:
             yield f"judge={judge.name} needs a language model. Choose another `judge.model`."
     for service in services(cell, cell.judges):
         for option in flat_options(service):
-            if "params." in option and _CREDENTIAL.search(option):
+            if "params." in option and _CREDENTIAL_PARAM.search(option):
                 yield f"'{option}' would save a key with the results. Name its variable in `api_key_env`."
         if isinstance(service, Model):
             yield from client_for(service).problems()

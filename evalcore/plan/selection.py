@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evalcore.contracts.loader import Loader
 from evalcore.errors import Refusal, describe, suggest
-from evalcore.identity import seeded_order as seeded_order
+from evalcore.identity import seeded_order
 from evalcore.inputs.task_groups import what_is_asked
 from evalcore.records import Task
 from evalcore.settings import Selection

@@ -1,4 +1,4 @@
-"""Figures as text. An unknown figure is left blank."""
+"""Figures as text. An unknown figure is left blank, unless the name says otherwise."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -13,6 +13,10 @@ Format: TypeAlias = Callable[[Any], str]
 
 def percent(score: float) -> str:
     return "" if pd.isna(score) else f"{100 * score:.1f}%"
+
+
+def percent_or_unknown(share: float) -> str:
+    return percent(share) or "unknown"
 
 
 def points(difference: float) -> str:

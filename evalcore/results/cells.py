@@ -6,24 +6,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from evalcore.records import AnyTask, Status
 from evalcore.results.calls import calls_frame
-from evalcore.results.grades import MAX_UNSCORED, Grades
+from evalcore.results.grades import Grades
 from evalcore.results.own_model import has_unseen_model
 from evalcore.results.own_prices import own_costs
-from evalcore.results.reuse import cost_to_use
 from evalcore.results.standing import Standing
 from evalcore.results.task_index import TaskIndex, stored_index
+from evalcore.results.usage import MODEL_COLUMNS, usage_columns
 from evalcore.stats.intervals import FIRST_LOOK, Method
 from evalcore.store.labels import StoredLabels
 from evalcore.store.manifest import CellEntry, JudgeEntry
 from evalcore.store.reader import Slot, Store
 from evalcore.store.upgrade import is_baseline
-from evalcore.text import CHARS_PER_TOKEN
-
-__all__ = ["MAX_UNSCORED", "CellResults", "Grades", "group_gaps", "index_of"]
 
 
 class CellResults:
@@ -106,11 +103,15 @@ class CellResults:
         frame["own_cost_usd"] = own_costs(self.entry, frame)
         return frame.assign(slot=np.array(slots, dtype=int), used=np.array(used, dtype=bool))
 
+    @property
+    def timed_kind(self) -> str:
+        """The kind of call that its latency is taken from."""
+        return "search" if (self.calls["kind"] == "search").any() else "answer"
+
     @cached_property
     def timed(self) -> pd.DataFrame:
         """The times that a vendor's latency is taken from: of searches that succeeded, or else answers."""
-        kind = "search" if (self.calls["kind"] == "search").any() else "answer"
-        worked = (self.calls["kind"] == kind) & self.calls["fault"].isna()
+        worked = (self.calls["kind"] == self.timed_kind) & self.calls["fault"].isna()
         return self.calls.loc[worked, ["slot", "used", "latency_ms", "wait_ms", "lag_ms", "hits"]]
 
     @cached_property
@@ -131,36 +132,8 @@ class CellResults:
     @cached_property
     def usage(self) -> pd.DataFrame:
         """What each trial used. It is unknown for one that never ran."""
-        calls = self.calls
-        kind = calls["kind"]
-        worked = calls["fault"].isna()
-        chats = (kind == "chat") & worked
-        timed = calls.index.isin(self.timed.index)
-        to_vendor = calls["account"] == "search"
-
-        def total(where: ArrayLike, values: Any = 1.0) -> "pd.Series[float]":
-            counted = np.where(np.logical_and(where, calls["used"]), values, 0.0)
-            sums = np.bincount(calls["slot"], counted, len(self.keys))
-            return pd.Series(sums, dtype=float)  # one unknown part makes a sum unknown
-
-        input_tokens = total(chats, calls["input_tokens"])
-        output_tokens = total(chats, calls["output_tokens"])
-        usage = {
-            "searches": total(kind == "search"),
-            "fetches": total(kind == "fetch"),
-            "hits": total(timed, calls["hits"]),
-            "search_ms": total(timed, calls["latency_ms"]) / total(timed),
-            "search_ms_total": total(timed, calls["latency_ms"]),
-            "tokens": input_tokens + output_tokens,
-            "input_tokens": input_tokens,
-            "output_tokens": output_tokens,
-            "model_calls": total(kind == "chat"),
-            "retrieved_tokens": total(worked & to_vendor, calls["shown_chars"]) / CHARS_PER_TOKEN,
-            "search_cost_usd": total(to_vendor, cost_to_use(calls)).round(12),
-            "model_cost_usd": total(calls["account"] == "model", calls["cost_usd"]).round(12),
-            "seconds": total(True, calls["latency_ms"]) / 1000,
-        }
-        for name in ("tokens", "input_tokens", "output_tokens", "model_calls", "model_cost_usd"):
+        usage = usage_columns(self.calls, self.timed, len(self.keys))
+        for name in MODEL_COLUMNS:
             usage[name] = usage[name].mask(self.has_unseen_model)
         ran = pd.Series([trial is not None for trial in self.trial_rows], dtype=bool)
         return pd.DataFrame(usage, copy=False).where(ran, axis=0)

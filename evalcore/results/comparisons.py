@@ -14,7 +14,7 @@ import pandas as pd
 
 from evalcore.results.cells import CellResults, index_of
 from evalcore.results.corrected import NO_CORRECTED_GAP, corrected_gap_columns
-from evalcore.results.groups import comparison_family, differing_axis, grouped
+from evalcore.results.groups import comparison_family, differing_axis
 from evalcore.results.judge_doubts import JUDGE_DOUBTS, without_doubtful_verdicts
 from evalcore.results.task_index import TaskIndex
 from evalcore.results.trouble import gap_range, trouble_in, unranked_reason
@@ -22,7 +22,7 @@ from evalcore.stats.betting import strictest
 from evalcore.stats.intervals import Booleans, Floats, Method, compare
 from evalcore.stats.sensitivity import verdicts_survive
 from evalcore.store.manifest import Axis
-from evalcore.store.rankings import tasks_with_different_gold
+from evalcore.store.rankings import grouped, tasks_with_different_gold
 
 IN_DOUBT = "in doubt"
 DOUBTS = (IN_DOUBT, *JUDGE_DOUBTS)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evalcore.records import Status
 from evalcore.store.manifest import JudgeEntry
-from evalcore.store.rankings import MAX_UNSCORED as MAX_UNSCORED
+from evalcore.store.rankings import MAX_UNSCORED
 from evalcore.store.schema import TrialRow, VerdictRow
 
 

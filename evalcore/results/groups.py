@@ -1,13 +1,9 @@
-"""Which cells may be ranked together, and which may be compared."""
+"""Which cells may be chosen and compared. `store/rankings.py` says which are ranked together."""
 
 from collections.abc import Hashable, Sequence
 
 from evalcore.results.cells import CellResults
 from evalcore.store.manifest import AXES, Axis
-from evalcore.store.rankings import conditions as conditions
-from evalcore.store.rankings import grouped as grouped
-from evalcore.store.rankings import ranking_groups as ranking_groups
-from evalcore.store.rankings import with_same_conditions_and_judge as with_same_conditions_and_judge
 
 _COMPARED: tuple[Axis, ...] = (*AXES, "filters")
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from evalcore.results.cells import CellResults
-from evalcore.results.groups import ranking_groups
 from evalcore.results.judge_check import judge_problem
+from evalcore.store.rankings import ranking_groups
 
 NOT_BORNE_OUT = "not borne out"
 JUDGE_IN_DOUBT = "judge in doubt"

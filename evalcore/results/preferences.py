@@ -7,9 +7,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from evalcore.results.cells import CellResults, index_of
-from evalcore.results.groups import grouped
 from evalcore.stats.length import length_advantage, win_rate_at_equal_length
 from evalcore.store.pairing import TIE, pair_key
+from evalcore.store.rankings import grouped
 from evalcore.store.reader import Store
 from evalcore.store.schema import PreferenceRow
 

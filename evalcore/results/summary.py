@@ -15,11 +15,11 @@ from evalcore.results.cells import CellResults
 from evalcore.results.corrected import corrected_score_columns
 from evalcore.results.costs import cost_columns
 from evalcore.results.further_scores import column_name, further_scores
-from evalcore.results.groups import ranking_groups
 from evalcore.results.judge_hooks import JudgeHooks
 from evalcore.results.latency import is_latency_trusted, latency_columns, wait_ms_p95
 from evalcore.results.trouble import trouble_columns, unranked_reason
 from evalcore.store.manifest import AXES
+from evalcore.store.rankings import ranking_groups
 
 LAST_OWN_COLUMN = "corrected_ci_high"  # the judges' columns follow it
 

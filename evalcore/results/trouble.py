@@ -40,7 +40,7 @@ def trouble_in(cell: CellResults) -> pd.DataFrame:
         is_vendor_error = cell.grades.frame["status"] == Status.VENDOR_ERROR
         columns = {
             Trouble.FAILED_CALL: scored & (is_vendor_error | _trials_with(cell, is_failed_call(cell))),
-            Trouble.EMPTY_SEARCH: scored & _trials_with(cell, _is_empty_search(cell)),
+            Trouble.EMPTY_SEARCH: scored & _trials_with(cell, is_empty_search(cell.calls)),
             Trouble.EMPTY_ANSWER: scored & _has_empty_answer(cell) & ~_had_nothing_to_say(cell),
             Trouble.UNSCORED: ~scored,
         }
@@ -56,7 +56,7 @@ def trouble_columns(cell: CellResults) -> dict[str, int]:
     unscored_for_empty_reply = trouble[Trouble.UNSCORED] & _trials_with(cell, is_empty_reply)
     has_empty_answer = cell.grades.scored & _has_empty_answer(cell)
     return {
-        "empty_searches": int((_is_empty_search(cell) & calls["used"]).sum()),
+        "empty_searches": int((is_empty_search(calls) & calls["used"]).sum()),
         "empty_answers": int((has_empty_answer | unscored_for_empty_reply).sum()),
         "trials_with_failed_calls": int(trouble[Trouble.FAILED_CALL].sum()),
     }
@@ -69,6 +69,12 @@ def is_failed_call(cell: CellResults) -> "pd.Series[bool]":
         list(map(is_vendor_failure, faulty["kind"], faulty["fault"])), faulty.index, dtype=bool
     )
     return failed.reindex(cell.calls.index, fill_value=False)
+
+
+def is_empty_search(calls: pd.DataFrame) -> "pd.Series[bool]":
+    """A search with the fault `empty` is not one: that was an outage, and left its trial unscored."""
+    found_nothing = (calls["hits"] == 0) & (calls["dropped_hits"] == 0)
+    return (calls["kind"] == "search") & calls["fault"].isna() & found_nothing
 
 
 def trials_cut_short(cell: CellResults) -> int:
@@ -126,13 +132,6 @@ def _trials_with(cell: CellResults, is_such_a_call: "pd.Series[bool]") -> "pd.Se
     """Whether each planned trial, as it stands, made such a call."""
     slots = cell.calls["slot"][is_such_a_call & cell.calls["used"]]
     return pd.Series(np.isin(np.arange(len(cell.keys)), slots))
-
-
-def _is_empty_search(cell: CellResults) -> "pd.Series[bool]":
-    """A search with the fault `empty` is not one: that was an outage, and left its trial unscored."""
-    calls = cell.calls
-    found_nothing = (calls["hits"] == 0) & (calls["dropped_hits"] == 0)
-    return (calls["kind"] == "search") & calls["fault"].isna() & found_nothing
 
 
 def _had_nothing_to_say(cell: CellResults) -> "pd.Series[bool]":

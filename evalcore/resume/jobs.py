@@ -9,11 +9,10 @@ from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge
 from evalcore.contracts.model import Model
 from evalcore.errors import Fault
-from evalcore.identity import verdict_key
+from evalcore.identity import seeded_order, verdict_key
 from evalcore.plan.cells import Cell
 from evalcore.plan.checks import services
 from evalcore.plan.planning import Plan
-from evalcore.plan.selection import seeded_order
 from evalcore.records import VENDOR_CALLS, Task, Trial
 from evalcore.resume.matchups import Matchup, Matchups
 from evalcore.store.reader import CallRow, Records

@@ -9,10 +9,11 @@ from pathlib import Path
 from evalcore.contracts.nested import flatten
 from evalcore.contracts.options import Options
 from evalcore.errors import Refusal
+from evalcore.identity import seeded_order
 from evalcore.plan import checks
 from evalcore.plan.estimate import Cost
 from evalcore.plan.planning import Plan
-from evalcore.plan.selection import names_tasks, seeded_order
+from evalcore.plan.selection import names_tasks
 from evalcore.resume.addresses import with_present_addresses
 from evalcore.resume.cost import Estimator
 from evalcore.resume.jobs import Job, pending

@@ -144,12 +144,6 @@ class Race:
         return int(np.where(eligible, means, -1).argmax())
 
 
-def run_race(scores: Floats, margin: float, prices: Floats | None = None) -> Race:
-    """A whole race on scores that no failure touched, with a row for each entrant."""
-    entrants, tasks = scores.shape
-    return run_on(Race(entrants, tasks, margin), scores, prices)
-
-
 def run_on(race: Race, scores: Floats, prices: Floats | None = None) -> Race:
     """Take a race from its last look to its end. The scores before that look are not read."""
     while not race.is_over:

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 import evalcore
-from evalcore.plan.selection import seeded_order
-from evalcore.stats.race import run_race
+from evalcore.identity import seeded_order
 from evalcore.stats.race_forecast import simulated_scores
 from tests.emulators.exa import Exa
 from tests.emulators.server import Raw
 from tests.emulators.vendor import PAGES
 from tests.scenarios import number, start, wait_until
+from tests.stats.races import run_race
 
 RACE = ["solver=retrieve", "judge=answer_recall", "max_lag_ms=null", "race=best", "margin=0.2", "-m"]
 THREE = "vendor=exa_auto,exa_fast,exa_instant"

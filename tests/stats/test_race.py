@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from evalcore.stats.race import Drop, Race, Scores, run_race
+from evalcore.stats.race import Drop, Race, Scores
+from tests.stats.races import run_race
 
 MARGIN = 0.05
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from evalcore.report.changes.readings import Readings
-from evalcore.report.formats import milliseconds, percent, points
+from evalcore.report.formats import milliseconds, percent_or_unknown, points
 from evalcore.stats.limits import Values, excess_of_mean, excess_of_quantile
 from evalcore.text import dollars
 
@@ -98,7 +98,7 @@ class Errors(Measure):
         return before + limit
 
     def text(self, figure: float) -> str:
-        return percent(figure) or "unknown"
+        return percent_or_unknown(figure)
 
     def change_text(self, before: float, after: float) -> str:
         return points(after - before)

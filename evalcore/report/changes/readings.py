@@ -24,9 +24,8 @@ class Readings:
     def waits_ms(self) -> Values:
         """With their failed tries. A search that failed at once is left out, since it would look fast."""
         calls = self.cell.calls
-        kind = "search" if (calls["kind"] == "search").any() else "answer"
         was_waited_for = calls["fault"].isna() | (calls["fault"] == Fault.TIMEOUT)
-        searches = calls[(calls["kind"] == kind) & was_waited_for]
+        searches = calls[(calls["kind"] == self.cell.timed_kind) & was_waited_for]
         return self._by_task(searches["wait_ms"], searches["slot"])
 
     @cached_property

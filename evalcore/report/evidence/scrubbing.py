@@ -14,7 +14,10 @@ from evalcore.secrets import load_env, read_api_key, redact_message
 _PATH_MARK = "[path]"
 _ANY_PATH = re.compile(r"""(?:file://|(?<![\w./:~-])~?)/[^\s/'"]+/[^\s'"]*|\b[A-Za-z]:\\[^\s'"]+""")
 
-_CREDENTIAL = re.compile(r"(authorization|api.?key|(^|[-_.])key|token|secret|password)$", re.IGNORECASE)
+# Wide, since a match refuses nothing, and only hides a value that looks generated.
+_MAY_NAME_A_CREDENTIAL = re.compile(
+    r"(authorization|api.?key|(^|[-_.])key|token|secret|password)$", re.IGNORECASE
+)
 _URL_FIELD = re.compile(r"[?&]([^=&]+)=([^&#]+)")
 _LOOKS_GENERATED = re.compile(r"(?=.*\d).{8,}|.{20,}")  # and not like the name of a field
 
@@ -59,7 +62,7 @@ def _credentials(options: list[tuple[str, Any]]) -> Iterator[str]:
             continue
         url_fields = [(name, unquote_plus(text)) for name, text in _URL_FIELD.findall(value)]
         for name, text in [(option, value), *url_fields]:
-            if _CREDENTIAL.search(name) and _LOOKS_GENERATED.fullmatch(text):
+            if _MAY_NAME_A_CREDENTIAL.search(name) and _LOOKS_GENERATED.fullmatch(text):
                 yield text
 
 

@@ -10,12 +10,13 @@ from evalcore.errors import Fault
 from evalcore.records import Status
 from evalcore.report.evidence.scrubbing import Scrubber
 from evalcore.report.evidence.trials import WITHHELD, utc_time
-from evalcore.report.evidence.vendors import Setup, Vendor, is_empty_search
-from evalcore.report.formats import milliseconds, percent
+from evalcore.report.evidence.vendors import Setup, Vendor
+from evalcore.report.formats import milliseconds, percent_or_unknown
 from evalcore.report.headings import CAUSE_HEADINGS
 from evalcore.report.render.markdown import escape
 from evalcore.results.latency import is_latency_trusted
 from evalcore.results.reuse import is_reused
+from evalcore.results.trouble import is_empty_search
 
 _FAULT_HEADINGS: dict[str, str] = {
     Fault.VENDOR: "Server error or broken reply",
@@ -111,7 +112,7 @@ def _trial_figures(setup: Setup) -> dict[str, int | str]:
         "Trials": ended,
         "Not scored": ended - int((frame["status"] != Status.UNSCORED).sum()),
         "Lost": len(setup.lost_slots()),
-        "Score": percent(setup.cell.group_scores(frame["score"]).mean()) or "unknown",
+        "Score": percent_or_unknown(setup.cell.group_scores(frame["score"]).mean()),
     }
 
 

@@ -12,7 +12,8 @@ from urllib.parse import urlsplit
 
 from evalcore.records import Call, SentRequest, Task, Try
 from evalcore.report.evidence.scrubbing import without_any_path
-from evalcore.report.evidence.vendors import Setup, is_empty_search
+from evalcore.report.evidence.vendors import Setup
+from evalcore.results.trouble import is_empty_search
 from evalcore.store.reader import Store
 
 WITHHELD = "[private]"

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from evalcore.contracts.options import lookup
-from evalcore.results.cells import CellResults, Grades
+from evalcore.results.cells import CellResults
+from evalcore.results.grades import Grades
 
 # One preset can be pointed at several companies, such as a model's own search at two providers.
 _TELL_COMPANIES_APART = ("backend", "base_url", "command", "model.name")
@@ -70,11 +71,6 @@ def vendors_of(cells: Iterable[CellResults]) -> list[Vendor]:
         setups = [Setup(number, cell) for number, cell in enumerate(own_cells, 1)]
         vendors.append(Vendor(name, file_name, setups))
     return vendors
-
-
-def is_empty_search(calls: pd.DataFrame) -> "pd.Series[bool]":
-    found_nothing = (calls["hits"] == 0) & (calls["dropped_hits"] == 0)
-    return (calls["kind"] == "search") & calls["fault"].isna() & found_nothing
 
 
 def _file_name(name: str, taken: set[str]) -> str:

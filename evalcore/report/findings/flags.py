@@ -10,8 +10,8 @@ import pandas as pd
 from evalcore.contracts.matching import contains_phrase, final_answer
 from evalcore.records import Status
 from evalcore.results.cells import CellResults
-from evalcore.results.groups import ranking_groups
 from evalcore.results.trouble import unranked_reason
+from evalcore.store.rankings import ranking_groups
 
 TaskFlags: TypeAlias = dict[tuple[str, str], set[str]]
 """The flags of each task that has any, by the cell's label and the task's id."""

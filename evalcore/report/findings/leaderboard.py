@@ -13,15 +13,15 @@ from evalcore.report.findings.closing.race import RaceFindings
 from evalcore.report.findings.closing.unmeasured import Unmeasured
 from evalcore.report.findings.decision import Decision
 from evalcore.report.findings.flags import TaskFlags
-from evalcore.report.findings.tables.pairs import every_pair_table, lift_table
-from evalcore.report.findings.tables.race import leads_table
+from evalcore.report.findings.tables.pairs import every_pair_table, leads_table, lift_table
 from evalcore.report.findings.tables.robustness import other_leader_sentences, robustness_table
 from evalcore.report.findings.tables.scores import scores_table
 from evalcore.report.findings.titles import leaderboard_title
 from evalcore.report.table import ReportTable, non_empty
 from evalcore.results.cells import CellResults
-from evalcore.results.groups import candidates, ranking_groups
+from evalcore.results.groups import candidates
 from evalcore.results.sweep import SweepResults
+from evalcore.store.rankings import ranking_groups
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ from evalcore.identity import digest
 from evalcore.records import Task
 from evalcore.report.labelling.sheet import Item, read_sheet, write_sheet
 from evalcore.results.cells import CellResults, index_of
-from evalcore.results.groups import grouped
 from evalcore.results.labels import answer_to_label, has_answers, item_id, question_id
 from evalcore.results.sweep import SweepResults
 from evalcore.store.labels import write_labels
 from evalcore.store.paths import inside
+from evalcore.store.rankings import grouped
 from evalcore.store.schema import FORMAT, LabelSheetRow
 
 log = logging.getLogger("evalcore")

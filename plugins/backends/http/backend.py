@@ -16,7 +16,8 @@ from ..shared.reading import unexpected_shape
 from ..shared.templates import REQUIRED_PLACEHOLDER, filled
 from .endpoint import Endpoint
 
-_CREDENTIAL = re.compile(r"(authorization|api.?key|[-_]key|token|secret)$", re.IGNORECASE)
+# A wider pattern would refuse presets that work today.
+_CREDENTIAL_HEADER = re.compile(r"(authorization|api.?key|[-_]key|token|secret)$", re.IGNORECASE)
 
 
 class Endpoints(Options):
@@ -60,7 +61,7 @@ class HttpApi(Backend):
     @classmethod
     def _hold_no_secret(cls, headers: dict[str, str] | None) -> dict[str, str] | None:
         for name, value in (headers or {}).items():
-            if _CREDENTIAL.search(name) and "$key" not in value:
+            if _CREDENTIAL_HEADER.search(name) and "$key" not in value:
                 raise ValueError(
                     f"the value of {name} would be saved with the results. Write $key in place of the key, "
                     "and name its variable in `api_key_env`."

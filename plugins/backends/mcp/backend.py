@@ -20,48 +20,21 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     PrivateAttr,
-    ValidationInfo,
     field_validator,
     model_validator,
 )
 
-from evalcore import Backend, CallError, Fault, Hit, Http, Options, Refusal, Reply, Response
+from evalcore import Backend, CallError, Fault, Hit, Http, Refusal, Reply, Response
 
 from ..shared.environment import first_set
-from ..shared.templates import REQUIRED_PLACEHOLDER, filled
+from ..shared.templates import filled
 from .credentials import places_with_a_secret
 from .errors import ErrorRule, error_from, matching_fault, shortened
 from .tool import Tool, readable
+from .toolset import Tools, check_offered
 
 if TYPE_CHECKING:
     from .connection import Connection
-
-
-class Tools(Options):
-    search: Tool | None = None
-    fetch: Tool | None = None
-    answer: Tool | None = None
-
-    @field_validator("search", "fetch", "answer")
-    @classmethod
-    def _check_complete(cls, tool: Tool | None, info: ValidationInfo) -> Tool | None:
-        if tool is None:
-            return None
-        kind = str(info.field_name)
-        placeholder = REQUIRED_PLACEHOLDER[kind]
-        if not tool.mentions(placeholder):
-            raise ValueError(f"nothing would be asked. Put ${placeholder} in its `arguments`.")
-        if kind == "search" and bool(tool.hits) == bool(tool.labels):
-            raise ValueError("give either `hits`, a JMESPath into JSON, or `labels`, for hits in prose.")
-        if kind == "answer" and not tool.answer:
-            raise ValueError("add `answer: PATH`, such as `answer: text`.")
-        if kind == "fetch" and tool.hits:
-            raise ValueError("a fetch has no `hits`. Write its `fields` as paths from the top of the result.")
-        return tool
-
-    def by_kind(self) -> dict[str, Tool]:
-        """The tools that are described."""
-        return {kind: tool for kind, tool in self if tool}
 
 
 class McpServer(Backend):
@@ -222,24 +195,8 @@ class McpServer(Backend):
         return Connection(program, self.start_timeout_s)
 
     def _check_tools(self) -> None:
-        """Servers drop an argument that they do not know, so a misspelt one would pass unnoticed."""
-        schemas = self._connection.input_schemas
         for kind, tool in self.tools.by_kind().items():
-            if tool.name not in schemas:
-                raise Refusal(
-                    f"The server of '{self.name}' has no tool '{tool.name}'. "
-                    f"Set tools.{kind}.name to one of: {', '.join(schemas)}."
-                )
-            schema = schemas[tool.name]
-            known = schema.get("properties")
-            if not known or schema.get("additionalProperties"):
-                continue
-            for name in self._argument_names(tool):
-                if name not in known:
-                    raise Refusal(
-                        f"The tool '{tool.name}' of '{self.name}' has no argument '{name}'. "
-                        f"It takes: {', '.join(known)}."
-                    )
+            check_offered(self.name, kind, tool, self._argument_names(tool), self._connection.input_schemas)
 
     def _argument_names(self, tool: Tool) -> list[str]:
         if tool is not self.tools.search:

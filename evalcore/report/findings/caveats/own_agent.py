@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from evalcore.contracts.own_agent import AGENT_FAILED
 from evalcore.results.cells import CellResults
-from evalcore.results.groups import ranking_groups
 from evalcore.results.sweep import SweepResults
+from evalcore.store.rankings import ranking_groups
 from evalcore.text import excerpt, listed, plural
 
 _MOST_TOLD = 10

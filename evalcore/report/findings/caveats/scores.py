@@ -6,8 +6,8 @@ from evalcore.errors import suggest
 from evalcore.inputs.task_groups import count_sentence
 from evalcore.report.findings.flags import tasks_flagged
 from evalcore.report.findings.tables.breakdowns import metadata_columns
-from evalcore.results.groups import ranking_groups
 from evalcore.results.sweep import SweepResults
+from evalcore.store.rankings import ranking_groups
 from evalcore.text import excerpt, plural
 
 

@@ -8,11 +8,11 @@ from evalcore.report.findings.closing import phrases
 from evalcore.report.findings.decision import Decision, Row
 from evalcore.report.formats import percent, signed_interval
 from evalcore.results.cells import CellResults
-from evalcore.results.groups import ranking_groups
 from evalcore.results.judge_check import JudgeProblem, LabelProblem, judge_problem
 from evalcore.results.judge_doubts import NOT_BORNE_OUT
 from evalcore.results.labels import has_answers
 from evalcore.results.sweep import SweepResults
+from evalcore.store.rankings import ranking_groups
 from evalcore.text import listed, plural
 
 _MOST_GAPS = 3  # that are spelled out; the table of corrected gaps has the rest

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from evalcore.report.findings.obstacles import NOT_REACHED, Obstacle, obstacles
 from evalcore.results.cells import CellResults
-from evalcore.results.groups import grouped
 from evalcore.results.sweep import SweepResults
 from evalcore.results.trouble import Unranked, unranked_reason
+from evalcore.store.rankings import grouped
 from evalcore.text import listed, plural
 
 

@@ -1,12 +1,11 @@
 """What a judge of pairs makes of the order and the length of the two sides."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from evalcore.report.findings.titles import with_scope
-from evalcore.report.formats import Format, interval, percent, whole
+from evalcore.report.formats import Format, interval, percent, percent_or_unknown, whole
 from evalcore.report.table import ReportTable
 from evalcore.results.cells import CellResults
 from evalcore.results.preferences import Contest
@@ -62,11 +61,7 @@ def _length_table(contest: Contest) -> ReportTable:
         "At equal length is a fit. It is unknown for a vendor that is always the longer, or the shorter. "
         "Longer answers may really be better, so the score is not adjusted."
     )
-    formats = {"Median characters": whole, "Win rate": percent, "At equal length": _percent_if_known}
+    formats = {"Median characters": whole, "Win rate": percent, "At equal length": percent_or_unknown}
     return ReportTable(
         "judge", f"Length and win rate under {contest.label}", pd.DataFrame(rows), note, formats
     )
-
-
-def _percent_if_known(rate: float) -> str:
-    return "unknown" if math.isnan(rate) else percent(rate)

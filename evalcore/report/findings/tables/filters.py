@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from evalcore.report.formats import percent
+from evalcore.report.formats import percent_or_unknown
 from evalcore.report.table import ReportTable
 from evalcore.results.cells import CellResults
 from evalcore.results.sweep import SweepResults
@@ -79,6 +79,4 @@ def unsent_filter_sentences(by_label: dict[str, FilterCounts]) -> Iterator[str]:
 
 def _share_broken(share: float) -> str:
     """A few among thousands must not read as none."""
-    if pd.isna(share):
-        return "unknown"
-    return "<0.1%" if 0 < share < 0.001 else percent(share)
+    return "<0.1%" if 0 < share < 0.001 else percent_or_unknown(share)

@@ -1,4 +1,4 @@
-"""Comparisons as tables: within a leaderboard, against no search, and along the other axes."""
+"""Comparisons as tables: within a leaderboard or a race, against no search, and along the other axes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,6 +15,7 @@ _WHAT_THE_GAP_IS = "The gap is A minus B, in points, on the tasks that both scor
 _FORMATS: dict[str, Format] = {
     "Gap": points,
     "Lift": points,
+    "Its lead": points,
     "95% interval": signed_interval,
     "Adjusted p": p_value,
 }
@@ -49,6 +50,17 @@ def lift_table(cells: Sequence[CellResults], pairs: pd.DataFrame) -> ReportTable
         frame = pd.DataFrame({"Vendor": rows["a"], **_outcome_columns(rows, "Lift")})
     note = "Points gained over the same model answering from memory."
     return ReportTable("lift", "Lift over no search", frame, explaining_doubt(note, frame), _FORMATS)
+
+
+def leads_table(front: str, cells: Sequence[CellResults], pairs: pd.DataFrame) -> ReportTable:
+    """A race's gaps to the cell in front."""
+    against = pairs_of(pairs, front)
+    rivals = [cell.label for cell in cells if cell.label in against.index and not cell.is_baseline]
+    rows = against.loc[rivals].reset_index()
+    frame = pd.DataFrame({"Against": rows["b"], **_outcome_columns(rows, "Its lead")})
+    frame = frame.drop(columns="Adjusted p")
+    note = "In points, on the tasks that both ran. It is better only than a vendor that it dropped."
+    return ReportTable("race", f"{front} against the others", frame, explaining_doubt(note, frame), _FORMATS)
 
 
 def explaining_doubt(note: str, frame: pd.DataFrame) -> str:

@@ -52,27 +52,32 @@ def _outcome(decision: Decision, counting: Counting) -> dict[str, Any]:
     means = index.group_means(scores[decision.candidates]).mean().round(10).dropna()
     if len(means) < 2:
         return {"Holds": "nothing left"}
-    best, second = means.sort_values(ascending=False, kind="stable").index[:2]
+    best, second = _top_two(means)
     every_pair = list(combinations(scores.columns, 2))
     pairs = compare_pairs(scores, every_pair, decision.settings.margin, index, decision.method)
     pair = pairs_of(pairs, best).loc[second]
     # Leaving trials out cannot show what they would have scored, so it lifts no doubt.
     caveat = pairs_of(decision.tested_pairs, best)["caveat"].get(second)
     return {
-        "Holds": _holds(decision, means, best, second),
-        "Leader": best,
-        "Score": means[best],
-        "Next": second,
+        **_leader_columns(decision, means),
         "Gap": pair["diff"],
         "Tasks": pair["tasks"],
         "Verdict": caveat if caveat in DOUBTS else pair["verdict"],
     }
 
 
-def _holds(decision: Decision, means: "pd.Series[float]", best: str, second: str) -> str:
+def _top_two(means: "pd.Series[float]") -> tuple[str, str]:
+    best, second = means.sort_values(ascending=False, kind="stable").index[:2]
+    return best, second
+
+
+def _leader_columns(decision: Decision, means: "pd.Series[float]") -> dict[str, Any]:
+    best, second = _top_two(means)
     if means[best] == means[second] == means.get(decision.leader):
-        return "tie"
-    return "yes" if best == decision.leader else "no"
+        holds = "tie"
+    else:
+        holds = "yes" if best == decision.leader else "no"
+    return {"Holds": holds, "Leader": best, "Score": means[best], "Next": second}
 
 
 def _corrected_by_labels(decision: Decision) -> Iterator[dict[str, Any]]:
@@ -80,15 +85,12 @@ def _corrected_by_labels(decision: Decision) -> Iterator[dict[str, Any]]:
     means = pd.Series({label: decision.rows[label]["corrected_score"] for label in decision.candidates})
     if means.isna().any():
         return
-    best, second = means.sort_values(ascending=False, kind="stable").index[:2]
+    best, second = _top_two(means)
     pair = pairs_of(decision.tested_pairs, best).to_dict("index").get(second)
     if pair and pair["corrected_verdict"]:
         yield {
             "Counting": "Corrected by your labels",
-            "Holds": _holds(decision, means, best, second),
-            "Leader": best,
-            "Score": means[best],
-            "Next": second,
+            **_leader_columns(decision, means),
             "Gap": pair["corrected_diff"],
             "Tasks": pair["tasks"],
             "Verdict": pair["corrected_verdict"],
@@ -106,13 +108,10 @@ def _at_equal_length(decision: Decision, store: Store) -> Iterator[dict[str, Any
     if means.isna().any():
         yield {"Counting": "At equal length", "Holds": "cannot tell"}
         return
-    best, second = means.sort_values(ascending=False, kind="stable").index[:2]
+    best, second = _top_two(means)
     yield {
         "Counting": "At equal length",
-        "Holds": _holds(decision, means, best, second),
-        "Leader": best,
-        "Score": means[best],
-        "Next": second,
+        **_leader_columns(decision, means),
         "Gap": means[best] - means[second],
         "Verdict": "not tested",
     }
@@ -120,9 +119,8 @@ def _at_equal_length(decision: Decision, store: Store) -> Iterator[dict[str, Any
 
 def _countings(cells: Sequence[CellResults], flagged: TaskFlags) -> Iterator[tuple[str, Counting]]:
     yield "As reported", _as_reported
-    if not cells[
-        0
-    ].grades.judge.pairing:  # a failure is in the opponents' scores too, so its whole task must go
+    # With win rates, a failure is in the opponents' scores too, so its whole task must go.
+    if not cells[0].grades.judge.pairing:
         yield "With vendor errors left out", _without_vendor_errors
         yield "With unscored trials as misses", _unscored_as_misses(cells)
 

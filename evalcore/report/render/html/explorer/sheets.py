@@ -15,7 +15,7 @@ from evalcore.report.render.html.explorer.task_json import EXCERPTS, compressed_
 from evalcore.report.render.html.explorer.transcripts import Transcripts
 from evalcore.report.sweep import Sweep
 from evalcore.results.cells import CellResults
-from evalcore.results.groups import grouped
+from evalcore.store.rankings import grouped
 from evalcore.text import plural
 
 LIST_BYTES = 2_500_000  # the outcomes as compressed, and then the questions as JSON
