@@ -177,6 +177,7 @@ class Call(Record):
     raw: str | None = None  # the vendor's reply as it came
     hits: tuple[Hit, ...] = ()  # uncut
     dropped: dict[int, Hit] = {}  # those from excluded domains, by the vendor's rank; not among `hits`
+    hits_asked: int | None = None  # by a search, whose price may depend on it
     kept_hits: int = 0
     kept_chars: int | None = None
     answer: str = ""
@@ -193,6 +194,11 @@ class Call(Record):
     reused_from: str | None = None  # the original's id
     original_started_at: float | None = None
     original_cost_usd: float | None = None
+
+    @property
+    def found_hits(self) -> int:
+        """It is 0 only if the vendor found nothing, and not if we dropped all that it found."""
+        return len(self.hits) + len(self.dropped)
 
     @property
     def seen(self) -> list[Hit]:

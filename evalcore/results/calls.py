@@ -35,6 +35,7 @@ _TYPES: dict[str, type] = {
     "original_cost_usd": float,
     "dropped_hits": int,
     "credits": float,
+    "hits_asked": float,
 }
 _BATCH = 512  # rows at a time, so that a large sweep's are never all in memory as objects
 

@@ -32,12 +32,13 @@ def own_costs(entry: CellEntry, calls: pd.DataFrame) -> "pd.Series[float]":
     price = price_of(entry)
     if not price.own:
         return costs
-    hits = entry.hits_asked or entry.budget.get("hits") or Budget().hits
     is_billed = calls["fault"].isna() | (calls["cost_usd"] != 0)
     billed = calls[is_billed & calls["kind"].isin(VENDOR_CALLS)]
     is_empty = (billed["hits"] == 0) & (billed["dropped_hits"] == 0)
-    for number, kind, credits, empty in zip(
-        billed.index, billed["kind"], billed["credits"], is_empty, strict=True
+    usual_hits = entry.hits_asked or entry.budget.get("hits") or Budget().hits
+    hits_asked = billed["hits_asked"].fillna(usual_hits).astype(int)
+    for number, kind, hits, credits, empty in zip(
+        billed.index, billed["kind"], hits_asked, billed["credits"], is_empty, strict=True
     ):
         reported = None if math.isnan(credits) else credits
         usd = price.own_cost(kind, entry.config["vendor"], hits, credits=reported, is_empty=empty)

@@ -95,7 +95,7 @@ class _Observed:
         """A reused search counts at its original cost, since the next trial may have to buy its own."""
         if self.planned and call.fault is None:
             backend = self.planned.backend
-            hits = backend.count(self.planned.budget.hits)
+            hits = call.hits_asked or backend.count(self.planned.budget.hits)
             own_usd = backend.price.own_cost(
                 call.kind, backend, hits, credits=call.credits, is_empty=not call.found_hits
             )

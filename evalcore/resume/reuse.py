@@ -81,7 +81,7 @@ class StoredSearches:
         return call.model_copy(update={"id": borrowed_id, "reused_from": None})
 
     def _add(self, search_key: str, folder: Records, row: CallRow) -> None:
-        is_empty = row.kind == "search" and not row.hits
+        is_empty = row.kind == "search" and not row.found_hits
         if row.fault or (is_empty and (self._skips_empty or search_key in self._places)):
             return
         self._places[search_key] = (folder, row.id)

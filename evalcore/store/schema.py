@@ -69,6 +69,7 @@ class CallRow(Row, tag="call", kw_only=True):
     input_tokens: int | None = None
     output_tokens: int | None = None
     finish_reason: str | None = None
+    hits_asked: int | None = None
     hits: int = 0  # kept
     dropped_hits: int = 0  # from excluded domains
     checked_hits: int = 0  # those that the vendor returned and that could be checked against a filter

@@ -1,5 +1,6 @@
 """One search, fetch or answer under the filters and the budget, which are the same for every vendor."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from evalcore.calls.request import Outcome
@@ -47,36 +48,45 @@ class VendorCall:
 
     def fields(self, outcome: Outcome[Reply]) -> dict[str, Any]:
         """The fields of its record."""
-        fields = {"request": self.request, "raw": outcome.raw, "unsent_filters": tuple(self._unsent)}
+        fields: dict[str, Any] = {"request": self.request, "raw": outcome.raw}
+        fields["unsent_filters"] = tuple(self._unsent)
         reply = outcome.value
         if reply is None:
             fault = outcome.error.fault if outcome.error else Fault.VENDOR
             return fields | {"shown": show_failure(self.query.kind, fault)}
 
+        fields |= {"answer": reply.answer, "warnings": reply.warnings, "credits": reply.credits}
+        if self.query.kind == "search":
+            fields["hits_asked"] = self.query.count
+        return fields | self._as_kept(reply.hits, reply.answer)
+
+    def reused_fields(self, original: Call) -> dict[str, Any]:
+        """What may differ from the record of another cell's call with the same request.
+
+        A fetch is sent no filters, so that cell may have excluded other domains.
+        """
+        returned = list(original.hits)
+        for rank, hit in sorted(original.dropped.items()):
+            returned.insert(rank - 1, hit)
+        return self._as_kept(returned, original.answer)
+
+    def _as_kept(self, returned: Sequence[Hit], answer: str) -> dict[str, Any]:
+        """The fields that depend on this trial's filters and budget."""
         hits = []
         dropped = {}
-        for rank, hit in enumerate(reply.hits, 1):
+        for rank, hit in enumerate(returned, 1):
             if self._filters.excludes(hit.url):
                 dropped[rank] = hit
             else:
                 hits.append(hit)
         chars = self._kept_chars()
-        return fields | {
-            "hits": hits,
+        return {
+            "hits": tuple(hits),
             "dropped": dropped,
             "kept_hits": self._kept_hits,
             "kept_chars": chars,
-            "answer": reply.answer,
-            "shown": self._shown(hits, reply.answer, chars),
-            "warnings": reply.warnings,
-            "credits": reply.credits,
+            "shown": self._shown(hits, answer, chars),
         }
-
-    def reused_fields(self, original: Call) -> dict[str, Any]:
-        """What differs from the record of another cell's call with the same request: how it is cut."""
-        chars = self._kept_chars()
-        shown = self._shown(list(original.hits), original.answer, chars)
-        return {"kept_hits": self._kept_hits, "kept_chars": chars, "shown": shown}
 
     def _kept_chars(self) -> int | None:
         return self._budget.page_chars if self.query.kind == "fetch" else self._budget.hit_chars

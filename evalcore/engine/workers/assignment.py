@@ -64,7 +64,7 @@ def _affordable_workers(workers: int, work: RemainingWork, allowance_usd: float)
 
     That must stay a small part of the ceiling, so a tight ceiling is divided among fewer workers.
     """
-    if work.cost.unpriced:
+    if work.cost.is_partial:
         workers = min(workers, int(allowance_usd / margin_usd(0, samples=0)))
     if work.cost.expected > max(allowance_usd, 0):
         affordable_rounds = allowance_usd / work.cost.expected * len(work.rounds)

@@ -96,15 +96,16 @@ def _shared_tasks(cells: Sequence[CellWithTasks]) -> list[Task]:
 
 
 def _in_seeded_order(tasks: list[Task], seed: int) -> list[list[Task]]:
-    """The order in which `limit` samples, so that a larger limit keeps its beginning.
+    """The order in which `limit` samples single tasks, so that a larger limit keeps its beginning.
 
-    A named group goes by its name. By its first task, a large group would come earlier than a small one.
+    A group goes by its name, or by its first row. By the earliest of all its tasks, a large group would come
+    sooner than a small one, and a race that stops early would be decided on the most copied questions.
     """
     groups: defaultdict[int, list[Task]] = defaultdict(list)
     for task, group in zip(tasks, task_groups(tasks), strict=True):
         groups[group].append(task)
 
     def place(group: list[Task]) -> bytes:
-        return min(seeded_order(seed, task.group or task.id) for task in group)
+        return seeded_order(seed, group[0].group or group[0].id)
 
     return sorted(groups.values(), key=place)

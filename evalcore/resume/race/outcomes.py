@@ -97,7 +97,7 @@ class Tally:
             return
         searches = [call for call in outcome.calls if call.kind == "search"]
         self._searches += len(searches)
-        self._hits += sum(call.hits for call in searches)
+        self._hits += sum(call.found_hits for call in searches)
         if not _has_failed_call(outcome.calls):  # one that is not billed must not look like a saving
             self._priced_trials += 1
             self._search_usd += _cost_usd(call for call in outcome.calls if call.kind in VENDOR_CALLS)
@@ -118,7 +118,7 @@ class Tally:
 def is_troubled(trial: Trial | TrialRow, calls: Sequence[Call | CallRow]) -> bool:
     if trial.status == Status.VENDOR_ERROR or _has_failed_call(calls):
         return True
-    if any(call.kind == "search" and call.fault is None and not call.hits for call in calls):
+    if any(call.kind == "search" and call.fault is None and not call.found_hits for call in calls):
         return True
     asked_for_an_answer = any(call.kind in ("chat", "answer") for call in calls)
     return asked_for_an_answer and not trial.output and not final_answer(trial.answer).strip()

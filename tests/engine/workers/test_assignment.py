@@ -26,7 +26,14 @@ def test_tasks_concurrency_rate_limits_and_the_ceiling_are_all_divided(assignmen
 
 @pytest.mark.parametrize(
     ("allowance_usd", "overrides", "workers"),
-    [(None, [], 3), (0.3, [], 2), (0.1, [], 1), (-1, [], 1), (2.5, ["vendor.price.search=null"], 2)],
+    [
+        (None, [], 3),
+        (0.3, [], 2),
+        (0.1, [], 1),
+        (-1, [], 1),
+        (2.5, ["vendor.price.search=null"], 2),
+        (2.5, ["solver=command", "solver.run=true", "budget.searches=1"], 2),
+    ],
 )
 def test_a_tight_ceiling_is_divided_among_fewer_workers(assignments, allowance_usd, overrides, workers):
     assert len(assignments(WorkerLimits(16, allowance_usd), *overrides)) == workers

@@ -113,6 +113,20 @@ def test_tasks_that_count_as_one_are_raced_as_one():
     assert sweep.summary[["tasks", "tasks_with_score"]].values.tolist() == [[30, 10], [30, 10]]
 
 
+def test_a_question_that_is_often_copied_comes_no_earlier_in_a_race():
+    """`b` wins the 10 questions that have 30 copies each, and `a` the 90 that are asked once."""
+    tasks = [task(number, question=f"Common {number % 10}?") for number in range(300)]
+    tasks += [task(number) for number in range(300, 390)]
+    cells = Cell("a", [0] * 300 + [1] * 90, tasks=tasks), Cell("b", [1] * 300 + [0] * 90, tasks=tasks)
+    assert load(*cells, **RACE).findings.boards[0].pick == "a"
+
+
+def test_a_race_saves_no_more_than_its_ceiling_had_left():
+    sweep = load(*three(), **RACE, max_cost_usd=0.6)
+    assert sweep.store.spent_usd() == pytest.approx(0.464)
+    assert "which saved about $0.14. The ceiling would have stopped a run of them all." in text(sweep)
+
+
 def test_no_search_runs_alongside_and_is_no_entrant():
     sweep = load(cell("a", [1] * 60), cell("b", [0, 1] * 30), cell("none", [0] * 60), **RACE)
     a, _, none = sweep.summary.to_dict("records")

@@ -19,8 +19,8 @@ from evalcore.report.findings.closing.unmeasured import Unmeasured
 from evalcore.report.findings.decision import Row
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import pairs_of
-from evalcore.results.costs import usd_per_added_task
 from evalcore.results.judge_check import judge_problem
+from evalcore.results.race_saving import race_saving, trials_made
 from evalcore.results.sweep import SweepResults
 from evalcore.resume.race.replay import Replay
 from evalcore.text import dollars, listed, plural
@@ -37,6 +37,7 @@ class RaceFindings:
         pairs: pd.DataFrame,
         offers: Offers,
     ) -> None:
+        self._sweep = sweep
         self._settings = sweep.settings
         self._attempt = sweep.manifest.race_attempt
         self._replay = replay
@@ -164,6 +165,10 @@ class RaceFindings:
     def _how_to_go_on(self) -> str:
         if tasks_left_in_dataset(self._running[0]) == 0:
             return "The dataset has no more tasks. Add some and resume, or choose a wider margin."
+        if any(len(group) > 1 or group[0].group for group in self._replay.lineup.order):
+            return (
+                "Resume it with a larger limit. That may start a new attempt, since some tasks count as one."
+            )
         return "It can go on with no penalty: resume it with a larger limit."
 
     def _whom_it_waits_for(self) -> Iterator[str]:
@@ -185,14 +190,16 @@ class RaceFindings:
             return
         cells = [cell for cell in self._cells if self._status(cell) != "withdrawn"]
         planned = sum(len(cell.as_planned.keys) for cell in cells)
-        made = sum(_trials_made(cell.as_planned) for cell in cells)
+        made = sum(trials_made(cell.as_planned) for cell in cells)
         if made < planned:
-            saved_usd = sum(map(_usd_saved, cells))
-            money = f", which saved about {dollars(saved_usd)}" if saved_usd > 0 else ""
+            saving = race_saving(self._sweep, cells)
+            money = f", which saved about {dollars(saving.usd)}" if saving.usd > 0 else ""
+            if saving.is_capped:
+                money += ". The ceiling would have stopped a run of them all"
             yield f"It ran {made:,} of the {planned:,} trials that its limit allowed{money}."
 
     def _cautions(self) -> Iterator[str]:
-        uncounted = sum(_trials_made(cell.as_planned) - _trials_made(cell) for cell in self._cells)
+        uncounted = sum(trials_made(cell.as_planned) - trials_made(cell) for cell in self._cells)
         if uncounted:
             yield f"The scores leave out {plural(uncounted, 'trial')} that ran past a last look."
         if self._stopped_on:
@@ -232,15 +239,3 @@ class RaceFindings:
 
     def _status(self, cell: CellResults) -> str | None:
         return self._replay.status(cell.entry.id)
-
-
-def _trials_made(cell: CellResults) -> int:
-    return sum(trial is not None for trial in cell.trial_rows)
-
-
-def _usd_saved(cell: CellResults) -> float:
-    """NaN if its cost is not known."""
-    if not cell.grades.scored.any():
-        return math.nan
-    usd_per_trial = usd_per_added_task(cell) * cell.index.group_count / len(cell.keys)
-    return usd_per_trial * (len(cell.as_planned.keys) - _trials_made(cell.as_planned))

@@ -1,0 +1,152 @@
+"""Features that were built apart, used at once. Every figure is checked against the emulators' own logs."""
+
+import csv
+import re
+import signal
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import evalcore
+from tests.emulators.invented import InventedVendors, Offer, reader_and_judge, write_questions
+from tests.emulators.openai import calls
+from tests.emulators.server import Raw
+from tests.emulators.vendor import PAGES, Page
+from tests.folders import read_csv
+from tests.scenarios import QUICK, number, row, start, wait_until
+
+AGENT = """
+import json, os, urllib.request
+
+def answer(question, tools):
+    prompt = f"{tools.search(question)}\\n{question}"
+    request = urllib.request.Request(
+        os.environ["OPENAI_BASE_URL"] + "/chat/completions",
+        json.dumps({"model": "gpt-4.1", "messages": [{"role": "user", "content": prompt}]}).encode(),
+        {"Authorization": "Bearer " + os.environ["OPENAI_API_KEY"], "Content-Type": "application/json"},
+    )
+    return json.load(urllib.request.urlopen(request))["choices"][0]["message"]["content"]
+"""
+OWN_AGENT = ["solver=function", "solver.function=agent.py:answer"]
+RETRIEVE = ["solver=retrieve", "judge=answer_recall", "max_lag_ms=null"]
+COMMON = ["dataset=file", "dataset.path=mine.csv", "backoff_s=0.01", "max_lag_ms=null"]
+
+
+@pytest.fixture
+def vendors(serve, openai):
+    vendors = serve(InventedVendors())
+    vendors.offers = {"good": Offer(1, 0.007, 0), "poor": Offer(0, 0.001, 0)}
+    vendors.write_presets()
+    openai.reply = reader_and_judge
+    write_questions("mine.csv", 60)
+    Path("agent.py").write_text(AGENT)
+    return vendors
+
+
+def asked(vendors):
+    return Counter((request.path.strip("/"), request.json["query"]) for request in vendors.requests)
+
+
+def search_bill(vendors):
+    return sum(vendors.offers[request.path.strip("/")].usd for request in vendors.requests)
+
+
+def text(result):
+    return " ".join((result.out + result.err).split())
+
+
+def test_a_vendor_whose_hits_are_all_excluded_loses_a_race_beyond_doubt(cli, exa, questions):
+    excluded = [Page("https://spam.example/a", "Spam", "It holds 50 items.")]
+    exa.sabotage = lambda request: request.json.pop("excludeDomains") and None  # it ignores the filter
+    exa.search = lambda query: excluded if exa.requests[-1].json["type"] == "fast" else PAGES
+    race = ["vendor=exa_auto,exa_fast", "race=best", "margin=0.2", "filters.exclude_domains=[spam.example]"]
+    cli("-m", *questions(30), *RETRIEVE, *race)
+    assert row("exa_fast")["race_note"] == "dropped, worse than exa_auto"
+
+
+def test_a_shared_page_is_checked_against_each_cells_own_excluded_domains(exa, openai, questions):
+    moved = Page("https://spam.example/a", "Spam", "It holds 50 items.")
+    exa.fetch = lambda url: moved
+    fetch = calls(("web_fetch", {"url": "https://example.com/a"}))
+    openai.reply = lambda messages, tools: (
+        fetch if len(messages) == 2 else "50" if moved.text in messages[-1]["content"] else "No idea"
+    )
+    agent = [*questions(1), *QUICK, "vendor=exa", "solver=agent", "budget=search_fetch"]
+    for out, domains in [("a", "[spam.example],[b.org]"), ("b", "[b.org]"), ("b", "[spam.example]")]:
+        evalcore.run([*agent, f"filters.exclude_domains={domains}", f"out={out}"])
+    for out in "ab":
+        summary = evalcore.load(out).summary
+        assert {("spam" in each.cell, each.score) for each in summary.itertuples()} == {(True, 0), (False, 1)}
+    assert len(exa.requests) == 2
+
+
+def test_a_search_that_a_redo_paid_for_is_the_one_that_a_resume_reads(cli, exa, openai, questions):
+    exa.search = lambda query: [] if number(exa.requests[-1]) == 0 else PAGES
+    cli(*questions(3), *QUICK, "vendor=exa")
+    exa.search = lambda query: PAGES
+    openai.sabotage = lambda request: Raw(402)
+    cli("resume", "sweep", "redo=vendor_errors")
+    assert row()["unscored"] == 1
+    openai.sabotage = lambda request: None
+    exa.requests.clear()
+    cli("resume", "sweep")
+    assert (row()["unscored"], row()["empty_searches"], exa.requests) == (0, 0, [])
+
+
+def test_an_own_price_for_extra_hits_goes_by_how_many_the_agent_asked_for(exa, questions):
+    Path("agent.py").write_text("def answer(question, tools): return str(tools.search(question, count=12))")
+    prices = ["vendor.price.search=0.004", "vendor.price.extra_hit=0.001", "budget.hits=25"]
+    evalcore.run([*questions(1), *OWN_AGENT, "vendor=exa", "judge=contains", *prices])
+    assert exa.requests[0].json["numResults"] == 12  # ten are included
+    assert (row()["search_cost_usd"], row()["search_cost_per_1000_tasks_usd"]) == pytest.approx((0.006, 6))
+
+
+def test_two_races_that_share_their_searches_do_not_both_claim_to_have_saved_them(cli, vendors):
+    race = ["vendor=good,poor", "race=best", "margin=0.2", "budget.hit_chars=100,200", "out=sweep"]
+    result = cli("-m", *COMMON, *RETRIEVE, *race)
+    saved_usd = sum(map(float, re.findall(r"allowed, which saved about \$([\d.]+\d)", text(result))))
+    assert saved_usd == pytest.approx(60 * (0.007 + 0.001) - search_bill(vendors), abs=0.03)
+
+
+def test_a_race_of_an_own_agent_outlasts_an_outage_and_a_kill_and_answers_to_labels(cli, vendors, openai):
+    both = ["-m", *COMMON, "vendor=good,poor"]
+    cli(*both, *RETRIEVE, "limit=3", "out=earlier")
+    earlier_usd = search_bill(vendors)
+
+    refused = []
+
+    def outage(request):
+        if request.path == "/good" and len(vendors.requests) > 10:
+            refused.append(request)
+            return Raw(503)
+        return None
+
+    vendors.sabotage = outage
+    judge = ["judge=simpleqa", "judge.model.name=gpt-4.1", "judge.model.client=http"]
+    race = ["race=best", "margin=0.2", "reuse=earlier", "concurrency=1", "out=sweep"]
+    process = start(*both, *OWN_AGENT, *judge, *race)
+    wait_until(lambda: len(refused) > 8)
+    process.send_signal(signal.SIGKILL)
+    process.communicate()
+    vendors.sabotage = lambda request: None
+    vendors.requests = [request for request in vendors.requests if request not in refused]
+    result = cli("resume", "sweep", "concurrency=4")
+
+    assert (result.code, "Pick good: 100% right, $9.80 per 1,000 questions" in text(result)) == (0, True)
+    sweep = evalcore.load("sweep")
+    standings = sweep.summary[["race_status", "tasks", "score", "vendor_errors"]].to_numpy().tolist()
+    assert standings == [["pick", 10, 1, 0], ["dropped", 10, 0, 0]]
+    # Only what was in flight at the kill is billed and not recorded: at most a call of the other vendor's.
+    bill_usd = search_bill(vendors) - earlier_usd + openai.billed_usd
+    assert -1e-9 < bill_usd - sweep.store.spent_usd() < 0.003
+    assert {count for (vendor, _), count in asked(vendors).items() if vendor == "good"} == {1}
+
+    cli("label", "sweep", "--tasks", "10")
+    answers = read_csv("sweep/labels.csv")
+    with Path("sweep/labels.csv").open("w", newline="") as file:
+        sheet = csv.DictWriter(file, answers[0])
+        sheet.writeheader()
+        sheet.writerows(answer | {"label": "n"} for answer in answers)
+    cli("label", "sweep", "--read", "sweep/labels.csv")
+    assert "No vendor can be recommended while that is in doubt" in text(cli("report", "sweep"))
