@@ -152,12 +152,12 @@ def _class_in(path: Path, kind: type[P]) -> type[P] | None:
 def _import(path: Path, content_digest: str) -> ModuleType:
     spec = importlib.util.spec_from_file_location(f"evalcore_plugin_{digest(path, content_digest)}", path)
     assert spec
-    assert spec.loader
     module = importlib.util.module_from_spec(spec)
     sys.modules[spec.name] = module
     _source_digests[spec.name] = content_digest
     try:
-        spec.loader.exec_module(module)
+        # Not through the bytecode cache, which misses an edit of the same length within a second.
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except Exception as error:
         raise Refusal(f"The plugin {path} failed to load: {error!r}. Fix that file.") from error
     return module

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -41,3 +42,11 @@ def test_a_name_is_never_a_path(name):
         registry.find(Backend, name)
     assert not registry.exists(Backend, name)
     assert not Path("imported").exists()
+
+
+def test_an_edit_is_seen_though_the_files_size_and_time_are_the_same(monkeypatch):
+    monkeypatch.setattr("sys.dont_write_bytecode", False)
+    for version in (1, 2):
+        write("plugins/mine.py", f"from evalcore import Judge\nclass Mine(Judge):\n    version = {version}")
+        os.utime("plugins/mine.py", (0, 0))
+        assert registry.find(Judge, "mine").version == version
