@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import json
 import os
 import re
@@ -18,6 +19,10 @@ CREDENTIALS = re.compile(r"_(KEY|KEY_AUTH|API|API_BASE|TOKEN|URL|PROXY)$|^(BRAIN
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+# For speed: the tests make many short-lived objects, and start many processes that load NumPy.
+gc.set_threshold(100_000)
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)

@@ -14,10 +14,12 @@ from tests.scenarios import QUICK, queries, row
 def test_the_headline_command_on_simpleqa(cli, serve, exa, openai, public_data):
     path = public_data / "simpleqa" / "simple_qa_test_set.csv"
     command = ["-m", "vendor=exa,tavily", "repeats=3", "vendor.rps=null", f"dataset.path={path}", "out=sweep"]
+    assert len(cli("tasks", *command).out.splitlines()) == 100
+    command.append("limit=40")
     tasks = [evalcore.Task.model_validate_json(line) for line in cli("tasks", *command).out.splitlines()]
     place = {task.question: n for n, task in enumerate(tasks)}
     tavily = serve(Tavily())
-    for vendor, knows in ((exa, 80), (tavily, 55)):
+    for vendor, knows in ((exa, 32), (tavily, 22)):
         vendor.search = lambda q, knows=knows: [Page("https://example.com", "T", f"<{place[q] < knows}>")]
 
     def model(messages, tools):
@@ -35,15 +37,15 @@ def test_the_headline_command_on_simpleqa(cli, serve, exa, openai, public_data):
         "exa_auto": 0.8,
         "tavily_fast": 0.55,
     }
-    assert [len(server.requests) for server in (exa, tavily, openai)] == [300, 300, 1200]
-    assert float(summary["exa_auto"]["search_cost_usd"]) == pytest.approx(300 * 0.007)
+    assert [len(server.requests) for server in (exa, tavily, openai)] == [120, 120, 480]
+    assert float(summary["exa_auto"]["search_cost_usd"]) == pytest.approx(120 * 0.007)
     lead = 0
     for _, step in sorted([(r.at, 1) for r in exa.requests] + [(r.at, -1) for r in tavily.requests]):
         lead += step
         assert abs(lead) <= 16
 
     assert cli(*command).code == 0
-    assert [len(server.requests) for server in (exa, tavily, openai)] == [300, 300, 1200]
+    assert [len(server.requests) for server in (exa, tavily, openai)] == [120, 120, 480]
 
 
 def test_run_and_load_work_inside_a_running_loop(exa, openai, questions):

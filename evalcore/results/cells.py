@@ -1,8 +1,9 @@
 """One cell's records as frames. Everything else in a report is worked out from these."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,8 @@ from evalcore.store.labels import StoredLabels
 from evalcore.store.manifest import CellEntry, JudgeEntry
 from evalcore.store.reader import Slot, Store
 from evalcore.store.upgrade import is_baseline
+
+T = TypeVar("T")
 
 
 class CellResults:
@@ -183,6 +186,19 @@ class CellResults:
     def group_scores(self, scores: "pd.Series[float] | None" = None) -> "pd.Series[float]":
         """The same with one value for the tasks that count as one. A cell's score is their mean."""
         return self.index.group_means(self.task_scores(scores))
+
+
+def once_per_cell(compute: Callable[[CellResults], T]) -> Callable[[CellResults], T]:
+    """Keep a function's result for as long as its cell lives, since many parts of a report ask for it."""
+    results: WeakKeyDictionary[CellResults, T] = WeakKeyDictionary()
+
+    @wraps(compute)
+    def cached(cell: CellResults) -> T:
+        if cell not in results:
+            results[cell] = compute(cell)
+        return results[cell]
+
+    return cached
 
 
 def index_of(cells: Iterable[CellResults]) -> TaskIndex:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalcore.results.cells import CellResults
+from evalcore.results.cells import CellResults, once_per_cell
 from evalcore.results.reuse import cost_to_use
 from evalcore.results.trouble import Trouble, is_failed_call, trouble_in
 
@@ -85,8 +85,11 @@ def _per_task(cell: CellResults, trial_usd: "pd.Series[float]") -> float:
     return float(np.maximum(mean_usd, trial_usd[went_well].mean(skipna=False)))
 
 
+@once_per_cell
 def _saved_by_failed_calls(cell: CellResults) -> "pd.Series[float]":
     """For each trial, going by the mean call of the same kind that worked. It is unknown if none did."""
+    if not is_failed_call(cell).any():
+        return pd.Series(np.zeros(len(cell.keys)))
     calls = cell.calls
     failed = calls.loc[is_failed_call(cell) & calls["used"], ["slot", "kind", "cost_usd"]]
     worked_usd = cost_to_use(calls)[calls["fault"].isna()]

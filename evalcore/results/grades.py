@@ -1,10 +1,11 @@
 """What one judge made of a cell's planned trials."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from evalcore.records import Status
 from evalcore.store.manifest import JudgeEntry
@@ -22,14 +23,14 @@ class Grades:
         self._verdicts = verdicts
         self._grades = [verdict.grade if verdict else None for verdict in verdicts]
         columns = {
-            "status": list(map(_status, trials, verdicts)),
+            "status": _text(map(_status, trials, verdicts)),
             "score": np.array([grade.score if grade else None for grade in self._grades], dtype=float),
-            "reason": [grade.reason if grade else "" for grade in self._grades],
-            "cause": [verdict.cause if verdict and verdict.cause else "" for verdict in verdicts],
-            "flags": [" ".join(verdict.flags) if verdict else "" for verdict in verdicts],
-            "error": list(map(_error, trials, verdicts)),
+            "reason": _text(grade.reason if grade else "" for grade in self._grades),
+            "cause": _text(verdict.cause if verdict and verdict.cause else "" for verdict in verdicts),
+            "flags": _text(" ".join(verdict.flags) if verdict else "" for verdict in verdicts),
+            "error": _text(map(_error, trials, verdicts)),
         }
-        self.frame = pd.DataFrame(columns).astype({name: "str" for name in columns if name != "score"})
+        self.frame = pd.DataFrame(columns, copy=False)
         self.scored = self.frame["status"] != Status.UNSCORED
         self.complete = bool((~self.scored).sum() <= MAX_UNSCORED * len(trials))
 
@@ -62,6 +63,10 @@ class Grades:
     @cached_property
     def details(self) -> pd.DataFrame:
         return pd.DataFrame([grade.details if grade else {} for grade in self._grades])
+
+
+def _text(values: Iterable[str]) -> ExtensionArray:
+    return pd.array(list(values), dtype="str")
 
 
 def _status(trial: TrialRow | None, verdict: VerdictRow | None) -> str:

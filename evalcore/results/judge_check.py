@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from evalcore.contracts.judge import Judge
 from evalcore.contracts.matching import contains_phrase, final_answer
 from evalcore.inputs.task_groups import what_is_asked
 from evalcore.records import Task
-from evalcore.results.cells import CellResults
+from evalcore.results.cells import CellResults, once_per_cell
 from evalcore.results.corrected import is_corrected
 from evalcore.results.labels import PASS_MARK, has_answers, labels_of
 from evalcore.results.trusted_plugins import find_trusted
@@ -106,26 +105,22 @@ def _problem(
     )
 
 
-_ANSWERS_BY_CELL: WeakKeyDictionary[CellResults, pd.DataFrame] = WeakKeyDictionary()
-
-
+@once_per_cell
 def _graded_answers(cell: CellResults) -> pd.DataFrame:
     """Distinct answers that the judge's model graded. `matches` is unknown where matching cannot tell."""
-    if cell not in _ANSWERS_BY_CELL:
-        scores = cell.grades.frame["score"].to_numpy()
-        asked_a_model = np.unique(cell.calls["slot"][cell.calls["id"].isin(cell.grades.call_ids)])
-        slots = asked_a_model[~np.isnan(scores[asked_a_model])]
-        can_match = len(slots) > 0 and _grades_against_gold(cell.grades.judge)
-        rows = []
-        for slot in _spread_evenly(slots):
-            task = cell.tasks[slot % len(cell.tasks)]
-            trial = cell.trial_rows[slot]
-            answer = final_answer(trial.answer) if trial else ""
-            matches = _holds_gold(answer, task) if can_match else None
-            rows.append((what_is_asked(task), answer, scores[slot], matches))
-        answers = pd.DataFrame(rows, columns=["asked", "answer", "score", "matches"])
-        _ANSWERS_BY_CELL[cell] = answers.astype({"score": float, "matches": float}).drop_duplicates()
-    return _ANSWERS_BY_CELL[cell]
+    scores = cell.grades.frame["score"].to_numpy()
+    asked_a_model = np.unique(cell.calls["slot"][cell.calls["id"].isin(cell.grades.call_ids)])
+    slots = asked_a_model[~np.isnan(scores[asked_a_model])]
+    can_match = len(slots) > 0 and _grades_against_gold(cell.grades.judge)
+    rows = []
+    for slot in _spread_evenly(slots):
+        task = cell.tasks[slot % len(cell.tasks)]
+        trial = cell.trial_rows[slot]
+        answer = final_answer(trial.answer) if trial else ""
+        matches = _holds_gold(answer, task) if can_match else None
+        rows.append((what_is_asked(task), answer, scores[slot], matches))
+    answers = pd.DataFrame(rows, columns=["asked", "answer", "score", "matches"])
+    return answers.astype({"score": float, "matches": float}).drop_duplicates()
 
 
 def _spread_evenly(slots: np.ndarray) -> Iterable[int]:

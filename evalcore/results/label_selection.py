@@ -4,29 +4,23 @@ One that was sorted by its answers and then filled from the top is not, and woul
 """
 
 import math
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from evalcore.results.cells import CellResults
+from evalcore.results.cells import CellResults, once_per_cell
 from evalcore.results.labels import answer_to_label, item_id, question_id
 
 _CRITICAL_Z = 3.3  # which chance passes once in a thousand
 
-_BY_CELL: WeakKeyDictionary[CellResults, bool] = WeakKeyDictionary()
 
-
+@once_per_cell
 def is_labelled_selectively(cell: CellResults) -> bool:
     """Whether the answers that have labels differ from the blank ones, in their text or their grades."""
-    if cell not in _BY_CELL:
-        drawn = _drawn_answers(cell)
-        by_rank = drawn.assign(answer=drawn["answer"].str.casefold().rank(), score=drawn["score"].rank())
-        groups = by_rank.groupby("group").mean()
-        _BY_CELL[cell] = any(
-            _go_together(groups["is_labelled"], groups[name]) for name in ("answer", "score")
-        )
-    return _BY_CELL[cell]
+    drawn = _drawn_answers(cell)
+    by_rank = drawn.assign(answer=drawn["answer"].str.casefold().rank(), score=drawn["score"].rank())
+    groups = by_rank.groupby("group").mean()
+    return any(_go_together(groups["is_labelled"], groups[name]) for name in ("answer", "score"))
 
 
 def _drawn_answers(cell: CellResults) -> pd.DataFrame:

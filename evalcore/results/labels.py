@@ -6,7 +6,6 @@ that answer, under any judge, and is void once the answer or the gold has change
 
 from collections.abc import Sequence
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from evalcore.contracts.matching import final_answer
 from evalcore.identity import digest
 from evalcore.inputs.task_groups import what_is_asked
 from evalcore.records import Status, Task
-from evalcore.results.cells import CellResults
+from evalcore.results.cells import CellResults, once_per_cell
 from evalcore.store.schema import TrialRow
 
 PASS_MARK = 0.5  # a score or a label with partial credit passes from here up
@@ -96,13 +95,9 @@ class CellLabels:
         return pd.DataFrame(passes)[has_both].drop_duplicates()
 
 
-_LABELS_BY_CELL: WeakKeyDictionary[CellResults, CellLabels] = WeakKeyDictionary()
-
-
+@once_per_cell
 def labels_of(cell: CellResults) -> CellLabels:
-    if cell not in _LABELS_BY_CELL:
-        _LABELS_BY_CELL[cell] = CellLabels(cell)
-    return _LABELS_BY_CELL[cell]
+    return CellLabels(cell)
 
 
 def void_labels(cells: Sequence[CellResults]) -> int:

@@ -1,7 +1,6 @@
 """The trials whose scores may say more about a failure than about search."""
 
 from enum import StrEnum
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from evalcore.calls.policy import is_vendor_failure
 from evalcore.contracts.matching import final_answer
 from evalcore.errors import Fault
 from evalcore.records import Status
-from evalcore.results.cells import CellResults
+from evalcore.results.cells import CellResults, once_per_cell
 
 
 class Trouble(StrEnum):
@@ -30,22 +29,18 @@ class Unranked(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
-_TROUBLE_BY_CELL: WeakKeyDictionary[CellResults, pd.DataFrame] = WeakKeyDictionary()
-
-
+@once_per_cell
 def trouble_in(cell: CellResults) -> pd.DataFrame:
     """Whether each planned trial met each kind of `Trouble`. One that is unscored counts only as that."""
-    if cell not in _TROUBLE_BY_CELL:
-        scored = cell.grades.scored
-        is_vendor_error = cell.grades.frame["status"] == Status.VENDOR_ERROR
-        columns = {
-            Trouble.FAILED_CALL: scored & (is_vendor_error | _trials_with(cell, is_failed_call(cell))),
-            Trouble.EMPTY_SEARCH: scored & _trials_with(cell, is_empty_search(cell.calls)),
-            Trouble.EMPTY_ANSWER: scored & _has_empty_answer(cell) & ~_had_nothing_to_say(cell),
-            Trouble.UNSCORED: ~scored,
-        }
-        _TROUBLE_BY_CELL[cell] = pd.DataFrame(columns)
-    return _TROUBLE_BY_CELL[cell]
+    scored = cell.grades.scored
+    is_vendor_error = cell.grades.frame["status"] == Status.VENDOR_ERROR
+    columns = {
+        Trouble.FAILED_CALL: scored & (is_vendor_error | _trials_with(cell, is_failed_call(cell))),
+        Trouble.EMPTY_SEARCH: scored & _trials_with(cell, is_empty_search(cell.calls)),
+        Trouble.EMPTY_ANSWER: scored & _has_empty_answer(cell) & ~_had_nothing_to_say(cell),
+        Trouble.UNSCORED: ~scored,
+    }
+    return pd.DataFrame(columns)
 
 
 def trouble_columns(cell: CellResults) -> dict[str, int]:
@@ -62,6 +57,7 @@ def trouble_columns(cell: CellResults) -> dict[str, int]:
     }
 
 
+@once_per_cell
 def is_failed_call(cell: CellResults) -> "pd.Series[bool]":
     """For each of the cell's calls, whether it failed by the vendor's own doing."""
     faulty = cell.calls.loc[cell.calls["fault"].notna(), ["kind", "fault"]]
@@ -83,13 +79,16 @@ def trials_cut_short(cell: CellResults) -> int:
     return int((cell.grades.scored & _trials_with(cell, was_cut)).sum())
 
 
+@once_per_cell
 def unranked_reason(cell: CellResults) -> Unranked | None:
     if cell.standing and cell.standing.status == "withdrawn":
         return Unranked.WITHDRAWN
-    searches = cell.calls.loc[cell.calls["kind"] == "search", ["hits", "dropped_hits", "fault"]]
-    found_nothing = not searches.empty and not searches[["hits", "dropped_hits"]].any(axis=None)
-    some_came_back_empty = (searches["fault"].isna() | (searches["fault"] == Fault.EMPTY)).any()
-    if found_nothing and some_came_back_empty:
+    calls = cell.calls
+    is_search = calls["kind"] == "search"
+    has_hits = calls["hits"] + calls["dropped_hits"] > 0
+    found_nothing = is_search.any() and not (is_search & has_hits).any()
+    came_back = calls["fault"].isna() | (calls["fault"] == Fault.EMPTY)
+    if found_nothing and (is_search & came_back).any():
         return Unranked.NO_HITS
     if not cell.grades.complete:  # as with a rejected API key, which is a better explanation than no hits
         return Unranked.INCOMPLETE
@@ -130,7 +129,8 @@ def _ran(cell: CellResults) -> pd.DataFrame:
 
 def _trials_with(cell: CellResults, is_such_a_call: "pd.Series[bool]") -> "pd.Series[bool]":
     """Whether each planned trial, as it stands, made such a call."""
-    slots = cell.calls["slot"][is_such_a_call & cell.calls["used"]]
+    counted = is_such_a_call.to_numpy(dtype=bool) & cell.calls["used"].to_numpy()
+    slots = cell.calls["slot"].to_numpy()[counted]
     return pd.Series(np.isin(np.arange(len(cell.keys)), slots))
 
 

@@ -21,10 +21,12 @@ def usage_columns(
     chats = (kind == "chat") & worked
     timed = calls.index.isin(timed_calls.index)
     to_vendor = calls["account"] == "search"
+    used = calls["used"].to_numpy()
+    slots = calls["slot"].to_numpy()
 
     def total(where: ArrayLike, values: Any = 1.0) -> "pd.Series[float]":
-        counted = np.where(np.logical_and(where, calls["used"]), values, 0.0)
-        sums = np.bincount(calls["slot"], counted, trials)
+        counted = np.where(np.asarray(where) & used, np.asarray(values), 0.0)
+        sums = np.bincount(slots, counted, trials)
         return pd.Series(sums, dtype=float)  # one unknown part makes a sum unknown
 
     input_tokens = total(chats, calls["input_tokens"])

@@ -62,7 +62,7 @@ def test_what_is_broken_is_a_line(cli):
     Path("conf/vendor/torn.yaml").write_text("backend: [exa")
     Path("conf/vendor/typo.yaml").write_text("backend: exa\nrsp: 1")
 
-    code, out, _ = cli("list")
+    code, out, _ = cli("list", "vendor")
 
     assert code == 0
     assert sorted(re.findall(r"(?m)^(\w+) is broken", out)) == ["mine", "torn", "typo"]

@@ -111,8 +111,10 @@ def test_a_plugins_new_option_repeats_no_call_until_it_is_used(cli, exa, questio
     assert cli(*command).code == cli("resume", "sweep", "solver.depth=3").code == 0
     assert (len(exa.requests), evalcore.load("sweep").summary.cell.tolist()) == (2, ["exa_auto"])
     assert cli("resume", "sweep", "solver.depth=4").code == 0
-    labels = evalcore.load("sweep").summary.cell.tolist()
-    assert (len(exa.requests), labels) == (4, ["exa_auto solver.depth=3", "exa_auto solver.depth=4"])
+    summary = evalcore.load("sweep").summary
+    assert summary.cell.tolist() == ["exa_auto solver.depth=3", "exa_auto solver.depth=4"]
+    assert summary.tasks.tolist() == [2, 2]
+    assert len(exa.requests) == 2  # the new cell's trials read the stored searches
 
 
 def test_cells_share_one_instance_of_each_equal_config(questions):

@@ -120,7 +120,7 @@ def test_an_edited_plugin_is_announced_until_its_trials_are_run_again(cli, exa, 
     write_plugin("mine", SOLVER.format(version=2, answer='"50"'))
     for _ in range(2):
         assert "edited" not in cli("resume", "sweep").err
-    assert (row()["score"], len(exa.requests)) == (1, 4)
+    assert (row()["score"], len(exa.requests)) == (1, 2)  # the new trials read the stored searches
 
 
 def test_mending_a_plugin_that_stored_nothing_needs_no_warning(cli, exa, questions):

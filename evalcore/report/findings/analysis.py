@@ -81,6 +81,8 @@ def _warnings(sweep: SweepResults, boards: Sequence[Leaderboard]) -> list[str]:
 
 def _other_axes(sweep: SweepResults, boards: Sequence[Leaderboard]) -> list[str]:
     pairs = _pairs_outside(sweep, boards)
+    if pairs.empty:
+        return []
     return other_axis_sentences(pairs, sweep.cells, Offers(sweep), sweep.settings.margin)
 
 

@@ -148,7 +148,9 @@ def test_an_address_can_be_sent_and_back_undoes_one_step(open_report):
     assert listed(page) == ["t22"]
     page.go_back()
     expect(page.locator("#search")).to_have_value("")
+    page.evaluate("void (moved = new Promise((done) => addEventListener('hashchange', () => done())))")
     page.click("nav a[href='#latency']")
+    page.evaluate("moved")  # the page hears of the click a moment after it
     page.reload()
     expect(page.locator("#list-name")).to_contain_text("Wrong for b")
     expect(page.locator("#wrong option:checked")).to_have_text("b")
