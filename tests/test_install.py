@@ -38,7 +38,7 @@ def test_an_installed_copy_runs_the_demo_an_agent_and_an_mcp_vendor(exa, openai,
             ["env/bin/evalcore", *args], check=True, stdout=subprocess.PIPE, text=True
         ).stdout
 
-    run("out=demo")
+    run("experiment=demo", "out=demo")
     assert row("local", "demo")["rank"] == 1
     run(*questions(), "vendor=exa", "judge=exact", "solver=agent")
     assert row()["score"] == 1
