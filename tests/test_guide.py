@@ -13,6 +13,7 @@ from tests.test_docs import ROOT, blocks
 GUIDE = ROOT / "docs" / "guide.md"
 LATENCIES = re.compile(r"(?<=–\d\d\.\d) \d+ \d+")  # they follow a leaderboard's interval
 OVERRUN = re.compile(r"(?<=It ran )\d+|(?<=saved about \$)[\d.]+\d")  # these depend on timing too
+DRAWN = re.compile(r"\d+(?= answers to label)|[\d.]+ points ahead of \w+ \(95% interval [-+].*?\)")  # at random
 
 
 def steps():
@@ -24,7 +25,10 @@ def steps():
 
 
 def comparable(text):
-    return OVERRUN.sub("", LATENCIES.sub("", " ".join(text.split())))
+    text = " ".join(text.split())
+    for varying in (LATENCIES, OVERRUN, DRAWN):
+        text = varying.sub("", text)
+    return text
 
 
 def simulate_labels(path):
@@ -33,7 +37,7 @@ def simulate_labels(path):
     Path(path).write_text("\n".join(["item,label", *labels]))
 
 
-@pytest.mark.opt_in  # it takes about two minutes
+@pytest.mark.opt_in  # it takes about a minute
 def test_each_command_prints_what_the_guide_shows(cli, serve, openai, capsys):
     vendors = serve(InventedVendors())
     vendors.write_presets()

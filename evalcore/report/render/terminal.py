@@ -1,5 +1,7 @@
 """The results as they are printed when a run ends."""
 
+import re
+import shlex
 from dataclasses import replace
 
 from rich.console import Console
@@ -15,6 +17,7 @@ _MOST_ROWS = 16
 # The other tables are for the written reports.
 _SHOWN_KINDS = ("across", "scores", "judge", "filters")
 _SHOWN_WITH_ONE_LEADERBOARD = ("hits", "two_vendors")  # each leaderboard has its own
+_COMMAND_ON_A_FOLDER = re.compile(r"(evalcore \w+) FOLDER\b")
 
 
 def print_results(sweep: Sweep, console: Console, *, files: bool = True) -> None:
@@ -49,23 +52,31 @@ def _print_tables(sweep: Sweep, console: Console) -> None:
 
 
 def _print_closing_text(sweep: Sweep, console: Console) -> None:
+    def say(text: str, style: str = "") -> None:
+        _say(console, _with_folder(text, sweep), style)
+
     findings = sweep.findings
     if findings.warnings:
         console.print()
     for warning in findings.warnings:
-        _say(console, warning)
+        say(warning)
     for board in findings.boards:
         console.print()
         if len(findings.boards) > 1:
-            _say(console, board.title, "bold")
+            say(board.title, "bold")
         for sentence in board.sentences:
-            _say(console, sentence, "bold" if sentence == board.recommendation else "")
+            say(sentence, "bold" if sentence == board.recommendation else "")
     if findings.other_axes:
         console.print()
     for sentence in findings.other_axes:
-        _say(console, sentence)
+        say(sentence)
     for note in findings.notes:
-        _say(console, note, "yellow")
+        say(note, "yellow")
+
+
+def _with_folder(text: str, sweep: Sweep) -> str:
+    """A written report may be shared, so its commands name no path. On the terminal they should run."""
+    return _COMMAND_ON_A_FOLDER.sub(lambda command: f"{command[1]} {shlex.quote(str(sweep.folder))}", text)
 
 
 def _say(console: Console, text: str, style: str = "") -> None:

@@ -30,3 +30,10 @@ def test_a_label_cannot_style_or_command_the_terminal():
     text = printed([Cell("[red]a\x1b[2J", [1]), Cell("b", [0])])
     assert "\x1b" not in text
     assert "[red]a" in text
+
+
+def test_a_command_names_the_folder_so_that_it_can_be_copied():
+    folder = write_sweep([Cell("a", [1, 0])]).rename("my sweep")
+    console = Console(file=io.StringIO(), width=100)
+    print_results(Sweep(folder), console)
+    assert "evalcore resume 'my sweep' vendor=NAME" in " ".join(console.file.getvalue().split())
