@@ -13,7 +13,8 @@ from tests.test_docs import ROOT, blocks
 GUIDE = ROOT / "docs" / "guide.md"
 LATENCIES = re.compile(r"(?<=–\d\d\.\d) \d+ \d+")  # they follow a leaderboard's interval
 OVERRUN = re.compile(r"(?<=It ran )\d+|(?<=saved about \$)[\d.]+\d")  # these depend on timing too
-DRAWN = re.compile(r"\d+(?= answers to label)|[\d.]+ points ahead of \w+ \(95% interval [-+].*?\)")  # at random
+# Each sweep draws other tasks to label.
+DRAWN = re.compile(r"\d+(?= answers to label)|[\d.]+ points ahead of \w+ \(95% interval [-+].*?\)")
 
 
 def steps():
