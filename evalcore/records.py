@@ -104,7 +104,10 @@ class Hit(Record):
     def cut(self, chars: int | None) -> "Hit":
         """As a model is shown it. The title has a limit too, or it would be a way round the budget."""
         title = " ".join(self.title.split())[:300]
-        return Hit(url=self.url, title=title, text=self.text[:chars], published=self.published)
+        text = self.text[:chars]
+        if (title, text) == (self.title, self.text):
+            return self
+        return Hit(url=self.url, title=title, text=text, published=self.published)
 
 
 class Reply(Record):

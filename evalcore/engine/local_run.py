@@ -111,7 +111,7 @@ def _rare_garbage_collection() -> Iterator[None]:
     thresholds = gc.get_threshold()
     host_has_frozen = gc.get_freeze_count() > 0
     gc.freeze()
-    gc.set_threshold(4000, 20, 100)
+    gc.set_threshold(10_000, 20, 100)
     try:
         yield
     finally:

@@ -88,7 +88,9 @@ def in_force(entry: Entry, input_tokens: int, now: datetime) -> Entry:
 def _is_within(window: Entry, now: datetime) -> bool:
     if "weekdays" in window and now.isoweekday() not in window["weekdays"]:
         return False
-    spans = window.get("hours_utc") or []
+    spans = window.get("hours_utc")
+    if not spans:
+        return False
     if isinstance(spans, str):
         spans = [spans]
     time = now.strftime("%H:%M")
