@@ -85,6 +85,14 @@ def cli(capsys):
 
 
 @pytest.fixture
+def no_reports(request, monkeypatch):
+    """Reports take much of a small run's time. A test that reads them is marked `reports`, and has them."""
+    if not request.node.get_closest_marker("reports"):
+        monkeypatch.setattr("evalcore.report.render.files.write_reports", lambda sweep: None)
+        monkeypatch.setattr("evalcore.report.render.terminal.print_results", lambda *arguments: None)
+
+
+@pytest.fixture
 def questions(tmp_path):
     """Write tasks, or that many whose answer is 50, and give the overrides for a quick run over them."""
 

@@ -30,6 +30,8 @@ Overrides are key=value. Commas sweep a key, and every combination is a cell.
   vendor.params.type=fast,auto  model.name=...  judge.model=...  any option of a preset
   limit=N  seed=N  start=N  end=N  ids=a,b   which tasks
   repeats=1  concurrency=16  workers=1       how often, how many at once, in how many processes
+  solver=command solver.run='node agent.js'  run your own agent on each vendor
+  race=best  reuse=DIR                       drop losers early; borrow another sweep's searches
   max_cost_usd=25                            the ceiling, resumes included; null for none
   out=DIR                                    the sweep's folder; an existing one is continued
   redo=vendor_errors  trust=true             for resume: retry failures; accept another's folder

@@ -13,6 +13,8 @@ from tests.emulators.server import DROP, Emulator, Raw
 from tests.emulators.vendor import Page
 from tests.scenarios import QUICK, number, records, row, stored_text
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 
 def once(reply):
     replies = [reply]
@@ -131,6 +133,7 @@ def test_a_bad_ca_variable_is_refused(cli, exa, openai, questions):
 
 
 @pytest.mark.parametrize("client", ["http", "litellm"])
+@pytest.mark.reports
 def test_a_key_that_a_model_echoes_is_stored_nowhere(cli, exa, openai, questions, client):
     openai.sabotage = once(Raw(400, {"error": {"message": f"bad {openai.key}"}}))
     openai.reply = lambda messages, tools: f"the key is {openai.key}"
@@ -187,6 +190,7 @@ def test_a_call_keeps_its_request_its_deadline_and_each_try(exa, openai, questio
 
 
 @pytest.mark.parametrize("method", ["GET", "POST"])
+@pytest.mark.reports
 def test_a_key_in_the_request_or_a_password_in_the_address_is_stored_nowhere(
     serve, openai, questions, method
 ):

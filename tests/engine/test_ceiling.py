@@ -8,6 +8,8 @@ from tests.emulators.server import Raw
 from tests.emulators.tavily import Tavily
 from tests.scenarios import QUICK, number, records, researcher
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 PRICED = [*QUICK, "model=gpt-4.1"]
 
 
@@ -47,6 +49,7 @@ def test_what_has_no_price_is_named(cli, exa, openai, questions):
     assert "Neither covers openai/unlisted" in result.err
 
 
+@pytest.mark.reports
 def test_a_vendor_that_reports_its_cost_is_held_to_the_ceiling_without_a_list_price(cli, exa, questions):
     cli(
         *questions(30),

@@ -14,6 +14,8 @@ import evalcore
 from tests.emulators.server import Raw
 from tests.scenarios import QUICK, records, researcher, row, start, stored_text, wait_until
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 
 @pytest.fixture
 def command(exa, openai, questions):
@@ -43,6 +45,7 @@ def test_repeated_kills_change_nothing_and_repeat_only_calls_in_flight(cli, comm
 
 
 @pytest.mark.parametrize(("number", "workers"), [(signal.SIGINT, 1), (signal.SIGTERM, 1), (signal.SIGINT, 2)])
+@pytest.mark.reports
 def test_an_interrupt_keeps_every_call_and_writes_the_reports(cli, command, exa, openai, number, workers):
     exa.delay_s = 0.2
     with start(*command, f"workers={workers}", start_new_session=True) as process:
@@ -60,6 +63,7 @@ def test_an_interrupt_keeps_every_call_and_writes_the_reports(cli, command, exa,
     assert (len(exa.requests), len(openai.requests)) == (80, 120)
 
 
+@pytest.mark.reports
 def test_a_second_interrupt_does_not_wait_and_a_second_run_is_refused(cli, command, exa):
     exa.sabotage = lambda request: Raw(200, delay_s=600)
     with start(*command) as process:
@@ -73,6 +77,7 @@ def test_a_second_interrupt_does_not_wait_and_a_second_run_is_refused(cli, comma
     assert (second.code, "Another run" in second.err) == (2, True)
 
 
+@pytest.mark.reports
 def test_a_full_disk_stops_the_spending(cli, command, exa):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))

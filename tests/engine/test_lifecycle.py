@@ -8,6 +8,8 @@ import pytest
 import evalcore
 from tests.scenarios import QUICK, row
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 WORK = {
     "vendor": ("Backend", "search(self, query, count, http)", "Reply(hits=[Hit(url='u', text='50')])"),
     "solver": ("Solver", "solve(self, episode)", "'50'"),

@@ -13,6 +13,8 @@ from tests.emulators.openai import error
 from tests.emulators.server import Raw
 from tests.gateway.reading import calls, kept, report, trials
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 EVERY_API = """
     search()
     messages = [{"role": "user", "content": "Hi"}]
@@ -29,6 +31,7 @@ EVERY_API = """
 """
 
 
+@pytest.mark.reports
 def test_each_api_is_passed_on_priced_and_replayed_on_resume(run, exa, openai, serve, cli):
     anthropic = serve(Anthropic())
     Path("crash").touch()
@@ -146,6 +149,7 @@ def test_an_agent_that_gave_up_in_an_outage_is_unscored(run, exa, code):
     assert len(calls(trials()[0], "search")) == 2
 
 
+@pytest.mark.reports
 def test_a_model_that_is_never_seen_has_an_unknown_cost(run, exa):
     sweep = run("search(); print(49)")
 
@@ -167,6 +171,7 @@ def test_so_has_that_of_a_plugin_that_says_it_uses_one(questions, exa, openai):
     assert sweep.summary["model_cost_usd"].isna().all()
 
 
+@pytest.mark.reports
 def test_plan_needs_a_pilot_to_know_the_cost(agent, exa, openai, cli):
     overrides = agent("search(); chat(); print(50)", tasks=3)
     assert "cannot be known without a pilot" in cli("plan", *overrides).out

@@ -61,8 +61,7 @@ def write(path, text):
 
 
 @pytest.fixture
-def mine(serve, monkeypatch):
-    monkeypatch.setattr("evalcore.report.render.files.write_reports", lambda sweep: None)  # for speed
+def mine(serve, no_reports):
     write("plugins/backends/mine.py", BACKEND)
     write("conf/vendor/mine.yaml", PRESET)
     return serve(Mine())

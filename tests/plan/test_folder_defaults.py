@@ -11,6 +11,8 @@ from evalcore.bundled import bundled
 from tests.emulators.tavily import Tavily
 from tests.scenarios import row
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 
 def make_default(name):
     """As a release would, which keeps the earlier default's preset."""

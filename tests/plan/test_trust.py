@@ -12,6 +12,8 @@ import pytest
 from tests.emulators.exa import Exa
 from tests.scenarios import QUICK
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 BUNDLED = ["dataset=python_docs", "limit=2", "vendor=exa", "vendor.rps=null", *QUICK, "out=sweep"]
 COMMANDS = {
     "resume": ["resume", "sweep", "repeats=2"],

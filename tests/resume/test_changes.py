@@ -11,6 +11,8 @@ from tests.emulators.exa import Exa
 from tests.emulators.tavily import Tavily
 from tests.scenarios import QUICK, row
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 TASKS = [{"id": f"t{n}", "question": f"Widget {n}?", "answer": "50"} for n in range(4)]
 WITH_WRONG_GOLD = [TASKS[0] | {"answer": "51"}, *TASKS[1:]]
 

@@ -13,6 +13,8 @@ from evalcore.store.reader import Records
 from tests.emulators.server import Raw
 from tests.scenarios import QUICK, number, row
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 GATEWAY = """
 backend: http
 base_url: {url}

@@ -10,6 +10,8 @@ import evalcore
 from tests.emulators.tavily import Tavily
 from tests.scenarios import QUICK, queries, row
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 TASKS = [{"id": f"t{n}", "question": f"Widget {n}?", "answer": "50"} for n in range(3)]
 
 
@@ -109,6 +111,7 @@ def test_overlapping_datasets_pay_for_a_shared_task_once(cli, exa, openai, quest
     assert (len(exa.requests), sorted(evalcore.load("sweep").summary.scored)) == (3, [2, 3])
 
 
+@pytest.mark.reports
 def test_somebody_elses_files_are_not_overwritten(cli, first):
     Path("summary.csv").write_text("mine")
     assert cli(*first, "out=.").code == 2
@@ -124,6 +127,7 @@ def test_each_cell_keeps_its_own_tasks_and_repeats(cli, first, exa, serve):
     assert (len(exa.requests), len(tavily.requests)) == (0, 2)
 
 
+@pytest.mark.reports
 def test_narrowing_is_announced_and_a_later_limit_replaces_stored_ids(cli, first, exa):
     assert "leave the reports" in cli("resume", "sweep", "ids=t1").err
     cli("resume", "sweep", "limit=3")
@@ -150,12 +154,14 @@ def test_rejudge_keeps_the_stored_tasks_when_the_file_has_changed(cli, first, qu
     assert (cli("rejudge", "sweep", "judge=contains").code, row()["scored"]) == (0, 3)
 
 
+@pytest.mark.reports
 def test_another_file_that_shares_one_question_is_another_cell(cli, first):
     Path("other.csv").write_text("question,answer\nWidget 0?,50\nA?,1\nB?,2\n")
     cli("resume", "sweep", "dataset.path=other.csv")
     assert evalcore.load("sweep").summary.scored.tolist() == [3, 3]
 
 
+@pytest.mark.reports
 def test_plan_prices_an_extension(cli, first, exa):
     assert "6 trials to do" in cli("plan", "sweep", "repeats=3").out
     assert exa.requests == []

@@ -16,6 +16,8 @@ from tests.emulators.vendor import PAGES, Page
 from tests.scenarios import QUICK, number, queries, row
 from tests.store.write_fixture import FORMATS
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 TWO_BY_TWO = ["model=gpt-4.1,gpt-6-luna", "budget.hit_chars=10,1200"]
 
 
@@ -32,6 +34,7 @@ def text(result):
     return " ".join((result.out + result.err).split())
 
 
+@pytest.mark.reports
 def test_two_models_and_two_cuts_read_the_same_hits_for_one_search(cli, exa, openai, command):
     exa.delay_s = 0.02
     assert "30 of the searches are reused" in text(cli("plan", *command, *TWO_BY_TWO))
@@ -67,6 +70,7 @@ def test_reuse_false_buys_every_search(exa, command):
     assert len(exa.requests) == 8
 
 
+@pytest.mark.reports
 def test_a_resume_with_a_new_cut_is_priced_and_run_without_searching(cli, exa, command):
     cli(*command, "model=lexical", "model.client=lexical")
     assert "It costs nothing." in cli("plan", "sweep", "budget.hit_chars=10").out
@@ -81,6 +85,7 @@ def test_an_edited_prompt_reads_the_stored_hits(cli, exa, openai, command):
     assert (len(exa.requests), len(openai.requests)) == (3, 6)
 
 
+@pytest.mark.reports
 def test_another_folder_lends_its_searches_and_their_age_is_told(cli, exa, command, monkeypatch):
     cli(*command, "limit=4", "out=march")
     days_later = time.time() + 9 * 86400

@@ -7,6 +7,8 @@ from evalcore.stats.intervals import FixedSize
 from tests.emulators.vendor import PAGES
 from tests.scenarios import number
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 RUN = ["solver=retrieve", "judge=answer_recall", "max_lag_ms=null", "-m", "vendor=exa_auto,exa_fast"]
 
 
@@ -15,6 +17,7 @@ def look():
     return method.look
 
 
+@pytest.mark.reports
 def test_each_extension_is_tested_at_half_the_level(cli, exa, questions):
     exa.search = lambda query: PAGES if number(exa.requests[-1]) % 4 else PAGES[1:]
     assert "The dataset has only 25 more" in cli(*questions(35), *RUN, "limit=10").out

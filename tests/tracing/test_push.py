@@ -17,6 +17,8 @@ from tests.emulators.openai import calls, error, text_of
 from tests.emulators.server import Raw
 from tests.emulators.vendor import Page
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 GENEROUS_JUDGE = """
 from evalcore import Grade, Judge
 
@@ -24,12 +26,6 @@ class Generous(Judge):
     async def grade(self, case):
         return Grade(score=1, scores={"style": 1})
 """
-
-
-@pytest.fixture(autouse=True)
-def no_reports(monkeypatch):
-    """They are not under test here, and take much of a small run's time."""
-    monkeypatch.setattr("evalcore.report.render.files.write_reports", lambda sweep: None)
 
 
 @pytest.fixture

@@ -6,6 +6,8 @@ from tests.emulators.openai import OpenAI, error
 from tests.emulators.server import Raw
 from tests.scenarios import row
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 
 class OneSlot(OpenAI):
     """A local server that works on one request at a time. It queues the others, or else refuses them."""

@@ -11,6 +11,8 @@ from tests.emulators.openai import calls
 from tests.emulators.vendor import Page
 from tests.scenarios import row, stored_text
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 SONNET = Model(name="claude-sonnet-4-6")
 
 
@@ -82,6 +84,7 @@ def test_marks_for_the_cache_leave_the_solvers_messages_alone(claude):
 
 
 @pytest.mark.parametrize("fields", [{}, {"tools": TOOLS, "may_call_tools": False}])
+@pytest.mark.reports
 def test_nothing_is_written_that_will_not_be_read(claude, fields):
     usage = ask(SONNET, [{"role": "user", "content": "long " * 2000}], **fields).result.usage
     assert (usage.input_tokens > 2000, usage.cache_write_tokens) == (True, 0)

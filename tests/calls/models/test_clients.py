@@ -9,6 +9,8 @@ from evalcore.contracts.model_clients import CLIENT_TRAITS
 from tests.emulators.openai import error
 from tests.scenarios import researcher, row
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 both_clients = pytest.mark.parametrize("client", ["model.client=litellm", "model.client=http"])
 
 

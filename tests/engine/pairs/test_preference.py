@@ -10,8 +10,6 @@ import pytest
 
 import evalcore
 from evalcore import Refusal
-from evalcore.report.render.files import write_reports
-from evalcore.report.render.terminal import print_results
 from evalcore.resume.remaining import remaining_work
 from evalcore.resume.stored_plan import resume_plan
 from tests.conftest import ROOT
@@ -24,6 +22,8 @@ from tests.emulators.server import Raw
 from tests.emulators.tavily import Tavily
 from tests.emulators.vendor import Page
 from tests.scenarios import number, start, wait_until
+
+pytestmark = pytest.mark.usefixtures("no_reports")
 
 JUDGE = ["judge=preference", "judge.model=gpt-4.1", "judge.model.client=http", "solver=retrieve"]
 QUICK = [*JUDGE, "max_lag_ms=null"]
@@ -48,13 +48,6 @@ def vendors(serve, openai):
     for name, emulator in emulators.items():
         emulator.search = finds(f"Of quality {QUALITY[name]}.")
     return emulators
-
-
-@pytest.fixture(autouse=True)
-def no_reports(monkeypatch):
-    """They take much of a small run's time."""
-    monkeypatch.setattr("evalcore.report.render.files.write_reports", lambda sweep: None)
-    monkeypatch.setattr("evalcore.report.render.terminal.print_results", lambda *arguments: None)
 
 
 def run(names, *overrides):
@@ -294,9 +287,8 @@ def test_a_killed_run_is_finished_by_workers_and_pays_for_no_stored_call_again(
     assert len(openai.requests) <= 240 + 4
 
 
-def test_a_log_of_bare_queries_goes_to_a_decision_with_one_command(vendors, openai, cli, monkeypatch):
-    monkeypatch.setattr("evalcore.report.render.files.write_reports", write_reports)
-    monkeypatch.setattr("evalcore.report.render.terminal.print_results", print_results)
+@pytest.mark.reports
+def test_a_log_of_bare_queries_goes_to_a_decision_with_one_command(vendors, openai, cli):
     queries = [f"widget {n} capacity" for n in range(120)]
     queries += (
         ["reset my password"] * 20 + [""] * 7 + [f"error {n} " + "stack frame " * 400 for n in range(3)]

@@ -12,6 +12,8 @@ from tests.emulators.tavily import Tavily
 from tests.emulators.vendor import PAGES, Page
 from tests.scenarios import QUICK, number, records, researcher, row
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 
 @pytest.mark.parametrize("reply", [Raw(401), Raw(402), Raw(500), Raw(400)])
 @pytest.mark.parametrize("works_for", [0, 10])

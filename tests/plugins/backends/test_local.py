@@ -11,6 +11,8 @@ import evalcore
 from evalcore import Backend, CallError, Fault, Refusal, registry
 from tests.emulators.market import ask
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 
 def local(path=None, **options):
     backend = registry.build(Backend, {"backend": "local", "path": path, **options}, "vendor")

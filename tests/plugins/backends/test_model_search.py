@@ -9,6 +9,8 @@ from tests.emulators.market import ask
 from tests.emulators.model_search import ModelSearch
 from tests.emulators.vendor import PAGES, Page
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 SOL = {"name": "gpt-5.6-sol"}
 SONNET = {"name": "claude-sonnet-4-6"}
 

@@ -15,6 +15,8 @@ from tests.emulators.server import Raw
 from tests.emulators.vendor import PAGES, Page
 from tests.scenarios import stored_text
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 BOARD = (
     "parallel_turbo parallel_fast exa_fast exa_instant tavily_fast brave linkup_fast perplexity_low "
     "parallel_basic parallel_advanced exa_auto exa_deep tavily_basic tavily_advanced linkup_standard "
@@ -225,6 +227,7 @@ def test_the_same_hits_give_the_same_model_input(market, openai, questions):
     assert "Größe 8" not in str(first)
 
 
+@pytest.mark.reports
 def test_an_echoed_key_is_in_no_file_console_line_or_prompt(market, openai, questions, cli):
     for emulator in market:
         leak = f"https://example.com/?key={quote(emulator.key)}"

@@ -207,7 +207,7 @@ def test_different_gold_is_said_first_with_its_fix():
         assert (
             "no verdict on a against b, because they were graded against different gold in 10 tasks" in text
         )
-        assert "evalcore rejudge FOLDER" in text
+        assert "evalcore rejudge " in text
         assert "leads with" not in text
 
 

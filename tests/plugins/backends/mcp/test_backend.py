@@ -16,6 +16,8 @@ from tests.emulators.server import Raw
 from tests.plugins.backends.mcp.calling import ask, build, hosted, preset
 from tests.scenarios import QUICK, records, row, stored_text
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 SECRET = "written-in-0123456789-0123456789"
 NOWHERE = {"command": ["no-such-server"]}
 
@@ -79,6 +81,7 @@ def test_a_missing_key_is_refused_although_the_server_has_a_keyless_tier(cli, qu
     assert "EXA_API_KEY, for mine" in result.err
 
 
+@pytest.mark.reports
 def test_a_key_in_the_url_is_stored_nowhere(cli, serve, openai, questions):
     server = serve(ExaMcp())
     write_vendor(base_url=f"{server.url}/mcp?apiKey=$key")
