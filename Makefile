@@ -5,7 +5,7 @@ UV := $(shell command -v uv || echo .tools/bin/uv)
 # The tests start evalcore many times, and would compile it afresh each time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-latest lint format wheel benchmark
+.PHONY: demo test test-slow test-latest lint format wheel benchmark
 
 demo: .venv/.synced
 	.venv/bin/python -m evalcore
@@ -13,11 +13,14 @@ demo: .venv/.synced
 test: .venv/.synced
 	.venv/bin/pytest -n 3 --dist worksteal
 
-# The same suite on the newest versions that `pip install .` would pick, which uv.lock does not.
+test-slow: .venv/.synced
+	.venv/bin/pytest -n 3 --dist worksteal -m 'slow and not opt_in'
+
+# Both of those, on the newest versions that `pip install .` would pick, which uv.lock does not.
 test-latest: | $(UV)
 	$(UV) venv --clear --python $(PYTHON) .tools/latest
 	$(UV) pip install --python .tools/latest --upgrade --compile-bytecode --editable . --group dev
-	.tools/latest/bin/pytest -n 3 --dist worksteal
+	.tools/latest/bin/pytest -n 3 --dist worksteal -m 'not opt_in'
 
 lint: .venv/.synced
 	.venv/bin/ruff check

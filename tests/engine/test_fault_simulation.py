@@ -16,6 +16,8 @@ from tests.emulators.tavily import Tavily
 from tests.emulators.vendor import PAGES
 from tests.scenarios import QUICK, number
 
+pytestmark = pytest.mark.slow
+
 SEEDS = int(os.environ.get("SIMULATION_SEEDS", 12))
 TASKS = 40
 VENDOR_FAULTS = [Raw(200, {"results": []}), Raw(500), Raw(400), DROP, Raw(200, "<html>")]

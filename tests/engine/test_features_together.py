@@ -16,6 +16,8 @@ from tests.emulators.vendor import PAGES, Page
 from tests.folders import read_csv
 from tests.scenarios import QUICK, number, row, start, wait_until
 
+pytestmark = pytest.mark.slow
+
 AGENT = """
 import json, os, urllib.request
 

@@ -14,7 +14,7 @@ import evalcore
 from tests.emulators.server import Raw
 from tests.scenarios import QUICK, records, researcher, row, start, stored_text, wait_until
 
-pytestmark = pytest.mark.usefixtures("no_reports")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_reports")]
 
 
 @pytest.fixture

@@ -18,6 +18,8 @@ from evalcore.tracing import live
 from tests.emulators.openai import text_of
 from tests.emulators.server import Raw
 
+pytestmark = pytest.mark.slow
+
 HANG = Raw(200, {}, delay_s=600)
 posix = pytest.mark.skipif(os.name != "posix", reason="needs process groups")
 

@@ -150,6 +150,7 @@ def test_pricing_a_model_loads_neither_litellm_nor_aiohttp():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+@pytest.mark.slow
 def test_little_is_left_to_import_while_searches_are_being_timed(openai):
     code = """if True:
         import asyncio, sys

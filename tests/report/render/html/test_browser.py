@@ -14,6 +14,8 @@ from tests import chromium
 from tests.report.render.html import reports
 from tests.report.render.html.reports import MARKUP
 
+pytestmark = pytest.mark.slow
+
 PHONE = {"width": 360, "height": 700}
 
 

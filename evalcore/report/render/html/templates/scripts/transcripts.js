@@ -73,7 +73,10 @@ function drawTask(view, tasks) {
   byId("task-switches").hidden = cells.length === 1 && view.hide.length === 0;
   byId("task-columns").replaceChildren(...cells.map((cell) => columnView(task, cell, highlight)));
   byId("task-columns").classList.toggle("brief", !task.transcripts);
-  if (!byId("task").open) byId("task").showModal();
+  if (!byId("task").open) {
+    byId("task").showModal();
+    byId("task-columns").focus({ preventScroll: true });
+  }
   byId("task-columns").scrollTo(0, 0);
 }
 
