@@ -12,11 +12,17 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 def encodable(text: str) -> str:
     """The text with any half of a surrogate pair replaced, since UTF-8 cannot hold one."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def printable(text: str) -> str:
     """The text with the control characters that a terminal would obey replaced."""
+    if text.replace("\n", "").isprintable():  # most text, and far quicker than the search below
+        return text
     return _CONTROL.sub("\ufffd", encodable(text).replace("\r\n", "\n"))
 
 

@@ -1,5 +1,6 @@
 """The entry point: a command's name goes to Typer, and anything else is a sweep's overrides."""
 
+import gc
 import io
 import logging
 import os
@@ -15,6 +16,8 @@ from evalcore.errors import Refusal, suggest
 from evalcore.secrets import load_env, redact_message
 from evalcore.text import printable
 
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+
 log = logging.getLogger("evalcore")
 
 
@@ -22,6 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = list(sys.argv[1:] if argv is None else argv)
     # The frames' text is held by Arrow, whose own allocator keeps tens of megabytes that it has freed.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # By default, Python would search the large libraries' objects for garbage again and again.
+    gc.set_threshold(max(gc.get_threshold()[0], _OBJECTS_BETWEEN_COLLECTIONS))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe takes UTF-8, whatever the locale says
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.extensions import ExtensionArray
 
 from evalcore.records import Status
@@ -66,7 +67,7 @@ class Grades:
 
 
 def _text(values: Iterable[str]) -> ExtensionArray:
-    return pd.array(list(values), dtype="str")
+    return pd.array(pa.array(list(values), pa.large_string()), dtype="str")
 
 
 def _status(trial: TrialRow | None, verdict: VerdictRow | None) -> str:

@@ -141,6 +141,7 @@ def _had_nothing_to_say(cell: CellResults) -> "pd.Series[bool]":
     return ~_trials_with(cell, began_a_reply) & cell.is_baseline
 
 
+@once_per_cell
 def _has_empty_answer(cell: CellResults) -> "pd.Series[bool]":
     """Of the trials that asked a model or a vendor for an answer. A solver that only retrieves gives none."""
     asked = _trials_with(cell, cell.calls["kind"].isin(["chat", "answer"]))

@@ -32,6 +32,7 @@ _MAX_RATIO = 100  # beyond the first MAX_BYTES, one reading may unpack to this m
 _SETTINGS = zstandard.ZstdCompressionParameters(
     compression_level=3, window_log=27, enable_ldm=True, write_checksum=True
 )
+_SMALL_BYTES = 128_000  # a block of up to this size needs neither, and packs twice as fast without them
 
 
 class DamagedBlock(Exception):
@@ -60,10 +61,11 @@ def from_content(content: bytes) -> CallText:
 
 class Packer:
     def __init__(self) -> None:
-        self._without_bases = zstandard.ZstdCompressor(compression_params=_SETTINGS)
+        self._for_small = zstandard.ZstdCompressor(level=2, write_checksum=True)
+        self._for_large = zstandard.ZstdCompressor(compression_params=_SETTINGS)
 
     def pack(self, content: bytes, bases: Sequence[Block]) -> bytes:
-        compressor = self._without_bases
+        compressor = self._for_small if len(content) <= _SMALL_BYTES else self._for_large
         if bases:
             dictionary = _dictionary([base.content for base in bases])
             compressor = zstandard.ZstdCompressor(compression_params=_SETTINGS, dict_data=dictionary)

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 
 from evalcore.contracts.filters import Filters
-from evalcore.records import Call, Trial, Verdict
-from evalcore.store.schema import FORMAT, CallRow, CallText, Stored, TrialRow, VerdictRow
+from evalcore.records import Call, Hit, Trial, Verdict
+from evalcore.store.schema import FORMAT, CallRow, CallText, Stored, StoredHit, TrialRow, VerdictRow
 from evalcore.text import encodable
 
 S = TypeVar("S", bound=Stored)
@@ -21,15 +21,25 @@ _SHARED_WITH_ROW = [
 
 
 def trial_row(trial: Trial) -> TrialRow:
-    return _stored(trial, TrialRow)
+    return _stored(vars(trial), TrialRow)
 
 
 def verdict_row(verdict: Verdict) -> VerdictRow:
-    return _stored(verdict, VerdictRow)
+    return _stored(vars(verdict), VerdictRow)
 
 
 def call_text(call: Call) -> CallText:
-    return _stored(call, CallText)
+    """The long texts are plain, so they are spared the way through JSON."""
+    text = _stored(vars(call) | {"raw": None, "shown": "", "hits": ()}, CallText)
+    text.raw = None if call.raw is None else encodable(call.raw)
+    text.shown = encodable(call.shown)
+    text.hits = tuple(map(_stored_hit, call.hits))
+    return text
+
+
+def _stored_hit(hit: Hit) -> StoredHit:
+    published = hit.published.isoformat() if hit.published else None
+    return StoredHit(encodable(hit.url), encodable(hit.title), encodable(hit.text), published)
 
 
 def call_row(call: Call) -> CallRow:
@@ -37,7 +47,6 @@ def call_row(call: Call) -> CallRow:
     priced = [cost_usd for cost_usd in billed if cost_usd is not None]
     wait_ms = sum(each.latency_ms for each in call.tries) if call.tries else call.latency_ms
     figures = {
-        "format": FORMAT,
         "wait_ms": round(wait_ms, 3),
         "input_tokens": call.usage.input_tokens if call.usage else None,
         "output_tokens": call.usage.output_tokens if call.usage else None,
@@ -50,7 +59,7 @@ def call_row(call: Call) -> CallRow:
         figures["possibly_billed_tries"] = len(billed)
         figures["possibly_billed_usd"] = sum(priced) if len(priced) == len(billed) else None
     fields = {name: getattr(call, name) for name in _SHARED_WITH_ROW} | figures
-    return msgspec.json.decode(_json(fields), type=CallRow)
+    return _stored(fields, CallRow)
 
 
 def _filter_figures(call: Call) -> dict[str, int]:
@@ -73,10 +82,9 @@ def public_call(row: CallRow, text: CallText) -> Call:
     return Call.model_validate(fields, from_attributes=True)
 
 
-def _stored(record: BaseModel, kind: type[S]) -> S:
+def _stored(fields: dict[str, Any], kind: type[S]) -> S:
     """Going through JSON makes sure that whatever is written can be read."""
-    fields = {"format": FORMAT} | vars(record)
-    return msgspec.json.decode(_json(fields), type=kind)
+    return msgspec.json.decode(_json({"format": FORMAT} | fields), type=kind)
 
 
 def _json(fields: dict[str, Any]) -> bytes:

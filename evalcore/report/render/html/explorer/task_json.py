@@ -25,7 +25,7 @@ EXCERPTS = Lengths(prose=4_000, snippet=300)
 
 def compressed_json(value: object) -> str:
     """For a <script> element. It is in Base64, so no text in it can end the element or become markup."""
-    return base64.b64encode(zlib.compress(msgspec.json.encode(value))).decode()
+    return base64.b64encode(zlib.compress(msgspec.json.encode(value), level=3)).decode()
 
 
 def question_and_gold(task: Task, length: int | None) -> dict[str, str]:
