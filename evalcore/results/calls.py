@@ -60,6 +60,11 @@ def calls_frame(calls: Mapping[str, CallRow], ids: Sequence[str]) -> pd.DataFram
     return frame.assign(account=_accounts(frame))
 
 
+def found_no_hits(calls: pd.DataFrame) -> "pd.Series[bool]":
+    """Whether the vendor found nothing, which is not so if we dropped all that it found."""
+    return (calls["hits"] == 0) & (calls["dropped_hits"] == 0)
+
+
 def _accounts(calls: pd.DataFrame) -> "pd.Series[str]":
     accounts = pd.Series("model", index=calls.index, dtype="str")
     accounts = accounts.mask(calls["kind"].isin(VENDOR_CALLS), "search")

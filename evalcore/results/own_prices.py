@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from evalcore.contracts.budget import Budget
 from evalcore.contracts.price import Price
 from evalcore.records import VENDOR_CALLS
+from evalcore.results.calls import found_no_hits
 from evalcore.store.manifest import CellEntry
 
 
@@ -34,7 +35,7 @@ def own_costs(entry: CellEntry, calls: pd.DataFrame) -> "pd.Series[float]":
         return costs
     is_billed = calls["fault"].isna() | (calls["cost_usd"] != 0)
     billed = calls[is_billed & calls["kind"].isin(VENDOR_CALLS)]
-    is_empty = (billed["hits"] == 0) & (billed["dropped_hits"] == 0)
+    is_empty = found_no_hits(billed)
     usual_hits = entry.hits_asked or entry.budget.get("hits") or Budget().hits
     hits_asked = billed["hits_asked"].fillna(usual_hits).astype(int)
     for number, kind, hits, credits, empty in zip(

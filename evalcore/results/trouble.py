@@ -9,6 +9,7 @@ from evalcore.calls.policy import is_vendor_failure
 from evalcore.contracts.matching import final_answer
 from evalcore.errors import Fault
 from evalcore.records import Status
+from evalcore.results.calls import found_no_hits
 from evalcore.results.cells import CellResults, once_per_cell
 
 
@@ -69,8 +70,7 @@ def is_failed_call(cell: CellResults) -> "pd.Series[bool]":
 
 def is_empty_search(calls: pd.DataFrame) -> "pd.Series[bool]":
     """A search with the fault `empty` is not one: that was an outage, and left its trial unscored."""
-    found_nothing = (calls["hits"] == 0) & (calls["dropped_hits"] == 0)
-    return (calls["kind"] == "search") & calls["fault"].isna() & found_nothing
+    return (calls["kind"] == "search") & calls["fault"].isna() & found_no_hits(calls)
 
 
 def trials_cut_short(cell: CellResults) -> int:
@@ -85,8 +85,7 @@ def unranked_reason(cell: CellResults) -> Unranked | None:
         return Unranked.WITHDRAWN
     calls = cell.calls
     is_search = calls["kind"] == "search"
-    has_hits = calls["hits"] + calls["dropped_hits"] > 0
-    found_nothing = is_search.any() and not (is_search & has_hits).any()
+    found_nothing = is_search.any() and found_no_hits(calls)[is_search].all()
     came_back = calls["fault"].isna() | (calls["fault"] == Fault.EMPTY)
     if found_nothing and (is_search & came_back).any():
         return Unranked.NO_HITS
