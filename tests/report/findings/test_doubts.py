@@ -203,11 +203,11 @@ def test_a_gap_between_two_leaderboards_is_guarded_before_either():
 def test_different_gold_is_said_first_with_its_fix():
     corrected = [task(number, gold=("new",) if number < 10 else ("right",)) for number in range(100)]
     sweep = load(Cell("a", POOR), Cell("b", GOOD, tasks=corrected))
-    for text in all_three_reports(sweep):
+    for text, folder in zip(all_three_reports(sweep), [sweep.folder, "FOLDER", "FOLDER"], strict=True):
         assert (
             "no verdict on a against b, because they were graded against different gold in 10 tasks" in text
         )
-        assert "evalcore rejudge " in text
+        assert f"evalcore rejudge {folder}" in text
         assert "leads with" not in text
 
 
