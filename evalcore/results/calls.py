@@ -1,16 +1,14 @@
 """Calls as a frame."""
 
-from collections.abc import Mapping, Sequence
-from operator import attrgetter
-from typing import Any
+from array import array
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from numpy.typing import NDArray
 
 from evalcore.records import VENDOR_CALLS
-from evalcore.store.schema import CallRow
+from evalcore.results.columns import text_column
+from evalcore.store.call_index import CallIndex, default_of
 
 _TYPES: dict[str, type] = {
     "id": str,
@@ -37,26 +35,24 @@ _TYPES: dict[str, type] = {
     "credits": float,
     "hits_asked": float,
 }
-_BATCH = 512  # rows at a time, so that a large sweep's are never all in memory as objects
 
 
-def calls_frame(calls: Mapping[str, CallRow], ids: Sequence[str]) -> pd.DataFrame:
+def calls_frame(calls: CallIndex, ids: Iterable[str]) -> pd.DataFrame:
     """A row for each id. `account` is the cost column that the call belongs to: search, model or judge."""
-    numbers: dict[str, NDArray[Any]] = {
-        name: np.empty(len(ids), dtype=kind) for name, kind in _TYPES.items() if kind is not str
-    }
-    texts: dict[str, list[pa.Array]] = {name: [] for name in _TYPES if name not in numbers}
-    for start in range(0, len(ids), _BATCH):
-        rows = [calls[call_id] for call_id in ids[start : start + _BATCH]]
-        for name, column in numbers.items():  # None becomes NaN
-            column[start : start + _BATCH] = np.fromiter(map(attrgetter(name), rows), column.dtype, len(rows))
-        for name, batches in texts.items():
-            batches.append(pa.array(list(map(attrgetter(name), rows)), pa.large_string()))
-
-    columns: dict[str, object] = dict(numbers)
-    for name, batches in texts.items():
-        columns[name] = pd.array(pa.chunked_array(batches, pa.large_string()), dtype="str")
-    frame = pd.DataFrame({name: columns[name] for name in _TYPES}, copy=False)
+    positions = calls.positions(ids)
+    position_array = np.array(positions, dtype=int)
+    columns: dict[str, object] = {}
+    for name, kind in _TYPES.items():
+        column = calls.column(name)
+        if column is None:
+            columns[name] = _defaults(name, len(positions))
+        elif isinstance(column, array):
+            columns[name] = np.asarray(column)[position_array]
+        elif kind is str:
+            columns[name] = text_column([column[position] for position in positions])
+        else:  # None becomes NaN
+            columns[name] = np.fromiter(map(column.__getitem__, positions), kind, len(positions))
+    frame = pd.DataFrame(columns, copy=False)
     return frame.assign(account=_accounts(frame))
 
 
@@ -69,3 +65,9 @@ def _accounts(calls: pd.DataFrame) -> "pd.Series[str]":
     accounts = pd.Series("model", index=calls.index, dtype="str")
     accounts = accounts.mask(calls["kind"].isin(VENDOR_CALLS), "search")
     return accounts.mask(calls["verdict"].notna(), "judge")
+
+
+def _defaults(name: str, length: int) -> object:
+    if _TYPES[name] is str:
+        return text_column([None] * length)
+    return np.full(length, default_of(name) if length else 0, dtype=_TYPES[name])

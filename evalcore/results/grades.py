@@ -1,14 +1,13 @@
 """What one judge made of a cell's planned trials."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pandas.api.extensions import ExtensionArray
 
 from evalcore.records import Status
+from evalcore.results.columns import text_column
 from evalcore.store.manifest import JudgeEntry
 from evalcore.store.rankings import MAX_UNSCORED
 from evalcore.store.schema import TrialRow, VerdictRow
@@ -24,12 +23,12 @@ class Grades:
         self._verdicts = verdicts
         self._grades = [verdict.grade if verdict else None for verdict in verdicts]
         columns = {
-            "status": _text(map(_status, trials, verdicts)),
+            "status": text_column(map(_status, trials, verdicts)),
             "score": np.array([grade.score if grade else None for grade in self._grades], dtype=float),
-            "reason": _text(grade.reason if grade else "" for grade in self._grades),
-            "cause": _text(verdict.cause if verdict and verdict.cause else "" for verdict in verdicts),
-            "flags": _text(" ".join(verdict.flags) if verdict else "" for verdict in verdicts),
-            "error": _text(map(_error, trials, verdicts)),
+            "reason": text_column(grade.reason if grade else "" for grade in self._grades),
+            "cause": text_column(verdict.cause if verdict and verdict.cause else "" for verdict in verdicts),
+            "flags": text_column(" ".join(verdict.flags) if verdict else "" for verdict in verdicts),
+            "error": text_column(map(_error, trials, verdicts)),
         }
         self.frame = pd.DataFrame(columns, copy=False)
         self.scored = self.frame["status"] != Status.UNSCORED
@@ -64,10 +63,6 @@ class Grades:
     @cached_property
     def details(self) -> pd.DataFrame:
         return pd.DataFrame([grade.details if grade else {} for grade in self._grades])
-
-
-def _text(values: Iterable[str]) -> ExtensionArray:
-    return pd.array(pa.array(list(values), pa.large_string()), dtype="str")
 
 
 def _status(trial: TrialRow | None, verdict: VerdictRow | None) -> str:

@@ -53,7 +53,7 @@ class SweepResults:
         cells = [cell.as_planned for cell in self.cells]
         planned = [cell.attempts[columns].assign(trial=cell.keys) for cell in cells]
         owners = pd.concat(planned).drop_duplicates("trial")
-        calls = calls_frame(self.store.calls, list(self.store.calls))
+        calls = calls_frame(self.store.calls, self.store.calls.keys())
         return owners.astype({"repeat": "Int64", "trial": "str"}).merge(calls, on="trial", how="right")
 
     @cached_property

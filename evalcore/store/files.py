@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -20,6 +20,7 @@ from evalcore.store.schema import FORMAT, AnyRow, CallRow, check_format
 log = logging.getLogger("evalcore")
 
 _KINDS = {kind.__struct_config__.tag for kind in get_args(AnyRow)}
+_BATCH_BYTES = 128_000
 _FORMAT_1 = b'{"format":1,'
 _decode_row = msgspec.json.Decoder(AnyRow).decode
 
@@ -41,29 +42,20 @@ class RecordsFile:
         self._text_is_short = False
         self._warned: set[str] = set()
 
-    def new_rows(self) -> Iterator[AnyRow]:
-        """The rows that were added since the last look."""
+    def new_rows(self) -> Iterator[list[AnyRow]]:
+        """The rows that were added since the last look, a few hundred at a time."""
         try:
             file = self.path.open("rb", buffering=1 << 20)
         except FileNotFoundError:  # a writer removed it, having written nothing
             return
         except OSError as error:
             raise Refusal(f"Cannot read {self.path}: {error.strerror}.") from error
-        name = self.path.name
         with file:
             file.seek(self._bytes_read)
-            for line in file:
-                if not line.endswith(b"\n"):  # torn by a crash, or still being written
+            while lines := file.readlines(_BATCH_BYTES):
+                yield self._all_at_once(lines) or list(self._one_by_one(lines))
+                if self._bytes_read < file.tell():  # the rest is a torn tail
                     return
-                row = self._parse(line)
-                if isinstance(row, CallRow):
-                    row.file = name
-                    if row.format == FORMAT and not self._has_text(row):
-                        return
-                self._bytes_read += len(line)
-                self._lines_read += 1
-                if row is not None:
-                    yield row
 
     def warn_if_cut_short(self) -> None:
         if self._text_is_short:
@@ -81,6 +73,39 @@ class RecordsFile:
                 return [_read_call(unpacker, row) for row in rows]
             except DamagedBlock as problem:
                 raise self._text_refusal(problem, rows) from problem
+
+    def _all_at_once(self, lines: list[bytes]) -> list[AnyRow] | None:
+        """What `_one_by_one` gives, but sooner. It is None if any of the lines is out of the ordinary."""
+        try:
+            rows: list[AnyRow] = list(map(_decode_row, lines))
+        except (ValueError, RecursionError):
+            return None
+        if not lines[-1].endswith(b"\n") or {row.format for row in rows} != {FORMAT}:
+            return None
+        name = self.path.name
+        for row in rows:
+            if isinstance(row, CallRow):
+                row.file = name
+                if not self._has_text(row):
+                    return None
+        self._bytes_read += sum(map(len, lines))
+        self._lines_read += len(lines)
+        return rows
+
+    def _one_by_one(self, lines: Iterable[bytes]) -> Iterator[AnyRow]:
+        name = self.path.name
+        for line in lines:
+            if not line.endswith(b"\n"):  # torn by a crash, or still being written
+                return
+            row = self._parse(line)
+            if isinstance(row, CallRow):
+                row.file = name
+                if row.format == FORMAT and not self._has_text(row):
+                    return
+            self._bytes_read += len(line)
+            self._lines_read += 1
+            if row is not None:
+                yield row
 
     def _parse(self, line: bytes) -> AnyRow | None:
         """A line's row, or None if it is blank or of an unknown kind."""
@@ -142,14 +167,14 @@ class RecordsFile:
         """Names every line whose text cannot be read, since one block may be the base of many."""
         again = RecordsFile(self.path.parent.parent, self.path.name)
         damaged, suspected = [], []
-        with self._text_path.open("rb") as file:
-            for row in again.new_rows():
+        with self.path.open("rb") as rows_file, self._text_path.open("rb") as text_file:
+            for row in again._one_by_one(rows_file):
                 if not isinstance(row, CallRow) or row.format != FORMAT:
                     continue
                 if row in asked_for:
                     suspected.append(again._lines_read)
                 try:
-                    _read_call(Unpacker(file), row)
+                    _read_call(Unpacker(text_file), row)
                 except DamagedBlock:
                     damaged.append(again._lines_read)
         numbers = damaged or suspected  # blocks that are too large only together

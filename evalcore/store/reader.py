@@ -9,14 +9,15 @@ from msgspec.structs import replace
 
 from evalcore.identity import verdict_key
 from evalcore.records import AnyTask, Call, Status, Task, Trial, Verdict
+from evalcore.store.call_index import CallIndex
 from evalcore.store.convert import public_trial, public_verdict
 from evalcore.store.files import RecordsFile
 from evalcore.store.history import references, standing_alone
-from evalcore.store.index import MadeOnAccess, from_bytes, to_bytes
 from evalcore.store.labels import StoredLabels
+from evalcore.store.made_on_access import MadeOnAccess
 from evalcore.store.manifest import CellEntry, JudgeEntry, read_manifest
 from evalcore.store.paths import inside
-from evalcore.store.schema import CallRow, PreferenceRow, TrialRow, VerdictRow
+from evalcore.store.schema import AnyRow, CallRow, PreferenceRow, TrialRow, VerdictRow
 from evalcore.store.tasks import TasksFile
 from evalcore.store.upgrade import Format1Calls
 
@@ -43,8 +44,7 @@ class Records:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._calls: dict[str, bytes] = {}
-        self.calls: Mapping[str, CallRow] = MadeOnAccess(self._calls, from_bytes)  # by id
+        self.calls = CallIndex()
         self.call_ids: dict[str, tuple[str, ...]] = {}  # of all that was paid for, by the key of the trial
         self.trial_rows: dict[str, TrialRow] = {}  # the last of each key
         self.trials: Mapping[str, Trial] = MadeOnAccess(self.trial_rows, public_trial)
@@ -61,7 +61,7 @@ class Records:
 
     def refresh(self) -> list[CallRow | Trial | Verdict]:
         """Take in what has been written since the last look, and return it."""
-        return [_public(row) for row in self._take_in()]
+        return [_public(row) for rows in self._take_in() for row in rows]
 
     def slots(self, cell: CellEntry, tasks: Sequence[Task]) -> Iterator[Slot]:
         """Every trial that a cell plans, repeat by repeat. Repeats count from 0."""
@@ -118,11 +118,11 @@ class Records:
 
     def spent_usd(self) -> float:
         """All known spend, including unfinished trials and those that the plan no longer holds."""
-        return sum(call.cost_usd or 0 for call in self.calls.values())
+        return self.calls.total("cost_usd")
 
     def possibly_billed_usd(self) -> float:
         """The likely cost of the failed tries that a service may have billed."""
-        return sum(call.possibly_billed_usd or 0 for call in self.calls.values())
+        return self.calls.total("possibly_billed_usd")
 
     def _are_current(self, trial_ids: Mapping[str, str]) -> bool:
         for key, trial_id in trial_ids.items():
@@ -131,33 +131,39 @@ class Records:
                 return False
         return True
 
-    def _take_in(self) -> Iterator[_RunRow]:
+    def _take_in(self) -> Iterator[list[_RunRow]]:
         for path in sorted(inside(self.folder, "records").glob("*.jsonl")):
             if path.name not in self._files:
                 self._files[path.name] = RecordsFile(self.folder, path.name)
-            for row in self._files[path.name].new_rows():
-                if isinstance(row, CallRow):
-                    self._calls[row.id] = to_bytes(row)
-                    self.call_ids[row.trial] = (*self.call_ids.get(row.trial, ()), row.id)
-                elif isinstance(row, TrialRow):
-                    row = self._index_trial(row)
-                elif isinstance(row, VerdictRow):
-                    self._verdicts[row.key] = row
-                elif isinstance(row, PreferenceRow):
-                    self._preferences[row.key] = row
-                    continue
-                else:
-                    self.labels.add(row)
-                    continue
-                if row.format == 1:
-                    self._index_format_1(row, path.name)
-                yield row
+            for rows in self._files[path.name].new_rows():
+                yield self._index(rows, path.name)
+
+    def _index(self, rows: list[AnyRow], file: str) -> list[_RunRow]:
+        self.calls.add([row for row in rows if isinstance(row, CallRow)])
+        run_rows: list[_RunRow] = []
+        for row in rows:
+            if isinstance(row, CallRow):
+                self.call_ids[row.trial] = (*self.call_ids.get(row.trial, ()), row.id)
+            elif isinstance(row, TrialRow):
+                row = self._index_trial(row)
+            elif isinstance(row, VerdictRow):
+                self._verdicts[row.key] = row
+            elif isinstance(row, PreferenceRow):
+                self._preferences[row.key] = row
+                continue
+            else:
+                self.labels.add(row)
+                continue
+            if row.format == 1:
+                self._index_format_1(row, file)
+            run_rows.append(row)
+        return run_rows
 
     def _index_trial(self, row: TrialRow) -> TrialRow:
         paid_for = self.call_ids.get(row.key, ())
         if row.calls == paid_for:
             row.calls = paid_for  # so that each id is in memory once
-        elif any(call_id not in self._calls for call_id in row.calls):  # a damaged line was deleted
+        elif any(call_id not in self.calls for call_id in row.calls):  # a damaged line was deleted
             row = replace(row, status=Status.UNSCORED, error="A call is lost.", calls=())
         if row.key in self.trial_rows:
             self.replaced.setdefault(row.key, []).append(self.trial_rows[row.key])

@@ -29,7 +29,7 @@ from evalcore.records import CallKind, Cause, Flag, Status
 FORMAT = 2
 
 Score: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
-Bytes: TypeAlias = Annotated[int, Meta(ge=0)]
+Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
 
 def check_format(version: int, path: Path) -> None:
@@ -59,30 +59,30 @@ class CallRow(Row, tag="call", kw_only=True):
     wait_ms: float  # all its tries together, without our own queueing and back-off
     lag_ms: float = 0.0
     deadline_s: float | None = None
-    retries: int = 0
+    retries: Count = 0
     fault: str | None = None
     error: str = ""
     cost_usd: float | None = None
     credits: float | None = None
-    possibly_billed_tries: int = 0
+    possibly_billed_tries: Count = 0
     possibly_billed_usd: float | None = 0.0  # None if any of those tries has no known price
     input_tokens: int | None = None
     output_tokens: int | None = None
     finish_reason: str | None = None
     hits_asked: int | None = None
-    hits: int = 0  # kept
-    dropped_hits: int = 0  # from excluded domains
-    checked_hits: int = 0  # those that the vendor returned and that could be checked against a filter
-    broken_hits: int = 0  # of those, the ones that broke it
-    shown_chars: int = 0
+    hits: Count = 0  # kept
+    dropped_hits: Count = 0  # from excluded domains
+    checked_hits: Count = 0  # those that the vendor returned and that could be checked against a filter
+    broken_hits: Count = 0  # of those, the ones that broke it
+    shown_chars: Count = 0
     warnings: tuple[str, ...] = ()
     unsent_filters: tuple[str, ...] = ()
     search_key: str | None = None
     reused_from: str | None = None
     original_started_at: float | None = None
     original_cost_usd: float | None = None
-    text_at: Bytes = 0  # where its block starts
-    text_size: Bytes = 0
+    text_at: Count = 0  # where its block starts
+    text_size: Count = 0
     file: str = ""  # the name of the records file; the reader sets it, and it is never stored
 
     @property

@@ -92,6 +92,25 @@ def test_damage_is_refused_by_file_and_line_and_the_advice_works(cli, command, n
     assert (cli("resume", "sweep").code, row()["scored"], cli("report", "sweep").code) == (0, 3, 0)
 
 
+@pytest.mark.parametrize("count", [-1, 2**63, 10**30])
+def test_a_count_that_cannot_be_is_damage(cli, count):
+    write_sweep([Cell("a", [1])])
+    ROWS.write_text(ROWS.read_text().replace('"hits":1', f'"hits":{count}'))
+    result = cli("report", "sweep")
+    assert (result.code, f"{ROWS}, line 1, is damaged" in result.err) == (2, True)
+
+
+def test_a_long_file_is_read_whole_around_an_odd_line_and_its_damage_is_named(cli):
+    write_sweep([Cell("a", [1] * 600)])
+    whole = lines()
+    assert ROWS.stat().st_size > 400_000
+    ROWS.write_text("".join([*whole[:1200], "\n", *whole[1200:]])[:-1])
+    stored = Records(Path("sweep"))
+    assert (len(stored.calls), len(stored.trials), row()["scored"]) == (1200, 600, 599)
+    ROWS.write_text("".join([*whole[:2000], "{\n", *whole[2000:]]))
+    assert f"{ROWS}, line 2001, is damaged" in cli("report", "sweep").err
+
+
 @pytest.mark.parametrize(("number", "spoiled"), [(1, [1]), (2, [2, 6, 10]), (6, [6])])
 def test_damaged_text_is_refused_by_its_lines_and_the_advice_works(cli, command, number, spoiled):
     call = json.loads(lines()[number - 1])

@@ -49,8 +49,8 @@ def first_failure_rates(sweep: SweepResults) -> Iterator[str]:
 
 def vendor_warnings(sweep: SweepResults) -> Iterator[str]:
     """Such as that a field was ignored, so that a sweep over that field compares the same searches."""
-    calls = sweep.store.calls.values()
-    warned = {call.id: call.warnings for call in calls if call.warnings and call.kind != "tool"}
+    calls = sweep.store.calls.having("warnings")
+    warned = {call.id: call.warnings for call in calls if call.kind != "tool"}
     if not warned:
         return
     calls_by_text: dict[str, Counter[str]] = defaultdict(Counter)  # then by the cell's label

@@ -15,7 +15,7 @@ def over_the_ceiling(sweep: SweepResults) -> Iterator[str]:
 
 
 def possibly_billed(sweep: SweepResults) -> Iterator[str]:
-    calls = [call for call in sweep.store.calls.values() if call.possibly_billed_tries]
+    calls = sweep.store.calls.having("possibly_billed_tries")
     if not calls:
         return
     count = sum(call.possibly_billed_tries for call in calls)

@@ -1,12 +1,7 @@
-"""How rows are held in memory. A large sweep has so many that they decide the size of the process."""
+"""A mapping whose values are made when they are asked for, since a large sweep has too many to hold."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Generic, TypeVar
-
-import msgspec
-from msgspec.structs import astuple
-
-from evalcore.store.schema import CallRow
 
 Held = TypeVar("Held")
 Given = TypeVar("Given")
@@ -30,16 +25,3 @@ class MadeOnAccess(Mapping[str, Given], Generic[Held, Given]):
 
     def __len__(self) -> int:
         return len(self._held)
-
-
-class _ListedCallRow(CallRow, array_like=True, tag=False):
-    """A call's row that is read from a list of its values."""
-
-
-_encode = msgspec.msgpack.Encoder().encode
-from_bytes: Callable[[bytes], CallRow] = msgspec.msgpack.Decoder(_ListedCallRow).decode
-
-
-def to_bytes(row: CallRow) -> bytes:
-    """A third of the size of the row with its numbers and strings. These bytes are never stored."""
-    return _encode(astuple(row))
