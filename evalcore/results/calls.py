@@ -70,4 +70,4 @@ def _accounts(calls: pd.DataFrame) -> "pd.Series[str]":
 def _defaults(name: str, length: int) -> object:
     if _TYPES[name] is str:
         return text_column([None] * length)
-    return np.full(length, default_of(name) if length else 0, dtype=_TYPES[name])
+    return np.full(length, default_of(name), dtype=_TYPES[name])

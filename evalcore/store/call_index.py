@@ -1,25 +1,30 @@
 """The calls' rows in memory. A large sweep has so many that they decide its size and its time to load."""
 
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequence
+from collections.abc import Iterable, Mapping, MutableSequence, Sequence
+from functools import partial
 from itertools import count
 from typing import Any, cast
 
 from msgspec.inspect import Field, FloatType, IntType, StructType, type_info
 from msgspec.structs import astuple
 
+from evalcore.store.made_on_access import MadeOnAccess
 from evalcore.store.schema import CallRow
 
 _FIELDS = {field.name: field for field in cast(StructType, type_info(CallRow)).fields}
 
 
-class CallIndex(Mapping[str, CallRow]):
+class CallIndex(MadeOnAccess[int, CallRow]):
     """Rows by id, held as a column for each field. A row is made when it is asked for."""
 
     def __init__(self) -> None:
         self._positions: dict[str, int] = {}
         self._added = 0
-        self._columns: dict[str, MutableSequence[Any]] = {}  # none for a field that only has its default
+        # An optional field gets a column only once some call differs from its default.
+        self._columns = {name: _column(field, []) for name, field in _FIELDS.items() if field.required}
+        # Not a method, since a cycle would keep a large index in memory after its last use.
+        super().__init__(self._positions, partial(_row_at, self._columns))
 
     def add(self, rows: Sequence[CallRow]) -> None:
         """It is far quicker to add many at once."""
@@ -57,22 +62,13 @@ class CallIndex(Mapping[str, CallRow]):
             return []
         return [self[call_id] for call_id, position in self._positions.items() if column[position]]
 
-    def __getitem__(self, call_id: str) -> CallRow:
-        position = self._positions[call_id]
-        return CallRow(**{name: column[position] for name, column in self._columns.items()})
-
-    def __contains__(self, call_id: object) -> bool:
-        return call_id in self._positions
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._positions)
-
-    def __len__(self) -> int:
-        return len(self._positions)
-
 
 def default_of(name: str) -> Any:
     return _FIELDS[name].default
+
+
+def _row_at(columns: Mapping[str, Sequence[Any]], position: int) -> CallRow:
+    return CallRow(**{name: column[position] for name, column in columns.items()})
 
 
 def _column(field: Field, values: Sequence[Any]) -> MutableSequence[Any]:
