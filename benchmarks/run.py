@@ -140,8 +140,11 @@ def scale():
             with run("http", trials, 32, env, "max_lag_ms=null") as (usage, folder):
                 stored_mb = bytes_on_disk(folder / "sweep" / "records") / 1e6
                 summary_s = median(measure(summary, folder).wall_s for _ in range(3))
+                (folder / "sweep" / ".index").unlink()
+                from_rows_s = median(measure(summary, folder).wall_s for _ in range(3))
             sizes = f"peak {usage.peak_mb:.0f} MB for {stored_mb:.0f} MB of records"
-            yield f"{trials:6} trials: {usage.wall_s:.1f} s, {sizes}, summary in {summary_s:.1f} s"
+            loading = f"summary in {summary_s:.1f} s, or {from_rows_s:.1f} s without the saved index"
+            yield f"{trials:6} trials: {usage.wall_s:.1f} s, {sizes}, {loading}"
     yield Target("the time to load the summary of 50,000 trials in s", summary_s, 3)
     yield Target("the peak memory of 50,000 trials in MB", usage.peak_mb, 500)
 

@@ -49,11 +49,23 @@ def file_digest(path: Path) -> str:
     return digest([(name, file_digest(path / name)) for name in visible])
 
 
+class TrialKeys:
+    """`setup` stands for the vendor, the model and the solver; `budget` is the one in force.
+
+    A key is `digest(setup, budget, id, question, inputs, repeat)`. The first two are encoded only once.
+    """
+
+    def __init__(self, setup: str, budget: dict[str, object]) -> None:
+        self._shared = f"{_encode(setup)},{_encode(budget)}"
+
+    def key(self, task: AnyTask, repeat: int) -> str:
+        inputs = _encode(task.inputs) if task.inputs else "{}"
+        encoded = f"[{self._shared},{_encode(task.id)},{_encode(task.question)},{inputs},{repeat}]"
+        return _hash(encoded.encode())
+
+
 def trial_key(setup: str, budget: dict[str, object], task: AnyTask, repeat: int) -> str:
-    """`setup` stands for the vendor, the model and the solver; `budget` is the one in force."""
-    is_plain = not task.inputs and set(map(type, budget.values())) == {int}
-    recipe = _quick_digest if is_plain else digest
-    return recipe(setup, budget, task.id, task.question, task.inputs, repeat)
+    return TrialKeys(setup, budget).key(task, repeat)
 
 
 def verdict_key(trial: str, judge: str, task: AnyTask) -> str:

@@ -1,6 +1,6 @@
 """One cell's records as frames. Everything else in a report is worked out from these."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property, wraps
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -10,12 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalcore.records import AnyTask, Status
-from evalcore.results.calls import calls_frame
+from evalcore.results.calls import calls_of_trials
+from evalcore.results.columns import text_column
 from evalcore.results.grades import Grades
 from evalcore.results.own_model import has_unseen_model
 from evalcore.results.own_prices import own_costs
 from evalcore.results.standing import Standing
-from evalcore.results.task_index import TaskIndex, stored_index
+from evalcore.results.task_index import TaskIndex, shared_index
 from evalcore.results.usage import MODEL_COLUMNS, usage_columns
 from evalcore.stats.intervals import FIRST_LOOK, Method
 from evalcore.store.labels import StoredLabels
@@ -37,20 +38,20 @@ class CellResults:
         self.label = entry.label
         self.is_baseline = is_baseline(entry)
         self.tasks = store.tasks_file(entry)  # a pass over a long one is slow, so make few
-        self.index = stored_index(store, entry)
         self.standing = standing
         self.method: Method = FIRST_LOOK  # the test that is valid for it; `read_cells` chooses
         self._store = store
         if standing:
             # One that was withdrawn may have none of the race's tasks.
             self.tasks = self.tasks.only(standing.counted_ids()) or self.tasks
-            self.index = TaskIndex(self.tasks)
+        tasks = list(self.tasks.bare())
+        self.index = TaskIndex(tasks) if standing else shared_index(store, entry, tasks)
 
         # Each of these has an item for each planned trial.
-        self.keys = [entry.trial_key(task, repeat) for task, repeat in self._planned()]
-        self.trial_rows = [store.trial_rows.get(key) for key in self.keys]
+        self.keys = entry.trial_keys(tasks)
+        self.trial_rows = list(map(store.trial_rows.get, self.keys))
 
-        self.judges = {judge.label: self._grades_by(judge) for judge in entry.judges}
+        self.judges = {judge.label: self._grades_by(judge, tasks) for judge in entry.judges}
         self.grades = self.judges[entry.judges[0].label]
 
     @property
@@ -62,15 +63,9 @@ class CellResults:
     def _without_race(self) -> "CellResults":
         return CellResults(self.entry, self._store)
 
-    def _planned(self) -> Iterator[tuple[AnyTask, int]]:
-        """The task and the repeat of each planned trial."""
-        for repeat in range(self.entry.repeats):
-            for task in self.tasks.bare():
-                yield task, repeat
-
-    def _grades_by(self, judge: JudgeEntry) -> Grades:
+    def _grades_by(self, judge: JudgeEntry, tasks: list[AnyTask]) -> Grades:
         verdicts = []
-        for (task, _), trial in zip(self._planned(), self.trial_rows, strict=True):
+        for task, trial in zip(tasks * self.entry.repeats, self.trial_rows, strict=True):
             if trial and trial.status != Status.UNSCORED:
                 verdicts.append(self._store.verdict_row(trial, task, judge))
             else:
@@ -93,18 +88,14 @@ class CellResults:
     @cached_property
     def calls(self) -> pd.DataFrame:
         """All that was paid for. `used` marks the calls of the trials as they stand."""
-        ids: list[str] = []
-        slots: list[int] = []
-        used: list[bool] = []
-        for slot, (key, trial) in enumerate(zip(self.keys, self.trial_rows, strict=True)):
-            listed = trial.calls if trial else ()
-            for call_id in self._store.call_ids.get(key, ()):
-                ids.append(call_id)
-                slots.append(slot)
-                used.append(call_id in listed)
-        frame = calls_frame(self._store.calls, ids)
-        frame["own_cost_usd"] = own_costs(self.entry, frame)
-        return frame.assign(slot=np.array(slots, dtype=int), used=np.array(used, dtype=bool))
+        frame = calls_of_trials(self._store, self.keys)
+        return frame.assign(own_cost_usd=own_costs(self.entry, frame))
+
+    @cached_property
+    def call_ids(self) -> "pd.Series[str]":
+        """For each of `calls`. They stand apart because they are slow to make, and a summary needs none."""
+        ids = self._store.calls.ids
+        return pd.Series(text_column(ids[position] for position in self.calls["position"].tolist()))
 
     @property
     def timed_kind(self) -> str:

@@ -37,7 +37,7 @@ def usd_per_added_task(cell: CellResults) -> float:
             judge_calls |= grades.call_ids
     calls = cell.calls
     of_scored_trial = cell.grades.scored.to_numpy()[calls["slot"]]
-    counted = of_scored_trial & (calls["used"] | calls["id"].isin(judge_calls))
+    counted = of_scored_trial & (calls["used"] | cell.call_ids.isin(judge_calls))
     usd_per_trial = cost_to_use(calls)[counted].sum(skipna=False) / cell.grades.scored.sum()
     return float(usd_per_trial * len(cell.keys) / cell.index.group_count)
 

@@ -65,10 +65,10 @@ class Grades:
         return pd.DataFrame([grade.details if grade else {} for grade in self._grades])
 
 
-def _status(trial: TrialRow | None, verdict: VerdictRow | None) -> str:
+def _status(trial: TrialRow | None, verdict: VerdictRow | None) -> Status:
     if trial and verdict and verdict.grade:
-        return trial.status.value
-    return Status.UNSCORED.value
+        return trial.status
+    return Status.UNSCORED
 
 
 def _error(trial: TrialRow | None, verdict: VerdictRow | None) -> str:

@@ -109,7 +109,7 @@ def _problem(
 def _graded_answers(cell: CellResults) -> pd.DataFrame:
     """Distinct answers that the judge's model graded. `matches` is unknown where matching cannot tell."""
     scores = cell.grades.frame["score"].to_numpy()
-    asked_a_model = np.unique(cell.calls["slot"][cell.calls["id"].isin(cell.grades.call_ids)])
+    asked_a_model = np.unique(cell.calls["slot"][cell.call_ids.isin(cell.grades.call_ids)])
     slots = asked_a_model[~np.isnan(scores[asked_a_model])]
     can_match = len(slots) > 0 and _grades_against_gold(cell.grades.judge)
     rows = []

@@ -46,7 +46,7 @@ def _usd_of_the_rest(cell: CellResults, records: Records) -> float:
 
     # Another cell would have paid for these. A folder that lent a search may have no more, so that counts.
     calls = cell.calls
-    is_shared = [records.calls[call_id].reused_from in records.calls for call_id in calls["id"]]
+    is_shared = [records.calls[call_id].reused_from in records.calls for call_id in cell.call_ids]
     counted = calls["used"] & scored.to_numpy()[calls["slot"]] & np.array(is_shared, dtype=bool)
     usd_per_trial -= cost_to_use(calls)[counted].sum() / scored.sum()
     trials_left = len(cell.as_planned.keys) - trials_made(cell.as_planned)

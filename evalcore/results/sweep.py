@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from evalcore.errors import Refusal, suggest
-from evalcore.results.calls import calls_frame
+from evalcore.results.calls import all_calls
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import comparisons_frame
 from evalcore.results.hits import hits_frame
@@ -53,7 +53,7 @@ class SweepResults:
         cells = [cell.as_planned for cell in self.cells]
         planned = [cell.attempts[columns].assign(trial=cell.keys) for cell in cells]
         owners = pd.concat(planned).drop_duplicates("trial")
-        calls = calls_frame(self.store.calls, self.store.calls.keys())
+        calls = all_calls(self.store.calls)
         return owners.astype({"repeat": "Int64", "trial": "str"}).merge(calls, on="trial", how="right")
 
     @cached_property

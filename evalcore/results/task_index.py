@@ -9,6 +9,7 @@ import pandas as pd
 
 from evalcore.inputs.task_groups import task_groups
 from evalcore.records import AnyTask
+from evalcore.results.columns import text_column
 from evalcore.store.manifest import CellEntry
 from evalcore.store.reader import Store
 
@@ -19,9 +20,10 @@ class TaskIndex:
     """The tasks may come from several cells, and so hold one twice."""
 
     def __init__(self, tasks: Sequence[AnyTask]) -> None:
-        self.labels = pd.Index([f"{task.id}\n{task.question}" for task in tasks], dtype="str")
+        labels = text_column(f"{task.id}\n{task.question}" for task in tasks)
+        self.labels: pd.Index[str] = pd.Index(labels)
         self.groups = np.array(task_groups(tasks), dtype=int)  # for each task, where its group starts
-        self.group_count = len(np.unique(self.groups))
+        self.group_count = int((self.groups == np.arange(len(tasks))).sum())
 
     def group_means(self, by_task: ByTask) -> ByTask:
         """A row for each group, under its first task's label. Tests and counts are made on these.
@@ -45,9 +47,9 @@ class TaskIndex:
 _INDEXES: WeakKeyDictionary[Store, dict[str, TaskIndex]] = WeakKeyDictionary()
 
 
-def stored_index(store: Store, cell: CellEntry) -> TaskIndex:
-    """Cells that have the same tasks share one."""
+def shared_index(store: Store, cell: CellEntry, tasks: Sequence[AnyTask]) -> TaskIndex:
+    """Of all of a cell's tasks. Cells that have the same tasks share one."""
     by_file = _INDEXES.setdefault(store, {})
     if cell.tasks not in by_file:
-        by_file[cell.tasks] = TaskIndex(list(store.tasks_file(cell).bare()))
+        by_file[cell.tasks] = TaskIndex(tasks)
     return by_file[cell.tasks]

@@ -151,7 +151,7 @@ def _made_the_same_requests(entry: CellEntry, cell: Cell) -> bool:
 
 def _keyed_format_1_rows(folder: Store, entry: CellEntry, cell: Cell) -> Iterator[tuple[str, CallRow]]:
     for slot in folder.slots(entry, folder.tasks(entry)):
-        rows = [folder.calls[call_id] for call_id in folder.call_ids.get(slot.key, ())]
+        rows = folder.calls.of_trial(slot.key)
         good = {row.id: row for row in rows if row.format == 1 and row.kind in VENDOR_CALLS and not row.fault}
         search_keys = SearchKeys(cell, slot.task, slot.repeat)
         for call in folder.read_calls(good):

@@ -1,52 +1,122 @@
 """The calls' rows in memory. A large sweep has so many that they decide its size and its time to load."""
 
-from array import array
-from collections.abc import Iterable, Mapping, MutableSequence, Sequence
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import count
-from typing import Any, cast
+from types import GenericAlias
+from typing import Any
 
-from msgspec.inspect import Field, FloatType, IntType, StructType, type_info
-from msgspec.structs import astuple
+from msgspec import Struct, convert
+from msgspec.inspect import FloatType, IntType, type_info
+from msgspec.structs import FieldInfo, astuple, fields
 
-from evalcore.store.made_on_access import MadeOnAccess
+from evalcore.store.columns import CodedColumn, Column, NumberColumn
 from evalcore.store.schema import CallRow
 
-_FIELDS = {field.name: field for field in cast(StructType, type_info(CallRow)).fields}
+_FIELDS = {field.name: field for field in fields(CallRow)}
 
 
-class CallIndex(MadeOnAccess[int, CallRow]):
+class SavedCalls(Struct):
+    count: int
+    ids: list[str]
+    numbers: dict[str, memoryview]  # of each column
+    distinct: dict[str, list[Any]]  # of each coded column
+
+
+class CallIndex(Mapping[str, CallRow]):
     """Rows by id, held as a column for each field. A row is made when it is asked for."""
 
     def __init__(self) -> None:
-        self._positions: dict[str, int] = {}
-        self._added = 0
-        # An optional field gets a column only once some call differs from its default.
-        self._columns = {name: _column(field, []) for name, field in _FIELDS.items() if field.required}
-        # Not a method, since a cycle would keep a large index in memory after its last use.
-        super().__init__(self._positions, partial(_row_at, self._columns))
+        self.ids: list[str] = []  # by position
+        self.trials = CodedColumn()
+        self._columns: dict[str, Column] = {"trial": self.trials}
+        self._count = 0  # of distinct ids
+        self._ids_by_trial: dict[str, list[str]] | None = None
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return dict(zip(self.ids, count(), strict=False))
+
+    def __getitem__(self, call_id: str) -> CallRow:
+        position = self._positions[call_id]
+        values = {name: column[position] for name, column in self._columns.items()}
+        return CallRow(id=call_id, **values)
+
+    def __contains__(self, call_id: object) -> bool:
+        return call_id in self._positions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._positions)
+
+    def __len__(self) -> int:
+        return self._count
 
     def add(self, rows: Sequence[CallRow]) -> None:
         """It is far quicker to add many at once."""
         if not rows:
             return
-        values_by_field = zip(*map(astuple, rows), strict=True)
-        for field, values in zip(_FIELDS.values(), values_by_field, strict=True):
-            if field.name not in self._columns:
-                if values.count(field.default) == len(values):
-                    continue
-                self._columns[field.name] = _column(field, [field.default] * self._added)
-            self._columns[field.name] += _column(field, values)
-        self._positions.update(zip(self._columns["id"][self._added :], count(self._added), strict=False))
-        self._added += len(rows)
+        values_by_name = dict(zip(_FIELDS, zip(*map(astuple, rows), strict=True), strict=True))
+        ids = values_by_name.pop("id")
+        for name, values in values_by_name.items():
+            self._extend(_FIELDS[name], values)
+        self._positions.update(zip(ids, count(len(self.ids)), strict=False))
+        self.ids += ids
+        self._count = len(self._positions)
+        self._ids_by_trial = None
+
+    def _extend(self, field: FieldInfo, values: Sequence[Any]) -> None:
+        """An optional field gets a column only once some call differs from its default."""
+        if field.name not in self._columns:
+            if values.count(field.default) == len(values):
+                return
+            self._columns[field.name] = _new_column(field)
+            self._columns[field.name].extend([field.default] * len(self.ids))
+        self._columns[field.name].extend(values)
+
+    def saved(self) -> SavedCalls:
+        """Let go of it before the next `add`, since an array cannot grow while there is a view of it."""
+        saved = SavedCalls(self._count, self.ids, numbers={}, distinct={})
+        for name, column in self._columns.items():
+            saved.numbers[name] = memoryview(column.numbers).cast("B")
+            if isinstance(column, CodedColumn):
+                saved.distinct[name] = column.distinct
+        return saved
+
+    @classmethod
+    def restored(cls, saved: SavedCalls) -> "CallIndex":
+        index = cls()
+        index.ids = saved.ids
+        index._count = saved.count
+        for name, numbers in saved.numbers.items():
+            column = index._columns.setdefault(name, _new_column(_FIELDS[name]))
+            column.numbers.frombytes(numbers)
+            if isinstance(column, CodedColumn):
+                column.distinct = convert(saved.distinct[name], GenericAlias(list, _FIELDS[name].type))
+        return index
 
     def positions(self, ids: Iterable[str]) -> list[int]:
         """Where these calls are in every column."""
-        return [self._positions[call_id] for call_id in ids]
+        return list(map(self._positions.__getitem__, ids))
 
-    def column(self, name: str) -> Sequence[Any] | None:
-        """A field's values, or None if every call has its default. Plain numbers are in an `array`."""
+    def superseded(self) -> list[int]:
+        """The earlier positions of the calls that were read twice, as from a copy of their file."""
+        if len(self.ids) == len(self):
+            return []
+        return [at for at, call_id in enumerate(self.ids) if self._positions[call_id] != at]
+
+    def column(self, name: str) -> Column | None:
+        """A field's values, or None if every call has its default."""
         return self._columns.get(name)
+
+    def of_trial(self, key: str) -> list[CallRow]:
+        """All that was paid for on behalf of a trial or its verdicts, in any run."""
+        if self._ids_by_trial is None:
+            ids_by_trial = defaultdict(list)
+            for call_id, position in self._positions.items():
+                ids_by_trial[self.trials[position]].append(call_id)
+            self._ids_by_trial = ids_by_trial
+        return [self[call_id] for call_id in self._ids_by_trial.get(key, ())]
 
     def total(self, name: str) -> float:
         """The sum of a field's known values."""
@@ -64,17 +134,15 @@ class CallIndex(MadeOnAccess[int, CallRow]):
 
 
 def default_of(name: str) -> Any:
-    return _FIELDS[name].default
+    """Of a field. It is None if there is none."""
+    field = _FIELDS[name]
+    return None if field.required else field.default
 
 
-def _row_at(columns: Mapping[str, Sequence[Any]], position: int) -> CallRow:
-    return CallRow(**{name: column[position] for name, column in columns.items()})
-
-
-def _column(field: Field, values: Sequence[Any]) -> MutableSequence[Any]:
-    if isinstance(field.type, FloatType):
-        return array("d", values)
-    if isinstance(field.type, IntType):
-        return array("q", values)
-    first_of_each: dict[object, object] = {}  # so that equal values are in memory once
-    return list(map(first_of_each.setdefault, values, values))
+def _new_column(field: FieldInfo) -> Column:
+    kind = type_info(field.type)
+    if isinstance(kind, FloatType):
+        return NumberColumn("d")
+    if isinstance(kind, IntType):
+        return NumberColumn("q")
+    return CodedColumn()

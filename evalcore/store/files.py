@@ -32,12 +32,18 @@ class _Heading(msgspec.Struct):
     record: str = ""
 
 
+class Bookmark(msgspec.Struct):
+    """How far a file has been read."""
+
+    bytes_read: int = 0
+    lines_read: int = 0
+
+
 class RecordsFile:
-    def __init__(self, folder: Path, name: str) -> None:
+    def __init__(self, folder: Path, name: str, bookmark: Bookmark | None = None) -> None:
         self.path = inside(folder, "records", name)
         self._text_path = inside(folder, "records", f"{self.path.stem}.text")
-        self._bytes_read = 0
-        self._lines_read = 0
+        self.bookmark = bookmark or Bookmark()
         self._text_size = 0  # when it was last looked at
         self._text_is_short = False
         self._warned: set[str] = set()
@@ -51,17 +57,21 @@ class RecordsFile:
         except OSError as error:
             raise Refusal(f"Cannot read {self.path}: {error.strerror}.") from error
         with file:
-            file.seek(self._bytes_read)
+            file.seek(self.bookmark.bytes_read)
             while lines := file.readlines(_BATCH_BYTES):
                 yield self._all_at_once(lines) or list(self._one_by_one(lines))
-                if self._bytes_read < file.tell():  # the rest is a torn tail
+                if self.bookmark.bytes_read < file.tell():  # the rest is a torn tail
                     return
+
+    @property
+    def has_warned(self) -> bool:
+        return bool(self._warned)
 
     def warn_if_cut_short(self) -> None:
         if self._text_is_short:
             self._warn_once(
                 f"{self._text_path} was cut short, so {self.path.name} is left out from line "
-                f"{self._lines_read + 1} on. Restore the file if you can. "
+                f"{self.bookmark.lines_read + 1} on. Restore the file if you can. "
                 "A resume runs any missing trial again."
             )
 
@@ -84,12 +94,12 @@ class RecordsFile:
             return None
         name = self.path.name
         for row in rows:
-            if isinstance(row, CallRow):
+            if type(row) is CallRow:
                 row.file = name
-                if not self._has_text(row):
+                if row.text_at + row.text_size > self._text_size and not self._has_text(row):
                     return None
-        self._bytes_read += sum(map(len, lines))
-        self._lines_read += len(lines)
+        self.bookmark.bytes_read += sum(map(len, lines))
+        self.bookmark.lines_read += len(lines)
         return rows
 
     def _one_by_one(self, lines: Iterable[bytes]) -> Iterator[AnyRow]:
@@ -102,8 +112,8 @@ class RecordsFile:
                 row.file = name
                 if row.format == FORMAT and not self._has_text(row):
                     return
-            self._bytes_read += len(line)
-            self._lines_read += 1
+            self.bookmark.bytes_read += len(line)
+            self.bookmark.lines_read += 1
             if row is not None:
                 yield row
 
@@ -111,7 +121,7 @@ class RecordsFile:
         """A line's row, or None if it is blank or of an unknown kind."""
         try:
             if line.startswith(_FORMAT_1):
-                return upgrade.read_row(line, self._bytes_read)
+                return upgrade.read_row(line, self.bookmark.bytes_read)
             row: AnyRow = _decode_row(line)
             if row.format == FORMAT:
                 return row
@@ -126,7 +136,7 @@ class RecordsFile:
             heading = msgspec.json.decode(line, type=_Heading)
             check_format(heading.format, self.path)
             if heading.format == 1:  # saved again by some tool, with other spacing
-                return upgrade.read_row(line, self._bytes_read)
+                return upgrade.read_row(line, self.bookmark.bytes_read)
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise self._line_refusal() from error
         if heading.record in _KINDS or not re.fullmatch("[a-z_]{1,40}", heading.record):
@@ -159,7 +169,7 @@ class RecordsFile:
 
     def _line_refusal(self) -> Refusal:
         return Refusal(
-            f"{self.path}, line {self._lines_read + 1}, is damaged. "
+            f"{self.path}, line {self.bookmark.lines_read + 1}, is damaged. "
             "Restore the file, or delete that line and resume."
         )
 
@@ -172,11 +182,11 @@ class RecordsFile:
                 if not isinstance(row, CallRow) or row.format != FORMAT:
                     continue
                 if row in asked_for:
-                    suspected.append(again._lines_read)
+                    suspected.append(again.bookmark.lines_read)
                 try:
                     _read_call(Unpacker(text_file), row)
                 except DamagedBlock:
-                    damaged.append(again._lines_read)
+                    damaged.append(again.bookmark.lines_read)
         numbers = damaged or suspected  # blocks that are too large only together
         lines = f"line{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers))}"
         return Refusal(

@@ -10,10 +10,9 @@ from evalcore.store.schema import LabelRow, LabelSheetRow
 from evalcore.store.writer import next_run
 
 
-class StoredLabels:
-    def __init__(self) -> None:
-        self.sheets: list[LabelSheetRow] = []  # the oldest first
-        self.scores: dict[str, float] = {}  # by item; the last label of each counts
+class StoredLabels(msgspec.Struct):
+    sheets: list[LabelSheetRow] = []  # the oldest first
+    scores: dict[str, float] = {}  # by item; the last label of each counts
 
     def add(self, row: LabelRow | LabelSheetRow) -> None:
         if isinstance(row, LabelRow):

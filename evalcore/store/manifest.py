@@ -1,12 +1,13 @@
 """`sweep.json`: what a folder's sweep consists of."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from evalcore.contracts.nested import map_text
 from evalcore.errors import Refusal
-from evalcore.identity import digest, trial_key
+from evalcore.identity import TrialKeys, digest, trial_key
 from evalcore.records import AnyTask, Record
 from evalcore.secrets import redact
 from evalcore.settings import Selection, Settings
@@ -91,12 +92,23 @@ class CellEntry(Record):
         return self.budget | {name: limit for name, limit in task.budget.items() if name not in self.pinned}
 
     def trial_key(self, task: AnyTask, repeat: int) -> str:
-        setup = self.setup
-        if (self.filters or task.filters) and not self.baseline:
-            names = {*self.filters, *task.filters}
-            fields = {name: self.filter_fields.get(name) for name in names}
-            setup = digest(setup, self.filters, task.filters, fields)
-        return trial_key(setup, self.budget_for(task), task, repeat)
+        return trial_key(self._setup_with(task.filters), self.budget_for(task), task, repeat)
+
+    def trial_keys(self, tasks: Sequence[AnyTask]) -> list[str]:
+        """Of every planned trial, repeat by repeat. It is far quicker than asking for each."""
+        usual = TrialKeys(self._setup_with({}), self.budget)
+        return [
+            self.trial_key(task, repeat) if task.budget or task.filters else usual.key(task, repeat)
+            for repeat in range(self.repeats)
+            for task in tasks
+        ]
+
+    def _setup_with(self, task_filters: dict[str, Any]) -> str:
+        if self.baseline or not (self.filters or task_filters):
+            return self.setup
+        names = {*self.filters, *task_filters}
+        fields = {name: self.filter_fields.get(name) for name in names}
+        return digest(self.setup, self.filters, task_filters, fields)
 
 
 class Look(Record):

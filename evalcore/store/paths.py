@@ -27,16 +27,18 @@ def inside(folder: Path, *names: str) -> Path:
     return path
 
 
-def replace_file(path: Path, text: str | Iterable[str]) -> None:
-    """Write a whole text, or its parts, so that a crash leaves either the old one or the new one.
+def replace_file(path: Path, content: bytes | str | Iterable[str]) -> None:
+    """Write bytes, a text or its parts, so that a crash leaves either the old one or the new one.
 
     A link in its place is replaced, and never written through.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     partial.unlink(missing_ok=True)
-    with partial.open("x", encoding="utf-8", newline="") as file:
-        file.writelines([text] if isinstance(text, str) else text)
+    parts = [content] if isinstance(content, bytes | str) else content
+    with partial.open("xb") as file:
+        for part in parts:
+            file.write(part.encode() if isinstance(part, str) else part)
     partial.replace(path)
 
 

@@ -1,23 +1,19 @@
 """Reading a folder. Only its rows stay in memory; a call's text is read when it is asked for."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from msgspec.structs import replace
-
-from evalcore.identity import verdict_key
-from evalcore.records import AnyTask, Call, Status, Task, Trial, Verdict
-from evalcore.store.call_index import CallIndex
+from evalcore.records import Call, Status, Task, Trial, Verdict
+from evalcore.store import saved_index
 from evalcore.store.convert import public_trial, public_verdict
 from evalcore.store.files import RecordsFile
 from evalcore.store.history import references, standing_alone
-from evalcore.store.labels import StoredLabels
-from evalcore.store.made_on_access import MadeOnAccess
 from evalcore.store.manifest import CellEntry, JudgeEntry, read_manifest
 from evalcore.store.paths import inside
-from evalcore.store.schema import AnyRow, CallRow, PreferenceRow, TrialRow, VerdictRow
+from evalcore.store.row_index import RowIndex
+from evalcore.store.schema import AnyRow, CallRow, TrialRow, VerdictRow
 from evalcore.store.tasks import TasksFile
 from evalcore.store.upgrade import Format1Calls
 
@@ -39,20 +35,18 @@ class Slot(NamedTuple):
         return self.trial is not None and self.trial.status != Status.UNSCORED
 
 
-class Records:
+class Records(RowIndex):
     """An index of a folder's records, which may be empty."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.calls = CallIndex()
-        self.call_ids: dict[str, tuple[str, ...]] = {}  # of all that was paid for, by the key of the trial
-        self.trial_rows: dict[str, TrialRow] = {}  # the last of each key
-        self.trials: Mapping[str, Trial] = MadeOnAccess(self.trial_rows, public_trial)
-        self.replaced: dict[str, list[TrialRow]] = {}  # the earlier records of a key, the oldest first
-        self.labels = StoredLabels()
-        self._verdicts: dict[str, VerdictRow] = {}
-        self._preferences: dict[str, PreferenceRow] = {}
-        self._files: dict[str, RecordsFile] = {}
+        # It is taken before the rows are read, so that it never stands for rows that came later.
+        self._stamp = saved_index.records_stamp(folder)
+        saved = saved_index.read(folder, self._stamp)
+        super().__init__(saved.rows if saved else None)
+        bookmarks = saved.bookmarks if saved else {}
+        self._files = {name: RecordsFile(folder, name, bookmark) for name, bookmark in bookmarks.items()}
+        self._has_saved_index = saved is not None
         self._format_1 = Format1Calls(self.calls)
         for _ in self._take_in():
             pass
@@ -61,7 +55,7 @@ class Records:
 
     def refresh(self) -> list[CallRow | Trial | Verdict]:
         """Take in what has been written since the last look, and return it."""
-        return [_public(row) for rows in self._take_in() for row in rows]
+        return [_public(row) for rows in self._take_in() for row in rows if isinstance(row, _RunRow)]
 
     def slots(self, cell: CellEntry, tasks: Sequence[Task]) -> Iterator[Slot]:
         """Every trial that a cell plans, repeat by repeat. Repeats count from 0."""
@@ -75,29 +69,6 @@ class Records:
         """A judge's last word on a slot's present trial and present gold."""
         row = self.verdict_row(slot.trial, slot.task, judge) if slot.trial else None
         return public_verdict(row) if row else None
-
-    def verdict_row(self, trial: Trial | TrialRow, task: AnyTask, judge: JudgeEntry) -> VerdictRow | None:
-        """A verdict holds only for the very records that were judged, and not for later ones."""
-        row = self._verdicts.get(verdict_key(trial.key, judge.scoring_key, task))
-        if row is None or row.trial_id != trial.id:
-            return None
-        if row.opponents and not self._are_current(row.opponents):
-            return None
-        return row
-
-    def preference(self, pair_key: str) -> PreferenceRow | None:
-        """How a pair was judged, unless either of its trials has been made again since."""
-        row = self._preferences.get(pair_key)
-        if row and self._are_current({key: side.trial_id for key, side in row.sides.items()}):
-            return row
-        return None
-
-    def first_scored(self, key: str) -> TrialRow | None:
-        """A trial's first record that was not `unscored`, even if the trial was done again later."""
-        for row in (*self.replaced.get(key, ()), self.trial_rows.get(key)):
-            if row and row.status != Status.UNSCORED:
-                return row
-        return None
 
     def read_calls(self, ids: Iterable[str]) -> list[Call]:
         """Whole calls, such as a trial's or a verdict's `calls`. They refer to none but each other.
@@ -116,65 +87,23 @@ class Records:
                 calls.append(standing_alone(call, found))
         return calls
 
-    def spent_usd(self) -> float:
-        """All known spend, including unfinished trials and those that the plan no longer holds."""
-        return self.calls.total("cost_usd")
+    def save_index(self) -> None:
+        """Spare the next reader of a large folder the parsing of its rows."""
+        if self._has_saved_index or len(self.calls) < saved_index.MIN_CALLS:
+            return
+        if self._format_1.has_calls or any(file.has_warned for file in self._files.values()):
+            return  # the index has no room for what such rows need
+        bookmarks = {name: file.bookmark for name, file in self._files.items()}
+        saved_index.write(self.folder, self._stamp, saved_index.SavedIndex(bookmarks, self.saved()))
 
-    def possibly_billed_usd(self) -> float:
-        """The likely cost of the failed tries that a service may have billed."""
-        return self.calls.total("possibly_billed_usd")
-
-    def _are_current(self, trial_ids: Mapping[str, str]) -> bool:
-        for key, trial_id in trial_ids.items():
-            trial = self.trial_rows.get(key)
-            if trial is None or trial.id != trial_id or trial.status == Status.UNSCORED:
-                return False
-        return True
-
-    def _take_in(self) -> Iterator[list[_RunRow]]:
+    def _take_in(self) -> Iterator[list[AnyRow]]:
         for path in sorted(inside(self.folder, "records").glob("*.jsonl")):
             if path.name not in self._files:
                 self._files[path.name] = RecordsFile(self.folder, path.name)
             for rows in self._files[path.name].new_rows():
-                yield self._index(rows, path.name)
-
-    def _index(self, rows: list[AnyRow], file: str) -> list[_RunRow]:
-        self.calls.add([row for row in rows if isinstance(row, CallRow)])
-        run_rows: list[_RunRow] = []
-        for row in rows:
-            if isinstance(row, CallRow):
-                self.call_ids[row.trial] = (*self.call_ids.get(row.trial, ()), row.id)
-            elif isinstance(row, TrialRow):
-                row = self._index_trial(row)
-            elif isinstance(row, VerdictRow):
-                self._verdicts[row.key] = row
-            elif isinstance(row, PreferenceRow):
-                self._preferences[row.key] = row
-                continue
-            else:
-                self.labels.add(row)
-                continue
-            if row.format == 1:
-                self._index_format_1(row, file)
-            run_rows.append(row)
-        return run_rows
-
-    def _index_trial(self, row: TrialRow) -> TrialRow:
-        paid_for = self.call_ids.get(row.key, ())
-        if row.calls == paid_for:
-            row.calls = paid_for  # so that each id is in memory once
-        elif any(call_id not in self.calls for call_id in row.calls):  # a damaged line was deleted
-            row = replace(row, status=Status.UNSCORED, error="A call is lost.", calls=())
-        if row.key in self.trial_rows:
-            self.replaced.setdefault(row.key, []).append(self.trial_rows[row.key])
-        self.trial_rows[row.key] = row
-        return row
-
-    def _index_format_1(self, row: _RunRow, file: str) -> None:
-        if isinstance(row, CallRow):
-            self._format_1.see_call(row)
-        else:
-            self._format_1.see_end(file, row.calls)
+                self.add(rows)
+                self._format_1.see([row for row in rows if row.format == 1], path.name)
+                yield rows
 
     def _read(self, ids: Iterable[str]) -> dict[str, Call]:
         calls = []

@@ -11,7 +11,7 @@ The format grows without a new version in two ways:
   a hit's date, go in the text. Name it as the public type does, and it is copied both ways.
 - **A new kind of record**, such as a label, a preference, a race's entrants or a look, is a subclass of
   `Row` with a tag of its own, in small letters and underscores. Add it to `AnyRow`, and handle it in
-  `Writer` and `Records`. A reader that does not know the tag skips the line with a warning. Whatever costs
+  `Writer` and `RowIndex`. A reader that does not know the tag skips the line with a warning. Whatever costs
   money must still be a call, so that any reader counts it.
 
 Anything else, such as a new meaning for a field or a new status, needs a new version.

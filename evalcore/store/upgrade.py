@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from evalcore.errors import Fault, Refusal
 from evalcore.records import Call
 from evalcore.store.manifest import CellEntry
-from evalcore.store.schema import AnyRow, CallRow
+from evalcore.store.schema import AnyRow, CallRow, TrialRow, VerdictRow
 
 _LOST = "lost"  # the id of no call
 
@@ -50,7 +50,18 @@ class Format1Calls:
         self._attempts: dict[str, Sequence[str]] = {}  # by the id of each call that the attempt made
         self._latest: dict[tuple[str, str | None], tuple[str, list[str]]] = {}  # with the name of its file
 
-    def see_call(self, row: CallRow) -> None:
+    @property
+    def has_calls(self) -> bool:
+        return bool(self._attempts)
+
+    def see(self, rows: Sequence[AnyRow], file: str) -> None:
+        for row in rows:
+            if isinstance(row, CallRow):
+                self._see_call(row)
+            elif isinstance(row, TrialRow | VerdictRow):
+                self._see_end(file, row.calls)
+
+    def _see_call(self, row: CallRow) -> None:
         file, attempt = self._latest.get((row.trial, row.verdict), (row.file, []))
         if file != row.file:
             # A resumed attempt played back what was paid for, most likely in the same order.
@@ -59,7 +70,7 @@ class Format1Calls:
         self._attempts[row.id] = attempt
         self._latest[row.trial, row.verdict] = row.file, attempt
 
-    def see_end(self, file: str, call_ids: Sequence[str]) -> None:
+    def _see_end(self, file: str, call_ids: Sequence[str]) -> None:
         """An attempt that ended has listed its calls, so their order is known."""
         for call_id in call_ids:
             if call_id in self._calls and self._calls[call_id].file == file:

@@ -1,9 +1,10 @@
 import random
 
 import pytest
+from msgspec import msgpack
 from msgspec.structs import replace
 
-from evalcore.store.call_index import CallIndex
+from evalcore.store.call_index import CallIndex, SavedCalls
 from evalcore.store.schema import CallRow
 
 PLAIN = CallRow(format=2, id="a", trial="t", kind="search", started_at=1.0, latency_ms=2.0, wait_ms=2.0)
@@ -57,3 +58,13 @@ def test_earlier_calls_keep_the_default_of_a_field_that_first_appears_later():
 def test_an_empty_one_has_spent_nothing():
     index = index_of([])
     assert (index.total("cost_usd"), index.having("fault"), "a" in index) == (0, [], False)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_restored_one_can_be_added_to(seed):
+    rng = random.Random(seed)
+    earlier, later = ([random_row(rng) for _ in range(rng.randrange(30))] for _ in range(2))
+    index = CallIndex.restored(msgpack.decode(msgpack.encode(index_of(earlier).saved()), type=SavedCalls))
+    assert len(index) == len({row.id for row in earlier})
+    index.add(later)
+    assert list(index.items()) == list(index_of(earlier, later).items())

@@ -9,6 +9,7 @@ from evalcore.identity import digest, trial_key, verdict_key
 from evalcore.records import BareTask
 from evalcore.store import tasks as tasks_module
 from evalcore.store.tasks import TasksFile, tasks_text, write_tasks
+from tests.folders import Cell, load
 
 TEXTS = st.text(st.characters(max_codepoint=128), max_size=6) | st.text(max_size=6)
 NUMBERS = st.integers() | st.floats()
@@ -60,3 +61,12 @@ def test_a_long_list_with_a_line_that_is_no_task_is_refused(tmp_path, monkeypatc
     (tmp_path / "tasks" / f"{digest(text)}.jsonl").write_text(text)
     with pytest.raises(Refusal, match="is missing or damaged"):
         list(read(TasksFile(tmp_path, digest(text))))
+
+
+@pytest.mark.parametrize("options", [{}, {"filters": {"country": "fr"}}])
+def test_a_cells_keys_are_those_of_its_trials_one_by_one(options):
+    entry = load(Cell("a", [[1, 1]])).cells[0].entry
+    entry = entry.model_copy(update={"options": options, "budget": {"hits": 8}})
+    own = [{}, {"budget": {"hits": 2}}, {"filters": {"language": "de"}}]
+    tasks = [Task(id=number, question="Which?", **fields) for number, fields in enumerate(own)]
+    assert entry.trial_keys(tasks) == [entry.trial_key(each, repeat) for repeat in (0, 1) for each in tasks]

@@ -51,13 +51,12 @@ class Recorder:
         trial = self.records.trial_rows.get(trial_key)
         was_finished = trial is not None and trial.status != Status.UNSCORED
         ids = {}  # by search key where there is one, so that a search that was redone replaces the earlier
-        for call_id in self.records.call_ids.get(trial_key, ()):
-            row = self.records.calls[call_id]
+        for row in self.records.calls.of_trial(trial_key):
             is_ours = row.verdict == verdict_key
             if is_ours and policy.is_replayed(
                 row.kind, row.fault, row.found_hits, trial_was_finished=was_finished
             ):
-                ids[row.search_key or call_id] = call_id
+                ids[row.search_key or row.id] = row.id
         return self.records.read_calls(ids.values()) if ids else []
 
     def write_reuse(self, original: Call, **fields: Any) -> Call:

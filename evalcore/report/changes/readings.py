@@ -34,11 +34,11 @@ class Readings:
         calls = self.cell.calls
         to_vendor = calls["account"] == "search"
         with_failed_try = []
-        for call in self._store.read_calls(calls["id"][to_vendor & (calls["retries"] > 0)]):
+        for call in self._store.read_calls(self.cell.call_ids[to_vendor & (calls["retries"] > 0)]):
             is_unexplained = not call.tries  # format 1 counted retries, and did not say why
             if is_unexplained or any(is_vendor_failure(call.kind, each.fault) for each in call.tries):
                 with_failed_try.append(call.id)
-        failed = is_failed_call(self.cell) | calls["id"].isin(with_failed_try)
+        failed = is_failed_call(self.cell) | self.cell.call_ids.isin(with_failed_try)
         counted = to_vendor & (failed | calls["fault"].isna())
         return self._by_task(failed[counted].astype(float), calls["slot"][counted])
 

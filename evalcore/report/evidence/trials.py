@@ -26,7 +26,7 @@ def trials_to_send(setup: Setup, store: Store) -> Iterator[dict[str, Any]]:
     had_trouble = calls["fault"].notna() | (calls["retries"] > 0) | is_empty_search(calls)
     chosen = calls[had_trouble | (calls["used"] & calls["slot"].isin(lost))]
     call_ids = defaultdict(list)
-    for slot, call_id in zip(chosen["slot"], chosen["id"], strict=True):
+    for slot, call_id in zip(chosen["slot"], setup.cell.call_ids[chosen.index], strict=True):
         call_ids[slot].append(call_id)
 
     tasks = setup.cell.tasks

@@ -97,7 +97,8 @@ def _last_failure(cell: CellResults, store: Store) -> CallRow | None:
     if failed.empty:
         return None
     commonest = failed[failed["fault"] == failed["fault"].mode()[0]]
-    return store.calls[commonest.sort_values("started_at")["id"].iloc[-1]]
+    latest = commonest.sort_values("started_at").index[-1]
+    return store.calls[cell.call_ids[latest]]
 
 
 def _is_stopped_with(cell: CellResults, other: CellResults, store: Store) -> bool:

@@ -10,6 +10,7 @@ _PRIVATE_COLUMNS = ["question", "gold", "answer", "reason", "error"]
 
 
 def write_reports(sweep: Sweep) -> None:
+    sweep.store.save_index()  # first, since the frames take the memory that it needs
     trials = sweep.trials
     if sweep.withheld:
         trials = trials.copy()

@@ -31,7 +31,7 @@ def first_failure_rates(sweep: SweepResults) -> Iterator[str]:
     for cell in sweep.cells:
         first_records = [sweep.store.first_scored(key) for key in cell.keys]
         scored = [trial for trial in first_records if trial]
-        if not any(trial is not sweep.store.trial_rows[trial.key] for trial in scored):
+        if not any(trial.id != sweep.store.trial_rows[trial.key].id for trial in scored):
             continue
         failed = [trial for trial in scored if any(map(_is_failed, _calls(sweep.store, trial.calls)))]
         empty = [trial for trial in scored if any(map(_is_empty_search, _calls(sweep.store, trial.calls)))]
@@ -80,8 +80,7 @@ def mixed_servers(sweep: SweepResults) -> Iterator[str]:
 
 
 def _used_among(cell: CellResults, call_ids: list[str]) -> list[str]:
-    calls = cell.calls
-    return list(calls["id"][calls["used"] & calls["id"].isin(call_ids)])
+    return list(cell.call_ids[cell.calls["used"] & cell.call_ids.isin(call_ids)])
 
 
 def _calls(store: Store, call_ids: tuple[str, ...]) -> list[CallRow]:

@@ -35,7 +35,7 @@ def gateway_warnings(sweep: SweepResults) -> Iterator[str]:
         if not cell.entry.own_model:
             continue
         calls = cell.calls
-        for call_id in calls["id"][calls["used"] & (calls["kind"] == "tool")]:
+        for call_id in cell.call_ids[calls["used"] & (calls["kind"] == "tool")]:
             trials.update(sweep.store.calls[call_id].warnings)
     for warning, count in trials.most_common(_MOST_TOLD):
         yield f"In {plural(count, 'trial')}, {excerpt(warning, 300)}."

@@ -35,7 +35,7 @@ def filter_counts(sweep: SweepResults) -> dict[str, FilterCounts]:
     for cell in sweep.cells:
         counts = FilterCounts()
         calls = cell.calls
-        for call_id in calls["id"][calls["used"] & calls["kind"].isin(["search", "answer"])].tolist():
+        for call_id in cell.call_ids[calls["used"] & calls["kind"].isin(["search", "answer"])].tolist():
             call = sweep.store.calls[call_id]
             counts.checked += call.checked_hits
             counts.broken += call.broken_hits
