@@ -43,21 +43,29 @@ class Target(NamedTuple):
 
 
 def cpu():
-    """CPU per trial, ms: (1,000 trials - 10 trials) / 990, servers with no delay, median of 3."""
+    """CPU per trial, ms: (1,000 trials - 10 trials) / 990, servers with no delay, median of 5."""
 
-    def cpu_s(tool, trials):
-        with run(tool, trials, 32, env, "max_lag_ms=null") as (usage, _):
+    def cpu_s(trials, tool, *overrides):
+        with run(tool, trials, 32, env, "max_lag_ms=null", *overrides) as (usage, _):
             return usage.cpu_s
 
-    tools = ["floor", *CLIENTS, "inspect"]
-    runs = {tool: [] for tool in tools}
+    # litellm's work depends on the model, so the targets use the one that inspect_task.py calls.
+    cases = {
+        "floor": ["floor"],
+        "http": ["http", "model=gpt-4.1"],
+        "litellm": ["litellm", "model=gpt-4.1"],
+        "inspect": ["inspect"],
+        "litellm, default model": ["litellm"],
+    }
+    runs = {name: [] for name in cases}
     with servers(0, 0) as env:
-        for tool in tools * 3:  # the tools take turns, because a shared machine's speed drifts
-            runs[tool].append(1000 * (cpu_s(tool, 1000) - cpu_s(tool, 10)) / 990)
-    ms = {tool: median(runs[tool]) for tool in tools}
-    for tool in tools:
-        ratios = f"{ms[tool] / ms['floor']:.1f} x the floor, {ms[tool] / ms['inspect']:.1%} of Inspect"
-        yield f"{tool:8} {ms[tool]:5.1f}  {ratios}; runs: {[round(each, 1) for each in runs[tool]]}"
+        for _ in range(5):  # the cases take turns, because a shared machine's speed drifts
+            for name, case in cases.items():
+                runs[name].append(1000 * (cpu_s(1000, *case) - cpu_s(10, *case)) / 990)
+    ms = {name: median(runs[name]) for name in cases}
+    for name in cases:
+        ratios = f"{ms[name] / ms['floor']:.1f} x the floor, {ms[name] / ms['inspect']:.1%} of Inspect"
+        yield f"{name:22} {ms[name]:5.1f}  {ratios}; runs: {[round(each, 1) for each in runs[name]]}"
     yield Target("http's CPU over the floor's", ms["http"] / ms["floor"], 5)
     yield Target("litellm's CPU over Inspect AI's", ms["litellm"] / ms["inspect"], 0.6)
 
