@@ -49,7 +49,7 @@ def cpu():
         with run(tool, trials, 32, env, "max_lag_ms=null", *overrides) as (usage, _):
             return usage.cpu_s
 
-    # litellm's work depends on the model, so the targets use the one that inspect_task.py calls.
+    # litellm has code for each family of models, so the targets use the model in inspect_task.py.
     cases = {
         "floor": ["floor"],
         "http": ["http", "model=gpt-4.1"],
