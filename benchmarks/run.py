@@ -49,7 +49,7 @@ def cpu():
         with run(tool, trials, 32, env, "max_lag_ms=null", *overrides) as (usage, _):
             return usage.cpu_s
 
-    # litellm has code for each family of models, so the targets use the model in inspect_task.py.
+    # litellm has code for each family of models, so it also calls the one in inspect_task.py.
     cases = {
         "floor": ["floor"],
         "http": ["http", "model=gpt-4.1"],
@@ -68,6 +68,8 @@ def cpu():
         yield f"{name:22} {ms[name]:5.1f}  {ratios}; runs: {[round(each, 1) for each in runs[name]]}"
     yield Target("http's CPU over the floor's", ms["http"] / ms["floor"], 5)
     yield Target("litellm's CPU over Inspect AI's", ms["litellm"] / ms["inspect"], 0.6)
+    default_ms = ms["litellm, default model"]
+    yield Target("litellm's CPU with the default model over Inspect AI's", default_ms / ms["inspect"], 0.6)
 
 
 def latency():
@@ -150,11 +152,11 @@ def scale():
                 summary_s = median(measure(summary, folder).wall_s for _ in range(3))
                 (folder / "sweep" / ".index").unlink()
                 from_rows_s = median(measure(summary, folder).wall_s for _ in range(3))
-            sizes = f"peak {usage.peak_mb:.0f} MB for {stored_mb:.0f} MB of records"
+            sizes = f"peak {usage.peak_mb:.0f} MiB for {stored_mb:.0f} MB of records"
             loading = f"summary in {summary_s:.1f} s, or {from_rows_s:.1f} s without the saved index"
             yield f"{trials:6} trials: {usage.wall_s:.1f} s, {sizes}, {loading}"
     yield Target("the time to load the summary of 50,000 trials in s", summary_s, 3)
-    yield Target("the peak memory of 50,000 trials in MB", usage.peak_mb, 500)
+    yield Target("the peak memory of 50,000 trials in MiB", usage.peak_mb, 500)
 
 
 def gateway():
