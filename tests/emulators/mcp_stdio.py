@@ -1,6 +1,6 @@
 """An MCP server on standard streams, which relays each message to the emulator at the URL it is given.
 
-The emulator's reply may be an order instead: `die`, or `freeze`.
+The emulator's reply may be an order instead: `die`, `die slowly`, `hang up` or `freeze`.
 """
 
 import json
@@ -8,9 +8,21 @@ import os
 import signal
 import sys
 import threading
+import time
 from http.client import HTTPConnection
 
 API_KEY = next((value for name, value in os.environ.items() if name.endswith("_API_KEY")), "")
+
+
+def die(after_s=0.0):
+    time.sleep(after_s)
+    print(f"Crashed while using {API_KEY}", file=sys.stderr, flush=True)
+    os._exit(3)
+
+
+def hang_up(die_after_s):
+    os.close(sys.stdout.fileno())
+    threading.Thread(target=die, args=[die_after_s], daemon=False).start()
 
 
 def relay(line):
@@ -19,11 +31,14 @@ def relay(line):
     connection.request("POST", "/", line, headers | {"Pid": os.getpid(), "Env": json.dumps([*os.environ])})
     reply = connection.getresponse().read()
     if reply == b"die":
-        print(f"Crashed while using {API_KEY}", file=sys.stderr, flush=True)
-        os._exit(3)
-    if reply == b"freeze":
+        die()
+    elif reply == b"die slowly":
+        hang_up(die_after_s=0.3)
+    elif reply == b"hang up":
+        hang_up(die_after_s=60)
+    elif reply == b"freeze":
         os.kill(os.getpid(), signal.SIGSTOP)
-    if reply:
+    elif reply:
         sys.stdout.buffer.write(reply + b"\n")
         sys.stdout.buffer.flush()
 

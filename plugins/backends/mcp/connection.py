@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from time import monotonic
 from typing import Any
 
 import httpx2
@@ -18,6 +19,8 @@ from .transports import Hosted, Program, http_replies
 # Shares of a call's deadline. A program that is this late is asked whether it still answers at all.
 _CHECK_AFTER = 0.7
 _CHECK_WITHIN = 0.2
+
+_LAST_WORDS_WAIT_S = 2.0
 
 _NEVER_CONNECTED = (httpx2.ConnectError, httpx2.ProxyError, httpx2.UnsupportedProtocol)
 
@@ -61,6 +64,8 @@ class Connection:
             raise CallError(Fault.NETWORK, "the connection to the server was lost")
         replies: list[Response] = []
         http_replies.set(replies)
+        # A failure of the program that is raised after the deadline would count as the vendor's timeout.
+        fail_by = monotonic() + (_CHECK_AFTER + _CHECK_WITHIN) * deadline_s
         calling = asyncio.create_task(client.call_tool(tool, arguments))
         try:
             if isinstance(self.server, Program):
@@ -68,7 +73,7 @@ class Connection:
             result = await calling
             body = result.model_dump_json(by_alias=True, exclude_unset=True)
         except (ConnectionClosedError, SessionNotFoundError) as error:
-            raise await self._lost(client, error) from error
+            raise await self._lost(client, error, fail_by) from error
         except MCPError as error:
             if replies and replies[-1].status >= 300:
                 return replies[-1]
@@ -98,7 +103,7 @@ class Connection:
                 await self._release.wait()
         except Exception as error:
             if not opening.done():
-                opening.set_result(self._not_opened(error, replies))
+                opening.set_result(await self._not_opened(error, replies))
         finally:
             self._client = None
             if not opening.done():
@@ -125,11 +130,11 @@ class Connection:
             self._client = None
             self._release.set()
 
-    async def _lost(self, client: Client, error: MCPError) -> CallError:
+    async def _lost(self, client: Client, error: MCPError, fail_by: float) -> CallError:
         if isinstance(self.server, Program):
             self._drop(client)
-            await asyncio.sleep(0.05)  # its standard error is read by another thread
-            return CallError(Fault.NETWORK, f"the server's program ended: {self.server.last_words()}")
+            last_words = await self.server.last_words(min(_LAST_WORDS_WAIT_S, fail_by - monotonic()))
+            return CallError(Fault.NETWORK, f"the server's program ended: {last_words}")
         if isinstance(error, SessionNotFoundError):
             self._drop(client)
             return CallError(Fault.NETWORK, "the server ended the session")
@@ -137,7 +142,7 @@ class Connection:
             return CallError(Fault.NETWORK, f"cannot connect to the server: {error.__cause__}")
         return CallError(Fault.VENDOR, f"the connection broke: {error.message}")
 
-    def _not_opened(self, error: BaseException, replies: list[Response]) -> CallError:
+    async def _not_opened(self, error: BaseException, replies: list[Response]) -> CallError:
         """Whatever the cause, no search was made, so the fault is never one that counts as a miss."""
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
@@ -149,7 +154,7 @@ class Connection:
             cause = shortened(str(error.__cause__ or error)) or type(error).__name__
         if isinstance(self.server, Hosted):
             return CallError(Fault.NETWORK, f"{cause}. Check `base_url`, the API key and the network.")
-        last_words = self.server.last_words() or "nothing"
+        last_words = await self.server.last_words(_LAST_WORDS_WAIT_S) or "nothing"
         fix = "Check that `command` is installed and starts an MCP server."
         return CallError(Fault.NETWORK, f"{cause}. {fix} It printed: {last_words}")
 

@@ -1,5 +1,6 @@
 """The two ways to reach a server: a program's standard streams, and Streamable HTTP."""
 
+import asyncio
 import os
 import re
 import sys
@@ -8,8 +9,9 @@ from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import httpx2
@@ -27,10 +29,33 @@ _NETWORK_VARIABLE = re.compile(
     re.IGNORECASE,
 )
 _STDERR_LINES_KEPT = 5
+_POLL_S = 0.01
 _LARGEST_EVENT_BYTES = 64_000_000  # the client's own 1 MB would cut off replies that the core accepts
 
 http_replies: ContextVar[list[Response]] = ContextVar("http_replies")
 """The replies to the present task's messages. The MCP client hides their statuses and headers."""
+
+
+class StandardError:
+    """The end of what a program prints as errors. It stays in memory, because it may hold an API key."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._lines: deque[str] = deque(maxlen=_STDERR_LINES_KEPT)
+        self._reader = threading.Thread(target=self._read, args=[descriptor], daemon=True)
+        self._reader.start()
+
+    async def last_words(self, wait_s: float) -> str:
+        """Waits for the stream to end, since a program may print on after it has stopped replying."""
+        give_up_at = monotonic() + wait_s
+        while self._reader.is_alive() and monotonic() < give_up_at:
+            await asyncio.sleep(_POLL_S)
+        return " ".join(shortened(line, 200) for line in list(self._lines))
+
+    def _read(self, descriptor: int) -> None:
+        with os.fdopen(descriptor, encoding="utf-8", errors="replace") as lines:
+            for line in lines:
+                if line.strip():
+                    self._lines.append(line)
 
 
 @dataclass
@@ -38,15 +63,14 @@ class Program:
     command: list[str]
     env: dict[str, str]
     cwd: Path
-    _stderr: deque[str] = field(default_factory=lambda: deque(maxlen=_STDERR_LINES_KEPT))
+    _stderr: StandardError | None = None  # of its latest start
 
     @property
     def address(self) -> str:
         return f"stdio:{' '.join(self.command)}"
 
-    def last_words(self) -> str:
-        """The end of its standard error, which stays in memory because it may hold an API key."""
-        return " ".join(shortened(line, 200) for line in list(self._stderr))
+    async def last_words(self, wait_s: float) -> str:
+        return await self._stderr.last_words(wait_s) if self._stderr else ""
 
     @asynccontextmanager
     async def streams(self) -> AsyncIterator[Any]:
@@ -57,22 +81,11 @@ class Program:
         server = StdioServerParameters(
             command=command[0], args=command[1:], env=inherited | self.env, cwd=self.cwd
         )
-        self._stderr.clear()
         read_end, write_end = os.pipe()
-        reader = threading.Thread(target=self._read_stderr, args=[read_end], daemon=True)
-        reader.start()
-        try:
-            with os.fdopen(write_end, "w") as stderr:
-                async with stdio_client(server, errlog=stderr) as streams:
-                    yield streams
-        finally:
-            reader.join(timeout=0.1)  # the server is gone, so only its last lines are left to read
-
-    def _read_stderr(self, descriptor: int) -> None:
-        with os.fdopen(descriptor, encoding="utf-8", errors="replace") as lines:
-            for line in lines:
-                if line.strip():
-                    self._stderr.append(line)
+        self._stderr = StandardError(read_end)
+        with os.fdopen(write_end, "w") as stderr:
+            async with stdio_client(server, errlog=stderr) as streams:
+                yield streams
 
 
 @dataclass

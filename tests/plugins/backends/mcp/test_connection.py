@@ -83,9 +83,22 @@ def test_a_program_that_dies_is_restarted_once_outside_the_deadline_and_the_timi
 
     for outcome in outcomes:
         assert faults(outcome) == ["network", None]
-        assert "Crashed while using [key] (exit status 3)" in outcome.tries[0].error
+        assert "the server's program ended" in outcome.tries[0].error
         assert outcome.tries[1].latency_ms < 1000
     assert server.sessions == 2
+
+
+@pytest.mark.parametrize("order", ["die", "die slowly"])
+def test_the_error_quotes_all_that_a_dying_program_printed(order, server):
+    server.result = first(Raw(200, order))
+    (outcome,) = ask(program(server), search(), retries=1)
+    assert outcome.tries[0].error == "the server's program ended: Crashed while using [key] (exit status 3)"
+
+
+def test_the_wait_for_a_programs_last_words_is_not_the_vendors_timeout(server):
+    server.result = first(Raw(200, "hang up"))
+    (outcome,) = ask(program(server, timeout_s=1.5), search(), retries=1)
+    assert faults(outcome) == ["network", None]
 
 
 def test_a_frozen_program_is_replaced_and_is_not_the_vendors_timeout(server):
