@@ -21,8 +21,9 @@ def die(after_s=0.0):
 
 
 def hang_up(die_after_s):
-    os.close(sys.stdout.fileno())
+    # Started first, or the program could end in good order as soon as the client hangs up too.
     threading.Thread(target=die, args=[die_after_s], daemon=False).start()
+    os.close(sys.stdout.fileno())
 
 
 def relay(line):
