@@ -154,13 +154,7 @@ class McpServer(Backend):
         return self._read(tool, result, lambda: tool.read_answer(result))
 
     async def _call(self, tool: Tool, arguments: dict[str, Any], http: Http, deadline_s: float) -> Any:
-        connection = self._connection
-        body = await http.exchange(
-            "tools/call",
-            connection.server.address,
-            {"name": tool.name, "arguments": arguments},
-            lambda: connection.call(tool.name, arguments, deadline_s),
-        )
+        body = await self._connection.call(tool.name, arguments, http, deadline_s)
         return readable(body)
 
     def _read(self, tool: Tool, result: dict[str, Any], read: Callable[[], Reply]) -> Reply:

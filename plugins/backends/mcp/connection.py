@@ -9,7 +9,7 @@ from typing import Any
 import httpx2
 from pydantic_core import to_json
 
-from evalcore import CallError, Fault, Response
+from evalcore import CallError, Fault, Http, Response
 from mcp import Client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
@@ -27,6 +27,11 @@ _NEVER_CONNECTED = (httpx2.ConnectError, httpx2.ProxyError, httpx2.UnsupportedPr
 # These log URLs and a server's stray output, and are not redacted.
 for _name in ("mcp.client", "client", "httpx2", "httpcore2"):
     logging.getLogger(_name).setLevel(logging.CRITICAL)
+
+
+class _ProgramEnded(Exception):
+    def __init__(self, program: Program) -> None:
+        self.program = program
 
 
 class Connection:
@@ -57,15 +62,28 @@ class Connection:
         self._release.set()
         await asyncio.wait([self._holder])
 
-    async def call(self, tool: str, arguments: dict[str, Any], deadline_s: float) -> Response:
-        """The body is the JSON of the tool's result, or of the protocol's error under `error`."""
+    async def call(self, tool: str, arguments: dict[str, Any], http: Http, deadline_s: float) -> Any:
+        """Gives the JSON of the tool's result, or of the protocol's error under `error`."""
+        # A failure of the program that is raised after the deadline would count as the vendor's timeout.
+        fail_by = monotonic() + (_CHECK_AFTER + _CHECK_WITHIN) * deadline_s
+        try:
+            return await http.exchange(
+                "tools/call",
+                self.server.address,
+                {"name": tool, "arguments": arguments},
+                lambda: self._send(tool, arguments, deadline_s),
+            )
+        except _ProgramEnded as ended:
+            # This wait is ours, so it comes after the exchange, which is timed as the vendor's.
+            last_words = await ended.program.last_words(min(_LAST_WORDS_WAIT_S, fail_by - monotonic()))
+            raise CallError(Fault.NETWORK, f"the server's program ended: {last_words}") from ended
+
+    async def _send(self, tool: str, arguments: dict[str, Any], deadline_s: float) -> Response:
         client = self._client
         if client is None:
             raise CallError(Fault.NETWORK, "the connection to the server was lost")
         replies: list[Response] = []
         http_replies.set(replies)
-        # A failure of the program that is raised after the deadline would count as the vendor's timeout.
-        fail_by = monotonic() + (_CHECK_AFTER + _CHECK_WITHIN) * deadline_s
         calling = asyncio.create_task(client.call_tool(tool, arguments))
         try:
             if isinstance(self.server, Program):
@@ -73,7 +91,7 @@ class Connection:
             result = await calling
             body = result.model_dump_json(by_alias=True, exclude_unset=True)
         except (ConnectionClosedError, SessionNotFoundError) as error:
-            raise await self._lost(client, error, fail_by) from error
+            raise self._lost(client, error) from error
         except MCPError as error:
             if replies and replies[-1].status >= 300:
                 return replies[-1]
@@ -130,11 +148,10 @@ class Connection:
             self._client = None
             self._release.set()
 
-    async def _lost(self, client: Client, error: MCPError, fail_by: float) -> CallError:
+    def _lost(self, client: Client, error: MCPError) -> CallError | _ProgramEnded:
         if isinstance(self.server, Program):
             self._drop(client)
-            last_words = await self.server.last_words(min(_LAST_WORDS_WAIT_S, fail_by - monotonic()))
-            return CallError(Fault.NETWORK, f"the server's program ended: {last_words}")
+            return _ProgramEnded(self.server)
         if isinstance(error, SessionNotFoundError):
             self._drop(client)
             return CallError(Fault.NETWORK, "the server ended the session")

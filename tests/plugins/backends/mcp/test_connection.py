@@ -95,10 +95,11 @@ def test_the_error_quotes_all_that_a_dying_program_printed(order, server):
     assert outcome.tries[0].error == "the server's program ended: Crashed while using [key] (exit status 3)"
 
 
-def test_the_wait_for_a_programs_last_words_is_not_the_vendors_timeout(server):
+def test_the_wait_for_a_programs_last_words_is_not_the_vendors_wait_or_timeout(server):
     server.result = first(Raw(200, "hang up"))
     (outcome,) = ask(program(server, timeout_s=1.5), search(), retries=1)
     assert faults(outcome) == ["network", None]
+    assert outcome.tries[0].latency_ms < 1000
 
 
 def test_a_frozen_program_is_replaced_and_is_not_the_vendors_timeout(server):
