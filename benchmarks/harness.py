@@ -20,7 +20,7 @@ CLIENTS = ["http", "litellm"]
 class Usage(NamedTuple):
     cpu_s: float
     wall_s: float
-    peak_mb: float
+    peak_mib: float
 
 
 def measure(command, folder, env=(), expect=0):

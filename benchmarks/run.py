@@ -152,11 +152,11 @@ def scale():
                 summary_s = median(measure(summary, folder).wall_s for _ in range(3))
                 (folder / "sweep" / ".index").unlink()
                 from_rows_s = median(measure(summary, folder).wall_s for _ in range(3))
-            sizes = f"peak {usage.peak_mb:.0f} MiB for {stored_mb:.0f} MB of records"
+            sizes = f"peak {usage.peak_mib:.0f} MiB for {stored_mb:.0f} MB of records"
             loading = f"summary in {summary_s:.1f} s, or {from_rows_s:.1f} s without the saved index"
             yield f"{trials:6} trials: {usage.wall_s:.1f} s, {sizes}, {loading}"
     yield Target("the time to load the summary of 50,000 trials in s", summary_s, 3)
-    yield Target("the peak memory of 50,000 trials in MiB", usage.peak_mb, 500)
+    yield Target("the peak memory of 50,000 trials in MiB", usage.peak_mib, 500)
 
 
 def gateway():

@@ -36,7 +36,7 @@ http_replies: ContextVar[list[Response]] = ContextVar("http_replies")
 """The replies to the present task's messages. The MCP client hides their statuses and headers."""
 
 
-class StandardError:
+class _ErrorOutput:
     """The end of what a program prints as errors. It stays in memory, because it may hold an API key."""
 
     def __init__(self, descriptor: int) -> None:
@@ -63,7 +63,7 @@ class Program:
     command: list[str]
     env: dict[str, str]
     cwd: Path
-    _stderr: StandardError | None = None  # of its latest start
+    _stderr: _ErrorOutput | None = None  # of its latest start
 
     @property
     def address(self) -> str:
@@ -82,7 +82,7 @@ class Program:
             command=command[0], args=command[1:], env=inherited | self.env, cwd=self.cwd
         )
         read_end, write_end = os.pipe()
-        self._stderr = StandardError(read_end)
+        self._stderr = _ErrorOutput(read_end)
         with os.fdopen(write_end, "w") as stderr:
             async with stdio_client(server, errlog=stderr) as streams:
                 yield streams

@@ -83,7 +83,7 @@ def test_a_program_that_dies_is_restarted_once_outside_the_deadline_and_the_timi
 
     for outcome in outcomes:
         assert faults(outcome) == ["network", None]
-        assert "the server's program ended" in outcome.tries[0].error
+        assert "Crashed while using [key] (exit status 3)" in outcome.tries[0].error
         assert outcome.tries[1].latency_ms < 1000
     assert server.sessions == 2
 
