@@ -77,7 +77,11 @@ def build(kind: type[P], config: Mapping[str, Any], group: str) -> P:
     selector = SELECTORS[kind]
     if not config.get(selector):
         raise Refusal(f"The {group} '{config.get('name')}' names no plugin. Add `{selector}: NAME` to it.")
-    return validate(find(kind, str(config[selector])), config, group)
+    name = str(config[selector])
+    try:
+        return validate(find(kind, name), config, group)
+    except SystemExit as error:
+        raise Refusal(f"The plugin '{name}' failed to load: {error!r}.") from error
 
 
 def source_digest(plugin: Plugin) -> str | None:
@@ -102,7 +106,7 @@ def _installed_class(kind: type[P], name: str) -> type[P] | None:
         return None
     try:
         loaded: type[P] = installed[name].load()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise Refusal(f"The plugin '{name}' failed to load: {error!r}. Fix or reinstall it.") from error
     return loaded
 
@@ -158,6 +162,6 @@ def _import(path: Path, content_digest: str) -> ModuleType:
     try:
         # Not through the bytecode cache, which misses an edit of the same length within a second.
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise Refusal(f"The plugin {path} failed to load: {error!r}. Fix that file.") from error
     return module

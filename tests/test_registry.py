@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from evalcore import Backend, Judge, Refusal, registry
+from evalcore import Backend, Judge, Refusal, registry, run
 
 MARKS_ITS_IMPORT = "open('imported', 'w').close()\n"
 
@@ -50,3 +50,30 @@ def test_an_edit_is_seen_though_the_files_size_and_time_are_the_same(monkeypatch
         write("plugins/mine.py", f"from evalcore import Judge\nclass Mine(Judge):\n    version = {version}")
         os.utime("plugins/mine.py", (0, 0))
         assert registry.find(Judge, "mine").version == version
+
+
+EXITING_LOADER = """
+import sys
+from evalcore import Loader
+
+class Mine(Loader):
+    def model_post_init(self, context):
+        {build}
+
+    def load(self):
+        {load}
+
+{imported}
+"""
+
+
+@pytest.mark.parametrize("moment", ["imported", "build", "load"])
+def test_a_plugin_that_exits_is_a_refusal_with_its_message(cli, moment):
+    steps = {"imported": "", "build": "pass", "load": "return []", moment: "sys.exit('Log in first.')"}
+    write("plugins/mine.py", EXITING_LOADER.format(**steps))
+    overrides = ["dataset=mine", "vendor=none", "model=lexical", "judge=exact"]
+    for command in ("plan", "tasks"):
+        result = cli(command, *overrides)
+        assert (result.code, "Log in first." in result.err) == (2, True)
+    with pytest.raises(Refusal, match="Log in first"):
+        run(overrides)

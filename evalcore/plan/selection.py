@@ -75,7 +75,7 @@ def _load(loader: Loader) -> list[Task]:
         counts = Counter(task.id for task in tasks)
     except Refusal:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise Refusal(f"Cannot load the dataset '{loader.name}': {describe(error)}") from error
     repeated = [task_id for task_id, count in counts.items() if count > 1]
     if repeated:
