@@ -19,6 +19,7 @@ from evalcore.resume.jobs import Job, services_needed
 from evalcore.resume.remaining import RemainingWork
 from evalcore.stats.power import detectable_gap
 from evalcore.text import dollars, duration, plural, printable
+from evalcore.tracing.live import braintrust_api_key
 
 if TYPE_CHECKING:
     from evalcore.report.sweep import Sweep
@@ -28,7 +29,7 @@ def print_plan_summary(work: RemainingWork, pilot: "Sweep | None") -> None:
     out = console.out()
     out.print(_table(work))
     outlook = race_lines(work, pilot) if work.plan.is_race else _power(work.plan, pilot)
-    for line in (*_money(work, pilot), *_time(work), *outlook, *_api_keys(work)):
+    for line in (*_money(work, pilot), *_time(work), *outlook, *_upload(work.plan), *_api_keys(work)):
         out.print(printable(line), soft_wrap=True)
 
 
@@ -131,6 +132,15 @@ def _vendor_pairs(plan: Plan) -> int:
         others = tuple(variant for axis, variant in cell.entry.variants.items() if axis != "vendor")
         group_sizes[others] += 1
     return max(1, comb(max(group_sizes.values()), 2))
+
+
+def _upload(plan: Plan) -> Iterator[str]:
+    braintrust = plan.settings.braintrust
+    if braintrust.enabled and braintrust_api_key():
+        yield (
+            f"The run will upload its trials to Braintrust, project '{braintrust.project}' "
+            "(braintrust.enabled=false turns that off)."
+        )
 
 
 def _api_keys(work: RemainingWork) -> Iterator[str]:

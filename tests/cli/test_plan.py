@@ -29,3 +29,11 @@ def test_a_pilot_gives_real_costs_and_the_better_buy(cli, serve, exa, openai, qu
     out = cli("plan", *command, "--pilot", "pilot").out
     assert f"Estimated cost: ${100 * (2 * 0.015 + 6 * 0.0028):.2f}" in out
     assert "More tasks are the better buy" in out
+
+
+def test_a_plan_says_when_the_run_will_upload(cli, questions, monkeypatch):
+    command = ["plan", *questions(), "vendor=exa", "braintrust.project=search"]
+    assert "Braintrust" not in cli(*command).out
+    monkeypatch.setenv("BRAINTRUST_API_KEY", "bt-0123456789")
+    assert "will upload its trials to Braintrust, project 'search'" in cli(*command).out
+    assert "Braintrust" not in cli(*command, "braintrust.enabled=false").out
