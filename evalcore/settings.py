@@ -5,8 +5,11 @@ from typing import Any, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
 from evalcore.contracts.options import Options, expanded
+from evalcore.errors import Refusal
 
 DEFAULT_CEILING_USD = 25
+MOST_CELLS = 10_000
+MOST_TRIALS = 1_000_000
 
 
 class BraintrustSettings(Options):
@@ -68,3 +71,16 @@ class CommandOptions(Options):
 
     redo: Literal["vendor_errors"] | None = None
     trust: bool = False
+
+
+def check_size(*, cells: int = 0, trials: int = 0) -> None:
+    """Refuse a sweep that is too large to hold in memory. Call it before building what it counts."""
+    if cells > MOST_CELLS:
+        raise Refusal(
+            f"A sweep can have at most {MOST_CELLS:,} cells, and this has more. Sweep fewer values."
+        )
+    if trials > MOST_TRIALS:
+        raise Refusal(
+            f"A sweep can have at most {MOST_TRIALS:,} trials (cells x tasks x repeats), and this has more. "
+            "Lower repeats or limit, or sweep fewer values."
+        )

@@ -3,6 +3,7 @@
 import itertools
 import json
 import logging
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from evalcore.config.own_prices import note_override
 from evalcore.config.presets import KINDS, Presets
 from evalcore.contracts.judge import ModelJudge
 from evalcore.contracts.options import Plugin, lookup
-from evalcore.settings import CommandOptions
+from evalcore.settings import CommandOptions, Settings, check_size
 from evalcore.store.manifest import CellEntry
 
 log = logging.getLogger("evalcore")
@@ -84,7 +85,14 @@ def apply(drafts: Sequence[Draft], presets: Presets) -> list[Draft]:
                 _apply_change(draft, change, presets)
         spell_out_judge_model(draft.config, presets)
         draft.config = resolve(draft.config)
+    check_size(trials=_trials_of_a_task(applied))
     return applied
+
+
+def _trials_of_a_task(drafts: Sequence[Draft]) -> int:
+    """The fewest trials that the sweep can have, which is known before its datasets are read."""
+    repeats = [{"repeats": draft.config.get("repeats", 1)} for draft in drafts]
+    return sum(registry.validate(Settings, setting).repeats for setting in repeats)
 
 
 def _apply_change(draft: Draft, change: Override, presets: Presets) -> None:
@@ -141,6 +149,7 @@ def accepts(config: dict[str, Any], option: str) -> bool:
 
 
 def combinations(overrides: list[Override]) -> Iterator[tuple[Override, ...]]:
+    check_size(cells=math.prod(len(override.values) for override in overrides))
     return itertools.product(*(override.each() for override in overrides))
 
 

@@ -4,15 +4,17 @@ import logging
 import math
 import re
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
-from hydra.core.override_parser.types import Glob, QuotedString
+from hydra.core.override_parser.types import Glob, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
 from evalcore.config.composition import parse_value
 from evalcore.config.quoting import literal, quoted, unquoted
 from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal
+from evalcore.settings import MOST_CELLS, check_size
 
 GROUPS = ("dataset", "vendor", "model", "budget", "solver", "judge", "experiment")
 OF_A_CELL = (*GROUPS, "filters")  # what may differ between cells; the filters have no presets
@@ -88,6 +90,8 @@ def _read_with_hydra(option: str, text: str, presets_of: Callable[[str], list[st
         if not names:
             raise Refusal(f"{option}={text} matches nothing. `evalcore list` shows the presets.")
         return list(names)
+    if isinstance(value, RangeSweep):
+        check_size(cells=len(list(islice(value.range(), MOST_CELLS + 1))))
     if override.is_discrete_sweep():
         return list(override.sweep_iterator(_plain))
     if override.is_sweep_override():

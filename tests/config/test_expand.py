@@ -178,3 +178,30 @@ def test_a_sample_only_grows_with_its_limit(cli, questions):
     assert ids("limit=5") != ids("limit=5", "seed=1")
     assert ids("start=2", "end=4") == ids("ids=t3,t2") == ids("ids=[t2,'t3']") == ["t2", "t3"]
     assert (len(ids("dataset.sample=4")), len(ids("dataset.sample=4", "end=9"))) == (4, 9)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "expected"),
+    [
+        ("repeats=10000000", "1,000,000 trials"),
+        ("repeats=600000 budget.hits=1,2", "1,000,000 trials"),
+        ("budget.hit_chars=range(1,1000000000)", "10,000 cells"),
+        ("budget.hit_chars=shuffle(range(1,1000000000))", "10,000 cells"),
+        ("vendor.params.x=range(0,1,1e-12)", "10,000 cells"),
+        (
+            "budget.hits=range(1,2000) budget.turns=range(1,2000) budget.searches=range(1,2000)",
+            "10,000 cells",
+        ),
+    ],
+)
+def test_a_sweep_beyond_the_limits_is_refused_before_it_is_built(cli, questions, overrides, expected):
+    result = cli("plan", *questions(), "vendor=exa", *overrides.split())
+    assert (result.code, expected in result.err) == (2, True)
+
+
+def test_the_printed_config_hides_secrets(cli, monkeypatch):
+    monkeypatch.setenv("EXA_API_KEY", "exa-0123456789abcdef")
+    secrets = ["vendor.base_url=http://me:hunter2hunter2@127.0.0.1", "vendor.params.x=${oc.env:EXA_API_KEY}"]
+    out = cli("--cfg", "job", "vendor=exa", *secrets).out
+    assert "127.0.0.1" in out
+    assert "hunter2" not in out and "0123456789abcdef" not in out
