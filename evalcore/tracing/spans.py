@@ -2,7 +2,7 @@
 
 - `trial`, the root (type eval). Its `input` is the task's id and question, so that rows line up across
   experiments and repeats are trials of one row. It has the gold as `expected`, the answer and the scores. Its
-  metadata has the axes, `repeat`, `status`, the `cause` of a miss, and the task's own columns under `task`.
+  metadata has the axes, `repeat`, `status`, the `cause` of a miss, and the `by` columns under `task`.
 - `task` (type task): the attempt, without the judging.
 - A model's name (type llm): the messages that are new since the span before, the reply, token counts and
   `estimated_cost`.
@@ -31,7 +31,7 @@ Span: TypeAlias = dict[str, Any]
 
 MAIN_SCORE = "score"
 WITHHELD = "[withheld: private dataset]"
-RECIPE = 2
+RECIPE = 3
 """Raise it when spans change shape, so that a push brings earlier uploads up to date."""
 
 _MESSAGE_FIELDS = ("role", "content", "name", "tool_calls", "tool_call_id", "reasoning_content")
@@ -54,6 +54,8 @@ class Trace:
         self._trial = slot.trial
         self._further = further
         self._private = cell.private and not store.manifest.settings.share_private
+        named = store.manifest.settings.by or ()
+        self._columns = {name: value for name, value in slot.task.metadata.items() if name in named}
         self._verdicts = [(judge, store.verdict(slot, judge)) for judge in cell.judges]
 
     def version(self) -> str:
@@ -63,7 +65,8 @@ class Trace:
             verdict_id = verdict.id if verdict else None
             verdicts.append((verdict_id, self._scores(judge, verdict)))
         cell = self._cell.label, self._cell.names, self._private
-        return digest(RECIPE, cell, self._slot.task.model_dump(), self._trial.id, self._trial.calls, verdicts)
+        task = self._input(self._slot.task), _gold(self._slot.task), self._columns
+        return digest(RECIPE, cell, task, self._trial.id, self._trial.calls, verdicts)
 
     def spans(self) -> Iterator[Span]:
         trial = self._trial
@@ -98,7 +101,7 @@ class Trace:
             "out_of_budget": trial.out_of_budget,
             "cause": first.cause if first else None,
             "flags": first.flags if first else (),
-            "task": self._unless_private(task.metadata),
+            "task": self._unless_private(self._columns),
         }
         output = {"answer": trial.answer, **trial.output} if trial.output else trial.answer
         return self._span("root", None, "trial", "eval", trial.started_at, trial.ended_at) | {
@@ -114,8 +117,6 @@ class Trace:
         """Braintrust pairs rows whose inputs are equal, so this holds nothing about the cell or the run."""
         if self._private:
             return {"id": task.id, "question": WITHHELD, "digest": digest(task.question, task.inputs)}
-        if task.inputs:
-            return {"id": task.id, "question": task.question, "inputs": task.inputs}
         return {"id": task.id, "question": task.question}
 
     def _scores(self, judge: JudgeEntry, verdict: Verdict | None) -> dict[str, float | None]:

@@ -26,6 +26,13 @@ class Generous(Judge):
     async def grade(self, case):
         return Grade(score=1, scores={"style": 1})
 """
+ORDERS = """
+from evalcore import Loader, Task
+
+class Orders(Loader):
+    def load(self):
+        yield Task(id="1", question="Widget?", gold="50", inputs={"address": "4 Elm Street"})
+"""
 
 
 @pytest.fixture
@@ -44,6 +51,10 @@ def push(braintrust, sweep, cli):
 
 def names(spans):
     return sorted(span["span_attributes"]["name"] for span in spans)
+
+
+def everything_sent(braintrust):
+    return json.dumps([request.json for request in braintrust.requests])
 
 
 def assert_same_as_a_fresh_upload(braintrust, cli):
@@ -254,7 +265,7 @@ def test_a_private_datasets_text_is_withheld_and_its_rows_still_line_up(braintru
     exa.sabotage = lambda request: exa.refuse("Zebra 1?") if "1" in request.json["query"] else None
     openai.reply = lambda messages, tools: "Zebra"
     push(rows, "dataset.private=true")
-    assert "zebra" not in json.dumps([request.json for request in braintrust.requests]).lower()
+    assert "zebra" not in everything_sent(braintrust).lower()
     assert len({json.dumps(root["input"]) for root in braintrust.roots()}) == 2
     assert braintrust.mean(braintrust.experiment("exa_fast")) == 0.5
 
@@ -262,6 +273,28 @@ def test_a_private_datasets_text_is_withheld_and_its_rows_still_line_up(braintru
     assert sorted(root["input"]["question"] for root in braintrust.roots()) == 2 * ["Zebra 0?"] + 2 * [
         "Zebra 1?"
     ]
+
+
+def test_only_the_columns_named_in_by_are_sent(braintrust, push):
+    rows = [{"question": "Widget?", "answer": "50", "topic": "toys", "customer": "ann@acme.example"}]
+    push(rows, "vendor=exa_auto")
+    assert "toys" not in everything_sent(braintrust)
+
+    push(rows, "vendor=exa_auto", "by=topic")
+    assert braintrust.roots()[0]["metadata"]["task"] == {"topic": "toys"}
+    assert "ann@acme" not in everything_sent(braintrust)
+
+    push(rows, "vendor=exa_auto", "by=null")
+    assert "toys" not in json.dumps(braintrust.spans())
+
+
+def test_a_tasks_inputs_are_not_sent(braintrust, cli, exa):
+    Path("plugins").mkdir()
+    Path("plugins/orders.py").write_text(ORDERS)
+    cli("dataset=orders", "vendor=exa", "solver=retrieve", "judge=answer_recall", "out=sweep")
+    (root,) = braintrust.roots()
+    assert (root["input"], root["expected"]) == ({"id": "1", "question": "Widget?"}, "50")
+    assert "Elm Street" not in everything_sent(braintrust)
 
 
 def test_long_text_is_cut_and_keys_and_local_paths_are_removed(braintrust, exa, openai, push, tmp_path):

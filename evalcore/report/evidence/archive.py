@@ -21,7 +21,7 @@ from evalcore.store.reader import Store
 from evalcore.text import encodable, printable
 
 _TRY_COLUMNS = ["sent_at", "request_id", "kind", "status", "fault", "latency_ms", "error", "reused", "file"]
-_LOSS_COLUMNS = ["setup", "task", "repeat", "score", "cause", "question", "file"]
+_LOSS_COLUMNS = ["setup", "task", "repeat", "cause", "question", "file"]
 
 log = logging.getLogger("evalcore")
 
@@ -51,8 +51,8 @@ def _fill(archive: ZipFile, vendor: Vendor, store: Store, scrub: Scrubber) -> No
             archive.writestr(file, encodable(json.dumps(trial, indent=2, ensure_ascii=False)) + "\n")
             failed_tries += _failed_tries(trial, file)
             lacks_tries |= any(not call["tries"] for call in trial["calls"])
-            if "verdict" in trial:
-                fields = trial | trial["verdict"] | {"file": file}
+            if "question" in trial:
+                fields = trial | {"file": file}
                 losses.append([fields[column] for column in _LOSS_COLUMNS])
 
     tries = pd.DataFrame(failed_tries, columns=_TRY_COLUMNS).astype({"status": "Int64"})
@@ -81,5 +81,5 @@ def _tell_the_sender(vendors: list[Vendor]) -> None:
         for setup in vendor.setups:
             if f"{setup.cell.label}.zip" != vendor.file_name:
                 log.info("%s, setup %d: %s", vendor.file_name, setup.number, printable(setup.cell.label))
-    if any(setup.lost_slots() and not setup.is_private for vendor in vendors for setup in vendor.setups):
-        log.info("The zips hold the questions and gold of lost trials. Read one before you send it.")
+    if any(setup.listed_losses() and not setup.is_private for vendor in vendors for setup in vendor.setups):
+        log.info("The zips hold the questions of lost trials. Read one before you send it.")

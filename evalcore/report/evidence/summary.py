@@ -33,7 +33,8 @@ _FAULT_HEADINGS: dict[str, str] = {
 
 _FILES = """\
 - `failed_tries.csv` lists each failed try with its time and request id.
-- `lost_trials.csv` lists each trial that fell short of full marks.
+- `lost_trials.csv` lists the trials that fell short of full marks, except where your reply held some \
+of the answer.
 - `trials/` has their calls, and the searches that found nothing. The request (without headers) and the \
 raw reply are those of a call's last try. Where `in_final_attempt` is false, the trial was done again or \
 never ended, and no score rests on that call."""

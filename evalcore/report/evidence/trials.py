@@ -2,6 +2,7 @@
 
 Each field is chosen by name, so one that the records gain later is not sent unseen. Model calls, tool
 calls and a trial's own error are never taken: they hold the user's prompts and their agent's output.
+Nor are the gold, or the answer, score and reason that give it away: a vendor may meet the question again.
 """
 
 from collections import defaultdict
@@ -10,7 +11,7 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-from evalcore.records import Call, SentRequest, Task, Try
+from evalcore.records import Call, SentRequest, Try
 from evalcore.report.evidence.scrubbing import without_any_path
 from evalcore.report.evidence.vendors import Setup
 from evalcore.results.trouble import is_empty_search
@@ -21,7 +22,7 @@ WITHHELD = "[private]"
 
 def trials_to_send(setup: Setup, store: Store) -> Iterator[dict[str, Any]]:
     """One at a time. A lost trial has all of its vendor calls, and any other only those that had trouble."""
-    lost = setup.lost_slots()
+    lost = setup.listed_losses()
     calls = setup.calls
     had_trouble = calls["fault"].notna() | (calls["retries"] > 0) | is_empty_search(calls)
     chosen = calls[had_trouble | (calls["used"] & calls["slot"].isin(lost))]
@@ -30,12 +31,13 @@ def trials_to_send(setup: Setup, store: Store) -> Iterator[dict[str, Any]]:
         call_ids[slot].append(call_id)
 
     tasks = setup.cell.tasks
-    for slot in sorted(lost | set(call_ids)):
+    for slot in sorted({*lost, *call_ids}):
         repeat, position = divmod(slot, len(tasks))
         trial = setup.cell.trial_rows[slot]
         data: dict[str, Any] = {"setup": setup.number, "task": position + 1, "repeat": repeat + 1}
-        if trial and slot in lost:
-            data |= _loss(setup, tasks[position], trial.answer, slot)
+        if slot in lost:
+            data["question"] = _unless_private(setup, tasks[position].question)
+            data["cause"] = lost[slot] or None
         used = trial.calls if trial else ()
         data["calls"] = [_call(setup, call, call.id in used) for call in store.read_calls(call_ids[slot])]
         yield data
@@ -46,24 +48,6 @@ def utc_time(seconds: float) -> str:
         return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     except (ValueError, OverflowError, OSError):
         return "unknown"
-
-
-def _loss(setup: Setup, task: Task, answer: str, slot: int) -> dict[str, Any]:
-    assert setup.grades
-    verdict = setup.grades.frame.iloc[slot]
-    texts = {
-        "question": task.question,
-        "gold": task.gold or task.expected,
-        "gold_urls": task.urls,
-        "answer": answer,
-    }
-    return {name: _unless_private(setup, text) for name, text in texts.items()} | {
-        "verdict": {
-            "score": float(verdict["score"]),
-            "cause": verdict["cause"] or None,
-            "reason": _unless_private(setup, verdict["reason"]),
-        }
-    }
 
 
 def _call(setup: Setup, call: Call, is_used: bool) -> dict[str, Any]:

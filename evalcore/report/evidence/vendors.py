@@ -14,6 +14,8 @@ from evalcore.results.grades import Grades
 # One preset can be pointed at several companies, such as a model's own search at two providers.
 _TELL_COMPANIES_APART = ("backend", "base_url", "command", "model.name")
 
+_GOLD_WAS_IN_THE_HITS = ("misread", "cut_by_budget")
+
 _LONGEST_FILE_NAME = 60
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
@@ -48,6 +50,19 @@ class Setup:
             return set()
         frame = self.grades.frame
         return set(frame.index[frame["score"] < 1])
+
+    def listed_losses(self) -> dict[int, str]:
+        """The cause of each loss that the zip shows, by slot. The others would point to the gold."""
+        if self.grades is None:
+            return {}
+        tasks = self.cell.tasks
+        causes = {}
+        for slot, score, cause in self.grades.frame[["score", "cause"]].query("score < 1").itertuples():
+            task = tasks[slot % len(tasks)]
+            is_partly_gold = score > 0 and (task.gold or task.urls or task.expected)
+            if not is_partly_gold and cause not in _GOLD_WAS_IN_THE_HITS:
+                causes[slot] = cause
+        return causes
 
 
 @dataclass(frozen=True)

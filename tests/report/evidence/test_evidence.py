@@ -30,6 +30,14 @@ from tests.store.write_fixture import FORMATS
 
 RETRIEVE = ["solver=retrieve", "judge=answer_recall", "max_lag_ms=null"]
 OFF_TOPIC = [Page("https://example.com/other", "Other", "Nothing of use.")]
+TELLING_JUDGE = """
+from evalcore import Grade, Judge
+
+class Telling(Judge):
+    async def grade(self, case):
+        gold = f"{case.task.gold} at {case.task.urls}"
+        return Grade(score=0, reason=f"It should be {gold}.", details={"gold": gold})
+"""
 
 
 class Sent:
@@ -102,7 +110,7 @@ def test_each_vendor_gets_its_own_failures_and_nothing_else(exa, openai, serve, 
     assert sorted(row["request_id"] for row in to_exa.tries) == ["id-1-1", "id-2-1", "id-2-2"]
     assert {(row["status"], row["file"] in to_exa.members) for row in to_exa.tries} == {("503", True)}
     recovered = to_exa.trial(1)
-    assert "gold" not in recovered
+    assert "question" not in recovered
     assert [each["status"] for each in recovered["calls"][0]["tries"]] == [503, 200]
     assert "widget 1? with [key]" in recovered["calls"][0]["tries"][0]["error"]
     lost = to_exa.trial(3)
@@ -111,7 +119,7 @@ def test_each_vendor_gets_its_own_failures_and_nothing_else(exa, openai, serve, 
     assert call["sent"] == [{"method": "POST", "url": f"{exa.url}/search", "body": received}]
     assert json.loads(call["raw_reply"])["results"][0]["title"] == "Other"
     assert any(call["shown_to_model"] in text_of(request.json["messages"]) for request in openai.requests)
-    assert (lost["gold"], lost["answer"], call["deadline_s"]) == (["50"], "No idea", 45)
+    assert (lost["question"], call["deadline_s"]) == ("How many items fit widget 3?", 45)
     assert [(row["task"], row["cause"]) for row in to_exa.losses] == [
         ("3", "vendor_error"),
         ("4", "never_retrieved"),
@@ -175,6 +183,33 @@ def test_a_private_datasets_text_stays_out(exa, openai, serve, questions, cli, e
     first, second = Sent("exa_auto").trial(2)["calls"][0]["tries"]
     assert (first["status"], first["request_id"], second["request_id"]) == (503, "id-2-1", "id-2-2")
     assert pd.Timestamp(first["sent_at"]) < pd.Timestamp(second["sent_at"]) < pd.Timestamp.now("UTC")
+
+
+def test_the_gold_stays_out_with_the_answers_and_reasons_that_quote_it(exa, openai, questions, cli, export):
+    Path("plugins").mkdir()
+    Path("plugins/telling.py").write_text(TELLING_JUDGE)
+    exa.search = lambda query: OFF_TOPIC
+    openai.reply = lambda messages, tools: "Perhaps a quagga"
+    rows = [{"question": "Who bought it?", "answer": "Quagga", "urls": ["https://okapi.example/"]}]
+    cli("vendor=exa", "solver=rag", "model.client=http", "judge=telling", *questions(rows))
+    assert "Quagga" in evalcore.load("sweep").trials["reason"][0]
+
+    export()
+
+    sent = Sent("exa_auto")
+    assert [row["question"] for row in sent.losses] == ["Who bought it?"]
+    assert not sent.holds("quagga", "okapi")
+
+
+def test_a_loss_whose_hits_held_the_gold_is_counted_but_not_listed(export):
+    lost = [Run(0, cause=cause) for cause in ("never_retrieved", "misread", "cut_by_budget")]
+    write_sweep([Cell("a", [*lost, Run(0.5)])])
+
+    export()
+
+    sent = Sent("a")
+    assert [trial["task"] for trial in sent.trials] == [1]
+    assert ([row["task"] for row in sent.losses], sent.figures()["Lost"]) == (["1"], "4")
 
 
 def test_a_failure_stays_after_its_trial_is_redone(exa, questions, cli, export):
@@ -274,7 +309,7 @@ def test_a_key_that_reached_the_records_stays_out(export, monkeypatch):
 @pytest.mark.parametrize("judges", [("preference",), ("preference", "exact")])
 def test_a_judge_of_pairs_is_passed_over(judges, export, monkeypatch):
     monkeypatch.setattr(JudgeEntry, "scoring_key", property(lambda judge: judge.key))  # as folders.py has it
-    runs = [Run(0, answer="The other is better", others={"exact": 1}), Run(1, others={"exact": 0.25})]
+    runs = [Run(0, answer="The other is better", others={"exact": 1}), Run(1, others={"exact": 0})]
     write_sweep([Cell("a", runs, judges=judges)])
     edit_first_cell(lambda cell: cell["judges"][0].update(pairing={"cells": ["a", "b"], "key": "k"}))
 
@@ -282,7 +317,7 @@ def test_a_judge_of_pairs_is_passed_over(judges, export, monkeypatch):
 
     sent = Sent("a")
     assert not sent.holds("better", "preference")
-    expected = ("62.5%", ["2"]) if "exact" in judges else ("not given", [])
+    expected = ("50.0%", ["2"]) if "exact" in judges else ("not given", [])
     assert (sent.figures()["Score"], [row["task"] for row in sent.losses]) == expected
 
 
@@ -304,6 +339,7 @@ def test_an_mcp_servers_command_stays_out(serve, questions, cli, export):
 def test_the_users_own_agent_stays_out(exa, openai, questions, cli, export):
     prelude = Path(__file__).parents[2] / "gateway" / "agents" / "prelude.py"
     code = "search('their query'); chat('Our prompt'); print('Our log', file=sys.stderr); print(os.getcwd())"
+    exa.search = lambda query: OFF_TOPIC
     Path("our_agent.py").write_text(prelude.read_text() + code)
     run = f"solver.run={shlex.quote(sys.executable)} -S our_agent.py"
     cli("vendor=exa", "judge=exact", "solver=command", run, *questions(1))
@@ -312,7 +348,6 @@ def test_the_users_own_agent_stays_out(exa, openai, questions, cli, export):
 
     sent = Sent("exa_auto")
     assert [call["asked_for"]["query"] for call in sent.trial(0)["calls"]] == ["their query"]
-    assert sent.trial(0)["answer"] == "[path]"
     assert not sent.holds("Our prompt", "Our log", "our_agent", Path.cwd())
 
 
@@ -326,7 +361,7 @@ def test_an_error_written_on_this_machine_loses_its_paths(export):
 
 
 def test_a_format_1_folder_says_what_it_did_not_keep(export):
-    shutil.copytree(FORMATS / "1-agent", "sweep")
+    shutil.copytree(FORMATS / "1", "sweep")
 
     sent = Sent(Path(export().out.split()[0]).stem)
 
