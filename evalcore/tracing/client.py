@@ -1,19 +1,22 @@
-"""Requests to Braintrust, each of which succeeds or raises within a set time."""
+"""Braintrust's REST API, through its SDK's API client.
+
+The SDK's logger will not do: its queue drops rows without a word, and it cannot delete a span.
+"""
 
 import os
-import queue
-import threading
-import time
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 from urllib.parse import quote
 
-from evalcore.errors import Refusal
-from evalcore.tracing.errors import BraintrustError
-from evalcore.tracing.sdk import Sdk
+from braintrust import api
+from requests import Response
+from requests.adapters import HTTPAdapter, Retry
 
-T = TypeVar("T")
-_TRIES = 5
+from evalcore.errors import Refusal
+from evalcore.secrets import redact
+from evalcore.text import printable
+from evalcore.tracing.errors import BraintrustError
 
 
 class BraintrustClient:
@@ -22,92 +25,104 @@ class BraintrustClient:
     def __init__(self, api_key: str, project: str, patience_s: float) -> None:
         if not (api_key.isascii() and api_key.isprintable()):
             raise Refusal("BRAINTRUST_API_KEY holds a character that no key has. Paste the key again.")
-        self._sdk = Sdk(api_key)
+        self._adapter = _Adapter(patience_s)
+        self._sdk: Any = api.BraintrustClient(api_key=api_key, adapter=self._adapter)
         self._project = project
         self._project_id = ""
-        self._patience_s = patience_s
-        try:
-            self._organization = self._with_retries(self._sdk.log_in)
-        except BraintrustError as error:
-            if error.status in (401, 403):
-                raise Refusal(f"Braintrust rejected BRAINTRUST_API_KEY ({error}). Check the key.") from None
-            raise
+        self._organization = self._log_in()
 
     def find_experiment(self, *, name: str | None = None, id: str | None = None) -> dict[str, Any] | None:
         """The project's experiment with this name or id. Creates nothing."""
-        query = {
-            "experiment_name": name,
-            "ids": id,
-            "project_name": self._project,
-            "org_name": self._organization,
-        }
         try:
-            found = self._with_retries(lambda: self._sdk.find_experiments(**query))
+            with _request():
+                found = self._sdk.openapi.experiments.get_experiment(
+                    experiment_name=name, ids=id, project_name=self._project, org_name=self._organization
+                )["objects"]
         except BraintrustError as error:
             if error.status == 404:
                 return None
             raise
-        for experiment in found:
-            if experiment["name"] == name or experiment["id"] == id:
-                return experiment
-        return None
+        return next((each for each in found if each["name"] == name or each["id"] == id), None)
 
     def create_experiment(self, fields: dict[str, Any]) -> dict[str, Any]:
         """A new experiment, or the one that already has this name."""
-        if not self._project_id:
-            project = {"name": self._project, "org_name": self._organization}
-            self._project_id = self._with_retries(lambda: self._sdk.create_project(project))
-        body = fields | {"project_id": self._project_id, "ensure_new": False}
-        return self._with_retries(lambda: self._sdk.create_experiment(body))
+        with _request():
+            if not self._project_id:
+                project = {"name": self._project, "org_name": self._organization}
+                self._project_id = self._sdk.openapi.projects.post_project(body=project)["id"]
+            body = fields | {"project_id": self._project_id, "ensure_new": False}
+            return dict(self._sdk.openapi.experiments.post_experiment(body=body))
 
     def update_experiment(self, experiment_id: str, fields: dict[str, Any]) -> None:
-        self._with_retries(lambda: self._sdk.update_experiment(experiment_id, fields))
+        with _request():
+            self._sdk.openapi.experiments.patch_experiment_id(experiment_id, body=fields)
+
+    def insert(self, experiment_id: str, events: list[dict[str, Any]]) -> None:
+        """Each event takes the place of any row with its id, or deletes it with `_object_delete`."""
+        with _request():
+            self._sdk.openapi.experiments.post_experiment_id_insert(experiment_id, body={"events": events})
 
     def experiment_url(self, name: str) -> str:
         # A self-hosted Braintrust may have one address for programs and another for browsers.
-        app_url = os.environ.get("BRAINTRUST_APP_PUBLIC_URL") or self._sdk.app_url
+        app_url = os.environ.get("BRAINTRUST_APP_PUBLIC_URL") or self._sdk.router.app_url
         parts = ["app", self._organization, "p", self._project, "experiments", name]
         return "/".join([app_url.rstrip("/"), *(quote(part, safe="") for part in parts)])
 
-    def write_rows(self, rows: list[str]) -> None:
-        self._with_retries(lambda: self._sdk.write_rows(rows))
-
     def close(self) -> None:
         self._sdk.close()
+        self._adapter.close()
 
-    def _with_retries(self, request: Callable[[], T]) -> T:
-        """Make a request that is safe to repeat, trying again while there is time."""
-        deadline = time.monotonic() + self._patience_s
-        tries = 0
-        while True:
-            tries += 1
+    def _log_in(self) -> str:
+        """Gives the organization's name."""
+        with _request():
             try:
-                return _by_deadline(deadline, request)
-            except TimeoutError:
-                raise BraintrustError(f"no reply in {self._patience_s:g} s") from None
-            except BraintrustError as error:
-                pause_s = error.retry_after_s or self._patience_s * 2**tries / 100
-                has_time = time.monotonic() + pause_s < deadline
-                if not (error.may_pass and tries < _TRIES and has_time):
-                    raise
-                time.sleep(pause_s)
+                return str(self._sdk.auth.login().organization.name)
+            except api.BraintrustHTTPError as error:
+                if error.status_code in (401, 403):
+                    raise Refusal(
+                        f"Braintrust rejected BRAINTRUST_API_KEY ({_described(error)}). Check the key."
+                    ) from None
+                raise
+            except ValueError as error:
+                if str(error).startswith("Organization") and "not found" in str(error):
+                    raise Refusal(f"Braintrust: {error}. Check BRAINTRUST_ORG_NAME.") from None
+                raise
 
 
-def _by_deadline(deadline: float, request: Callable[[], T]) -> T:
-    """A socket's timeout does not cover a name look-up or a reply that trickles, so wait on a thread."""
-    outcome: queue.SimpleQueue[T | Exception] = queue.SimpleQueue()
+class _Adapter(HTTPAdapter):
+    """By itself the SDK waits a minute for a reply, and repeats no write. Ours are all safe to repeat."""
 
-    def work() -> None:
-        try:
-            outcome.put(request())
-        except Exception as error:
-            outcome.put(error)
+    def __init__(self, patience_s: float) -> None:
+        retry = Retry(
+            total=4,
+            connect=0,  # a server that is down or silent is not waited for twice
+            read=0,
+            allowed_methods=None,
+            status_forcelist=api.RetryPolicy().retryable_statuses,
+            raise_on_status=False,
+            backoff_factor=patience_s / 50,
+            retry_after_max=int(patience_s / 4),
+        )
+        super().__init__(max_retries=retry)
+        self._patience_s = patience_s
 
-    threading.Thread(target=work, daemon=True).start()
+    def send(self, *arguments: Any, **options: Any) -> Response:
+        options["timeout"] = self._patience_s
+        return super().send(*arguments, **options)
+
+
+@contextmanager
+def _request() -> Iterator[None]:
     try:
-        result = outcome.get(timeout=max(0, deadline - time.monotonic()))
-    except queue.Empty:
-        raise TimeoutError from None
-    if isinstance(result, Exception):
-        raise result
-    return result
+        yield
+    except api.BraintrustHTTPError as error:
+        raise BraintrustError(_described(error), error.status_code) from None
+    except api.BraintrustTransportError:
+        raise BraintrustError("no reply") from None
+    except (api.BraintrustAPIError, ValueError, KeyError, TypeError):
+        raise BraintrustError("its reply could not be read") from None
+
+
+def _described(error: api.BraintrustHTTPError) -> str:
+    body = " ".join(printable(redact(error.response_body)).split())[:120]
+    return f"HTTP {error.status_code} {body}".strip()

@@ -1,27 +1,32 @@
-"""Tracing a sweep while it runs, from another process, so that it cannot slow the loop that times vendors."""
+"""Tracing a sweep while it runs, from another process, so that it cannot slow the loop that times vendors.
+
+That process runs this module. A line on its standard input means that the sweep is over. It then sends what
+is left and exits, having printed the reason if it could not.
+
+Every run imports this module, so the SDK is imported only once tracing is known to be on.
+"""
 
 import logging
+import os
 import shlex
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from evalcore.errors import Refusal
-from evalcore.secrets import read_api_key, redact
+from evalcore.secrets import load_env, read_api_key, redact
 from evalcore.settings import Settings
-from evalcore.tracing.client import BraintrustClient
-from evalcore.tracing.errors import BraintrustError, SdkChanged
+from evalcore.store.reader import Store
+from evalcore.tracing.errors import BraintrustError
 
 log = logging.getLogger("evalcore")
 
 PATIENCE_S = 10.0
-"""For one request with its retries. A dead server costs a run half of it at the start, and all at the end."""
-
-
-_sdk_has_changed = False
-"""What the last `check` found. It has warned, so `tracing` then does nothing."""
+"""For a reply. A dead server costs a run half of it at the start, and all at the end."""
+POLL_S = 1
 
 
 def braintrust_api_key() -> str:
@@ -30,10 +35,10 @@ def braintrust_api_key() -> str:
 
 def check(settings: Settings, labels: Sequence[str]) -> None:
     """Before any spend: say that tracing is on, and refuse a bad API key or baseline."""
-    global _sdk_has_changed
-    _sdk_has_changed = False
     if not _is_on(settings):
         return
+    from evalcore.tracing.client import BraintrustClient
+
     project = settings.braintrust.project
     baseline = settings.braintrust.baseline
     if not project.strip():
@@ -44,10 +49,6 @@ def check(settings: Settings, labels: Sequence[str]) -> None:
             is_known = baseline is None or baseline in labels or client.find_experiment(name=baseline)
     except Refusal as refusal:
         raise Refusal(f"{refusal} To run without tracing, set braintrust.enabled=false.") from None
-    except SdkChanged as error:
-        _sdk_has_changed = True
-        log.warning("This run is not traced to Braintrust (%s). `evalcore push` uploads it later.", error)
-        return
     except BraintrustError as error:  # the one warning comes at the end, if it is still needed
         log.info("%s It is not answering (%s), so the upload will keep trying.", note, error)
         return
@@ -63,7 +64,7 @@ def check(settings: Settings, labels: Sequence[str]) -> None:
 def tracing(folder: Path, settings: Settings) -> Iterator[None]:
     """Upload the folder's trials while the block runs, and what is left when it ends."""
     process = None
-    if _is_on(settings) and not _sdk_has_changed:
+    if _is_on(settings):
         try:
             process = _start(folder)
         except OSError as error:
@@ -91,7 +92,7 @@ def _is_on(settings: Settings) -> bool:
 def _start(folder: Path) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         # -P keeps a braintrust.py in the user's folder from being taken for the SDK.
-        [sys.executable, "-P", "-m", f"{__package__}.upload_process", folder.absolute(), str(PATIENCE_S)],
+        [sys.executable, "-P", "-m", __name__, folder.absolute(), str(PATIENCE_S)],
         bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -120,3 +121,44 @@ def _finish(process: subprocess.Popen[bytes]) -> str:
         if process.returncode == 0:
             return ""
         return process.stdout.read().decode(errors="replace") or "the uploading process stopped"
+
+
+def _upload_until_over(folder: Path, patience_s: float, over: threading.Event) -> None:
+    from evalcore.tracing.upload import uploading
+
+    store = Store(folder)
+    while True:
+        try:
+            store.refresh()
+            with uploading(store, braintrust_api_key(), patience_s) as upload:
+                upload.everything()
+                while not over.wait(POLL_S):
+                    upload.new_records()
+                upload.new_records()
+                return
+        except (BraintrustError, Refusal):
+            if over.is_set():
+                raise
+            over.wait(patience_s)  # a sweep can outlast an outage
+
+
+def _watch_parent(over: threading.Event) -> None:
+    while os.read(sys.stdin.fileno(), 1):
+        over.set()
+    os._exit(1)  # the pipe closed, so the parent is dead
+
+
+def _main(folder: str, patience_s: str) -> int:
+    over = threading.Event()
+    threading.Thread(target=_watch_parent, args=(over,), daemon=True).start()
+    try:
+        load_env()  # so that every API key is known, and redacted
+        _upload_until_over(Path(folder), float(patience_s), over)
+    except Exception as error:
+        sys.stdout.buffer.write(str(error)[:500].encode(errors="replace"))
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(_main(*sys.argv[1:]))

@@ -221,6 +221,7 @@ def _metrics(call: Call) -> dict[str, float]:
             "completion_tokens": usage.output_tokens,
             "tokens": usage.input_tokens + usage.output_tokens,
             "prompt_cached_tokens": usage.cached_tokens,
+            "prompt_cache_creation_tokens": usage.cache_write_tokens,
             "completion_reasoning_tokens": usage.reasoning_tokens,
         }
     return metrics

@@ -5,39 +5,84 @@ that was reworded or dropped, are deleted. An experiment that was renamed keeps 
 deleted is made again.
 """
 
+import json
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from hashlib import sha256
-from typing import NamedTuple, TypeVar
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 from filelock import FileLock, Timeout
 
 from evalcore.errors import Refusal
+from evalcore.identity import digest
 from evalcore.records import Trial, Verdict
-from evalcore.store.braintrust_links import STATE
-from evalcore.store.manifest import CellEntry
+from evalcore.store.braintrust_links import STATE, Link, read_links, write_links
+from evalcore.store.manifest import CellEntry, Manifest
 from evalcore.store.paths import inside
 from evalcore.store.reader import Slot, Store
 from evalcore.tracing.client import BraintrustClient
-from evalcore.tracing.experiments import register
 from evalcore.tracing.scrub import Scrubber
-from evalcore.tracing.sdk import deleting_row, replacing_row
-from evalcore.tracing.sent_log import SentLog, SentTrace
 from evalcore.tracing.spans import Span, Trace, trace_id
+
+log = logging.getLogger("evalcore")
 
 T = TypeVar("T")
 BATCH_BYTES = 500_000  # far below Braintrust's limit, so that a slow line still sends one in time
 _NO_OUTSIDE_TEXT = {"id", "span_id", "root_span_id", "span_parents", "created", "metrics"}
 
 
+class SentTrace(NamedTuple):
+    """An empty version or digest means that a request was begun, and may or may not have arrived."""
+
+    experiment: str
+    trace: str
+    version: str
+    spans: dict[str, str]  # a digest of each, by id
+
+
+class SentLog:
+    """What Braintrust holds of each trace. It is an append-only file, in which a trace's last line counts."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._traces: dict[tuple[str, str], SentTrace] = {}
+        lines = path.read_bytes().splitlines() if path.exists() else []
+        for line in lines:
+            try:
+                self._remember(SentTrace(*json.loads(line)))
+            except (ValueError, TypeError):  # torn by a kill, so the trace is simply sent again
+                continue
+
+    def get(self, experiment: str, trace: str) -> SentTrace:
+        return self._traces.get((experiment, trace)) or SentTrace(experiment, trace, "", {})
+
+    def with_spans(self) -> list[SentTrace]:
+        """The traces that have, or may have, spans in Braintrust."""
+        return [sent for sent in self._traces.values() if sent.spans]
+
+    def write(self, traces: list[SentTrace]) -> None:
+        # The line break comes first, to end a torn line.
+        lines = ["\n" + json.dumps(sent, separators=(",", ":")) for sent in traces]
+        with self._path.open("a", encoding="utf-8") as file:
+            file.write("".join(lines))
+        for sent in traces:
+            self._remember(sent)
+
+    def _remember(self, sent: SentTrace) -> None:
+        self._traces[sent.experiment, sent.trace] = sent
+
+
 class _TraceUpdate(NamedTuple):
-    rows: list[str]
+    rows: list[Span]
     during: SentTrace  # what may be in Braintrust while the rows are on their way
     after: SentTrace
 
     def size(self) -> int:
-        return sum(len(row) for row in self.rows)
+        return sum(map(_size, self.rows))
 
 
 @contextmanager
@@ -61,7 +106,7 @@ class Upload:
         self._client = client
         self._scrub = Scrubber(store.folder, store.manifest)
         self._sent = SentLog(inside(store.folder, STATE, "sent.jsonl"))
-        self._experiment_ids = register(client, store.folder, store.manifest, self._scrub)
+        self._experiment_ids = _register(client, store.folder, store.manifest, self._scrub)
         self._planned: dict[str, list[tuple[CellEntry, Slot]]] = defaultdict(list)  # by trial key
         for cell in store.manifest.cells:
             for slot in store.slots(cell, store.tasks(cell)):
@@ -113,12 +158,13 @@ class Upload:
         """Traces of trials that the sweep no longer holds, which would skew an experiment's mean."""
         wanted = {trace_id(self._store, cell, slot) for cell, slot in self._slots(self._store.trials)}
         ours = set(self._experiment_ids.values())
-        for sent in self._sent.with_spans():
+        for sent in sorted(self._sent.with_spans()):
             if sent.experiment in ours and sent.trace not in wanted:
                 yield self._update(sent, version="", spans=[])
 
     def _updates(self, keys: Iterable[str]) -> Iterator[_TraceUpdate]:
-        for cell, slot in self._slots(keys):
+        # A request holds rows of one experiment, so each cell's come together.
+        for cell, slot in sorted(self._slots(keys), key=lambda planned: planned[0].id):
             trace = Trace(self._store, cell, slot, self._score_names[cell.id])
             sent = self._sent.get(self._experiment_ids[cell.id], trace.id)
             version = trace.version()
@@ -130,12 +176,12 @@ class Upload:
         rows = {}  # by span id
         digests = {}
         for span in spans:
-            row = replacing_row(sent.experiment, self._scrubbed(span))
-            digests[span["id"]] = sha256(row.encode()).hexdigest()[:12]
+            row = self._scrubbed(span)
+            digests[span["id"]] = sha256(json.dumps(row).encode()).hexdigest()[:12]
             if digests[span["id"]] != sent.spans.get(span["id"]):
                 rows[span["id"]] = row
         for stale_id in sent.spans.keys() - digests.keys():
-            rows[stale_id] = deleting_row(sent.experiment, stale_id)
+            rows[stale_id] = {"id": stale_id, "_object_delete": True}
         during = sent._replace(version="", spans=sent.spans | dict.fromkeys(rows, ""))
         after = sent._replace(version=version, spans=digests)
         return _TraceUpdate(list(rows.values()), during, after)
@@ -150,25 +196,105 @@ class Upload:
     def _send(self, updates: Iterable[_TraceUpdate]) -> int:
         """Gives the number of traces that changed."""
         changed = 0
-        for batch in _batches(updates, _TraceUpdate.size):
-            self._sent.write([update.during for update in batch])
-            all_rows = [row for update in batch for row in update.rows]
-            for rows in _batches(all_rows, len):  # one long trace may need several requests
-                self._client.write_rows(rows)
-            self._sent.write([update.after for update in batch])
-            changed += len([update for update in batch if update.rows])
+        for experiment, its_updates in groupby(updates, lambda update: update.after.experiment):
+            for batch in _batches(its_updates, _TraceUpdate.size):
+                self._sent.write([update.during for update in batch])
+                all_rows = [row for update in batch for row in update.rows]
+                for rows in _batches(all_rows, _size):  # one long trace may need several requests
+                    self._client.insert(experiment, rows)
+                self._sent.write([update.after for update in batch])
+                changed += len([update for update in batch if update.rows])
         return changed
+
+
+def _size(row: Span) -> int:
+    return len(json.dumps(row))
 
 
 def _batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
     batch: list[T] = []
     total = 0
     for item in items:
-        if batch and total + size(item) > BATCH_BYTES:
+        item_bytes = size(item)
+        if batch and total + item_bytes > BATCH_BYTES:
             yield batch
             batch = []
             total = 0
         batch.append(item)
-        total += size(item)
+        total += item_bytes
     if batch:
         yield batch
+
+
+def _register(client: BraintrustClient, folder: Path, manifest: Manifest, scrub: Scrubber) -> dict[str, str]:
+    """Make or update the sweep's experiments, and give their ids by cell id."""
+    earlier_id = _earlier_baseline(client, manifest)
+    links = read_links(folder)
+    baseline_ids: dict[str, str] = {}  # by dataset, since rows of different datasets never line up
+    for cell in _baseline_first(manifest):
+        dataset = cell.variants["dataset"]
+        known = links.get(cell.id)
+        baseline_id = earlier_id or baseline_ids.get(dataset)
+        fields = scrub(_fields(manifest, cell))
+        is_the_baseline = baseline_id is None or (known is not None and known.id == baseline_id)
+        if not is_the_baseline:  # the API cannot set a field to null, so the baseline's is left alone
+            fields["base_exp_id"] = baseline_id
+        links[cell.id] = _create_or_update(client, known, fields)
+        baseline_ids.setdefault(dataset, links[cell.id].id)
+        write_links(folder, links)
+    return {cell.id: links[cell.id].id for cell in manifest.cells}
+
+
+def _baseline_first(manifest: Manifest) -> list[CellEntry]:
+    name = manifest.settings.braintrust.baseline
+    named = [cell for cell in manifest.cells if cell.label == name]
+    others = [cell for cell in manifest.cells if cell.label != name]
+    return named + others
+
+
+def _earlier_baseline(client: BraintrustClient, manifest: Manifest) -> str | None:
+    """The id of the baseline, if it is an experiment and not a cell."""
+    name = manifest.settings.braintrust.baseline
+    if name is None or any(cell.label == name for cell in manifest.cells):
+        return None
+    experiment = client.find_experiment(name=name)
+    if experiment:
+        return str(experiment["id"])
+    log.warning("No cell or Braintrust experiment is named '%s', so the first cell is the baseline.", name)
+    return None
+
+
+def _create_or_update(client: BraintrustClient, known: Link | None, fields: dict[str, Any]) -> Link:
+    # By id first: a cell's label changes when cells are added, and people rename experiments.
+    experiment = client.find_experiment(id=known.id) if known else None
+    if known and experiment:
+        changes = {name: value for name, value in fields.items() if value != known.fields.get(name)}
+        if changes:
+            client.update_experiment(known.id, changes)
+            experiment |= changes
+    else:
+        experiment = client.create_experiment(fields)
+    return Link(id=experiment["id"], url=client.experiment_url(experiment["name"]), fields=fields)
+
+
+def _fields(manifest: Manifest, cell: CellEntry) -> dict[str, Any]:
+    settings = manifest.settings
+    config: dict[str, Any] = {axis: dict(options) for axis, options in cell.config.items()}
+    if cell.private:
+        config["dataset"].pop("markers", None)  # they are the dataset's own text
+    suffix = digest(manifest.id, cell.id)[:6]  # keeps apart two sweeps whose folders have the same name
+    parts = [settings.braintrust.prefix.rstrip("-"), manifest.name, cell.label, suffix]
+    return {
+        "name": "-".join(part for part in parts if part),
+        "tags": list(dict.fromkeys(settings.braintrust.tags)),
+        "metadata": {
+            **cell.names,
+            "judge": cell.judges[0].label,
+            "cell": cell.label,
+            "sweep": manifest.name,
+            "sweep_id": manifest.id,
+            "repeats": cell.repeats,
+            "seed": settings.seed,
+            "config": config | {"judges": [judge.config for judge in cell.judges if judge.active]},
+        },
+    }

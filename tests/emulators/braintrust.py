@@ -83,8 +83,8 @@ class Braintrust(Emulator):
                     raise Invalid("a field cannot be set to null")
                 self.experiments[experiment].update(body)
                 return self.experiments[experiment]
-            case "POST", "logs3":
-                return self._log(body)
+            case "POST", "v1", "experiment", experiment, "insert":
+                return self._insert(experiment, body)
             case "GET", "v1", "dataset":
                 return {"objects": self._datasets(query)}
             case "POST", "v1", "dataset", dataset, "fetch":
@@ -106,25 +106,25 @@ class Braintrust(Emulator):
         self.rows[experiment] = {}
         return self.experiments.setdefault(experiment, {"id": experiment, "base_exp_id": None, **body})
 
-    def _log(self, body):
-        check(body, ["rows", "api_version"])
-        for row in body["rows"]:
-            check(row, ["id", "experiment_id"], ROW_FIELDS.split())
-            if row["experiment_id"] not in self.experiments:
-                raise Invalid("no such experiment")
+    def _insert(self, experiment, body):
+        check(body, ["events"])
+        if experiment not in self.experiments:
+            raise Invalid("no such experiment")
+        for row in body["events"]:
+            check(row, ["id"], ROW_FIELDS.split())
             if not all(score is None or 0 <= score <= 1 for score in row.get("scores", {}).values()):
                 raise Invalid("scores are from 0 to 1")
             if not all(
                 value is not None and math.isfinite(value) for value in row.get("metrics", {}).values()
             ):
                 raise Invalid("metrics are numbers")
-        for row in body["rows"]:
+        for row in body["events"]:
             if row.get("_object_delete"):
-                self.rows[row["experiment_id"]].pop(row["id"], None)
+                self.rows[experiment].pop(row["id"], None)
             else:
-                self.rows[row["experiment_id"]][row["id"]] = row
-        self.rows_received += len(body["rows"])
-        return {}
+                self.rows[experiment][row["id"]] = row
+        self.rows_received += len(body["events"])
+        return {"row_ids": [row["id"] for row in body["events"]]}
 
     def _datasets(self, query):
         return [

@@ -108,12 +108,12 @@ def test_without_a_key_the_sdk_is_never_imported(braintrust, sweep):
     assert not Path("sweep/braintrust").exists()
 
 
-@pytest.mark.parametrize(("path", "reply"), [("/", HANG), ("/logs3", HANG), ("/logs3", Raw(500, "Oops"))])
+@pytest.mark.parametrize(("path", "reply"), [("", HANG), ("/insert", HANG), ("/insert", Raw(500, "Oops"))])
 def test_an_outage_costs_one_warning_and_a_push_makes_it_good(
     braintrust, sweep, cli, monkeypatch, path, reply
 ):
     monkeypatch.setattr(live, "PATIENCE_S", 0.5)
-    braintrust.sabotage = lambda request: reply if request.path.startswith(path) else None
+    braintrust.sabotage = lambda request: reply if request.path.endswith(path) else None
     result = cli(*sweep())
 
     assert result.code == 0
@@ -142,7 +142,7 @@ def test_ctrl_c_while_the_upload_finishes_still_gives_the_reports(braintrust, sw
             raise KeyboardInterrupt
         return True
 
-    braintrust.sabotage = lambda request: HANG if request.path == "/logs3" else None
+    braintrust.sabotage = lambda request: HANG if request.path.endswith("/insert") else None
     live.log.addFilter(interrupt)
     try:
         result = cli(*sweep(1))

@@ -14,7 +14,7 @@ from evalcore.store.reader import Store
 from evalcore.store.writer import Writer, next_run
 from tests.emulators import exa as exa_emulator
 from tests.emulators.openai import calls, error, text_of
-from tests.emulators.server import Raw
+from tests.emulators.server import DROP, Raw
 from tests.emulators.vendor import Page
 
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -98,6 +98,7 @@ def test_an_agents_trace_has_its_calls_with_true_times_tokens_and_costs(braintru
         "start": next(iter(Store(Path("sweep")).calls.values())).started_at,
         "prompt_tokens": 1000,
         "prompt_cached_tokens": 800,
+        "prompt_cache_creation_tokens": 0,
         "completion_tokens": 100,
         "completion_reasoning_tokens": 0,
         "tokens": 1100,
@@ -172,7 +173,7 @@ def test_rejudging_changes_the_score_and_resends_no_call(braintrust, openai, pus
 
 def test_a_reworded_or_dropped_task_leaves_no_row_even_after_a_lost_reply(braintrust, sweep, push, cli):
     def keep_but_fail(request):
-        if request.path == "/logs3":
+        if request.path.endswith("/insert"):
             braintrust.handle(request)
             return Raw(400, "Lost")
         return None
@@ -181,7 +182,7 @@ def test_a_reworded_or_dropped_task_leaves_no_row_even_after_a_lost_reply(braint
     cli(*sweep(rows, "braintrust.enabled=false"))
     braintrust.sabotage = keep_but_fail
     failed = cli("push", "sweep")
-    assert (failed.code, len(braintrust.roots())) == (1, 6)
+    assert (failed.code, len(braintrust.roots())) == (1, 3)  # the first cell's
 
     braintrust.sabotage = lambda request: None
     push([rows[0], rows[1] | {"question": "Reworded?"}])
@@ -343,6 +344,30 @@ def test_a_passing_failure_is_tried_again(braintrust, push, monkeypatch):
     braintrust.sabotage = lambda request: Raw(429, "Slow down") if len(braintrust.requests) % 2 else None
     push(1, "vendor=exa_auto")
     assert len(braintrust.spans()) == 5
+
+
+@pytest.mark.parametrize(
+    ("reply", "tries", "reason"),
+    [
+        (Raw(400, "No"), 1, "HTTP 400 No"),
+        (Raw(429, "Later", {"Retry-After": "3600"}), 5, "HTTP 429 Later"),
+        (Raw(200, "<html>"), 1, "could not be read"),
+        (DROP, 1, "no reply"),
+    ],
+)
+def test_a_lasting_failure_is_named(braintrust, sweep, cli, monkeypatch, reply, tries, reason):
+    monkeypatch.setattr(push_command, "PATIENCE_S", 1)
+    cli(*sweep(1, "braintrust.enabled=false"))
+    braintrust.sabotage = lambda request: reply
+    result = cli("push", "sweep")
+    assert (result.code, len(braintrust.requests)) == (1, tries)
+    assert reason in " ".join(result.err.split())
+
+
+def test_an_unknown_organization_is_refused(braintrust, sweep, cli, monkeypatch):
+    monkeypatch.setenv("BRAINTRUST_ORG_NAME", "Nobody")
+    result = cli(*sweep(1))
+    assert (result.code, "BRAINTRUST_ORG_NAME" in result.err) == (2, True)
 
 
 def test_push_refuses_a_missing_folder_or_key(braintrust, sweep, cli):
