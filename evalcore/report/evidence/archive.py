@@ -1,8 +1,9 @@
-"""The zip: a summary, a file for each trial, and two tables that lead to those files."""
+"""The zip: a page on how the vendor did, a file for each trial, and two tables that lead to those files."""
 
 import json
 import logging
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,18 +11,44 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 
-from evalcore.errors import Refusal
+from evalcore.errors import Fault, Refusal
+from evalcore.records import Status
 from evalcore.report.evidence.scrubbing import Scrubber
-from evalcore.report.evidence.summary import summary_page
-from evalcore.report.evidence.trials import trials_to_send
-from evalcore.report.evidence.vendors import Vendor, vendors_of
+from evalcore.report.evidence.vendors import WITHHELD, Setup, Vendor, trials_to_send, utc_time, vendors_of
+from evalcore.report.formats import milliseconds, percent_or_unknown
+from evalcore.report.headings import CAUSE_HEADINGS
 from evalcore.report.render.csv import write_csv
+from evalcore.report.render.markdown import escape
+from evalcore.results.latency import is_latency_trusted
+from evalcore.results.reuse import is_reused
 from evalcore.results.sweep import SweepResults
+from evalcore.results.trouble import is_empty_search
 from evalcore.store.reader import Store
 from evalcore.text import encodable, printable
 
 _TRY_COLUMNS = ["sent_at", "request_id", "kind", "status", "fault", "latency_ms", "error", "reused", "file"]
 _LOSS_COLUMNS = ["setup", "task", "repeat", "cause", "question", "file"]
+
+_FAULT_HEADINGS: dict[str, str] = {
+    Fault.VENDOR: "Server error or broken reply",
+    Fault.TIMEOUT: "No reply by our deadline",
+    Fault.REJECTED: "Request rejected",
+    Fault.PAGE: "Page could not be read",
+    Fault.EMPTY: "Empty reply, taken for an outage",
+    Fault.RATE: "Rate limit",
+    Fault.ACCESS: "Key or plan refused",
+    Fault.CREDIT: "Out of credit",
+    Fault.NETWORK: "No connection, perhaps on our side",
+    Fault.PLUGIN: "An error in our own code",
+}
+
+_FILES = """\
+- `failed_tries.csv` lists each failed try with its time and request id.
+- `lost_trials.csv` lists the trials that fell short of full marks, except where your reply held some \
+of the answer.
+- `trials/` has their calls, and the searches that found nothing. The request (without headers) and the \
+raw reply are those of a call's last try. Where `in_final_attempt` is false, the trial was done again or \
+never ended, and no score rests on that call."""
 
 log = logging.getLogger("evalcore")
 
@@ -58,7 +85,7 @@ def _fill(archive: ZipFile, vendor: Vendor, store: Store, scrub: Scrubber) -> No
     tries = pd.DataFrame(failed_tries, columns=_TRY_COLUMNS).astype({"status": "Int64"})
     _add_table(archive, "failed_tries.csv", tries.sort_values("sent_at", kind="stable"))
     _add_table(archive, "lost_trials.csv", pd.DataFrame(losses, columns=_LOSS_COLUMNS))
-    archive.writestr("summary.md", summary_page(vendor, scrub, lacks_tries=lacks_tries))
+    archive.writestr("summary.md", _summary_page(vendor, scrub, lacks_tries=lacks_tries))
 
 
 def _failed_tries(trial: dict[str, Any], file: str) -> Iterator[list[Any]]:
@@ -83,3 +110,139 @@ def _tell_the_sender(vendors: list[Vendor]) -> None:
                 log.info("%s, setup %d: %s", vendor.file_name, setup.number, printable(setup.cell.label))
     if any(setup.listed_losses() and not setup.is_private for vendor in vendors for setup in vendor.setups):
         log.info("The zips hold the questions of lost trials. Read one before you send it.")
+
+
+def _summary_page(vendor: Vendor, scrub: Scrubber, *, lacks_tries: bool) -> str:
+    setups = vendor.setups
+    blocks = [
+        f"# Test results for {escape(scrub(vendor.name))}",
+        _opening(setups),
+        *_table("Calls", [_call_figures(setup) for setup in setups]),
+        *_table("Failed calls, by their last error", [_faults(setup) for setup in setups]),
+        *_table("Trials", [_trial_figures(setup) for setup in setups]),
+        *_table("Lost trials, by cause", [_causes(setup) for setup in setups]),
+        "## Setups",
+        "\n".join(f"{setup.number}. {escape(scrub(_description(setup, setups)))}" for setup in setups),
+        "## Files and notes",
+        "\n".join([_FILES, *(f"- {note}" for note in _notes(setups, lacks_tries))]),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _opening(setups: Sequence[Setup]) -> str:
+    times = pd.concat(
+        [setup.calls["original_started_at"].fillna(setup.calls["started_at"]) for setup in setups]
+    )
+    if times.empty:
+        return "No call was made to your service."
+    first_day, last_day = (utc_time(seconds).partition("T")[0] for seconds in (times.min(), times.max()))
+    period = f"on {first_day}" if first_day == last_day else f"from {first_day} to {last_day}"
+    sentences = [
+        f"We called your service {period}.",
+        "A trial is one attempt to answer a question with it. A call is one request with its retries.",
+    ]
+    if not any(_count_failed_tries(setup.calls) for setup in setups):
+        sentences.append("No call failed.")
+    if all(setup.grades and setup.grades.frame["score"].min() == 1 for setup in setups):
+        sentences.append("No trial was lost.")
+    return " ".join(sentences)
+
+
+def _count_failed_tries(calls: pd.DataFrame) -> int:
+    return int(calls["retries"].sum() + calls["fault"].notna().sum())
+
+
+def _call_figures(setup: Setup) -> dict[str, int | str]:
+    calls = setup.calls
+    failed = calls["fault"].notna()
+    latency_ms = setup.cell.timed["latency_ms"]
+    figures: dict[str, int | str] = {
+        "Calls": len(calls),
+        "Failed": int(failed.sum()),
+        "Worked after a failed try": int((~failed & (calls["retries"] > 0)).sum()),
+        "Failed tries in all": _count_failed_tries(calls),
+        "Searches that found nothing": int(is_empty_search(calls).sum()),
+    }
+    for name, share in (("Median", 0.5), ("95th percentile", 0.95)):
+        figures[f"{name} latency, ms"] = milliseconds(float(latency_ms.quantile(share))) or "unknown"
+    if is_reused(calls).any():
+        figures["Reused replies"] = int(is_reused(calls).sum())
+    return figures
+
+
+def _faults(setup: Setup) -> Counter[str]:
+    return Counter(
+        f"{_FAULT_HEADINGS.get(fault, 'Other')} ({fault})" for fault in setup.calls["fault"].dropna()
+    )
+
+
+def _trial_figures(setup: Setup) -> dict[str, int | str]:
+    ended = sum(trial is not None for trial in setup.cell.trial_rows)
+    if setup.grades is None:
+        return {"Trials": ended, **dict.fromkeys(["Not scored", "Lost", "Score"], "not given")}
+    frame = setup.grades.frame
+    return {
+        "Trials": ended,
+        "Not scored": ended - int((frame["status"] != Status.UNSCORED).sum()),
+        "Lost": len(setup.lost_slots()),
+        "Score": percent_or_unknown(setup.cell.group_scores(frame["score"]).mean()),
+    }
+
+
+def _causes(setup: Setup) -> Counter[str]:
+    if setup.grades is None:
+        return Counter()
+    causes = setup.grades.frame["cause"][sorted(setup.lost_slots())]
+    return Counter(CAUSE_HEADINGS[cause] for cause in causes)
+
+
+def _table(title: str, columns: Sequence[Mapping[str, int | str]]) -> Iterator[str]:
+    """A column for each setup. A count that one of them lacks is zero."""
+    names = dict.fromkeys(name for column in columns for name in column)
+    if not names:
+        return
+    rows = [["", *(f"Setup {number}" for number in range(1, len(columns) + 1))]]
+    rows.append(["---", *["--:"] * len(columns)])
+    for name in names:
+        figures = [column.get(name, 0) for column in columns]
+        rows.append([escape(name), *(f"{each:,}" if isinstance(each, int) else each for each in figures)])
+    yield f"## {title}"
+    yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _description(setup: Setup, among: Sequence[Setup]) -> str:
+    """The user's own names could be anything, so what differs between setups goes by a number."""
+    entry = setup.cell.entry
+    parts = []
+    for axis in ("dataset", "model", "solver", "budget", "filters"):
+        variants = list(dict.fromkeys(other.cell.entry.variants.get(axis) for other in among))
+        if len(variants) > 1:
+            parts.append(f"{axis} {variants.index(entry.variants.get(axis)) + 1}")
+    if setup.is_private:
+        parts.append("private questions")
+    if hits := entry.budget.get("hits"):
+        parts.append(f"up to {hits} hits kept")
+    if chars := entry.budget.get("hit_chars"):
+        parts.append(f"each hit cut to {chars} characters")
+    if params := entry.config["vendor"].get("params"):
+        parts.append(f"parameters {json.dumps(params, ensure_ascii=False)}")
+    return "; ".join(parts) or "the usual parameters"
+
+
+def _notes(setups: Sequence[Setup], lacks_tries: bool) -> Iterator[str]:
+    yield "Times are in UTC. Latency is that of the try that worked, for searches, or else for answers."
+    if not all(is_latency_trusted(setup.cell) for setup in setups):
+        yield "Our machine was busy, so the latency may be too high."
+    if any(is_reused(setup.calls).any() for setup in setups):
+        yield "A reused reply has the times of its one request, which several setups may count and list."
+    if any(setup.is_private for setup in setups):
+        yield (
+            f"`{WITHHELD}` stands for text that could reveal private questions. "
+            "Please look those calls up by time and request id."
+        )
+    if lacks_tries:
+        yield (
+            "Some calls were recorded by an older version of our tool, which did not keep the request as "
+            "sent, the deadline, the status, the request id or any try but the last. "
+            "Their earlier tries are counted above, but not listed."
+        )
