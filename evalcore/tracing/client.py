@@ -11,7 +11,8 @@ from urllib.parse import quote
 
 from braintrust import api
 from requests import Response
-from requests.adapters import HTTPAdapter, Retry
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
 
 from evalcore.errors import Refusal
 from evalcore.secrets import redact
