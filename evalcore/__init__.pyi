@@ -34,10 +34,10 @@ from .errors import CallError as CallError
 from .errors import Fault as Fault
 from .errors import Refusal as Refusal
 from .gateway.solver import ProgramSolver as ProgramSolver
-from .inputs.columns.questions import Columns as Columns
-from .inputs.formats.documents import read_data as read_data
-from .inputs.formats.files import read_text as read_text
-from .inputs.formats.reader import read_table as read_table
+from .inputs.files import read_data as read_data
+from .inputs.files import read_text as read_text
+from .inputs.questions import Columns as Columns
+from .inputs.reader import read_table as read_table
 from .inputs.table import Table as Table
 from .records import Call as Call
 from .records import Grade as Grade

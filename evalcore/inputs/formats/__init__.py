@@ -1,1 +1,1 @@
-"""File formats: from a path to a table of text."""
+"""The path by which the label sheet imports its reader."""

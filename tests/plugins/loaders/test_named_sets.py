@@ -77,7 +77,7 @@ def test_a_damaged_copy_in_the_cache_is_replaced(cli, publisher):
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        (Raw(200, CSV[:-2]), "its SHA-256 is"),
+        (Raw(200, CSV[:-2]), "does not match the known hash"),
         (Raw(404), "HTTP 404"),
         (Raw(200, b"<html>", {"Content-Type": "text/html"}), "came back as a web page"),
         (DROP, "could not be downloaded"),
@@ -89,6 +89,12 @@ def test_a_failed_download_says_how_to_do_without_and_caches_nothing(cli, publis
     assert (result.code, cached_files()) == (2, [])
     for said in (cause, f"{publisher.url}/set.csv", "dataset.path=FILE"):
         assert said in result.err
+
+
+def test_a_cache_that_cannot_be_written_is_named(cli, publisher, monkeypatch):
+    Path("file").touch()
+    monkeypatch.setenv("EVALCORE_CACHE", "file")
+    assert "Set EVALCORE_CACHE" in cli(*publisher.command).err
 
 
 def test_a_copy_of_ones_own_is_not_checksummed(cli, publisher):

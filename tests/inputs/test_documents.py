@@ -98,7 +98,7 @@ def test_one_of_several_lists_must_be_chosen(load):
         ("q.yaml", "- question: A?\n  question: B?\n", "line 2 gives 'question' a second time"),
         ("q.yaml", "- question: Alien: who made it?\n", "line 1 is not valid YAML"),
         ("q.yaml", "- question: A?\n  answer: {b}\n", "item 1: 'answer' is not text"),
-        ("q.yaml", "- question: *args\n", "line 1: nothing is named &args"),
+        ("q.yaml", "- question: *args\n", "line 1 is not valid YAML: found undefined alias"),
     ],
 )
 def test_a_doubtful_document_is_refused_with_its_place(load, name, content, message):

@@ -2,12 +2,14 @@
 
 import gzip
 import json
+from pathlib import Path
 
 import pytest
 
 from evalcore import Refusal
 
 PORTUGAL = "What is the capital of Portugal?"
+NORWAY = "What is the capital of Norway?"
 LISBON = "https://en.wikipedia.org/wiki/Lisbon"
 CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": PORTUGAL}]
 
@@ -44,6 +46,48 @@ FILES = {
 def test_the_question_and_its_gold_are_found(load, name):
     (task,) = load(name, FILES[name])
     assert (task.question, task.gold) == (PORTUGAL, ("Lisbon", "Lisboa"))
+
+
+SAMPLES = Path(__file__).with_name("samples")
+QUESTIONS_AND_GOLD = {
+    "export-json-strings.csv": [
+        (PORTUGAL, "Lisbon"),
+        ('Which city is called "Tigerstaden"?\nName one.', "Oslo"),
+        ("Which city lies north of Narvik?", "Tromsø"),
+    ],
+    "export-json-twice.csv": [(PORTUGAL, "Lisbon"), (NORWAY, "Oslo")],
+    "export-prefixed-columns.csv": [(PORTUGAL, "Lisbon"), (NORWAY, "Oslo")],
+    "gold-response-reference.json": [
+        ("What was Example Corp's revenue in 2021?", "$12 million"),
+        ("What was Example Corp's last closing price?", "The last closing price, allowing for rounding"),
+    ],
+    "search-console.csv": [("garden robot price",), ("robot mower slope limit",)],
+    "gold-true-answer.csv": [(PORTUGAL, "Lisbon"), (NORWAY, "Oslo")],
+    "gold-possible-answers.tsv": [(PORTUGAL, "Lisbon", "Lisboa"), (NORWAY, "Oslo")],
+    "topics-title.jsonl": [("how do garden robots find their dock",), ("what limits a mower on slopes",)],
+}
+
+
+@pytest.mark.parametrize("name", QUESTIONS_AND_GOLD)
+def test_another_tools_file(load, name):
+    assert [(task.question, *task.gold) for task in load(SAMPLES / name)] == QUESTIONS_AND_GOLD[name]
+
+
+def test_a_layouts_id_is_used_only_where_the_layout_found_the_question(load):
+    """Stored trials of such a file, whose question had to be named, have made-up ids in their keys."""
+    path = SAMPLES / "export-prefixed-columns.csv"
+    assert [task.id for task in load(path)] == ["ex1", "ex2"]
+    assert load(path, columns={"question": "input_question"})[0].id == load("q.txt", PORTUGAL)[0].id
+
+
+def test_a_title_beside_other_columns_is_not_taken_for_the_question(load):
+    with pytest.raises(Refusal, match="no column 'question'"):
+        load("q.csv", "id,title,Frage\n1,Hamlet,Wer schrieb es?\n")
+
+
+def test_quoted_queries_are_not_taken_for_json(load):
+    assert load("q.jsonl", {"query": '"garden robots"'})[0].question == '"garden robots"'
+    assert load("q.json", [{"input": '"Jaws"'}, {"input": "Jaws cast"}])[0].question == '"Jaws"'
 
 
 def test_one_broken_cell_does_not_turn_every_question_into_json(load):

@@ -27,7 +27,9 @@ SAVED = {
     "title": "Our test set, March\nExported today,,\n\n" + CLEAN,
     "title that is a column's name": "Questions,,\n" + CLEAN,
     "title with commas over semicolons": "One, two, three, four, five\n" + SEMICOLONS,
-    "stray spaces": CLEAN.replace("id,question,", " id , question ,").replace('?",José', '?" , José '),
+    "stray spaces": CLEAN.replace("id,question,", " id , question ,")
+    .replace('7,"', '7, "')
+    .replace("José", " José "),
     "other names": CLEAN.replace("id,question,answer", "Task ID,QUERY (required),Expected Answer"),
     "empty last column": CLEAN.replace("answer\n", "answer,\n").replace("José", "José,"),
     "separator ends a row": CLEAN.replace("José", "José,"),
@@ -48,7 +50,6 @@ def test_a_file_as_saved_gives_the_same_tasks_as_a_clean_one(load, way):
     [
         ('"Jaws" was made when?', '"Jaws" was made when?'),
         ('How long is a 12" record?', 'How long is a 12" record?'),
-        (r'"Who said \"no\", and when?"', 'Who said "no", and when?'),
         ('"Is it in C:\\temp\\"', "Is it in C:\\temp\\"),
     ],
 )
@@ -88,10 +89,9 @@ def test_a_query_that_looks_like_a_header_drops_nothing(load):
         ),
         ("question,answer\n", "holds no questions"),
         ("", "holds no questions"),
-        ("question\nКто это?\n".encode("cp1251"), "line 2 is not valid UTF-8"),
-        ("question\n東京はどこですか\n".encode("shift_jis"), "Save the file as UTF-8"),
-        ("question\nWhich café?\n".encode("mac_roman"), "Save the file as UTF-8"),
-        ("question\nCafé?\n".encode() + "Zürich?\n".encode("cp1252"), "line 3 is not valid UTF-8"),
+        ('question,answer\n"Who said \\"no\\"?",x\n', "row 2 opens a quotation mark"),
+        ('question,answer\n"Who?" ,x\n', "row 2 opens a quotation mark"),
+        (("question\n" + "Café?\n" * 30).encode() + "Zürich?".encode("cp1252"), "line 32 is not valid UTF-8"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "old or password-protected Office file"),
         ("<!DOCTYPE html><title>Sign in</title>", "is a web page"),
     ],
@@ -99,6 +99,47 @@ def test_a_query_that_looks_like_a_header_drops_nothing(load):
 def test_a_doubtful_file_is_refused_with_its_cause(load, content, message):
     with pytest.raises(Refusal, match=message):
         load("q.csv", content)
+
+
+RUSSIAN = ("Кто написал роман «Война и мир»?", "Лев Толстой")
+JAPANESE = ("日本の首都はどこですか？", "東京")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "row", "named"),
+    [
+        ("cp1251", RUSSIAN, "Windows-1251"),
+        ("koi8-r", ("Кто написал этот роман?", "Лев Толстой"), "KOI8-R"),
+        ("cp866", ("Кто написал этот роман?", "Лев Толстой"), "866"),
+        ("shift_jis", JAPANESE, "CP932"),
+        ("euc_jp", JAPANESE, "EUC-JP"),
+        ("gbk", ("中国的首都是哪里？", "北京"), "GB18030"),
+        ("cp1250", ("Gdzie leży Łódź?", "w Polsce"), "Windows-1250"),
+        ("cp1252", ("What’s ½ of €5?", "€2.50"), "Windows-1252"),
+        ("mac_roman", ("Which café?", "Müller"), "MacRoman"),
+    ],
+)
+def test_a_code_page_is_read_and_named(load, caplog, encoding, row, named):
+    (task,) = load("q.csv", f"question,answer\n{','.join(row)}\n".encode(encoding))
+    assert (task.question, *task.gold) == row
+    assert named in caplog.text
+
+
+def test_an_encoding_that_cannot_be_told_can_be_named(load, caplog):
+    with pytest.raises(Refusal, match="line 2 is not valid UTF-8"):
+        load("q.csv", "question\n東京はどこですか\n".encode("shift_jis"))
+    assert load("q.csv", encoding="shift_jis")[0].question == "東京はどこですか"
+    assert "not UTF-8" not in caplog.text
+    with pytest.raises(Refusal, match="no encoding 'klingon'"):
+        load("q.csv", encoding="klingon")
+
+
+@pytest.mark.parametrize(
+    "question", ["Is 1+AGE-2 ~{ab~} \x1b$B?", '<meta charset="windows-1251"> in a café?']
+)
+def test_utf8_is_never_taken_for_another_encoding(load, caplog, question):
+    assert load("q.txt", question)[0].question == question
+    assert "not UTF-8" not in caplog.text
 
 
 def test_a_missing_file_is_refused_with_the_nearest_name(load):

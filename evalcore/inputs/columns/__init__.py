@@ -1,1 +1,0 @@
-"""The roles of columns: from a table to tasks."""

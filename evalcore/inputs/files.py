@@ -1,0 +1,226 @@
+"""From a path to bytes, from bytes to text, and from text to the values of JSON or YAML."""
+
+import gzip
+import io
+import json
+import logging
+import re
+import zlib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from evalcore.errors import Refusal, did_you_mean
+from evalcore.inputs.table import MAX_BYTES, check_size, too_deep
+
+log = logging.getLogger("evalcore")
+
+_GZIP = b"\x1f\x8b"
+_NOT_TEXT = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+    b"PK\x03\x04": "a zip archive or an office document",
+    _GZIP: "compressed with gzip twice",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
+    b"\xfd7zXZ": "compressed with xz",
+    b"%PDF-": "a PDF",
+    b"{\\rtf": "rich text",
+    b"version https://git-lfs": "a Git LFS pointer, not the data",
+}
+# What editors and spreadsheets save. With rarer ones to choose from, chardet misreads more of these.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "cp874"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "koi8-r", "cp866"),
+    *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
+)
+_LEAST_CONFIDENCE = 0.01  # a right guess gets more from a single word, and damaged UTF-8 gets less
+
+_FENCED = re.compile(r"(\s*)```\w*(\n.*)```\s*", re.DOTALL)
+_JSON_START = re.compile(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{\[]|\[\s*"[^"\n]*"\s*,)')
+_COMMENT_OR_LAST_COMMA = re.compile(
+    r'("[^"\\]*(?:\\.[^"\\]*)*")|//.*|/\*.*?\*/|,(?=\s*[\]}])'
+)  # outside strings
+_NEXT_VALUE = re.compile(r"[^\s,\ufeff\x1e]")
+_NO_BREAK_AFTER_KEY = re.compile(r"^([ -]*\w+:)\xa0", re.MULTILINE)  # from copying off a web page
+
+
+def read_text(path: Path) -> str:
+    """A file's text, whatever its encoding, with `\\n` for every line end."""
+    return decode(read_bytes(path), path)
+
+
+def read_data(path: Path) -> Any:
+    """A JSON or YAML document, with numbers and booleans as such. JSON may have trailing commas."""
+    text = unfenced(read_text(path))
+    values = (json_values if is_json(text, path) else yaml_values)(text, path, typed=True)
+    if len(values) > 1:
+        raise Refusal(f"{path} should hold one document, and holds {len(values)}.")
+    return values[0][1] if values else None
+
+
+def format_suffix(path: Path) -> str:
+    """The suffix that names a file's format: `.csv` for `A.CSV`, and for `a.csv.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's content, unpacked if it is gzipped."""
+    try:
+        check_size(path, size=path.stat().st_size)
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)  # a pipe has no size
+        if data.startswith(_GZIP):
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise Refusal(f"{path} is a damaged or cut-off gzip file. Save or download it again.") from None
+    except FileNotFoundError:
+        hint = did_you_mean(path.name, (file.name for file in path.parent.glob("*")))
+        raise Refusal(f"There is no file {path}. {hint or 'Check the path.'}") from None
+    except IsADirectoryError:
+        raise Refusal(f"{path} is a folder. Name a file in it.") from None
+    except OSError as error:
+        raise Refusal(f"{path} cannot be read: {error.strerror}.") from None
+    check_size(path, size=len(data))
+    return data
+
+
+def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
+    for start, kind in _NOT_TEXT.items():
+        if data.startswith(start):
+            raise Refusal(f"{path} is {kind}. Save its content as plain text, such as CSV in UTF-8.")
+    encoding = encoding or _detected_encoding(data, path)
+    try:
+        text = data.decode(encoding)
+    except LookupError:
+        raise Refusal(f"There is no encoding {encoding!r}. Name one such as utf-8 or cp1252.") from None
+    except UnicodeError as error:
+        line = data[: getattr(error, "start", 0)].count(b"\n") + 1
+        raise Refusal(f"{path}, line {line} is not valid {encoding}. Save the file as UTF-8.") from None
+    # Some Windows tools double the carriage return, and DOS ended a file with Ctrl-Z.
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return text.lstrip("\ufeff").rstrip("\x00\x1a")
+
+
+def _detected_encoding(data: bytes, path: Path) -> str:
+    import chardet
+
+    guess = chardet.detect(
+        data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, prefer_superset=False
+    )
+    encoding = guess["encoding"]
+    if encoding is None or guess["confidence"] < _LEAST_CONFIDENCE:
+        return "UTF-8"
+    if not encoding.lower().startswith(("ascii", "utf-8")):
+        log.warning(
+            "%s is not UTF-8, and was read as %s. If that garbles it, save it as UTF-8.", path.name, encoding
+        )
+    return encoding
+
+
+def unfenced(text: str) -> str:
+    """The text without the Markdown fence that copying from a chat leaves. Lines keep their numbers."""
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] + fenced[2] if fenced else text
+
+
+def is_yaml(path: Path) -> bool:
+    return format_suffix(path) in (".yaml", ".yml")
+
+
+def is_json(text: str, path: Path) -> bool:
+    if format_suffix(path) in (".json", ".jsonl", ".ndjson"):
+        return True
+    return not is_yaml(path) and bool(_JSON_START.match(text))
+
+
+def json_values(text: str, path: Path, *, typed: bool = False) -> list[tuple[int, Any]]:
+    """Each top-level value with the line that it starts on: one for JSON, many for JSON Lines."""
+    check_size(path, rows=text.count("}\n{"))
+    number = None if typed else str
+    decoder = json.JSONDecoder(
+        parse_int=number, parse_float=number, parse_constant=number, object_pairs_hook=_mapping, strict=False
+    )
+    try:
+        return list(_json_values("".join(filter(None, _COMMENT_OR_LAST_COMMA.split(text))), decoder))
+    except json.JSONDecodeError as error:
+        raise Refusal(
+            f"{path}, line {error.lineno}, column {error.colno} is not valid JSON: "
+            f"{error.msg.removesuffix(' at').lower()}. Correct it there or just before."
+        ) from None
+    except RecursionError:
+        raise too_deep(path) from None
+    except ValueError as error:
+        raise Refusal(f"{path}: {error}") from None
+
+
+def _json_values(text: str, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+    line = 1
+    start = end = 0
+    while found := _NEXT_VALUE.search(text, end):
+        line += text.count("\n", start, found.start())
+        start = found.start()
+        value, end = decoder.raw_decode(text, start)
+        yield line, value
+
+
+def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        for name, value in pairs:
+            if mapping[name] != value:
+                raise ValueError(f"the name '{name}' is given twice, once as {value!r:.60}. Keep one.")
+    return mapping
+
+
+class _TextLoader(yaml.CSafeLoader):
+    """Like `yaml.BaseLoader`, it leaves `no`, `007` and `1.10` as text. Unlike it, it knows null and `<<`."""
+
+    yaml_implicit_resolvers = {
+        None: [
+            ("tag:yaml.org,2002:null", re.compile("(~|null|)$")),
+            ("tag:yaml.org,2002:merge", re.compile("<<$")),
+        ]
+    }
+
+
+def yaml_values(text: str, path: Path, *, typed: bool = False) -> list[tuple[int, Any]]:
+    """Each document with the line that it starts on."""
+    values = []
+    try:
+        loader = (yaml.CSafeLoader if typed else _TextLoader)(_NO_BREAK_AFTER_KEY.sub(r"\1 ", text))
+        while loader.check_node() and (node := loader.get_node()):
+            _check_yaml(node, path)
+            values.append((node.start_mark.line + 1, loader.construct_document(node)))
+    except RecursionError:
+        raise too_deep(path) from None
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{path}, line {mark.line + 1}" if mark else path
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        raise Refusal(
+            f"{where} is not valid YAML: {problem}. Indent with spaces, and put text that holds a colon "
+            "or starts with a symbol in quotes."
+        ) from None
+    return [(line, value) for line, value in values if value is not None]
+
+
+def _check_yaml(document: yaml.Node, path: Path) -> None:
+    """PyYAML lets a second value for a name replace the first, and lets aliases grow to any size."""
+
+    @cache
+    def size(node: yaml.Node) -> int:
+        """About the bytes that it takes to hold, with every alias written out."""
+        if isinstance(node, yaml.ScalarNode):
+            return 20 + len(node.value)
+        if isinstance(node, yaml.SequenceNode):
+            return 100 + sum(map(size, node.value))
+        first_with_name: dict[str, yaml.Node] = {}
+        for name, _ in node.value:
+            if isinstance(name.value, str) and first_with_name.setdefault(name.value, name) is not name:
+                where = f"{path}, line {name.start_mark.line + 1}"
+                raise Refusal(f"{where} gives '{name.value}' a second time. Is a '- ' missing?")
+        return 100 + sum(size(name) + size(value) for name, value in node.value)
+
+    check_size(f"{path}, with its aliases written out,", size=size(document))
