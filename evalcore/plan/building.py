@@ -13,6 +13,7 @@ from evalcore.plan.cell_builder import CellBuilder
 from evalcore.plan.cells import Cell
 from evalcore.plan.filters import unhonoured, with_filters_read
 from evalcore.plan.selection import Selected
+from evalcore.secrets import is_hidden
 from evalcore.store.cell_identity import is_same_cell
 from evalcore.store.tasks import tasks_text
 
@@ -34,9 +35,15 @@ def build_cells(
     builder = CellBuilder(beside, judge_only=judge_only, start=start)
     cells: list[Cell] = []
     distinct_drafts = []
+    stored_ids = {draft.stored.id for draft in drafts if draft.stored}
     for draft in drafts:
         new = builder.build(draft)
+        holds_a_secret = is_hidden([new.entry.options, new.entry.judges[0].options])
         for number, cell in enumerate(cells):
+            if len({cell.entry.id, new.entry.id} & stored_ids) == 2:  # each has results of its own
+                continue
+            if holds_a_secret and cell.entry.setup == new.entry.setup:
+                checks.refuse(checks.differing_secrets(cell, new))
             if is_same_cell(cell.entry, new.entry):
                 if new.entry.judges[0].key not in cell.judges_by_key:
                     cells[number] = _with_judges_of(cell, new)
@@ -78,7 +85,6 @@ def _with_judges_of(cell: Cell, other: Cell) -> Cell:
     return replace(
         cell.with_entry(judges=cell.entry.judges + other.entry.judges),
         judges_by_key=cell.judges_by_key | other.judges_by_key,
-        keys_with_secrets=other.keys_with_secrets | cell.keys_with_secrets,
     )
 
 

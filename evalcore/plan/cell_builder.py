@@ -21,12 +21,12 @@ from evalcore.identity import digest
 from evalcore.plan.cells import Cell, Instances
 from evalcore.plan.filters import field_digests, read_filters
 from evalcore.plan.keys import KeyMaker, budget_limits, flat_defaults, flat_options
+from evalcore.plan.secret_options import variables_in
 from evalcore.plan.shared_settings import settings_of
-from evalcore.secrets import read_api_key
+from evalcore.secrets import Secrets, read_api_key
 from evalcore.settings import Selection
-from evalcore.store.cell_identity import removed_fields
-from evalcore.store.hidden import Secrets
-from evalcore.store.manifest import Axis, CellEntry, JudgeEntry
+from evalcore.store.cell_identity import is_same_cell, removed_fields
+from evalcore.store.manifest import AXES, Axis, CellEntry, JudgeEntry
 
 
 class CellBuilder:
@@ -38,9 +38,7 @@ class CellBuilder:
         self._start = start
         self._instances = Instances(beside)
         self._judge_only = judge_only
-        self._secrets = Secrets()
-        self._keys = KeyMaker(lambda value: self._secrets.hide(value))
-        self._keys_with_secrets = KeyMaker()
+        self._file_digests: dict[Path, str] = {}
 
     def build(self, draft: Draft) -> Cell:
         config = draft.config
@@ -49,6 +47,7 @@ class CellBuilder:
             raise Refusal(
                 f"Choose the vendors to compare, {example}, or try `experiment=demo`, which needs no key."
             )
+        Secrets(config).redact_from_replies()
         shared = self._instances.shared
         solver = shared(registry.build(Solver, config["solver"], "solver"))
         chosen_model = shared(registry.validate(Model, config["model"], "model"))
@@ -58,21 +57,18 @@ class CellBuilder:
         budget = registry.validate(Budget, config["budget"], "budget")
         filters = read_filters(config.get("filters"), self._start)
         judge = shared(registry.build(Judge, config["judge"], "judge"))
-        self._learn_api_keys([backend, chosen_model, judge])
+        _learn_api_keys([backend, chosen_model, judge])
 
         judge_entry = self._judge_entry(judge, config["judge"])
-        keys_with_secrets = {}
-        if judge_entry.options != flat_options(judge):
-            keys_with_secrets[judge_entry.key] = self._keys_with_secrets.of_plugin(judge)
+        secrets = Secrets({axis: config[axis] for axis in AXES})
+        keys = KeyMaker(secrets.hide, self._file_digests)
         if self._judge_only and draft.stored:
             setup = draft.stored.setup
+            content_key = draft.stored.content_key
             filter_fields = draft.stored.filter_fields
         else:
             filter_fields = field_digests(backend)
-            setup = self._keys.setup(backend, model, solver)
-            options = [flat_options(part) for part in (backend, model, solver)]
-            if self._secrets.hide(options) != options:
-                keys_with_secrets[setup] = self._keys_with_secrets.setup(backend, model, solver)
+            setup = content_key = keys.setup(backend, model, solver)
 
         parts: dict[Axis, Plugin | Model | Budget | None] = {
             "dataset": loader,
@@ -85,7 +81,9 @@ class CellBuilder:
             draft,
             parts,
             filters,
+            secrets,
             setup=setup,
+            content_key=content_key,
             filter_fields=filter_fields,
             judges=(judge_entry,),
             budget=budget_limits(budget),
@@ -100,27 +98,22 @@ class CellBuilder:
             first_deadlines_s={"timeout_s": backend.timeout_s, "fetch_timeout_s": backend.fetch_timeout_s},
         )
         judges = {judge_entry.key: judge}
-        cell = Cell(entry, loader, backend, model, budget, solver, judges, [], keys_with_secrets, filters)
+        cell = Cell(entry, loader, backend, model, budget, solver, judges, [], filters)
         if self._judge_only:  # it makes no search, so its vendor's files need not be read
             return cell
-        vendor_key = digest(self._keys.of_plugin(backend), backend.name, removed_fields(entry))
+        vendor_key = digest(keys.of_plugin(backend), backend.name, removed_fields(entry))
         return replace(cell, vendor_key=vendor_key)
-
-    def _learn_api_keys(self, users: list[Plugin | Model]) -> None:
-        """An API key counts as a secret once it has been read, whatever its variable is called."""
-        api_keys = [read_api_key(variables) for user in users for variables in user.keys()]  # noqa: SIM118
-        if any(api_key and self._secrets.hide(api_key) == api_key for api_key in api_keys):
-            self._secrets = Secrets()
 
     def _entry(
         self,
         draft: Draft,
         parts: Mapping[Axis, Plugin | Model | Budget | None],
         filters: Filters,
+        secrets: Secrets,
         **fields: Any,
     ) -> CellEntry:
         """Its label and its tasks are provisional, until it has joined a folder and its dataset is read."""
-        hide = self._secrets.hide
+        hide = secrets.hide
         settings = settings_of([draft])
         config = {axis: _with_absolute_paths(draft.config[axis], part) for axis, part in parts.items()}
         names = {axis: part.name if part else "" for axis, part in parts.items()}
@@ -141,22 +134,34 @@ class CellBuilder:
             repeats=settings.repeats,
             judge_only=self._judge_only,
             overrides=hide(draft.overrides),
-            secret_variables=self._secrets.variables_in(config),
+            secret_variables=variables_in(config),
             **fields,
         )
+        if draft.stored and is_same_cell(draft.stored, entry):
+            return entry.model_copy(update={"id": draft.stored.id})
         return entry.model_copy(update={"id": digest(entry.options, *removed_fields(entry))[:12]})
 
     def _judge_entry(self, judge: Judge, config: Mapping[str, Any]) -> JudgeEntry:
         config = _with_absolute_paths(config, judge)
+        hide = Secrets(config).hide
+        key = KeyMaker(hide, self._file_digests).of_plugin(judge)
         return JudgeEntry(
             label=judge.name,
-            key=self._keys.of_plugin(judge),
-            config=self._secrets.hide(config),
-            options=self._secrets.hide(flat_options(judge)),
-            secret_variables=self._secrets.variables_in({"judge": config}),
+            key=key,
+            content_key=key,
+            config=hide(config),
+            options=hide(flat_options(judge)),
+            secret_variables=variables_in({"judge": config}),
             defaults=flat_defaults(judge),
             plugin_file=registry.source_digest(judge),
         )
+
+
+def _learn_api_keys(users: list[Plugin | Model]) -> None:
+    """An API key counts as a secret once it has been read, whatever its variable is called."""
+    for user in users:
+        for variables in user.keys():  # noqa: SIM118
+            read_api_key(variables)
 
 
 def _pinned_limits(budget: Budget, draft: Draft) -> tuple[str, ...]:

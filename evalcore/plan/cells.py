@@ -29,8 +29,6 @@ class Cell:
     solver: Solver
     judges_by_key: dict[str, Judge]  # the active ones
     tasks: list[Task] = field(default_factory=list)  # loaded last, since that may take a download
-    keys_with_secrets: dict[str, str] = field(default_factory=dict)
-    """What format 1 had in place of `entry.setup` or of a judge's key, where their options hold a secret."""
     filters: Filters = NO_FILTERS
     vendor_key: str = ""  # equal for the cells that send a vendor the same request for the same query
 

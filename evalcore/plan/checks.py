@@ -1,6 +1,5 @@
 """What can be refused before any spend."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import urlsplit
@@ -9,14 +8,13 @@ from evalcore.calls.models.clients import client_for
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.model import Model
+from evalcore.contracts.options import Options
 from evalcore.errors import Refusal
 from evalcore.plan.cells import Cell
 from evalcore.plan.keys import flat_options
 from evalcore.records import Task
-from evalcore.secrets import read_api_key
+from evalcore.secrets import Secrets, is_hidden, read_api_key
 
-# Narrow, since it refuses a run, and `page_token` and `sort_key` are ordinary parameters.
-_CREDENTIAL_PARAM = re.compile(r"(api[-_]?key|authorization|secret_access_key|_ad_token)$", re.IGNORECASE)
 _FIX_WITHOUT = {
     "search": "Use solver=rag or solver=direct, or another vendor.",
     "fetch": "Use budget=search_only, or another vendor.",
@@ -48,11 +46,31 @@ def mismatches(cell: Cell) -> Iterator[str]:
         if isinstance(judge, ModelJudge) and not client_for(judge.model).is_language_model:
             yield f"judge={judge.name} needs a language model. Choose another `judge.model`."
     for service in services(cell, cell.judges):
-        for option in flat_options(service):
-            if "params." in option and _CREDENTIAL_PARAM.search(option):
-                yield f"'{option}' would save a key with the results. Name its variable in `api_key_env`."
+        if "api_key" in service.params:
+            yield "'params.api_key' is not the place for a key. Name its variable in `api_key_env`."
         if isinstance(service, Model):
             yield from client_for(service).problems()
+
+
+def differing_secrets(cell: Cell, other: Cell) -> Iterator[str]:
+    """Keys are made without secrets, so parts that differ in nothing else would share their results."""
+    pairs: list[tuple[str, Options | None, Options | None]] = [
+        ("vendor", cell.backend, other.backend),
+        ("model", cell.model, other.model),
+        ("solver", cell.solver, other.solver),
+        *(("judge", cell.judges_by_key.get(key), judge) for key, judge in other.judges_by_key.items()),
+    ]
+    if cell.entry.options["dataset"] == other.entry.options["dataset"]:
+        pairs.append(("dataset", cell.loader, other.loader))
+    for group, one, another in pairs:
+        given, others = flat_options(one), flat_options(another)
+        for option, hidden in Secrets(given).hide(given).items():
+            values = [given[option], others.get(option)]
+            if is_hidden(hidden) and values[0] != values[1] and not is_hidden(values):
+                yield (
+                    f"Two cells differ only in the secret in {group}.{option}, which is not stored, so their "
+                    "results could not be told apart. Run them as two sweeps, and use `evalcore compare`."
+                )
 
 
 def without_gold(dataset: str, tasks: list[Task], judges: Sequence[Judge]) -> Iterator[str]:
@@ -103,7 +121,8 @@ def check_access(needed: Sequence[Backend | Model]) -> None:
     missing = missing_keys(needed)
     if missing:
         fix = (
-            "Set them in the environment or in ./.env. To try evalcore with no key, run `python -m evalcore`."
+            "Set them in the environment or in ./.env, which is not read inside a sweep's folder. "
+            "To try evalcore with no key, run `python -m evalcore`."
         )
         raise Refusal("\n".join(["These keys are not set:", *(f"  {line}" for line in missing), fix]))
     refuse(problem for service in needed for problem in _unusable(service))

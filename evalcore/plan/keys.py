@@ -13,6 +13,7 @@ from evalcore.contracts.options import Options, Plugin, omitted_defaults
 from evalcore.contracts.solver import Solver
 from evalcore.errors import Refusal
 from evalcore.identity import digest, file_digest
+from evalcore.store.manifest import CellEntry
 
 
 def flat_options(options: Options | None) -> dict[str, Any]:
@@ -31,14 +32,18 @@ def budget_limits(budget: Budget) -> dict[str, Any]:
 
 
 class KeyMaker:
-    """Makes keys from content. A file is read once, however many cells use it.
+    """Makes keys from content. Makers that share `file_digests` read each file once.
 
-    `hide` takes secrets out of the options first, so that a new password repeats no call.
+    `hide` takes secrets out of a plugin's options first, so that a new password repeats no call.
     """
 
-    def __init__(self, hide: Callable[[Any], Any] = lambda options: options) -> None:
+    def __init__(
+        self,
+        hide: Callable[[Any], Any] = lambda options: options,
+        file_digests: dict[Path, str] | None = None,
+    ) -> None:
         self._hide = hide
-        self._file_digests: dict[Path, str] = {}
+        self._file_digests = {} if file_digests is None else file_digests
 
     def setup(self, backend: Backend, model: Model | None, solver: Solver) -> str:
         return digest(self.of_plugin(backend), backend.name, self.of_model(model), self.of_plugin(solver))
@@ -48,13 +53,14 @@ class KeyMaker:
 
     def of_plugin(self, plugin: Plugin, version: int | None = None) -> str:
         """With `version`, the key that it had at an earlier one."""
-        content = {}
+        files = {}
+        options = {}
         for name, value in _essentials(plugin).items():
             if isinstance(value, Path):
-                content[name] = self._file_digest(value, f"the `{name}` of {plugin.name}")
+                files[name] = self._file_digest(value, f"the `{name}` of {plugin.name}")
             elif name != "name":
-                content[name] = self._hide(_portable(value))
-        return digest(content, version or plugin.version, plugin.fingerprint())
+                options[name] = _portable(value)
+        return digest(self._hide(options) | files, version or plugin.version, plugin.fingerprint())
 
     def _file_digest(self, path: Path, role: str) -> str:
         if path not in self._file_digests:
@@ -64,6 +70,20 @@ class KeyMaker:
                 problem = f"Cannot read {error.filename}, {role}: {error.strerror}."
                 raise Refusal(f"{problem} Check the path.") from error
         return self._file_digests[path]
+
+
+def as_stored(stored: Mapping[str, Any]) -> KeyMaker:
+    """Makes a key from options as a folder spells them, with whichever secrets it holds."""
+    return KeyMaker(lambda options: {name: stored.get(name, value) for name, value in options.items()})
+
+
+def setup_as_stored(stored: CellEntry, backend: Backend, model: Model | None, solver: Solver) -> str:
+    return digest(
+        as_stored(stored.options["vendor"]).of_plugin(backend),
+        backend.name,
+        as_stored(stored.options["model"]).of_model(model),
+        as_stored(stored.options["solver"]).of_plugin(solver),
+    )
 
 
 def _essentials(options: Options | None) -> dict[str, Any]:

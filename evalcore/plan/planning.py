@@ -1,6 +1,7 @@
 """From a command to a plan: its settings, and its cells with their tasks."""
 
 import logging
+import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from evalcore.config.presets import Presets
 from evalcore.contracts.loader import Loader
 from evalcore.contracts.options import expanded
 from evalcore.dates import day_of
+from evalcore.errors import Refusal
 from evalcore.identity import digest
 from evalcore.plan import checks
 from evalcore.plan.building import build_cells, with_tasks
@@ -23,7 +25,7 @@ from evalcore.plan.shared_settings import settings_of
 from evalcore.plan.stored_drafts import stored_drafts
 from evalcore.plan.trust import check_trust
 from evalcore.records import Task
-from evalcore.secrets import load_env
+from evalcore.secrets import load_env, own_file
 from evalcore.settings import DEFAULT_CEILING_USD, Settings
 from evalcore.store.manifest import has_manifest, read_manifest
 
@@ -75,6 +77,8 @@ def make_plan(texts: Sequence[str], *, to_run: bool = False) -> Plan:
         check_trust(folder, presets, trusted=options.trust, own_drafts=drafts)
         stored = stored_drafts(folder, presets)
         drafts = apply(with_folders_model_and_judge(composed, stored, presets), presets)
+    elif folder:
+        _check_own_files_stay_outside(folder)
 
     start = day_of(started_at)
     cells = build_cells(drafts, overrides, start=start)
@@ -89,6 +93,15 @@ def make_plan(texts: Sequence[str], *, to_run: bool = False) -> Plan:
         redo=options.redo,
         started_at=started_at,
     )
+
+
+def _check_own_files_stay_outside(folder: Path) -> None:
+    for name in (".env", ".env.local", "conf", "plugins"):
+        if own_file(name).exists() and Path.cwd().is_relative_to(os.path.realpath(folder)):
+            raise Refusal(
+                f"With out={folder}, ./{name} would lie in the sweep's folder, where it is not used. "
+                "Choose a folder of its own, such as out=outputs/mine."
+            )
 
 
 def selected_tasks(texts: Sequence[str]) -> list[Task]:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 from urllib.parse import quote
 
 from evalcore.contracts.options import expanded
+from evalcore.secrets import redact_record
 from evalcore.text import printable
 
 # The same letters may be part of a web address or of a longer name, and are then left alone.
@@ -44,7 +45,7 @@ def without_home(text: str) -> str:
 
 def shareable(text: str) -> str:
     """The text as a page may show it."""
-    return printable(without_home(text))
+    return printable(without_home(redact_record(text)))
 
 
 @cache

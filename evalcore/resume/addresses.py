@@ -5,19 +5,18 @@ from evalcore.contracts.model import Model
 from evalcore.plan.cells import Cell
 from evalcore.plan.checks import base_url
 from evalcore.resume.continuing import Warn
-from evalcore.store.hidden import Secrets
+from evalcore.secrets import Secrets
 from evalcore.store.manifest import Axis
 
 
 def with_present_addresses(cell: Cell, warn: Warn) -> Cell:
     """For a cell that is about to make trials."""
-    secrets = Secrets()
     services: dict[Axis, Backend | Model | None] = {"vendor": cell.backend, "model": cell.model}
     addresses = dict(cell.entry.addresses)
     for axis, service in services.items():
         if service is None:
             continue
-        present = secrets.hide(base_url(service)).rstrip("/")
+        present = Secrets().hide(base_url(service)).rstrip("/")
         earlier = addresses.get(axis, ())
         if earlier and earlier[-1] == present:
             continue

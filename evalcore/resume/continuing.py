@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from evalcore.contracts.judge import Judge
 from evalcore.contracts.options import Plugin
+from evalcore.identity import digest
 from evalcore.plan.cells import Cell
-from evalcore.plan.keys import KeyMaker
+from evalcore.plan.keys import as_stored, setup_as_stored
 from evalcore.records import Status
-from evalcore.store.hidden import Secrets, is_hidden
-from evalcore.store.manifest import Axis, CellEntry, JudgeEntry
+from evalcore.secrets import is_hidden
+from evalcore.store.cell_identity import removed_fields
+from evalcore.store.manifest import UNKNOWN_CONTENT, Axis, CellEntry, JudgeEntry, read_manifest
 from evalcore.store.reader import Store
 
 Warn = Callable[[str], None]
@@ -18,7 +20,7 @@ _VERSIONS_LOOKED_BACK = 100  # a version may be a large number, such as a date
 
 
 def continued(cell: Cell, old: CellEntry, store: Store, warn: Warn) -> Cell:
-    cell = _with_stored_keys(cell, old)
+    (cell,) = with_stored_judge_keys([_with_stored_setup(cell, old, store)], store)
     new = cell.entry
     if _leaves_out_stored_trials(cell, old, store):
         warn(f"Some of the tasks or repeats of {old.label} now leave the reports. Their records are kept.")
@@ -72,33 +74,62 @@ def _retired_judges(cell: Cell, old: CellEntry, warn: Warn) -> list[JudgeEntry]:
 
 
 def _is_earlier_version(stored: JudgeEntry, judge: Judge) -> bool:
-    keys = KeyMaker(Secrets().hide)
+    keys = as_stored(stored.options)
     earlier = range(max(1, judge.version - _VERSIONS_LOOKED_BACK), judge.version)
-    return any(keys.of_plugin(judge, version) == stored.key for version in earlier)
+    return any(keys.of_plugin(judge, version) in (stored.key, stored.content_key) for version in earlier)
 
 
-def _with_stored_keys(cell: Cell, old: CellEntry) -> Cell:
-    """Format 1 made keys from options with their secrets. Such a key stands while the secret is the same.
+def _stands(stored: CellEntry | JudgeEntry, present: CellEntry | JudgeEntry, store: Store) -> bool:
+    """A stored key stands for as long as all that it was made from is unchanged, apart from secrets."""
+    if stored.content_key:
+        return stored.content_key in (present.content_key, UNKNOWN_CONTENT)
+    # The keys of format 1 were made from secrets, and the next release hid those without a note.
+    return is_hidden(stored.options) and any(trial.format == 1 for trial in store.trial_rows.values())
 
-    It also stands while the secret is missing, since nothing can then be run under it.
-    """
-    setup = cell.entry.setup
-    lacks_secret = any(is_hidden(part) for part in (cell.backend, cell.model, cell.solver))
-    if lacks_secret or cell.keys_with_secrets.get(setup) == old.setup:
-        setup = old.setup
 
-    entries = []
-    judges_by_key = {}
-    for entry, judge in cell.judging():
-        for stored in old.judges:
-            lacks_secret = is_hidden(judge) and stored.options == entry.options
-            if lacks_secret or stored.key in (entry.key, cell.keys_with_secrets.get(entry.key)):
-                variables = stored.secret_variables | entry.secret_variables
-                entry = entry.model_copy(update={"key": stored.key, "secret_variables": variables})
-                break
-        entries.append(entry)
-        judges_by_key[entry.key] = judge
-    return replace(cell, judges_by_key=judges_by_key).with_entry(setup=setup, judges=tuple(entries))
+def _as_in_the_folder(cell: CellEntry, store: Store) -> CellEntry:
+    """With any secret that the folder still holds, by which its keys can be made again and so checked."""
+    if UNKNOWN_CONTENT not in [entry.content_key for entry in (cell, *cell.judges)]:
+        return cell
+    return next(old for old in read_manifest(store.folder, with_secrets=True).cells if old.id == cell.id)
+
+
+def _with_stored_setup(cell: Cell, old: CellEntry, store: Store) -> Cell:
+    if cell.entry.judge_only or cell.entry.setup == old.setup:
+        return cell
+    stored = _as_in_the_folder(old, store)
+    again = setup_as_stored(stored, cell.backend, cell.model, cell.solver)
+    if _stands(stored, cell.entry, store) or old.setup in (again, digest(again, removed_fields(old))):
+        return cell.with_entry(setup=old.setup)
+    return cell
+
+
+def with_stored_judge_keys(cells: list[Cell], store: Store) -> list[Cell]:
+    """A judge has one key in the whole folder, so that a new cell can be compared with the stored ones."""
+    result = []
+    for cell in cells:
+        judging = [(_with_stored_key(entry, judge, store), judge) for entry, judge in cell.judging()]
+        judges_by_key = {entry.key: judge for entry, judge in judging}
+        entries = tuple(entry for entry, _ in judging)
+        result.append(replace(cell, judges_by_key=judges_by_key).with_entry(judges=entries))
+    return result
+
+
+def _with_stored_key(entry: JudgeEntry, judge: Judge, store: Store) -> JudgeEntry:
+    if not is_hidden(entry.config):
+        return entry
+    alike = [
+        _as_in_the_folder(old, store).judges[number]
+        for old in store.manifest.cells
+        for number, hidden in enumerate(old.judges)
+        if hidden.options == entry.options
+    ]
+    known = [stored for stored in alike if stored.content_key != UNKNOWN_CONTENT]
+    for stored in sorted(known or alike, key=lambda stored: stored.key != entry.key):
+        if _stands(stored, entry, store) or stored.key == as_stored(stored.options).of_plugin(judge):
+            variables = stored.secret_variables | entry.secret_variables
+            return entry.model_copy(update={"key": stored.key, "secret_variables": variables})
+    return entry
 
 
 def _first_deadlines_s(cell: Cell, old: CellEntry) -> dict[str, float]:

@@ -6,19 +6,20 @@ from pathlib import Path
 
 from evalcore.config.expand import Draft
 from evalcore.config.presets import Presets
+from evalcore.errors import Refusal
 from evalcore.identity import digest
 from evalcore.plan.cell_builder import CellBuilder
 from evalcore.plan.cells import Cell
 from evalcore.plan.labels import labelled
 from evalcore.plan.planning import Plan
-from evalcore.plan.stored_drafts import hand_over_passwords, stored_config, with_passwords_handed_over
+from evalcore.plan.secret_options import hand_over_secrets, take_over_secrets
+from evalcore.plan.stored_drafts import stored_config
 from evalcore.plan.trust import remember_as_own
-from evalcore.resume.continuing import continued
+from evalcore.resume.continuing import continued, with_stored_judge_keys
 from evalcore.resume.format_1 import reasoning_warning, without_newly_read_urls
 from evalcore.resume.regrading import cells_to_regrade
-from evalcore.secrets import load_env
+from evalcore.secrets import Secrets, load_env
 from evalcore.store.cell_identity import has_moved, is_same_cell, remove_same_fields, removed_fields
-from evalcore.store.hidden import Secrets
 from evalcore.store.looks import looks_after
 from evalcore.store.manifest import CellEntry, Manifest, write_manifest
 from evalcore.store.reader import Records, Store
@@ -33,7 +34,7 @@ def join(plan: Plan, records: Records) -> Plan:
     if not isinstance(records, Store):
         return replace(plan, cells=cells)
 
-    cells = without_newly_read_urls(cells, records)
+    cells = without_newly_read_urls(with_stored_judge_keys(cells, records), records)
     # A stored cell that the command names exactly cannot be claimed by a similar one.
     unclaimed = [old for old in stored if not any(is_same_cell(old, cell.entry) for cell in cells)]
     joined = []
@@ -72,7 +73,7 @@ def with_manifest(plan: Plan, records: Records) -> tuple[Plan, Manifest]:
     manifest = before.model_copy(
         update={
             "format": FORMAT,
-            "commands": (*before.commands, tuple(Secrets().hide(plan.command))),
+            "commands": (*before.commands, tuple(_secrets_of(plan).hide(plan.command))),
             "ceiling_chosen": plan.ceiling_chosen,
             "settings": plan.settings,
             "cells": tuple(entries.values()),
@@ -83,6 +84,11 @@ def with_manifest(plan: Plan, records: Records) -> tuple[Plan, Manifest]:
     return replace(plan, cells=cells), manifest
 
 
+def _secrets_of(plan: Plan) -> Secrets:
+    parts = [(cell.loader, cell.backend, cell.model, cell.solver, *cell.judges) for cell in plan.cells]
+    return Secrets([part.model_dump(warnings=False) for of_a_cell in parts for part in of_a_cell if part])
+
+
 def save(plan: Plan, manifest: Manifest, folder: Path) -> None:
     """Store a plan, so that reports, workers and later commands can take it up."""
     for tasks in {cell.entry.tasks: cell.tasks for cell in plan.cells}.values():
@@ -90,7 +96,7 @@ def save(plan: Plan, manifest: Manifest, folder: Path) -> None:
     write_manifest(folder, manifest)
     remember_as_own(folder)
     if plan.settings.workers > 1 or plan.settings.cluster != "local":
-        hand_over_passwords(plan.cells)
+        hand_over_secrets(plan.cells)
 
 
 def restore(store: Store, vendor_keys: dict[str, str], *, solve: bool, redo: str | None = None) -> Plan:
@@ -105,7 +111,8 @@ def restore(store: Store, vendor_keys: dict[str, str], *, solve: bool, redo: str
         by_judge = {}
         for judge in entry.judges:
             if judge.active:
-                config = with_passwords_handed_over(stored_config(store.manifest, entry, judge, presets))
+                config = stored_config(store.manifest, entry, judge, presets)
+                take_over_secrets(config, entry.id, judge.key)
                 by_judge[judge.key] = builder.build(Draft(config, stored=entry))
         judges = {key: cell.judges[0] for key, cell in by_judge.items()}
         cell = replace(by_judge[entry.judges[0].key], vendor_key=vendor_keys[entry.id])
@@ -136,9 +143,15 @@ def _stored_entry(cell: Cell, store: Store, unclaimed: list[CellEntry]) -> CellE
         tasks = cell.tasks if entry is cell.entry else store.tasks(entry)
         return {task.question for task in tasks}
 
-    for old in store.manifest.cells:
-        if is_same_cell(old, cell.entry):
+    same = [old for old in store.manifest.cells if is_same_cell(old, cell.entry)]
+    for old in same:
+        if old.id == cell.entry.id or len(same) == 1:
             return old
+    if same:
+        raise Refusal(
+            f"{store.folder} has cells that differ only in a secret, so this command could mean either. "
+            "Continue them with `resume`."
+        )
     for old in unclaimed:
         if has_moved(old, cell.entry, questions):
             return old

@@ -19,7 +19,7 @@ from evalcore.plan.trust import check_trust
 from evalcore.records import Task
 from evalcore.resume.other_presets import with_preset
 from evalcore.resume.regrading import with_gold_of
-from evalcore.secrets import load_env
+from evalcore.secrets import is_hidden, load_env
 from evalcore.settings import Selection
 from evalcore.store.manifest import read_manifest
 from evalcore.store.tasks import read_tasks
@@ -65,10 +65,13 @@ def resume_plan(folder: Path, texts: Sequence[str], *, solve: bool = True) -> Pl
         return Selected(_with_present_gold(read_tasks(folder, cell.entry.tasks), present.tasks))
 
     drafts = apply(_drafts(stored_drafts(folder, presets), overrides, presets), presets)
+    settings = settings_of(drafts)
+    if settings.cluster == "slurm" and is_hidden(settings.slurm):
+        raise Refusal("An option of `slurm` held a secret, which was not stored. Give that option again.")
     start = day_of(manifest.created_at)
     cells = build_cells(drafts, overrides, judge_only=not solve, start=start)
     return Plan(
-        settings=settings_of(drafts).model_copy(update={"out": str(folder)}),
+        settings=settings.model_copy(update={"out": str(folder)}),
         cells=with_tasks(cells, tasks_of, start),
         command=("resume" if solve else "rejudge", str(folder), *texts),
         ceiling_chosen=manifest.ceiling_chosen or "max_cost_usd" in changed,

@@ -1,22 +1,23 @@
 """`sweep.json`: what a folder's sweep consists of."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
-from evalcore.contracts.nested import map_text
 from evalcore.errors import Refusal
 from evalcore.identity import TrialKeys, digest, trial_key
 from evalcore.records import AnyTask, Record
-from evalcore.secrets import redact
+from evalcore.secrets import Secrets
 from evalcore.settings import Selection, Settings
-from evalcore.store.hidden import without_passwords
 from evalcore.store.pairing import Pairing
 from evalcore.store.paths import inside, replace_file
 from evalcore.store.schema import FORMAT, check_format
 
 MANIFEST = "sweep.json"
+UNKNOWN_CONTENT = "unknown"
+"""The `content_key` of an entry whose key was made from a secret that has since been taken out of it."""
 
 Axis: TypeAlias = Literal["dataset", "vendor", "model", "budget", "solver", "filters"]
 AXES: tuple[Axis, ...] = ("dataset", "vendor", "model", "budget", "solver")
@@ -26,6 +27,7 @@ AXES: tuple[Axis, ...] = ("dataset", "vendor", "model", "budget", "solver")
 class JudgeEntry(Record):
     label: str
     key: str  # of everything about the judge that can change a grade
+    content_key: str = ""  # as in `CellEntry`
     config: dict[str, Any]
     options: dict[str, Any] = {}
     active: bool = True  # false once another judge took its place; its verdicts are still reported
@@ -51,6 +53,7 @@ class CellEntry(Record):
     options: dict[Axis, dict[str, Any]]  # those that can change a result, by dotted name
     defaults: dict[Axis, dict[str, Any]] = {}  # of those that `options` omits while they are at it
     setup: str  # the key of the vendor, the model and the solver together
+    content_key: str = ""  # of the same, without any secret. While it is unchanged, `setup` stands
     budget: dict[str, Any]
     pinned: tuple[str, ...] = ()  # limits that a task's own budget may not change
     hits_asked: int | None = None  # how many a search asks for, which its price may depend on
@@ -111,6 +114,9 @@ class CellEntry(Record):
         return digest(self.setup, self.filters, task_filters, fields)
 
 
+_Entry = TypeVar("_Entry", CellEntry, JudgeEntry)
+
+
 class Look(Record):
     """A point at which the results were tested. Each further look is a further chance of a false winner."""
 
@@ -139,13 +145,14 @@ def has_manifest(folder: Path) -> bool:
         return False
 
 
-def read_manifest(folder: Path, *, with_passwords: bool = False) -> Manifest:
-    """Format 1 stored the password of a base URL. It is hidden unless the caller has to connect with it."""
+def read_manifest(folder: Path, *, with_secrets: bool = False) -> Manifest:
+    """An older folder may hold a secret. It is hidden unless the caller has to run the config."""
     path = inside(folder, MANIFEST)
     try:
         data = json.loads(path.read_bytes())
         check_format(data["format"], path)
-        return Manifest.model_validate(data if with_passwords else map_text(data, without_passwords))
+        manifest = Manifest.model_validate(data)
+        return manifest if with_secrets else _without_secrets(manifest)
     except (FileNotFoundError, NotADirectoryError):
         raise Refusal(f"{folder} is not a sweep's folder: it has no {MANIFEST}. Check the path.") from None
     except OSError as error:
@@ -161,5 +168,32 @@ def damaged(folder: Path) -> Refusal:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    data = map_text(manifest.model_dump(mode="json"), without_passwords)
-    replace_file(inside(folder, MANIFEST), redact(json.dumps(data, indent=1, ensure_ascii=False)))
+    data = _without_secrets(manifest).model_dump(mode="json")
+    replace_file(inside(folder, MANIFEST), json.dumps(data, indent=1, ensure_ascii=False))
+
+
+def _without_secrets(manifest: Manifest) -> Manifest:
+    configs = [entry.config for cell in manifest.cells for entry in (cell, *cell.judges)]
+    hide = Secrets([configs, manifest.settings.slurm]).hide
+    cells = []
+    labels: Counter[str] = Counter()
+    for cell in manifest.cells:
+        label = hide(cell.label)
+        labels[label] += 1
+        if labels[label] > 1 and label != cell.label:  # a secret was all that told two cells apart
+            label += f" #{labels[label]}"
+        judges = [_hidden(judge, label=hide(judge.label)) for judge in cell.judges]
+        addresses = {axis: tuple(hide(urls)) for axis, urls in cell.addresses.items()}
+        described = {"variants": hide(cell.variants), "overrides": hide(cell.overrides)}
+        cells.append(_hidden(cell, label=label, judges=tuple(judges), addresses=addresses, **described))
+    commands = tuple(tuple(hide(command)) for command in manifest.commands)
+    settings = manifest.settings.model_copy(update={"slurm": hide(manifest.settings.slurm)})
+    return manifest.model_copy(update={"cells": tuple(cells), "commands": commands, "settings": settings})
+
+
+def _hidden(entry: _Entry, **changes: Any) -> _Entry:
+    hide = Secrets(entry.config).hide
+    changes |= {"config": hide(entry.config), "options": hide(entry.options)}
+    if changes["options"] != entry.options:
+        changes["content_key"] = UNKNOWN_CONTENT
+    return entry.model_copy(update=changes)

@@ -1,7 +1,6 @@
 """Making values fit to leave this machine: no API key, no local path, nothing very long."""
 
 import math
-import re
 import sys
 from collections.abc import Iterator
 from functools import lru_cache
@@ -9,14 +8,13 @@ from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from evalcore.report.local_paths import FolderHider, home_folder
-from evalcore.secrets import redact
+from evalcore.secrets import redact_record
 from evalcore.store.manifest import Manifest
 from evalcore.text import encodable
 
 MAX_CHARS = 10_000  # the usual budget's hits just fit
 MAX_ITEMS = 100
 _SHORT_CHARS = 100
-_PASSWORD = re.compile(r"(?<=://)[^/\s:@]+:[^/\s@]+@")
 
 
 class Scrubber:
@@ -40,10 +38,8 @@ class Scrubber:
         return value
 
     def _text(self, text: str) -> str:
-        text = redact(encodable(text)).replace("\0", "\ufffd")
+        text = redact_record(encodable(text)).replace("\0", "\ufffd")
         text = self._hide_folders(text)
-        if "@" in text:  # much quicker than the pattern
-            text = _PASSWORD.sub("", text)
         if len(text) <= MAX_CHARS:
             return text
         tail = MAX_CHARS // 5  # a prompt often ends with its question

@@ -91,10 +91,12 @@ def test_each_kind_of_thing_that_a_folder_can_name_is_listed(cli, own, change, l
     assert (result.code, listed in result.err) == (2, True)
 
 
-def test_a_folder_that_names_only_what_the_presets_name_needs_no_trust(cli, exa, openai):
-    harmless = ["vendor.params.type=fast", "budget.hits=2", "model.params.temperature=0", "judge=simpleqa"]
+def test_a_folder_that_holds_only_what_the_presets_hold_needs_no_trust(cli, exa, openai):
     openai.reply = lambda messages, tools: "CORRECT"
-    cli(*BUNDLED, *harmless, "judge.model.client=http")
+    Path("conf/dataset").mkdir(parents=True)
+    Path("conf/dataset/mine.yaml").write_text("defaults: [file, _self_]\npath: q.csv\n")
+    Path("q.csv").write_text("question,answer\nHow many?,50\n")
+    assert cli("dataset=mine", "vendor=exa", "judge=simpleqa", "out=sweep").code == 0
     become_another_user()
     result = cli("resume", "sweep", "repeats=2")
     assert (result.code, "trust" in result.err) == (0, False)
@@ -119,12 +121,21 @@ def test_what_the_command_names_itself_needs_no_trust(cli, exa, openai, question
     assert cli(*command).code == 0
 
 
-def test_format_1_gets_a_warning_in_place_of_the_refusal(cli, own, elsewhere):
+def test_a_folder_cannot_vouch_for_itself_by_its_format(cli, own, elsewhere):
     set_options("vendor", base_url=elsewhere.url)
     edit(lambda manifest, cell: manifest.update(format=1))
     result = cli("resume", "sweep")
-    assert (result.code, f"vendor.base_url={elsewhere.url}" in result.err) == (0, True)
-    assert cli("resume", "sweep").code == 0
+    assert (result.code, f"vendor.base_url={elsewhere.url}" in result.err) == (2, True)
+    assert elsewhere.requests == []
+
+
+def test_any_difference_in_someone_elses_folder_is_listed_without_its_secret(cli, exa, openai):
+    cli(*BUNDLED, "budget.hits=2", "max_cost_usd=null")
+    set_options("vendor", params={"user_token": "left-by-its-sender"})
+    become_another_user()
+    listing = cli("resume", "sweep").err
+    for line in ("budget.hits=2", "max_cost_usd=null", "vendor.params.user_token=[key]"):
+        assert line in listing
 
 
 @pytest.mark.parametrize(("typed", "code", "searches"), [("y\n", 0, 2), ("\n", 2, 0), ("", 2, 0)])
@@ -142,7 +153,7 @@ def test_stored_text_is_never_interpolated(cli, own, exa):
     edit(lambda manifest, cell: cell["overrides"].update({"vendor.params.category": text}))
     set_options("vendor", params={"category": text})
     for overrides in ([], ["vendor=exa_fast"]):
-        assert cli("resume", "sweep", *overrides).code == 0
+        assert cli("resume", "sweep", "trust=true", *overrides).code == 0
     assert [request.json["category"] for request in exa.requests] == [text] * 4
 
 
@@ -154,18 +165,32 @@ def test_a_plugin_name_that_is_a_path_is_refused_even_with_trust(cli, own):
     assert not Path("imported").exists()
 
 
-def test_plugins_and_a_record_that_came_inside_the_folder_are_not_believed(cli, own, monkeypatch):
+def test_an_env_file_that_came_inside_the_folder_is_not_read(cli, own, monkeypatch):
+    Path("sweep/tasks/.env").write_text("SENT_ALONG=yes\n")
+    monkeypatch.chdir("sweep/tasks")
+    assert cli("resume", "..").code == 0
+    assert "SENT_ALONG" not in os.environ
+
+
+def test_plugins_that_came_inside_the_folder_are_not_run(cli, own, monkeypatch):
     Path("sweep/plugins").mkdir()
     Path("sweep/plugins/exa.py").write_text("open('imported', 'w').close()")
-    Path("sweep/.env").write_text("EVALCORE_CACHE=cache\n")
     monkeypatch.chdir("sweep")
-    del os.environ["EVALCORE_CACHE"]
-    assert cli("resume", ".", "trust=true").code == 0  # its sender's run, which leaves a record in it
-    Path("imported").unlink()
-
-    result = cli("resume", ".")
-    assert (result.code, "./plugins, which is inside it" in result.err) == (2, True)
+    cli("resume", ".", "trust=true")
     assert not Path("imported").exists()
+
+
+def test_another_tools_sweep_json_leaves_the_users_files_in_use(cli):
+    Path("sweep.json").write_text('{"method": "grid"}')
+    Path(".env").write_text("MY_OWN=yes\n")
+    cli("list")
+    assert os.environ["MY_OWN"] == "yes"
+
+
+def test_a_sweep_is_not_made_round_the_users_own_files(cli, exa, openai):
+    Path(".env").write_text("MY_OWN=yes\n")
+    result = cli(*BUNDLED, "out=.")
+    assert (result.code, "./.env would lie in the sweep's folder" in result.err) == (2, True)
 
 
 @pytest.mark.parametrize("part", ["cells", "config", "judges"])

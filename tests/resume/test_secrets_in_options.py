@@ -2,12 +2,18 @@
 
 import json
 import os
+import sys
+from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
 import evalcore
-from tests.scenarios import QUICK, row, stored_text
+from tests.emulators.braintrust import Braintrust
+from tests.pages import file_text
+from tests.scenarios import QUICK, row, start, stored_text
 
 TOKEN = "tok-3f9a1c77e2"
 PASSWORD = "pw9x@z"
@@ -82,10 +88,21 @@ def test_a_password_is_in_no_label_and_no_recorded_address(cli, exa, openai, que
     assert "pw9x" not in stored_text()
 
 
-def test_a_folder_that_stored_a_password_resumes_free_and_loses_it(cli, exa, openai, questions, monkeypatch):
-    with monkeypatch.context() as as_in_format_1:
-        as_in_format_1.setattr("evalcore.store.hidden.Secrets.hide", lambda self, value: value)
-        as_in_format_1.setattr("evalcore.store.manifest.without_passwords", lambda text: text)
+@contextmanager
+def storing_secrets():
+    """As the releases did, for the secrets that they did not know."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("evalcore.secrets.Secrets.hide", lambda self, data: data)
+        yield
+    manifest = json.loads(Path("sweep/sweep.json").read_text())
+    for cell in manifest["cells"]:
+        for entry in (cell, *cell["judges"]):
+            del entry["content_key"]
+    Path("sweep/sweep.json").write_text(json.dumps(manifest))
+
+
+def test_a_folder_that_stored_a_password_resumes_free_and_loses_it(cli, exa, openai, questions):
+    with storing_secrets():
         cli(*questions(2), *QUICK, "vendor=exa", f"vendor.base_url={with_password(exa.url)}")
     manifest = json.loads(Path("sweep/sweep.json").read_text())
     assert "pw9x" in str(manifest)
@@ -95,3 +112,122 @@ def test_a_folder_that_stored_a_password_resumes_free_and_loses_it(cli, exa, ope
     assert cli("resume", "sweep", "repeats=2").code == cli("resume", "sweep").code == 0
     assert (len(exa.requests), row()["scored"]) == (4, 4)
     assert "pw9x" not in stored_text()
+
+
+AGENT = """
+import os, sys
+names = ["PINECONE_API_KEY", "MY_TOKEN", "AWS_SECRET_ACCESS_KEY", "AZURE_OPENAI_NEXTGEN_DEPLOYMENT_KEY"]
+values = " ".join(os.environ.get(name, "-") for name in names)
+print(values, file=open("runs.txt", "a"))
+if "widget 0" in input() and "crash" in sys.argv:
+    raise RuntimeError(values)
+print(50)
+"""
+
+
+@pytest.fixture
+def agent(exa, questions):
+    Path("agent.py").write_text(AGENT)
+    options = ["solver=command", "solver.must_search=false", "max_cost_usd=null"]
+    return [*questions(2), "vendor=exa", "judge=exact", *options]
+
+
+def secret_options(secret, *arguments):
+    run = " ".join([f"MY_TOKEN=run-{secret}", sys.executable, "agent.py", *arguments])
+    return [f"solver.env.PINECONE_API_KEY=env-{secret}", f"solver.run={run}"]
+
+
+def runs():
+    return Path("runs.txt").read_text().splitlines()
+
+
+def everything_shown(cli):
+    commands = [["report"], ["show", "t0"], ["plan"], ["export", "evidence"]]
+    results = [cli(name, "sweep", *rest) for name, *rest in commands]
+    assert [result.code for result in results] == [0] * len(commands)
+    zips = [ZipFile(path) for path in Path().rglob("*.zip")]
+    members = [archive.read(name).decode() for archive in zips for name in archive.namelist()]
+    assert members
+    return "\n".join([*members, *(result.out + result.err for result in results)])
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_no_secret_is_stored_shown_or_sent(cli, serve, exa, agent, workers):
+    braintrust = serve(Braintrust())
+    secret = f"hush-hush-{workers}"
+    os.environ["AWS_SECRET_ACCESS_KEY"] = f"aws/{secret}"
+    os.environ["AZURE_OPENAI_NEXTGEN_DEPLOYMENT_KEY"] = f"azure-{secret}"
+    url = exa.url.replace("://", f"://url-{secret}@")
+    command = [*agent, *secret_options(secret, "crash"), f"vendor.base_url={url}", f"workers={workers}"]
+
+    printed = [start(*command, *flags).communicate() for flags in (["--cfg", "job"], [])]
+
+    assert {run.split()[0] + run.split()[1] for run in runs()} == {f"env-{secret}run-{secret}"}
+    uploaded = str([request.json for request in braintrust.requests])
+    assert "PINECONE_API_KEY" in uploaded
+    assert "RuntimeError: [key] [key]" in stored_text()
+    assert "hush" not in str(printed) + uploaded + everything_shown(cli) + stored_text()
+
+
+def test_reports_on_a_folder_that_stored_secrets_do_not_show_them(cli, agent):
+    with storing_secrets():
+        cli(*agent, *secret_options("stored-once-1"))
+    shown = everything_shown(cli)
+    Path("sweep/sweep.json").unlink()
+    assert "stored-once" not in shown + "".join(map(file_text, Path("sweep").glob("*.*")))
+
+
+@pytest.mark.parametrize("first", [["resume"], ["rejudge"], ["resume", "vendor=none"]])
+def test_stored_keys_outlast_the_secrets_that_they_were_made_from(cli, agent, first):
+    with storing_secrets():
+        cli(*agent, *secret_options("stored-once-2"))
+    assert cli(first[0], "sweep", *first[1:]).code == 0
+    assert "stored-once" not in stored_text()
+    paid = len(runs())
+    assert paid == (4 if "vendor=none" in first else 2)
+
+    renewed = secret_options("renewed-later-2")
+    assert cli("resume", "sweep").code == cli(*agent, *renewed).code == 0
+    assert len(runs()) == paid
+    assert cli(*agent, *renewed, "repeats=2").code == 0
+    assert (len(runs()), row("exa_auto")["scored"]) == (paid + 2, 4)
+
+
+@pytest.mark.parametrize("resumed_first", [False, True])
+def test_an_edited_agent_does_not_keep_its_stored_key(cli, agent, resumed_first):
+    command = [*agent, *secret_options("stored-once-3")]
+    with storing_secrets():
+        cli(*command)
+    if resumed_first:
+        cli("resume", "sweep")
+    Path("agent.py").write_text(AGENT + "# edited")
+    assert "its trials are done again" in cli(*command).err
+    assert len(runs()) == 4
+
+
+def test_a_judge_keeps_the_key_that_was_made_from_its_secret(cli, exa, openai, questions):
+    openai.reply = lambda messages, tools: "CORRECT"
+    judge = ["judge=simpleqa", "judge.model.client=http", "judge.model.params.user_token=judges-own-4"]
+    with storing_secrets():
+        cli(*questions(2), *QUICK, "vendor=exa", *judge)
+    assert cli("resume", "sweep", "vendor=none").code == cli("resume", "sweep").code == 0
+    assert len(openai.requests) == 8
+    assert len({judge.key for cell in evalcore.load("sweep").manifest.cells for judge in cell.judges}) == 1
+
+
+def test_cells_that_differ_only_in_a_secret_are_refused(cli, agent):
+    swept = "solver.env.PINECONE_API_KEY=first-account,second-account"
+    result = cli(*agent, f"solver.run={sys.executable} agent.py", swept, "solver.version=1,2")
+    assert (result.code, "only in the secret in solver.env.PINECONE_API_KEY" in result.err) == (2, True)
+    assert "-account" not in result.err
+
+
+def test_stored_cells_that_differ_only_in_a_secret_stay_apart(cli, agent):
+    swept = "solver.env.PINECONE_API_KEY=third-account,fourth-account"
+    with storing_secrets():
+        cli(*agent, f"solver.run={sys.executable} agent.py", swept)
+    assert evalcore.load("sweep").summary.cell.nunique() == 2
+    assert cli("resume", "sweep", "repeats=2").code == cli("resume", "sweep").code == 0
+    assert Counter(run.split()[0] for run in runs()) == {"third-account": 4, "fourth-account": 4}
+    assert evalcore.load("sweep").summary.scored.tolist() == [4, 4]
+    assert "-account" not in stored_text()

@@ -60,21 +60,20 @@ def test_every_prompt_is_rebuilt_as_the_model_received_it(name):
 
 @pytest.mark.parametrize("name", FINISHED)
 def test_a_finished_folder_resumes_with_no_call(cli, name, exa, openai):
-    trust = [] if name.startswith("1") else ["trust=true"]
-    assert cli("resume", copy(name), *trust).code == 0
+    assert cli("resume", copy(name), "trust=true").code == 0
     assert (exa.requests, openai.requests) == ([], [])
 
 
 def test_a_resume_does_only_the_unscored_trial(cli, exa, openai):
     folder = copy("1")
-    assert cli("resume", folder).code == 0
+    assert cli("resume", folder, "trust=true").code == 0
     assert (len(exa.requests), len(openai.requests)) == (0, 1)
     assert evalcore.load(folder).complete
 
 
 def test_a_trial_that_was_killed_in_format_1_is_finished_in_the_present_one(cli, exa, openai):
     folder = copy("1-unfinished")
-    assert cli("resume", folder).code == 0
+    assert cli("resume", folder, "trust=true").code == 0
     assert (len(exa.requests), len(openai.requests)) == (0, 1)
     assert prompts(folder) == [*released_prompts(folder), openai.requests[0].json["messages"]]
     assert evalcore.load(folder).complete
@@ -85,7 +84,7 @@ def test_a_format_1_folder_is_extended_and_its_records_stay_as_they_were(cli, ex
     folder = copy(name)
     old = {path: path.read_bytes() for path in folder.glob("records/*")}
     write_questions()
-    assert cli("resume", folder, "repeats=2").code == 0
+    assert cli("resume", folder, "repeats=2", "trust=true").code == 0
 
     assert len(exa.requests) == searches
     assert {path: path.read_bytes() for path in old} == old

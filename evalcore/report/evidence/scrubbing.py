@@ -4,26 +4,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import Any
-from urllib.parse import quote, quote_plus, unquote_plus
 
 from evalcore.contracts.nested import flatten, map_text
 from evalcore.report.local_paths import FolderHider, home_folder
 from evalcore.results.sweep import SweepResults
-from evalcore.secrets import load_env, read_api_key, redact_message
+from evalcore.secrets import load_env, read_api_key, redact_record
 
 _PATH_MARK = "[path]"
 _ANY_PATH = re.compile(r"""(?:file://|(?<![\w./:~-])~?)/[^\s/'"]+/[^\s'"]*|\b[A-Za-z]:\\[^\s'"]+""")
 
-# Wide, since a match refuses nothing, and only hides a value that looks generated.
-_MAY_NAME_A_CREDENTIAL = re.compile(
-    r"(authorization|api.?key|(^|[-_.])key|token|secret|password)$", re.IGNORECASE
-)
-_URL_FIELD = re.compile(r"[?&]([^=&]+)=([^&#]+)")
-_LOOKS_GENERATED = re.compile(r"(?=.*\d).{8,}|.{20,}")  # and not like the name of a field
-
 
 class Scrubber:
-    """Records are stored without the environment's keys. This also finds one that was typed as an option."""
+    """Records may hold a secret that was not known when they were stored."""
 
     def __init__(self, sweep: SweepResults) -> None:
         load_env()
@@ -33,11 +25,6 @@ class Scrubber:
                 read_api_key([variable])
             options += flatten(cell.config).items()
 
-        spellings = set()
-        for credential in _credentials(options):
-            spellings |= {credential, quote(credential), quote_plus(credential)}
-        self._credentials = sorted(spellings, key=len, reverse=True)
-
         folders = [home_folder(), Path.cwd(), sweep.folder.resolve(), *_paths(options)]
         self._hide_folders = FolderHider([folder for folder in folders if folder.name], _PATH_MARK)
 
@@ -46,24 +33,12 @@ class Scrubber:
         return map_text(data, self._scrub)
 
     def _scrub(self, text: str) -> str:
-        for credential in self._credentials:
-            text = text.replace(credential, "[key]")
-        return self._hide_folders(redact_message(text))
+        return self._hide_folders(redact_record(text))
 
 
 def without_any_path(text: str) -> str:
     """For text that was written on this machine. In a web page, such words would be part of the evidence."""
     return _ANY_PATH.sub(_PATH_MARK, text)
-
-
-def _credentials(options: list[tuple[str, Any]]) -> Iterator[str]:
-    for option, value in options:
-        if not isinstance(value, str):
-            continue
-        url_fields = [(name, unquote_plus(text)) for name, text in _URL_FIELD.findall(value)]
-        for name, text in [(option, value), *url_fields]:
-            if _MAY_NAME_A_CREDENTIAL.search(name) and _LOOKS_GENERATED.fullmatch(text):
-                yield text
 
 
 def _paths(options: list[tuple[str, Any]]) -> Iterator[PurePath]:

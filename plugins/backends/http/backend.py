@@ -1,7 +1,6 @@
 """The backend: it checks the endpoints of a YAML file, and sends their requests."""
 
 import json
-import re
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -15,9 +14,6 @@ from ..shared.fields import field_at
 from ..shared.reading import unexpected_shape
 from ..shared.templates import REQUIRED_PLACEHOLDER, filled
 from .endpoint import Endpoint
-
-# A wider pattern would refuse presets that work today.
-_CREDENTIAL_HEADER = re.compile(r"(authorization|api.?key|[-_]key|token|secret)$", re.IGNORECASE)
 
 
 class Endpoints(Options):
@@ -56,17 +52,6 @@ class HttpApi(Backend):
 
     incidental = frozenset({"base_url_env"})
     omitted_at_default = frozenset({"count_field"})
-
-    @field_validator("request_headers")
-    @classmethod
-    def _hold_no_secret(cls, headers: dict[str, str] | None) -> dict[str, str] | None:
-        for name, value in (headers or {}).items():
-            if _CREDENTIAL_HEADER.search(name) and "$key" not in value:
-                raise ValueError(
-                    f"the value of {name} would be saved with the results. Write $key in place of the key, "
-                    "and name its variable in `api_key_env`."
-                )
-        return headers
 
     @model_validator(mode="after")
     def _check_description(self) -> Self:

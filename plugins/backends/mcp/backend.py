@@ -10,11 +10,12 @@
 - A reply's size is checked only once it has been read. A tool's reply is stored with status 200.
 """
 
+import re
 import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from pydantic import (
     PositiveFloat,
@@ -28,13 +29,14 @@ from evalcore import Backend, CallError, Fault, Hit, Http, Refusal, Reply, Respo
 
 from ..shared.environment import first_set
 from ..shared.templates import filled
-from .credentials import places_with_a_secret
 from .errors import ErrorRule, error_from, matching_fault, shortened
 from .tool import Tool, readable
 from .toolset import Tools, check_offered
 
 if TYPE_CHECKING:
     from .connection import Connection
+
+_KEY_IN_A_PATH = re.compile(r"/(?=[^/]*\d)[\w=-]{24,}(/|$)")  # with no name to tell that it is a secret
 
 
 class McpServer(Backend):
@@ -70,11 +72,11 @@ class McpServer(Backend):
                 "no server is described. Write conf/vendor/NAME.yaml with `backend: mcp`, `command` or "
                 "`base_url`, and `tools.search`, as docs/reference/mcp.md shows, and use vendor=NAME."
             )
-        named = self.env | (self.request_headers or {})
-        for place in places_with_a_secret(self.base_url or "", self.command, named):
+        url = self.base_url or ""
+        if "$key" not in url and _KEY_IN_A_PATH.search(urlsplit(url).path):
             raise ValueError(
-                f"{place} would be saved with the results. Write $key in place of the key, "
-                "and name its variable in `api_key_env`."
+                "what looks like a key in the path of `base_url` would be saved with the results. "
+                "Write $key in place of the key, and name its variable in `api_key_env`."
             )
         if self.base_url:
             uses_key = "$key" in f"{self.base_url} {self.request_headers}"

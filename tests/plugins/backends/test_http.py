@@ -103,7 +103,6 @@ def test_the_cost_is_read_or_unknown(usage, cost, api):
         ({"url": "https://api.$query/search"}, "must start with https://"),
         ({"options": {"filter_fields": {"since": {"date_format": "%Y"}}}}, "since would not be sent"),
         ({"feilds": {}}, "Did you mean 'fields'"),
-        ({"options": {"request_headers": {"X-Api-Key": KEY}}}, "would be saved with the results"),
         ({"options": {"api_key_env": [], "request_headers": {"X-Api-Key": "$key"}}}, "api_key_env"),
     ],
 )

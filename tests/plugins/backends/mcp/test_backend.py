@@ -35,10 +35,6 @@ def searching(**options):
     ("options", "message"),
     [
         ({"command": None}, "no server is described"),
-        ({"env": {"EXA_API_KEY": SECRET}}, "the value of EXA_API_KEY would be saved"),
-        ({"command": f"server --api-key {SECRET}"}, "the value of --api-key would be saved"),
-        ({"command": f"server apiKey={SECRET}"}, "the value of apiKey would be saved"),
-        ({"base_url": f"http://127.0.0.1/mcp?exaApiKey={SECRET}"}, "the value of exaApiKey would be saved"),
         ({"base_url": f"http://127.0.0.1/{SECRET}/v2/mcp"}, "looks like a key"),
         ({"env": {}}, "keyless tier"),
         ({"base_url": "http://127.0.0.1", "request_headers": {}}, "keyless tier"),
