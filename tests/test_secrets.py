@@ -47,7 +47,19 @@ def test_any_key_is_read_from_an_env_file_as_it_was_written(key, encoding):
 
 @pytest.mark.parametrize(
     "name",
-    ["PINECONE_API_KEY", "AWS_SECRET_ACCESS_KEY", "AZURE_OPENAI_NEXTGEN_DEPLOYMENT_KEY", "MY_TOKEN", "PGPASSWORD", "env.client_secret", "exaApiKey", "X-Subscription-Key", "Authorization", "--api-key", "azure_ad_token"],
+    [
+        "PINECONE_API_KEY",
+        "AWS_SECRET_ACCESS_KEY",
+        "AZURE_OPENAI_NEXTGEN_DEPLOYMENT_KEY",
+        "MY_TOKEN",
+        "PGPASSWORD",
+        "env.client_secret",
+        "exaApiKey",
+        "X-Subscription-Key",
+        "Authorization",
+        "--api-key",
+        "azure_ad_token",
+    ],
 )
 def test_a_credential_is_known_by_its_name(name):
     assert is_secret(name, "swordfish")

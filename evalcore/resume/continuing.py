@@ -89,7 +89,7 @@ def _stands(stored: CellEntry | JudgeEntry, present: CellEntry | JudgeEntry, sto
 
 def _as_in_the_folder(cell: CellEntry, store: Store) -> CellEntry:
     """With any secret that the folder still holds, by which its keys can be made again and so checked."""
-    if UNKNOWN_CONTENT not in [entry.content_key for entry in (cell, *cell.judges)]:
+    if UNKNOWN_CONTENT not in [cell.content_key, *(judge.content_key for judge in cell.judges)]:
         return cell
     return next(old for old in read_manifest(store.folder, with_secrets=True).cells if old.id == cell.id)
 

@@ -173,7 +173,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 
 
 def _without_secrets(manifest: Manifest) -> Manifest:
-    configs = [entry.config for cell in manifest.cells for entry in (cell, *cell.judges)]
+    configs = [[cell.config, *(judge.config for judge in cell.judges)] for cell in manifest.cells]
     hide = Secrets([configs, manifest.settings.slurm]).hide
     cells = []
     labels: Counter[str] = Counter()

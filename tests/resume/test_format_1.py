@@ -16,7 +16,7 @@ def released(cli, exa, openai):
     """The released folder, finished."""
     shutil.copytree(RELEASED, "sweep")
     openai.reply = lambda messages, tools: "CORRECT"
-    assert "<think>" not in cli("resume", "sweep").err
+    assert "<think>" not in cli("resume", "sweep", "trust=true").err
 
 
 def test_a_kept_grade_of_an_answer_with_its_reasoning_is_announced(cli, released):
@@ -43,7 +43,7 @@ def test_gold_urls_that_are_newly_read_cost_nothing_until_a_judge_needs_them(cli
     )
     openai.reply = lambda messages, tools: "CORRECT"
 
-    assert cli("rejudge", "sweep").code == cli("rejudge", "sweep").code == 0
+    assert cli("rejudge", "sweep", "trust=true").code == cli("rejudge", "sweep").code == 0
     assert len(openai.requests) == 1  # the one trial that the folder left unscored
     assert cli("rejudge", "sweep", "judge=source_recall").code == 0
     assert evalcore.load("sweep").summary.score.max() == 0.75  # the fourth search had failed

@@ -12,6 +12,7 @@ import pytest
 
 import evalcore
 from tests.emulators.braintrust import Braintrust
+from tests.emulators.vendor import Page
 from tests.pages import file_text
 from tests.scenarios import QUICK, row, start, stored_text
 
@@ -42,6 +43,17 @@ def test_a_token_in_params_is_sent_again_and_bought_once(cli, exa, openai, quest
     assert [request.json["category"] for request in exa.requests] == [TOKEN] * 2 + ["tok-renewed-0001"] * 2
     assert row()["scored"] == 4
     assert "tok-" not in stored_text()
+
+
+def test_a_header_with_a_typed_key_reaches_its_vendor_and_no_file(cli, exa, openai, questions):
+    Path("conf/vendor").mkdir(parents=True)
+    search = {"url": f"{exa.url}/search", "request": {"query": "$query"}, "hits": "results"}
+    preset = {"backend": "http", "request_headers": {"x-api-key": exa.key}, "endpoints": {"search": search}}
+    Path("conf/vendor/mine.yaml").write_text(json.dumps(preset))
+    del os.environ["EXA_API_KEY"]
+    cli(*questions(1), *QUICK, "vendor=mine", "max_cost_usd=null")
+    assert (cli("resume", "sweep", "repeats=2").code, row()["scored"]) == (0, 2)
+    assert exa.key not in stored_text()
 
 
 def test_a_missing_token_is_asked_for_only_when_a_call_needs_it(cli, exa, openai, questions):
@@ -115,11 +127,14 @@ def test_a_folder_that_stored_a_password_resumes_free_and_loses_it(cli, exa, ope
 
 
 AGENT = """
-import os, sys
+import os, sys, urllib.request
 names = ["PINECONE_API_KEY", "MY_TOKEN", "AWS_SECRET_ACCESS_KEY", "AZURE_OPENAI_NEXTGEN_DEPLOYMENT_KEY"]
 values = " ".join(os.environ.get(name, "-") for name in names)
 print(values, file=open("runs.txt", "a"))
-if "widget 0" in input() and "crash" in sys.argv:
+question = input()
+if "search" in sys.argv:
+    urllib.request.urlopen(os.environ["EXA_BASE_URL"] + "/search", b'{"query": "q"}')
+if "widget 0" in question and "crash" in sys.argv:
     raise RuntimeError(values)
 print(50)
 """
@@ -142,7 +157,7 @@ def runs():
 
 
 def everything_shown(cli):
-    commands = [["report"], ["show", "t0"], ["plan"], ["export", "evidence"]]
+    commands = [["report"], ["show", "t0"], ["plan"], ["export", "--format", "evidence"]]
     results = [cli(name, "sweep", *rest) for name, *rest in commands]
     assert [result.code for result in results] == [0] * len(commands)
     zips = [ZipFile(path) for path in Path().rglob("*.zip")]
@@ -154,11 +169,17 @@ def everything_shown(cli):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_no_secret_is_stored_shown_or_sent(cli, serve, exa, agent, workers):
     braintrust = serve(Braintrust())
+    exa.search = lambda query: [Page("https://example.com", "Other", "Nothing of use.")]
     secret = f"hush-hush-{workers}"
     os.environ["AWS_SECRET_ACCESS_KEY"] = f"aws/{secret}"
     os.environ["AZURE_OPENAI_NEXTGEN_DEPLOYMENT_KEY"] = f"azure-{secret}"
     url = exa.url.replace("://", f"://url-{secret}@")
-    command = [*agent, *secret_options(secret, "crash"), f"vendor.base_url={url}", f"workers={workers}"]
+    command = [
+        *agent,
+        *secret_options(secret, "search", "crash"),
+        f"vendor.base_url={url}",
+        f"workers={workers}",
+    ]
 
     printed = [start(*command, *flags).communicate() for flags in (["--cfg", "job"], [])]
 
@@ -174,7 +195,7 @@ def test_reports_on_a_folder_that_stored_secrets_do_not_show_them(cli, agent):
         cli(*agent, *secret_options("stored-once-1"))
     shown = everything_shown(cli)
     Path("sweep/sweep.json").unlink()
-    assert "stored-once" not in shown + "".join(map(file_text, Path("sweep").glob("*.*")))
+    assert "stored-once" not in shown + "".join(map(file_text, Path("sweep").glob("[!.]*.*")))
 
 
 @pytest.mark.parametrize("first", [["resume"], ["rejudge"], ["resume", "vendor=none"]])

@@ -47,7 +47,7 @@ def test_a_released_folder_is_graded_again_only_where_that_is_free(cli, exa, ope
         return {judge.config["name"]: judge.key for judge in cell.judges if judge.active}
 
     before = judge_keys()
-    assert cli("resume", folder).code == 0
+    assert cli("resume", folder, "trust=true").code == 0
 
     after = judge_keys()
     assert after["exact"] != before["exact"]
