@@ -176,7 +176,7 @@ class Secrets:
         self._of_the_environment = _Values(_secrets_of_the_environment())
         _map_named(config, self._find)
         self._sought = _Values(self._in_config)
-        for value in self._in_config:
+        for value in (*self._in_config, *self._of_the_environment.spellings.values()):
             _passwords.add(value)
 
     def __contains__(self, value: str) -> bool:

@@ -74,7 +74,7 @@ def test_a_judges_model_that_was_left_out_of_its_stored_config_is_kept(cli, comm
     manifest = json.loads(Path("sweep/sweep.json").read_text())
     del manifest["cells"][0]["judges"][0]["config"]["model"]
     Path("sweep/sweep.json").write_text(json.dumps(manifest))
-    assert cli("resume", "sweep").code == cli(*command).code == 0
+    assert cli("resume", "sweep", "trust=true").code == cli(*command).code == 0
     assert models_called(openai) == []
 
 
