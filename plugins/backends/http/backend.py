@@ -9,9 +9,8 @@ from pydantic import ValidationInfo, field_validator, model_validator
 from evalcore import Backend, Fault, FilterField, Http, Options, Reply, Response, Variables
 
 from ..shared.environment import first_set
-from ..shared.expressions import find
 from ..shared.fields import field_at
-from ..shared.reading import unexpected_shape
+from ..shared.reading import find, unexpected_shape
 from ..shared.templates import REQUIRED_PLACEHOLDER, filled
 from .endpoint import Endpoint
 

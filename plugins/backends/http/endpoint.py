@@ -9,8 +9,7 @@ from pydantic import BeforeValidator
 
 from evalcore import Fault, Response
 
-from ..shared.expressions import Expression, find
-from ..shared.reading import Reading
+from ..shared.reading import Expression, Reading, find
 
 
 class Endpoint(Reading):

@@ -15,9 +15,8 @@ from pydantic import model_validator
 
 from evalcore import Hit, Options, Reply
 
-from ..shared.expressions import Expression, find
 from ..shared.fields import field_at
-from ..shared.reading import Reading, unexpected_shape
+from ..shared.reading import Expression, Reading, find, unexpected_shape
 from .errors import ErrorRule, Pattern
 
 _PARTS_OF_A_HIT = {"url", "title", "text", "published"}
