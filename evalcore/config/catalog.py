@@ -34,16 +34,15 @@ class CatalogEntry:
 
 def entries(presets: Presets, group: str) -> list[CatalogEntry]:
     """A group's presets, each composed as a run would compose it."""
-    plain = presets.plain_presets(group)
 
     def read(name: str) -> CatalogEntry:
         canonical = presets.canonical(group, name)
         if canonical != name:
             return CatalogEntry(name, alias_of=canonical)
         if group == "vendor":
-            options = plain.get(name) or presets.preset(group, name)
+            options = presets.preset(group, name)
             return CatalogEntry(name, backend=registry.build(Backend, options, group))
-        options = plain.get(name) or presets.compose({group: name}).get(group, {})
+        options = presets.compose({group: name}).get(group, {})
         return CatalogEntry(name, about=_description(group, options, presets.file(group, name)))
 
     return [_guarded(read, name) for name in presets.options(group)]

@@ -3,6 +3,7 @@
 A user may call evalcore from inside a Hydra app of their own.
 """
 
+import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,14 +14,15 @@ import hydra
 import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
+from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.core.utils import JobRuntime
 from hydra.errors import HydraException
 from hydra.version import VersionBase
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from evalcore.config.quoting import quoted
+from evalcore.contracts.nested import map_text
+from evalcore.contracts.options import lookup
 from evalcore.errors import Refusal
 
 _ROOTS = Path(__file__).absolute().with_name("roots")
@@ -29,6 +31,7 @@ _READING_ERRORS = (
     HydraException,
     OmegaConfBaseException,
     yaml.YAMLError,
+    TypeError,
     ValueError,
     OSError,
     RecursionError,
@@ -38,25 +41,30 @@ _lock = threading.RLock()
 
 def compose_cell(folders: Sequence[Path], choices: Mapping[str, str]) -> dict[str, Any]:
     """The whole config for one preset of each chosen group, with Hydra's own node under `hydra`."""
+    search_path = ",".join(quoted(f"file://{folder}") for folder in folders)
     overrides = [f"{group}={quoted(name)}" for group, name in choices.items()]
-    return _compose("cell", folders, overrides)
-
-
-def compose_presets(folders: Sequence[Path], group: str, names: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """Several presets of a group, each on its own. One call for them all is far quicker than one each."""
-    packages = {f"preset{number}": name for number, name in enumerate(names)}
-    overrides = [f"+{group}@{package}={quoted(name)}" for package, name in packages.items()]
-    config = _compose("empty", folders, overrides)
-    if set(config) - {"hydra", *packages}:  # one of them sets options outside its own group
-        return {}
-    return {name: config.get(package, {}) for package, name in packages.items()}
-
-
-def parse_value(text: str) -> Override:
-    """The right side of an override, as Hydra reads it. Raises `HydraException` outside its grammar."""
     with _our_hydra():
-        (override,) = OverridesParser.create().parse_overrides([f"x={text}"])
+        config = hydra.compose(
+            "cell", [f"hydra.searchpath=[{search_path}]", *overrides], return_hydra_config=True
+        )
+    return cast(dict[str, Any], OmegaConf.to_container(config))
+
+
+def parse_override(text: str) -> Override:
+    """Raises `HydraException` outside Hydra's grammar."""
+    with _our_hydra():
+        (override,) = OverridesParser.create().parse_overrides([text])
     return override
+
+
+def put(config: dict[str, Any], option: str, value: Any) -> None:
+    """Set a dotted option, and fill in no interpolation. A mapping is merged, but `{}` empties one."""
+    group = option.partition(".")[0]
+    with explained(option):
+        node = OmegaConf.create({group: literal(config.get(group))})
+        is_merged = bool(value) and isinstance(value, dict) and isinstance(lookup(config, option), dict)
+        OmegaConf.update(node, option, literal(value), merge=is_merged)
+        config.update(cast(dict[str, Any], OmegaConf.to_container(node, resolve=True)))
 
 
 def resolve(config: dict[str, Any]) -> dict[str, Any]:
@@ -71,6 +79,16 @@ def has_interpolation(value: object) -> bool:
     return "${" in repr(value)
 
 
+def literal(value: Any) -> Any:
+    """A copy of plain data whose text OmegaConf will not read as an interpolation."""
+    return map_text(value, lambda text: re.sub(r"(\\*)\$\{", r"\1\1\\${", text))
+
+
+def quoted(text: str) -> str:
+    """Text as one value in Hydra's grammar."""
+    return QuotedString(text, Quote.single).with_quotes()
+
+
 @contextmanager
 def explained(what: str) -> Iterator[None]:
     """Turn an error in reading config into a refusal that names what was being read."""
@@ -81,15 +99,6 @@ def explained(what: str) -> Iterator[None]:
         message = str(error) or str(error.__cause__)
         detail = message.partition("Config search path")[0].partition("    full_key")[0]
         raise Refusal(f"Cannot read {what}: {' '.join(detail.split())}") from error
-
-
-def _compose(root: str, folders: Sequence[Path], overrides: list[str]) -> dict[str, Any]:
-    search_path = ",".join(quoted(f"file://{folder}") for folder in folders)
-    with _our_hydra():
-        config = hydra.compose(
-            root, [f"hydra.searchpath=[{search_path}]", *overrides], return_hydra_config=True
-        )
-    return cast(dict[str, Any], OmegaConf.to_container(config))
 
 
 @contextmanager

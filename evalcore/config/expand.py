@@ -10,12 +10,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evalcore import registry
-from evalcore.config.composition import has_interpolation, resolve
-from evalcore.config.overrides import GROUPS, Override, parse, put
-from evalcore.config.own_prices import note_override
-from evalcore.config.presets import KINDS, Presets
+from evalcore.config.composition import has_interpolation, put, resolve
+from evalcore.config.overrides import GROUPS, Override, parse
+from evalcore.config.presets import KINDS, Presets, mark_price
 from evalcore.contracts.judge import ModelJudge
+from evalcore.contracts.nested import flatten
 from evalcore.contracts.options import Plugin, lookup
+from evalcore.contracts.price import SETTABLE
 from evalcore.settings import CommandOptions, Settings, check_size
 from evalcore.store.manifest import CellEntry
 
@@ -61,9 +62,7 @@ def read_command(texts: Sequence[str], presets: Presets) -> list[Override]:
 
 def compose_drafts(overrides: list[Override], presets: Presets) -> list[Draft]:
     """A draft for each combination, with its presets chosen and its other changes still to `apply`."""
-    all_changes = list(combinations(overrides))
-    configs = presets.compose_all([choices_of(changes) for changes in all_changes])
-    return [Draft(config, changes) for config, changes in zip(configs, all_changes, strict=True)]
+    return [Draft(presets.compose(choices_of(changes)), changes) for changes in combinations(overrides)]
 
 
 def apply(drafts: Sequence[Draft], presets: Presets) -> list[Draft]:
@@ -114,8 +113,11 @@ def _apply_change(draft: Draft, change: Override, presets: Presets) -> None:
 def set_option(config: dict[str, Any], option: str, value: Any, presets: Presets) -> None:
     if option.startswith("judge.model."):
         spell_out_judge_model(config, presets)
-    note_override(config, option, value)
-    put(config, option, deepcopy(value))
+    for path, amount in flatten({option: value}).items():
+        match path.split("."):
+            case ["vendor", "price", name, *_] if name in SETTABLE:
+                mark_price(config["vendor"], name, is_own=amount is not None)
+    put(config, option, value)
 
 
 def spell_out_judge_model(config: dict[str, Any], presets: Presets) -> None:

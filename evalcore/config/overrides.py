@@ -1,19 +1,36 @@
-"""A command's `option=value` overrides, and setting them in a config."""
+"""A command's `option=value` overrides. Hydra parses them, once we have quoted what is plainly text."""
 
-import re
+import logging
+import math
+import os
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import islice
+from typing import Any, TypeAlias
 
-from evalcore.config.values import GROUPS as GROUPS
-from evalcore.config.values import OF_A_CELL, read_values
-from evalcore.contracts.nested import merged
+from hydra.core.override_parser.types import Glob, QuotedString, RangeSweep
+from hydra.core.override_parser.types import Override as Parsed
+from hydra.errors import HydraException
+
+from evalcore.config.composition import explained, literal, parse_override, quoted
+from evalcore.config.composition import put as put
+from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal, suggest
 from evalcore.registry import validate
-from evalcore.settings import CommandOptions, Settings
+from evalcore.settings import MOST_CELLS, CommandOptions, Settings, check_size
 from evalcore.text import encodable
 
-_OVERRIDE = re.compile(r"(?P<prefix>~|\+{0,2})(?P<option>[\w./@-]+)(?:=(?P<value>.*))?", re.DOTALL)
+GROUPS = ("dataset", "vendor", "model", "budget", "solver", "judge", "experiment")
+OF_A_CELL = (*GROUPS, "filters")  # what may differ between cells; the filters have no presets
+
+_LISTS = ("ids", "by", "withdraw", "braintrust.tags")
+_NAMES = ("out", "reuse", "braintrust.project", "braintrust.prefix", "braintrust.baseline")
+_COMMAND = "solver.run"
+
+_PresetsOf: TypeAlias = Callable[[str], list[str]]
+
+log = logging.getLogger("evalcore")
 
 
 @dataclass(frozen=True)
@@ -35,7 +52,7 @@ class Override:
         return [replace(self, values=(value,)) for value in self.values]
 
 
-def parse(texts: Iterable[str], presets_of: Callable[[str], list[str]] = lambda group: []) -> list[Override]:
+def parse(texts: Iterable[str], presets_of: _PresetsOf = lambda group: []) -> list[Override]:
     """One override for each option; the last one wins. `presets_of` lists a group's presets, for `glob()`."""
     by_option = {}
     for text in texts:
@@ -44,43 +61,6 @@ def parse(texts: Iterable[str], presets_of: Callable[[str], list[str]] = lambda 
             by_option[override.option] = override
     by_option.pop("hydra.mode", None)
     return list(by_option.values())
-
-
-def _parse_one(text: str, presets_of: Callable[[str], list[str]]) -> Override:
-    match = _OVERRIDE.fullmatch(text)
-    if not match or (match["value"] is None and match["prefix"] != "~"):
-        fix = 'Write key=value or key=a,b with no spaces, or in quotes: "dataset.path=My file.csv".'
-        raise Refusal(f"'{text}' is not an override. {fix} `evalcore --help` lists the commands.")
-    option = match["option"]
-    if encodable(text) != text:
-        raise Refusal(f"The value of '{option}' is not valid text. Rename the file, or use a UTF-8 terminal.")
-    _check_option(option)
-    value = "null" if match["prefix"] == "~" else match["value"]
-    return Override(option, tuple(read_values(option, value, presets_of)))
-
-
-def _check_option(option: str) -> None:
-    if option.startswith(("hydra/launcher", "hydra/sweeper", "hydra.launcher")):
-        why = "a job for each cell would break the pairing of vendors, the shared limits and the ceiling"
-        raise Refusal(f"Hydra's launchers are not used: {why}. Use workers=N, and cluster=slurm.")
-    if option.startswith(("hydra.", "hydra/")) and option != "hydra.mode":
-        raise Refusal(f"'{option}' has no effect in evalcore. To choose the sweep's folder, use out=DIR.")
-    known = [*OF_A_CELL, *Settings.model_fields, *CommandOptions.model_fields]
-    first_name = option.partition(".")[0]
-    if first_name not in (*known, "hydra"):
-        raise Refusal(f"There is no group or setting '{first_name}'. {suggest(first_name, known)}")
-
-
-def put(config: dict[str, Any], option: str, value: Any) -> None:
-    """Set a dotted option. A mapping is merged into the one that is there, but `{}` empties it."""
-    *parents, last = option.split(".")
-    for name in parents:
-        if not isinstance(config.get(name), dict):
-            config[name] = {}
-        config = config[name]
-    if value and isinstance(value, dict) and isinstance(config.get(last), dict):
-        value = merged(config[last], value)
-    config[last] = value
 
 
 def command_options(overrides: Iterable[Override]) -> CommandOptions:
@@ -100,3 +80,157 @@ def apply_settings(settings: Settings, texts: Sequence[str], allowed: Collection
             raise Refusal(f"'{override.option}' cannot be changed here. Choose from: {', '.join(allowed)}.")
         put(config, override.option, override.value)
     return validate(Settings, config)
+
+
+def _parse_one(text: str, presets_of: _PresetsOf) -> Override:
+    key, equals, value = text.partition("=")
+    option = key.lstrip("+~")
+    if key.startswith("~"):
+        value = "null"
+    elif not equals:
+        fix = 'Write key=value or key=a,b with no spaces, or in quotes: "dataset.path=My file.csv".'
+        raise Refusal(f"'{text}' is not an override. {fix} `evalcore --help` lists the commands.")
+    if encodable(text) != text:
+        raise Refusal(f"The value of '{option}' is not valid text. Rename the file, or use a UTF-8 terminal.")
+    _check_option(option)
+
+    with explained(option):
+        values = _values(_parsed(option, value), value, presets_of)
+    if option in _LISTS and values != [None]:
+        values = [values[0] if isinstance(values[0], list) else values]
+    if not values:
+        raise Refusal(f"{text} has no values. Give at least one.")
+    if len(values) > 1:
+        _check_sweep(option, value, values)
+    return Override(option, tuple(values))
+
+
+def _check_option(option: str) -> None:
+    if option.startswith(("hydra/launcher", "hydra/sweeper", "hydra.launcher")):
+        why = "a job for each cell would break the pairing of vendors, the shared limits and the ceiling"
+        raise Refusal(f"Hydra's launchers are not used: {why}. Use workers=N, and cluster=slurm.")
+    if option.startswith(("hydra.", "hydra/")) and option != "hydra.mode":
+        raise Refusal(f"'{option}' has no effect in evalcore. To choose the sweep's folder, use out=DIR.")
+    known = [*OF_A_CELL, *Settings.model_fields, *CommandOptions.model_fields]
+    first_name = option.partition(".")[0]
+    if first_name not in (*known, "hydra"):
+        raise Refusal(f"There is no group or setting '{first_name}'. {suggest(first_name, known)}")
+
+
+def _parsed(option: str, value: str) -> Parsed:
+    with suppress(HydraException):
+        return parse_override(f"{option}={_with_text_quoted(option, value)}")
+    if option in GROUPS or option.endswith("path"):
+        return parse_override(f"{option}={_each_quoted(value)}")
+    if "," in value or value.startswith(("[", "{")):
+        raise Refusal(f"Cannot read {option}={value}. {_spellings(option, value)}")
+    return parse_override(f"{option}={_as_text(value)}")  # brackets, accents, a second "=": plainly one value
+
+
+def _with_text_quoted(option: str, value: str) -> str:
+    """Commands, names and existing paths need only the shell's quoting."""
+    if value == "null":
+        return value
+    if option == _COMMAND and not value.startswith("choice("):
+        # A program's path may need its quotes when the command is run.
+        is_quoted_whole = _is_one_quotation(value) and not _exists(value[1:-1])
+        return str(literal(value)) if is_quoted_whole else _as_text(value)
+    if option in _NAMES and not _is_one_quotation(value):
+        is_likely_a_sweep = option == "out" and "," in value and not _exists(value)
+        return value if is_likely_a_sweep else quoted(value)
+    if option in _LISTS:
+        names = value[1:-1] if value.startswith("[") and value.endswith("]") else value
+        if not any(name.strip().startswith(("'", '"')) for name in names.split(",")):
+            return f"[{_each_quoted(names)}]"
+    if option.endswith("path") and _exists(value):
+        if "," in value and all(_exists(part) for part in value.split(",")):
+            raise Refusal(f"{option}={value} names one file, and also several. {_spellings(option, value)}")
+        return _as_text(value)
+    return value
+
+
+def _as_text(text: str) -> str:
+    return quoted(literal(text))
+
+
+def _each_quoted(text: str) -> str:
+    return ",".join(_as_text(part.strip()) for part in text.split(",") if part.strip())
+
+
+def _is_one_quotation(text: str) -> bool:
+    quote = text[:1]
+    marks = text.replace("\\" + quote, "").count(quote)
+    return quote in ("'", '"') and text.endswith(quote) and marks == 2
+
+
+def _exists(path: str) -> bool:
+    return bool(path) and os.path.exists(expanded(path))  # noqa: PTH110 (pathlib's raises if it is too long)
+
+
+def _values(parsed: Parsed, typed: str, presets_of: _PresetsOf) -> list[Any]:
+    """Several if the option is swept."""
+    option = parsed.key_or_group
+    value = parsed.value()
+    if isinstance(value, Glob):
+        names = value.filter(presets_of(option))
+        if not names:
+            raise Refusal(f"{option}={typed} matches nothing. `evalcore list` shows the presets.")
+        return list(names)
+    if isinstance(value, RangeSweep):
+        check_size(cells=len(list(islice(value.range(), MOST_CELLS + 1))))
+    if parsed.is_discrete_sweep():
+        return list(parsed.sweep_iterator(_plain))
+    if parsed.is_sweep_override():
+        raise Refusal(f"{option}={typed} has no list of values. Write them with commas, or use range().")
+    if option in GROUPS and isinstance(value, list):
+        return list(value)
+    return [typed if _is_better_as_text(option, typed, value) else value]
+
+
+def _is_better_as_text(option: str, text: str, value: object) -> bool:
+    """Whether what Hydra read as a number may be a name, such as "1.10" or "nan"."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return True
+    if "params" in option:  # a typed option turns text into a number if it wants one; a request field cannot
+        return False
+    return type(value) in (int, float) and str(value) != text
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, QuotedString):
+        return value.text
+    return value
+
+
+def _check_sweep(option: str, text: str, values: list[Any]) -> None:
+    if option == "experiment":
+        raise Refusal("Run one experiment at a time: each brings its own list of vendors.")
+    if option.partition(".")[0] not in OF_A_CELL:
+        fix = "Give one value."
+        if option == "out":
+            fix = f"If the comma is part of a name, write \"{option}='{text}'\"."
+        raise Refusal(
+            f"'{option}' applies to the whole run, whose cells share it, so it cannot be swept. {fix}"
+        )
+    is_all_text = all(isinstance(value, str) for value in values)
+    is_explicit = text.startswith(("choice(", "'"))
+    if option in GROUPS or is_explicit or not is_all_text:
+        return
+    if option.endswith("path"):
+        if not all(_exists(value) for value in values):
+            raise Refusal(f"{option}={text} is neither a file nor a list of files. Check the path.")
+    elif option.startswith("filters.") and option.endswith("domains"):
+        log.warning(
+            "%s=%s makes a cell for each domain. For one list, write '%s=[%s]'.", option, text, option, text
+        )
+    elif ", " in text or option.startswith("dataset."):
+        raise Refusal(f"The comma in {option}={text} could be part of a name. {_spellings(option, text)}")
+
+
+def _spellings(option: str, text: str) -> str:
+    choices = ",".join(quoted(part.strip()) for part in text.split(","))
+    return f'For one value, write "{option}={quoted(text)}". To sweep, write "{option}=choice({choices})".'

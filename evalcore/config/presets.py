@@ -1,23 +1,21 @@
 """The presets of each config group: the user's `./conf` in front of the built-in ones."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import yaml
 
 from evalcore import registry
 from evalcore.bundled import bundled
-from evalcore.config.composition import compose_cell, compose_presets, explained, has_interpolation, resolve
-from evalcore.config.own_prices import note_presets
+from evalcore.config.composition import compose_cell, explained, resolve
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge
 from evalcore.contracts.loader import Loader
 from evalcore.contracts.options import Plugin
+from evalcore.contracts.price import SETTABLE
 from evalcore.contracts.solver import Solver
 from evalcore.errors import Refusal, suggest
 
@@ -26,7 +24,7 @@ KINDS: dict[str, type[Plugin]] = {"dataset": Loader, "vendor": Backend, "solver"
 
 _NAMED_GROUPS = (*KINDS, "model", "budget")
 
-_Composed: TypeAlias = dict[frozenset[tuple[str, str]], dict[str, Any]]
+_composed_built_ins: dict[frozenset[tuple[str, str]], dict[str, Any]] = {}
 
 
 class Presets:
@@ -34,12 +32,10 @@ class Presets:
 
     def __init__(self) -> None:
         self._folders = [bundled("conf")]
+        self._composed = _composed_built_ins
         if Path("conf").is_dir():
             self._folders.insert(0, Path("conf"))
-        self._users_files = _read_users_conf()
-        self._composed = _composed_under(frozenset(self._users_files.items()))
-        if any(b"defaults" in text and b"oc.env" in text for text in self._users_files.values()):
-            self._composed = {}  # a variable may choose a preset, and may change
+            self._composed = {}  # the user may edit these between two commands of one process
         self._options: dict[str, list[str]] = {}
 
     def options(self, group: str) -> list[str]:
@@ -71,36 +67,14 @@ class Presets:
         """One preset's options, with interpolations filled in."""
         return dict(resolve(self.compose({group: name}))[group])
 
-    def plain_presets(self, group: str, names: Iterable[str] | None = None) -> dict[str, dict[str, Any]]:
-        """Those of a group's presets that stand on their own, by name. It is empty if any is broken."""
-        try:
-            wanted = self.options(group) if names is None else names
-            plain = sorted(name for name in wanted if self._is_plain(group, name))
-            with explained(group):
-                composed = compose_presets(self._folders, group, plain)
-        except Refusal:
-            return {}
-        return {
-            name: options | {"name": options.get("name", name)}
-            for name, options in composed.items()
-            if not has_interpolation(options)
-        }
-
-    def compose_all(self, combinations: Sequence[Mapping[str, str]]) -> list[dict[str, Any]]:
-        """As `compose` gives them, but a sweep of many vendors takes far fewer calls to Hydra.
-
-        Where a vendor's preset and the other groups do not touch each other, each is composed only once.
-        """
-        new = [choices for choices in combinations if frozenset(choices.items()) not in self._composed]
-        vendors = {choices["vendor"] for choices in new if "vendor" in choices}
-        if len(vendors) > 1 and not self._chooses_by_vendor():
-            canonical = {name: self.canonical("vendor", name) for name in vendors}
-            plain = self.plain_presets("vendor", set(canonical.values()))
-            for choices in new:
-                vendor = plain.get(canonical.get(choices.get("vendor", ""), ""))
-                if vendor:
-                    self._add_with_vendor(choices, vendor)
-        return [self.compose(choices) for choices in combinations]
+    def plain_presets(self, group: str) -> dict[str, dict[str, Any]]:
+        """A group's presets by name, without the aliases and those that are broken."""
+        presets = {}
+        for name in self.options(group):
+            with suppress(Refusal):
+                if self.canonical(group, name) == name:
+                    presets[name] = self.preset(group, name)
+        return presets
 
     def compose(self, choices: Mapping[str, str]) -> dict[str, Any]:
         """The whole config for one preset of each chosen group, as plain data with interpolations left in."""
@@ -116,24 +90,11 @@ class Presets:
         config = deepcopy(self._composed[combination])
         for group, name in plugins.items():
             config[group] = {"name": name, registry.SELECTORS[KINDS[group]]: name}
-        if self._users_files and "vendor" in config:
-            note_presets(
-                config, choices.get("vendor", config["vendor"].get("name")), choices.get("experiment")
-            )
+        if "vendor" in config:
+            vendor = choices.get("vendor", config["vendor"].get("name"))
+            for name in _prices_set_by_user(vendor, choices.get("experiment")):
+                mark_price(config["vendor"], name, is_own=True)
         return config
-
-    def _add_with_vendor(self, choices: Mapping[str, str], vendor: dict[str, Any]) -> None:
-        others = {group: name for group, name in choices.items() if group != "vendor"}
-        if not all(self.file(group, name) for group, name in others.items()):
-            return
-        config = self.compose(others)
-        if "vendor" not in config:  # as it would be if an experiment set some of the vendor's options
-            settings = {name: value for name, value in config.items() if name not in _NAMED_GROUPS}
-            self._composed[frozenset(choices.items())] = settings | {"vendor": vendor} | config
-
-    def _chooses_by_vendor(self) -> bool:
-        """Whether a defaults list of the user's may pick another preset by the vendor's name."""
-        return any(b"${vendor}" in text for text in self._users_files.values())
 
     def _compose_files(self, choices: Mapping[str, str]) -> dict[str, Any]:
         described = " with ".join(f"{group}={name}" for group, name in choices.items())
@@ -154,10 +115,7 @@ class Presets:
         file = self.file(group, name)
         if file is None:
             return None
-        text = file.read_bytes()
-        if b"defaults" not in text:  # most files, which then need no parsing
-            return None
-        content = yaml.safe_load(text)
+        content = yaml.safe_load(file.read_bytes())
         if not isinstance(content, dict) or list(content) != ["defaults"]:
             return None
         if not isinstance(content["defaults"], list):
@@ -166,13 +124,6 @@ class Presets:
         if len(others) == 1 and isinstance(others[0], str):
             return others[0]
         return None
-
-    def _is_plain(self, group: str, name: str) -> bool:
-        """Whether a preset is neither an alias nor one that may set other groups' options."""
-        file = self.file(group, name)
-        if file is None or self.canonical(group, name) != name:
-            return False
-        return b"@package" not in file.read_bytes()
 
     def _advice(self, group: str, name: str) -> str:
         if Path("conf", group, f"{name}.yml").is_file():
@@ -185,16 +136,37 @@ class Presets:
         return advice
 
 
-def _read_users_conf() -> dict[Path, bytes]:
-    files = {}
-    for folder, _, names in os.walk("conf", followlinks=True):
-        for path in (Path(folder, name) for name in names if name.endswith(".yaml")):
-            with suppress(OSError):  # it is refused by name if a command needs it
-                files[path] = path.read_bytes()
-    return files
+def mark_price(vendor: dict[str, Any], name: str, *, is_own: bool) -> None:
+    """Note whether the user has set a price, since such a one wins over what the vendor reports."""
+    if not isinstance(vendor.get("price"), dict):
+        vendor["price"] = {}
+    own = vendor["price"].get("own") or []
+    if not isinstance(own, list):  # which validation refuses
+        return
+    others = [other for other in own if other != name]
+    vendor["price"]["own"] = [*others, name] if is_own else others
 
 
-@lru_cache(maxsize=32)
-def _composed_under(users_files: frozenset[tuple[Path, bytes]]) -> _Composed:
-    """What this process has composed while `./conf` held just these files. The caller adds to it."""
-    return {}
+def _prices_set_by_user(vendor: str | None, experiment: str | None) -> Iterator[str]:
+    """A price in the user's ./conf is their own, unless it has a date, as a list price does."""
+    prices = [preset.get("price") for preset in _users_presets("vendor", vendor)]
+    for preset in _users_presets("experiment", experiment):
+        if isinstance(preset.get("vendor"), dict):
+            prices.append(preset["vendor"].get("price"))
+    for price in prices:
+        if isinstance(price, dict) and not price.get("as_of"):
+            yield from (name for name in SETTABLE if price.get(name) is not None)
+
+
+def _users_presets(group: str, name: str | None, seen: tuple[str, ...] = ()) -> Iterator[Mapping[str, Any]]:
+    """A preset's file and those that it builds on, as far as they are the user's. Hydra has read them."""
+    if name is None or name in seen:
+        return
+    file = Path("conf", group, f"{name.removesuffix('.yaml')}.yaml")
+    content = yaml.safe_load(file.read_bytes()) if file.is_file() else None
+    if not isinstance(content, dict):
+        return
+    yield content
+    for default in content.get("defaults") or ():
+        if isinstance(default, str):
+            yield from _users_presets(group, default, (*seen, name))

@@ -9,7 +9,7 @@ from math import ceil
 from pathlib import Path
 
 from evalcore.calls.models.clients import client_for
-from evalcore.config.quoting import literal, quoted
+from evalcore.config.composition import literal, quoted
 from evalcore.engine.launch import prepare_run, run_to_end
 from evalcore.engine.progress import RunProgress
 from evalcore.engine.scheduler import RunResult

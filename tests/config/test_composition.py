@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from evalcore.config.composition import literal, put, resolve
 from evalcore.config.expand import expand
-from evalcore.config.presets import Presets
 
 APP = """
 import hydra
@@ -43,33 +45,39 @@ def test_composing_leaves_the_users_own_hydra_as_it_was():
     assert (app.returncode, app.stderr) == (0, "")
 
 
-def test_presets_composed_together_are_those_composed_one_by_one():
-    presets = Presets()
-    together = presets.plain_presets("vendor")
-    for name in ("exa_auto", "exa_deep", "tavily_evals"):
-        assert together[name] == presets.preset("vendor", name)
+def test_a_vendor_may_choose_other_presets_as_in_any_hydra_app():
+    Path("conf/extra").mkdir(parents=True)
+    Path("conf/extra/exa_fast.yaml").write_text("seed: 7")
+    defaults = "defaults:\n- vendor: null\n- optional extra@_global_: ${vendor}"
+    Path("conf/evalcore.yaml").write_text(defaults)
+    drafts, _ = expand(["vendor=exa_fast,tavily"])
+    assert [draft.config.get("seed") for draft in drafts] == [7, None]
+
+
+TEXT = st.text("ab${}\\?: '")
+
+
+@given(TEXT, TEXT)
+def test_setting_an_option_leaves_all_text_as_it_is(stored, new):
+    config = {"vendor": {"params": {"stored": stored}}}
+    put(config, "vendor.params.new", new)
+    assert config == resolve(literal(config)) == {"vendor": {"params": {"stored": stored, "new": new}}}
 
 
 @pytest.mark.parametrize(
-    "files",
+    ("before", "value", "after"),
     [
-        {"experiment/mine": "# @package _global_\nrepeats: 2"},
-        {"experiment/mine": "# @package _global_\nvendor: {rps: 3}"},
-        {"experiment/mine": "{}", "vendor/exa_auto": "# @package _global_\nvendor: {backend: exa}\nseed: 7"},
-        {
-            "evalcore": "defaults:\n- vendor: null\n- experiment: null\n- optional extra@_global_: ${vendor}",
-            "experiment/mine": "{}",
-            "extra/exa_fast": "seed: 7",
-        },
+        ({"a": 1}, {"b": 2}, {"a": 1, "b": 2}),
+        ({"a": 1}, {}, {}),
+        ({"a": 1}, [2], [2]),
+        ([1], {"b": 2}, {"b": 2}),
+        ("${oc.env:HOME}", {"b": 2}, {"b": 2}),
     ],
-    ids=["apart", "an experiment sets the vendor", "a vendor sets the seed", "chosen by vendor"],
 )
-def test_a_sweep_of_vendors_composes_as_each_would_alone(files):
-    for name, text in files.items():
-        Path("conf", name).parent.mkdir(parents=True, exist_ok=True)
-        Path("conf", f"{name}.yaml").write_text(text)
-    combinations = [{"experiment": "mine", "vendor": name} for name in ("exa_fast", "tavily")]
-    assert Presets().compose_all(combinations) == [Presets().compose(choices) for choices in combinations]
+def test_a_mapping_is_merged_and_anything_else_replaces(before, value, after):
+    config = {"vendor": {"params": before}}
+    put(config, "vendor.params", value)
+    assert config["vendor"]["params"] == after
 
 
 def test_an_edit_to_the_users_conf_is_seen_by_the_next_command():

@@ -57,7 +57,7 @@ def _presets(config: Path) -> dict[str, dict[str, Any]]:
 def _as_yaml(preset: dict[str, Any]) -> bytes:
     import yaml
 
-    from evalcore.config.quoting import literal
+    from evalcore.config.composition import literal
 
     class Dumper(yaml.SafeDumper):
         def represent_text(self, text: str) -> yaml.Node:

@@ -7,9 +7,8 @@ from evalcore.cli.plugin_kinds import PLUGIN_KINDS
 from evalcore.cli.selftest.check import Check
 from evalcore.config import catalog
 from evalcore.config.expand import Draft, expand
-from evalcore.config.overrides import GROUPS
+from evalcore.config.overrides import GROUPS, OF_A_CELL
 from evalcore.config.presets import Presets
-from evalcore.config.values import OF_A_CELL
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.loader import Loader
