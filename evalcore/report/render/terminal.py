@@ -2,21 +2,37 @@
 
 import re
 import shlex
+import sys
 from dataclasses import replace
 
+from rich import box
+from rich.cells import cell_len
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
-from evalcore.report.render.terminal_table import fits, grid
 from evalcore.report.sweep import Sweep
 from evalcore.report.table import ReportTable
-from evalcore.text import printable
+from evalcore.text import excerpt, printable
 
 _MOST_WIDTH = 100
 _MOST_ROWS = 16
+_MOST_CHARS = 120  # of one value
 # The other tables are for the written reports.
 _SHOWN_KINDS = ("across", "scores", "judge", "filters")
 _SHOWN_WITH_ONE_LEADERBOARD = ("hits", "two_vendors")  # each leaderboard has its own
+_DROPPED_IN_TURN = (
+    "Median tokens",
+    "Cost per correct",
+    "Cost per full score",
+    "Latency p95 ms",
+    "Run SD",
+    "Latency p50 ms",
+    "Vendor errors",  # which are among the trials with failed calls
+    "p95 wait ms",
+    "Search cost per 1,000",
+    "Cost per 1,000 tasks",
+)
 _COMMAND_ON_A_FOLDER = re.compile(r"(evalcore \w+) FOLDER\b")
 
 
@@ -33,11 +49,41 @@ def print_results(sweep: Sweep, console: Console, *, files: bool = True) -> None
 
 
 def print_table(table: ReportTable, console: Console) -> None:
-    width = _width(console)
+    for heading in _DROPPED_IN_TURN:
+        if heading in table.headings and not _fits(table, console):
+            table = replace(table, frame=table.frame.drop(columns=heading))
     _say(console, f"\n{table.caption}", "bold")
-    console.print(grid(table, width), width=width)
+    console.print(_grid(table), width=_width(console))
     if table.note:
         _say(console, table.note, "dim")
+
+
+def _grid(table: ReportTable) -> Table:
+    """Headings and labels wrap. A column of figures keeps its width, so that none is broken."""
+    rows = [[_one_line(value) for value in row] for row in table.rows()]
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+    for position, (name, is_numeric) in enumerate(zip(table.headings, table.numeric, strict=True)):
+        heading = _one_line(name).replace("_", " ")  # so that a judge's long names can wrap
+        if is_numeric:
+            unbroken = [*heading.split(), *(row[position] for row in rows)]
+            half_the_heading = cell_len(heading) // 2 + 1
+            width = max([half_the_heading, *map(cell_len, unbroken)])
+            grid.add_column(Text(heading), justify="right", width=width, overflow="fold")
+        else:
+            grid.add_column(Text(heading), overflow="fold")
+    for row in rows:
+        grid.add_row(*map(Text, row))
+    return grid
+
+
+def _fits(table: ReportTable, console: Console) -> bool:
+    """Whether it can be drawn with every word whole."""
+    unlimited = console.options.update_width(sys.maxsize)
+    return console.measure(_grid(table), options=unlimited).minimum <= _width(console)
+
+
+def _one_line(text: str) -> str:
+    return printable(excerpt(" ".join(text.split()), _MOST_CHARS))
 
 
 def _print_tables(sweep: Sweep, console: Console) -> None:
@@ -47,7 +93,7 @@ def _print_tables(sweep: Sweep, console: Console) -> None:
     if len(sweep.findings.boards) == 1:
         kinds += _SHOWN_WITH_ONE_LEADERBOARD
     for table in sweep.findings.tables:
-        if table.kind in kinds and len(table.frame) <= _MOST_ROWS and fits(table, _width(console)):
+        if table.kind in kinds and len(table.frame) <= _MOST_ROWS and _fits(table, console):
             print_table(replace(table, note=""), console)
 
 
