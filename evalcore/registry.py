@@ -30,7 +30,7 @@ _source_digests: dict[str, str] = {}  # of the user's plugin files as they were 
 
 
 def folder_name(kind: type[Plugin]) -> str:
-    """Such as `backends`: a kind's folder under `./plugins/`, and the end of its entry-point group."""
+    """Such as `backends`: the end of a kind's entry-point group."""
     return f"{kind.__name__.lower()}s"
 
 
@@ -40,7 +40,7 @@ def names(kind: type[Plugin], *, built_in: bool = True) -> list[str]:
     found = {
         point.name for point in installed if built_in or not point.module.startswith("evalcore.plugins.")
     }
-    for file in [*Path("plugins").glob("*.py"), *Path("plugins", folder_name(kind)).glob("*.py")]:
+    for file in Path("plugins").glob("*.py"):
         if file.stem not in installed.names and not file.stem.startswith("_") and _defines(file, kind):
             found.add(file.stem)
     return sorted(found)
@@ -49,23 +49,16 @@ def names(kind: type[Plugin], *, built_in: bool = True) -> list[str]:
 def exists(kind: type[Plugin], name: str) -> bool:
     if not _PLAIN_NAME.fullmatch(name):
         return False
-    if name in _installed(kind).names:
-        return True
-    files = (Path("plugins", f"{name}.py"), Path("plugins", folder_name(kind), f"{name}.py"))
-    return any(_class_in(file, kind) for file in files)
+    return name in _installed(kind).names or _class_in(Path("plugins", f"{name}.py"), kind) is not None
 
 
 def find(kind: type[P], name: str) -> type[P]:
-    """`./plugins/NAME.py` wins over an installed plugin, which wins over `./plugins/KINDS/NAME.py`."""
+    """`./plugins/NAME.py` wins over an installed plugin."""
     noun = kind.__name__.lower()
     # A name may come from somebody else's sweep.json, and must not lead out of ./plugins/.
     if not _PLAIN_NAME.fullmatch(name):
         raise Refusal(f"'{name}' is not the name of a {noun}. Put its file in ./plugins/, and give its name.")
-    found = (
-        _class_in(Path("plugins", f"{name}.py"), kind)
-        or _installed_class(kind, name)
-        or _class_in(Path("plugins", folder_name(kind), f"{name}.py"), kind)
-    )
+    found = _class_in(Path("plugins", f"{name}.py"), kind) or _installed_class(kind, name)
     if found is None:
         missing = f"No {noun} named '{name}' is installed, or is in {Path('plugins').absolute()}."
         raise Refusal(f"{missing} {suggest(name, names(kind))}")
