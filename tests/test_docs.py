@@ -1,22 +1,29 @@
-"""The manual's commands are real."""
+"""The manual's commands, names and arguments are real."""
 
+import ast
+import inspect
 import os
 import re
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+import typer
 
 import evalcore
-from evalcore.cli.help import COMMANDS
+from evalcore.cli.app import app
 from evalcore.config.expand import expand
 from evalcore.config.overrides import GROUPS
 from evalcore.plan.planning import make_plan
 from tests.emulators.linkup import Linkup
 from tests.emulators.tavily import Tavily
+from tests.folders import Cell, write_sweep
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
+APP = typer.main.get_command(app)
+COMMANDS = APP.commands
 
 
 def blocks(page, language):
@@ -56,7 +63,7 @@ def test_every_override_composes(page, monkeypatch):
     for command in commands(page):
         assert not command or command[0] in COMMANDS or "=" in " ".join(command)
         overrides = [word for word in command if re.match(r"[\w.]+=", word)]
-        if command[:1] and command[0] in COMMANDS and command[0] != "plan":
+        if command[:1] and command[0] in COMMANDS and command[0] not in ("plan", "run"):
             overrides = ["vendor=exa", *overrides]
         make_plan(overrides or ["experiment=demo"])
 
@@ -66,6 +73,45 @@ def test_every_preset_named_in_the_text_exists(page):
     named = re.findall(rf"`((?:{'|'.join(GROUPS)})=[a-z0-9_.,-]+)`", page.read_text(encoding="utf-8"))
     for override in set(named) - {"vendor=a,b", "vendor=acme", "dataset=capitals", "solver=top_hit"}:
         assert expand([override])[0]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_and_flag_exists(page):
+    quoted = re.findall(r"`(?:python -m )?evalcore ([^`]*)`", page.read_text(encoding="utf-8"))
+    for words in [*commands(page), *map(str.split, quoted)]:
+        is_named = bool(words) and re.fullmatch(r"[a-z][a-z-]*", words[0])
+        takers = [COMMANDS[words[0]]] if is_named else [APP, COMMANDS["run"]]
+        known = {flag for taker in takers for option in taker.params for flag in option.opts}
+        flags = {word.partition("=")[0] for word in words if re.match(r"--?[a-z]", word)}
+        assert flags <= {*known, "--help"}, words
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_name_and_argument_in_the_python_examples_exists(page):
+    for example in blocks(page, "python"):
+        nodes = list(ast.walk(ast.parse(example)))
+        ours = {}
+        for node in nodes:
+            if isinstance(node, ast.ImportFrom) and node.module.partition(".")[0] == "evalcore":
+                ours |= {alias.name: getattr(import_module(node.module), alias.name) for alias in node.names}
+            elif isinstance(node, ast.Attribute) and ast.unparse(node.value) == "evalcore":
+                ours[ast.unparse(node)] = getattr(evalcore, node.attr)
+        for call in (node for node in nodes if isinstance(node, ast.Call)):
+            if called := ours.get(ast.unparse(call.func)):
+                keywords = {keyword.arg: None for keyword in call.keywords}
+                inspect.signature(called).bind_partial(*call.args, **keywords)
+
+
+def test_every_name_in_the_table_for_plugins_is_public():
+    text = (ROOT / "docs" / "reference" / "plugins.md").read_text(encoding="utf-8")
+    table = text.partition("| For | Names |")[2].partition("\n\n")[0]
+    assert {"Backend", "run"} <= set(re.findall(r"`(\w+)`", table)) <= set(evalcore.__all__)
+
+
+def test_every_attribute_in_the_table_for_sweeps_exists():
+    text = (ROOT / "docs" / "reference" / "configuration.md").read_text(encoding="utf-8")
+    names = re.findall(r"`(\w+)[`(]", text.partition("| Attribute | Holds |")[2].partition("\n\n")[0])
+    assert {"summary", "judged"} <= set(names) <= set(dir(evalcore.load(write_sweep([Cell("a", [1])]))))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,6 +1,5 @@
-"""The entry point: a command's name goes to Typer, and anything else is a sweep's overrides."""
+"""The entry point: the Typer app, its log on standard error, and its exit statuses."""
 
-import gc
 import io
 import logging
 import os
@@ -9,70 +8,92 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from importlib import import_module
+from typing import Annotated, Any
 
-from evalcore.cli.help import COMMANDS, page
-from evalcore.errors import Refusal, suggest
+import typer
+from typer.core import TyperGroup
+
+from evalcore.cli.commands import commands
+from evalcore.errors import Refusal
 from evalcore.secrets import load_env, redact_message
 from evalcore.text import printable
-
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 log = logging.getLogger("evalcore")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = list(sys.argv[1:] if argv is None else argv)
-    # The frames' text is held by Arrow, whose own allocator keeps tens of megabytes that it has freed.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    # By default, Python would search the large libraries' objects for garbage again and again.
-    gc.set_threshold(max(gc.get_threshold()[0], _OBJECTS_BETWEEN_COLLECTIONS))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe takes UTF-8, whatever the locale says
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     with _logging_to_stderr(), _interruptible():
         try:
-            return _dispatch(args)
+            app(argv, prog_name="evalcore", windows_expand_args=False)
+        except SystemExit as done:
+            return int(done.code or 0)
+    return 0
+
+
+class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Assume `run` before an override, or a flag that is not the app's own."""
+        own_flags = [flag for option in self.get_params(ctx) for flag in option.opts]
+        is_for_run = not args or "=" in args[0] or args[0].startswith(("-", "~"))
+        is_completing_a_name = ctx.resilient_parsing and not args
+        if is_for_run and not is_completing_a_name and not (args and args[0] in own_flags):
+            args = ["run", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        """Turn what ends a command early into a message and an exit status."""
+        try:
+            return super().invoke(ctx)
         except Refusal as refusal:
             log.error(str(refusal))
-            return 2
+            raise typer.Exit(2) from None
+        except SystemExit as error:
+            log.error(f"A plugin ended the program: {error!r}.")
+            raise typer.Exit(1) from None
         except KeyboardInterrupt as interrupt:
             log.warning(f"Interrupted. {interrupt}".strip())
-            return 130
+            raise typer.Exit(130) from None
         except BrokenPipeError:  # as in `evalcore tasks | head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return 141  # what a shell reports for SIGPIPE
+            raise typer.Exit(141) from None  # what a shell reports for SIGPIPE
 
 
-def _dispatch(args: list[str]) -> int:
-    first = args[0] if args else ""
-    if first in COMMANDS:
-        load_env()
-        return _command(first, args[1:])
-    if first == "help" or {"-h", "--help"} & set(args):
-        print(page())
-        return 0
-    if first == "--version":
-        print(import_module("importlib.metadata").version("evalcore"))
-        return 0
-    if first and "=" not in first and not first.startswith(("-", "~")):
-        raise Refusal(f"There is no command '{first}'. {suggest(first, COMMANDS)}")
-    from evalcore.cli.sweep import run_sweep
-
-    return run_sweep(args)
+app = typer.Typer(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    epilog="Keys come from the environment or ./.env. Your ./conf and ./plugins add to the built-in ones.\n\n"
+    "Exit status: 0 complete, 1 incomplete, 2 refused before any spend, 130 interrupted.",
+)
+app.add_typer(commands)
 
 
-def _command(name: str, args: list[str]) -> int:
-    import typer
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
 
-    module = import_module(f"evalcore.cli.commands.{name.replace('-', '_')}")
-    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.command(context_settings={"help_option_names": ["-h", "--help"]})(module.command)
-    try:
-        app([arg for arg in args if arg not in ("-m", "--multirun")], prog_name=f"evalcore {name}")
-    except SystemExit as done:
-        return done.code if isinstance(done.code, int) else 0
-    return 0
+        print(version("evalcore"))
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Find out which web-search API your LLM agent should use. Without a command, `run` is assumed.
+
+    \b
+    evalcore                              the demo, with no key and no network
+    evalcore vendor=exa,tavily repeats=3  a comparison on 100 SimpleQA questions
+    evalcore vendor=exa,tavily dataset=file dataset.path=mine.csv  on your own
+    """
+    load_env()
 
 
 class _ToStderr(logging.Handler):

@@ -1,6 +1,20 @@
 """Results go to standard output; progress and warnings go to standard error."""
 
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
 from rich.console import Console
+from rich.live import Live
+from rich.table import Column, Table
+
+from evalcore.text import dollars, duration, printable
+
+if TYPE_CHECKING:
+    from evalcore.engine.progress import CellProgress, RunProgress
+
+_HEADINGS = ("done", "score so far", "errors", "spend", "time left")
+_RACE_HEADINGS = ("done", "score so far", "errors", "spend", "race")  # when it will end is not known
 
 
 def out() -> Console:
@@ -17,3 +31,80 @@ def _console(*, stderr: bool) -> Console:
     if not console.is_terminal:
         console.width = max(console.width, 100)
     return console
+
+
+class Progress:
+    """For each cell: a live table in a terminal, and plain lines elsewhere."""
+
+    def __init__(self) -> None:
+        self.folder: Path | None = None
+        self._console = err()
+        self._live = Live(console=self._console, auto_refresh=False, transient=True)
+        self._began_at = 0.0
+        self._shown_at = 0.0
+        self._done_before: list[int] = []
+        self._headings = _HEADINGS
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._live.stop()
+
+    def show(self, progress: "RunProgress") -> None:
+        now = time.monotonic()
+        if not self.folder:
+            self.folder = progress.folder
+            self._began_at = now
+            self._shown_at = now
+            self._done_before = [cell.done for cell in progress.cells]
+        # Drawing competes with the loop that times the vendors, so it is rare.
+        interval_s = 1 if self._console.is_terminal else 10
+        if now - self._shown_at < interval_s and not progress.ended:
+            return
+        self._shown_at = now
+        progress.follow_races()
+        if any(cell.race for cell in progress.cells):
+            self._headings = _RACE_HEADINGS
+        rows = [self._row(*pair) for pair in zip(progress.cells, self._done_before, strict=True)]
+        if self._console.is_terminal:
+            self._draw_table(rows)
+        else:
+            self._print_lines(rows)
+
+    def _draw_table(self, rows: list[list[str]]) -> None:
+        columns = [Column(name, justify="right", no_wrap=True) for name in self._headings]
+        table = Table(Column("cell", no_wrap=True, max_width=45), *columns, box=None, pad_edge=False)
+        for row in rows:
+            table.add_row(*row)
+        self._live.start()
+        self._live.update(table, refresh=True)
+
+    def _print_lines(self, rows: list[list[str]]) -> None:
+        for label, *values in rows:
+            facts = [f"{name} {value}" for name, value in zip(self._headings, values, strict=True) if value]
+            self._console.print(f"{label}: {', '.join(facts)}", soft_wrap=True)
+
+    def _row(self, cell: "CellProgress", done_before: int) -> list[str]:
+        score = f"{cell.score_sum / cell.scored:.1%}" if cell.scored else ""
+        time_left = self._time_left(done=cell.done - done_before, left=cell.planned - cell.done)
+        return [
+            printable(cell.label),
+            f"{cell.done:,}/{cell.planned:,}",
+            score,
+            str(cell.errors),
+            _spend(cell),
+            cell.race if self._headings is _RACE_HEADINGS else time_left,
+        ]
+
+    def _time_left(self, done: int, left: int) -> str:
+        if not done or not left:
+            return ""
+        elapsed_s = time.monotonic() - self._began_at
+        return duration(elapsed_s / done * left)
+
+
+def _spend(cell: "CellProgress") -> str:
+    if not cell.unpriced:
+        return dollars(cell.spent_usd)
+    return f"{dollars(cell.spent_usd)} + unknown" if cell.spent_usd else "unknown"

@@ -1,12 +1,17 @@
-"""A sweep from the command line: Hydra's flags, the run, and what is printed after it."""
+"""A sweep from the command line: its config, its tasks, the run, and what is printed after it."""
 
+import json
 import logging
-from typing import Any
+import math
+
+import yaml
 
 from evalcore.api import closing_note, resume_command, run_plan, with_reports
-from evalcore.errors import Refusal
-from evalcore.plan.planning import Plan, make_plan
-from evalcore.secrets import load_env, redact_message
+from evalcore.cli import console
+from evalcore.config.expand import expand
+from evalcore.inputs.task_groups import GROUP_COLUMN
+from evalcore.plan.planning import Plan, make_plan, selected_tasks
+from evalcore.secrets import redact_message
 
 DEMO = "experiment=demo"
 # The free tier allows 10 requests a second, and these 30 questions are well within its 1,000 an hour.
@@ -23,19 +28,10 @@ This has not been tried live, only against an emulator:
 
   python -m evalcore {KEYLESS_RUN}"""
 
-_MULTIRUN = ("-m", "--multirun")
-_LONG_FLAGS = {"-c": "--cfg", "-p": "--package"}
-
 log = logging.getLogger("evalcore")
 
 
-def run_sweep(args: list[str]) -> int:
-    flags, overrides = _split_flags(args)
-    if "--cfg" in flags:
-        _print_config(overrides, flags.get("--package"))
-        return 0
-    if all(word in _MULTIRUN for word in overrides):
-        overrides = [DEMO]
+def run_new(overrides: list[str]) -> int:
     status = run_and_print(make_plan(overrides, to_run=True))
     if DEMO in overrides and status == 0:
         print(AFTER_THE_DEMO)
@@ -44,10 +40,7 @@ def run_sweep(args: list[str]) -> int:
 
 def run_and_print(plan: Plan) -> int:
     """Run a plan with live progress, print its results, and return the exit status."""
-    from evalcore.cli import console
-    from evalcore.cli.progress import Progress
-
-    with Progress() as progress:
+    with console.Progress() as progress:
         try:
             folder, result = run_plan(plan, progress.show)
             del plan  # a large one's memory is needed for the reports
@@ -65,33 +58,21 @@ def run_and_print(plan: Plan) -> int:
     return 130 if result.interrupted else 1
 
 
-def _split_flags(args: list[str]) -> tuple[dict[str, str], list[str]]:
-    """Hydra's flags with their values, and the overrides."""
-    flags: dict[str, str] = {}
-    overrides: list[str] = []
-    words = iter(args)
-    for word in words:
-        name, _, value = word.partition("=")
-        name = _LONG_FLAGS.get(name, name)
-        if name in _LONG_FLAGS.values():
-            flags[name] = value or next(words, "")
-        elif word in _MULTIRUN or not word.startswith("-"):
-            overrides.append(word)
-        elif word != "--resolve":  # what we print is always resolved
-            raise Refusal(f"There is no option {name}. Settings are key=value; `evalcore --help` lists them.")
-    if flags.get("--cfg", "job") not in ("job", "all"):
-        raise Refusal("Write `--cfg job` to print the config.")
-    return flags, overrides
+def print_config(overrides: list[str]) -> None:
+    configs = [draft.config for draft in expand(overrides)[0]]
+    # No line is folded, since a secret that is split over two would not be found.
+    text = yaml.safe_dump_all(configs, sort_keys=False, allow_unicode=True, width=math.inf)
+    print(redact_message(text), end="")
 
 
-def _print_config(overrides: list[str], package: str | None) -> None:
-    import yaml
-
-    from evalcore.config.expand import expand
-    from evalcore.contracts.options import lookup
-
-    load_env()
-    configs: list[Any] = [draft.config for draft in expand(overrides)[0]]
-    if package:
-        configs = [lookup(config, package) for config in configs]
-    print(redact_message(yaml.safe_dump_all(configs, sort_keys=False, allow_unicode=True)), end="")
+def print_tasks(overrides: list[str]) -> None:
+    for task in selected_tasks(overrides):
+        row = {"id": task.id, "question": task.question, "gold": task.gold, "metadata": task.metadata}
+        if task.urls:
+            row["urls"] = task.urls
+        if task.group:
+            row[GROUP_COLUMN] = task.group
+        line = json.dumps(row, ensure_ascii=False, default=str)
+        if not line.isprintable():  # a terminal would obey control characters
+            line = json.dumps(row, default=str)
+        print(line)

@@ -28,12 +28,12 @@ def test_an_established_regression_fails_only_the_gate(compare, cli):
     assert (row(result.out, "a")[-1], row(result.out, "b")[-1]) == ("worse", "undecided")
     assert "12 lost, 1 gained" in result.out and "10 more" in result.out
     assert re.findall(r"Question (\d+)", result.out) == ["0", "1", "19"]
-    assert cli("compare", "before", "after", "--fail-on-regression").code == 1
-    assert cli("compare", "after", "before", "--fail-on-regression").code == 0
+    assert cli("compare", "before", "after", "--fail-on=score").code == 1
+    assert cli("compare", "after", "before", "--fail-on=score").code == 0
 
 
 def test_a_drop_that_may_be_chance_passes_with_a_warning(compare):
-    result = compare([Cell("a", [1] * 20)], [Cell("a", [1] * 19 + [0])], "--fail-on-regression")
+    result = compare([Cell("a", [1] * 20)], [Cell("a", [1] * 19 + [0])], "--fail-on=score")
     assert result.code == 0
     assert "No regression is established" in result.out and "do not rule out a drop" in result.out
 
@@ -64,12 +64,12 @@ def test_only_the_tasks_that_both_scored_against_the_same_gold_count(compare):
     ],
 )
 def test_the_gate_fails_where_it_cannot_tell(compare, after, reason):
-    result = compare([Cell("a", [1] * 3)], after, "--fail-on-regression")
+    result = compare([Cell("a", [1] * 3)], after, "--fail-on=score")
     assert result.code == 1 and reason in result.out
 
 
 def test_sweeps_with_no_cell_in_common_are_refused(compare):
-    result = compare([Cell("a", [1]), Cell("b", [1])], [Cell("c", [1])], "--fail-on-regression")
+    result = compare([Cell("a", [1]), Cell("b", [1])], [Cell("c", [1])], "--fail-on=score")
     assert result.code == 2 and "share a vendor" in result.err
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from evalcore import Judge, registry
-from evalcore.cli.selftest.planted import check_judges
+from evalcore.cli.selftest.live import check_judges
 from tests.conftest import ROOT
 from tests.emulators.nimble import Nimble
 from tests.emulators.searxng import Searxng

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import evalcore
+from evalcore.contracts.options import lookup
 from tests.scenarios import QUICK, row
 
 
@@ -85,6 +86,26 @@ def test_a_folder_name_stays_text(configs, name):
     assert configs(f"out={name}")[0]["out"] == name
 
 
+@pytest.mark.parametrize(
+    ("override", "expected"),
+    [
+        ("solver.run=node agent.js --mode=a,b", "node agent.js --mode=a,b"),
+        ("solver.run='node agent.js'", "node agent.js"),
+        ("solver.run=sh -c 'echo ${HOME}'", "sh -c 'echo ${HOME}'"),
+        ("vendor.base_url=http://127.0.0.1/v1?a=1&b=2", "http://127.0.0.1/v1?a=1&b=2"),
+        ("ids=1.10,1e3,é (2)", ["1.10", "1e3", "é (2)"]),
+        ("ids=['a,b',c]", ["a,b", "c"]),
+        ("withdraw=exa type=fast", ["exa type=fast"]),
+        ("model.name=1.10", "1.10"),
+        ("vendor.params.ratio=1.10", 1.1),
+        ("~vendor.params.type", None),
+    ],
+)
+def test_a_value_needs_only_the_shells_quoting(configs, override, expected):
+    (config,) = configs("vendor=exa", "solver=command", override)
+    assert lookup(config, override.partition("=")[0].lstrip("~")) == expected
+
+
 def test_odd_values_run_and_resume(cli, exa, openai, questions):
     odd = ["out=~nobody9/x", "vendor.params.category=nan", "model.params.logit_bias={1:2,b:3}"]
     assert cli(*questions(1), *QUICK, "vendor=exa", *odd).code == cli("resume", "~nobody9/x").code == 0
@@ -127,6 +148,7 @@ def test_the_quoting_that_a_refusal_shows_gives_back_the_name(cli, configs, text
         ("vendor=brave solver=agent budget=search_fetch", "needs to fetch"),
         ("model=lexical model.client=lexical solver=agent", "cannot call tools"),
         ("model.name=nobody-knows model.client=litellm", "Put the provider first"),
+        ("budget.hits=range(1,3,0)", "must not be zero"),
         ("vendor=[]", "has no values"),
         ("backoff_s=inf", "finite"),
         ("dataset=mine.xlsx", "dataset=file dataset.path=mine.xlsx"),

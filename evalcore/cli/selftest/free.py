@@ -1,10 +1,13 @@
 """The checks that cost nothing: of the presets, the data and the API keys."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from rich.table import Table
 
 from evalcore import registry
-from evalcore.cli.plugin_kinds import PLUGIN_KINDS
-from evalcore.cli.selftest.check import Check
+from evalcore.cli.console import out
+from evalcore.cli.listing import PLUGIN_KINDS
 from evalcore.config import catalog
 from evalcore.config.expand import Draft, expand
 from evalcore.config.overrides import GROUPS, OF_A_CELL
@@ -19,16 +22,39 @@ from evalcore.identity import digest
 from evalcore.plan import checks
 from evalcore.plan.selection import select
 from evalcore.records import Task
-from evalcore.secrets import load_env, read_api_key
+from evalcore.secrets import read_api_key
 from evalcore.settings import Settings
-from evalcore.text import plural
+from evalcore.text import plural, printable
+
+_MARKS = {True: ("ok", "green"), False: ("FAIL", "red"), None: ("", "")}
+
+
+class Check(NamedTuple):
+    subject: str
+    text: str
+    passed: bool | None = True  # None for a line that is only information
+
+
+def print_checks(checks: Iterable[Check]) -> bool:
+    """Print the checks, and return whether none has failed."""
+    table = Table.grid(padding=(0, 2))
+    table.add_column(min_width=4, no_wrap=True)
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    all_passed = True
+    for check in checks:
+        mark, colour = _MARKS[check.passed]
+        table.add_row(mark, printable(check.subject), printable(check.text), style=colour)
+        if check.passed is False:
+            all_passed = False
+    out().print(table)
+    return all_passed
 
 
 class Selftest:
     """It covers the vendors and datasets that the overrides name, or else all that ship."""
 
     def __init__(self, overrides: Sequence[str]) -> None:
-        load_env()
         self._overrides = ["limit=null", *overrides]
         self._drafts, parsed = expand(self._overrides)
         self._names_datasets = any(override.group in ("dataset", "experiment") for override in parsed)

@@ -1,38 +1,33 @@
 """`evalcore list`: the presets and plugins."""
 
-from typing import TYPE_CHECKING, Annotated
-
-import typer
 from rich.table import Table
 
+from evalcore import registry
 from evalcore.cli.console import out
+from evalcore.config import catalog
+from evalcore.config.catalog import CatalogEntry
+from evalcore.config.overrides import GROUPS
+from evalcore.config.presets import Presets
+from evalcore.contracts.backend import Backend
+from evalcore.contracts.filters import Filters
+from evalcore.contracts.judge import Judge
+from evalcore.contracts.loader import Loader
+from evalcore.contracts.options import Plugin
+from evalcore.contracts.solver import Solver
 from evalcore.errors import Refusal, suggest
 from evalcore.records import VENDOR_CALLS
+from evalcore.report.exporter import Exporter
 from evalcore.text import dollars, printable
 
-if TYPE_CHECKING:
-    from evalcore.config.catalog import CatalogEntry
-    from evalcore.contracts.backend import Backend
-
+PLUGIN_KINDS: tuple[type[Plugin], ...] = (Backend, Loader, Solver, Judge, Exporter)
 _HITS_PRICED = 8
 
 
-def command(
-    group: Annotated[
-        str | None, typer.Argument(metavar="[GROUP]", help="One group in full, such as dataset, or plugins.")
-    ] = None,
-) -> None:
-    """Show the presets and plugins, with each vendor's abilities, prices and key."""
-    from evalcore.config import catalog
-    from evalcore.config.overrides import GROUPS
-    from evalcore.config.presets import Presets
-    from evalcore.secrets import load_env
-
+def print_catalog(group: str | None) -> None:
     if group is not None and group.removesuffix("s") in GROUPS:
         group = group.removesuffix("s")
     if group not in (None, *GROUPS, "plugins"):
         raise Refusal(f"There is no group '{group}'. {suggest(str(group), [*GROUPS, 'plugins'])}")
-    load_env()
     presets = Presets()
 
     if group is None:
@@ -56,22 +51,18 @@ def command(
         out().print(printable(line), style="red")
 
 
-def _about(entry: "CatalogEntry") -> str:
+def _about(entry: CatalogEntry) -> str:
     return f"the same as {entry.alias_of}" if entry.alias_of else entry.about
 
 
-def _print_plugins() -> "list[CatalogEntry]":
+def _print_plugins() -> list[CatalogEntry]:
     """Returns those that it printed."""
-    from evalcore import registry
-    from evalcore.cli.plugin_kinds import PLUGIN_KINDS
-    from evalcore.config import catalog
-
     by_kind = {registry.folder_name(kind): catalog.plugins(kind) for kind in PLUGIN_KINDS}
     _print_pairs({kind: ", ".join(entry.name for entry in entries) for kind, entries in by_kind.items()})
     return [entry for entries in by_kind.values() for entry in entries]
 
 
-def _print_vendors(entries: "list[CatalogEntry]") -> None:
+def _print_vendors(entries: list[CatalogEntry]) -> None:
     table = Table("vendor", *VENDOR_CALLS, "as of", "key", box=None, pad_edge=False)
     for column in table.columns:
         column.overflow = "fold"
@@ -91,9 +82,7 @@ def _print_vendors(entries: "list[CatalogEntry]") -> None:
         out().print(printable(f"Aliases: {', '.join(aliases)}"))
 
 
-def _print_filters(entries: "list[CatalogEntry]") -> None:
-    from evalcore.contracts.filters import Filters
-
+def _print_filters(entries: list[CatalogEntry]) -> None:
     table = Table("vendor", *Filters.model_fields, box=None, pad_edge=False)
     for column in table.columns:
         column.overflow = "fold"
@@ -110,7 +99,7 @@ def _print_filters(entries: "list[CatalogEntry]") -> None:
     )
 
 
-def _filter_support(backend: "Backend", name: str) -> str:
+def _filter_support(backend: Backend, name: str) -> str:
     fields = backend.filter_fields
     field = getattr(fields, name)
     if name not in fields.names(backend.params):
@@ -126,17 +115,15 @@ def _filter_support(backend: "Backend", name: str) -> str:
     return ", ".join(limits) or "yes"
 
 
-def _price(backend: "Backend", kind: str) -> str:
+def _price(backend: Backend, kind: str) -> str:
     if kind not in backend.abilities():
         return "-"
     price = backend.price.listed(kind, backend, backend.count(_HITS_PRICED))
     return "free" if price == 0 else dollars(price)
 
 
-def _api_key_status(backend: "Backend") -> str:
-    from evalcore.config.catalog import unset_keys
-
-    unset = unset_keys(backend)
+def _api_key_status(backend: Backend) -> str:
+    unset = catalog.unset_keys(backend)
     if unset:
         return f"needs {', '.join(unset)}"
     return "set" if backend.keys() else "none needed"

@@ -1,64 +1,31 @@
-"""`evalcore generate`: fresh questions, drafted by a model."""
+"""What `evalcore generate` prints."""
 
 import logging
 import shlex
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
-import typer
-
-from evalcore.cli.console import out
-from evalcore.errors import Refusal
+from evalcore.cli.console import Progress, out
+from evalcore.generate.rounds import Drafting
 from evalcore.text import dollars, plural, printable
-
-if TYPE_CHECKING:
-    from evalcore.generate.rounds import Drafting
 
 log = logging.getLogger("evalcore")
 
 
-def command(
-    file: Annotated[Path, typer.Argument(help="The .jsonl file to write.")],
-    overrides: Annotated[
-        list[str] | None, typer.Argument(help="Such as vendor=exa,tavily max_cost_usd=5.")
-    ] = None,
-    topic: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TEXT", help="Search for pages on this. Give it once per topic."),
-    ] = None,
-    urls: Annotated[Path | None, typer.Option(metavar="FILE", help="Fetch the pages listed here.")] = None,
-    documents: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Read this folder of text, Markdown or HTML.")
-    ] = None,
-    count: Annotated[int, typer.Option(min=1, metavar="N", help="How many questions to keep.")] = 50,
-) -> None:
-    """Have a model draft questions from your topics, URLs or documents, and keep those that pass its checks.
-
-    Run the same command again to go on after an interruption, or with a higher --count.
-    """
-    from evalcore.cli.progress import Progress
-    from evalcore.generate.rounds import Drafting
-
-    sources: dict[str, list[str] | Path | None] = {"topics": topic, "urls": urls, "documents": documents}
-    given = [(kind, source) for kind, source in sources.items() if source]
-    if len(given) != 1:
-        raise Refusal("Say what to draft from with one of --topic TEXT, --urls FILE and --documents DIR.")
-    kind, source = given[0]
-    drafting = Drafting(file, count, kind, source, overrides or [])
+def draft_and_print(drafting: Drafting) -> int:
+    """Returns the exit status."""
     with Progress() as progress:
         folder = drafting.run(progress.show)
     out().print(printable("\n".join(_summary(drafting, folder))), soft_wrap=True)
     for warning in _warnings(drafting):
         log.warning(warning)
     if drafting.result.interrupted:
-        raise typer.Exit(130)
-    if drafting.unfinished or not drafting.harvest.rows:
-        raise typer.Exit(1)
+        return 130
+    return 1 if drafting.unfinished or not drafting.harvest.rows else 0
 
 
-def _summary(drafting: "Drafting", folder: Path) -> Iterator[str]:
+def _summary(drafting: Drafting, folder: Path) -> Iterator[str]:
     harvest = drafting.harvest
     spend = dollars(drafting.spent_usd)
     if drafting.unpriced:
@@ -77,7 +44,7 @@ def _summary(drafting: "Drafting", folder: Path) -> Iterator[str]:
     yield f"  evalcore plan vendor=exa,tavily dataset=file {shlex.quote(f'dataset.path={drafting.file}')}"
 
 
-def _warnings(drafting: "Drafting") -> Iterator[str]:
+def _warnings(drafting: Drafting) -> Iterator[str]:
     harvest = drafting.harvest
     result = drafting.result
     yield from result.problems

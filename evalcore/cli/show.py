@@ -2,33 +2,22 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
-import typer
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from evalcore.cli.console import out
+from evalcore.records import Task
+from evalcore.report.transcript import Transcript, read_transcript
+from evalcore.results.task_lookup import find_task
+from evalcore.store.reader import Store
 from evalcore.text import excerpt, printable
-
-if TYPE_CHECKING:
-    from evalcore.records import Task
-    from evalcore.report.transcript import Transcript
 
 SNIPPET_CHARS = 160
 
 
-def command(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The sweep's folder.")],
-    task: Annotated[str, typer.Argument(metavar="TASK", help="A task's id, or a piece of its question.")],
-    full: Annotated[bool, typer.Option("--full", help="Print each hit as the model saw it.")] = False,
-) -> None:
-    """Show one task across cells: queries, hits, answer and verdicts."""
-    from evalcore.report.transcript import read_transcript
-    from evalcore.results.task_lookup import find_task
-    from evalcore.store.reader import Store
-
+def print_task(folder: Path, task: str, *, full: bool) -> None:
     store = Store(folder)
     console = out()
     previous = None
@@ -44,7 +33,7 @@ def command(
             console.print(_block(_transcript_rows(transcript, found, full)))
 
 
-def _task_rows(task: "Task") -> Iterator[tuple[str, Text]]:
+def _task_rows(task: Task) -> Iterator[tuple[str, Text]]:
     yield "Task", _text(task.id)
     yield "Question", _text(task.question, "bold")
     for gold in task.gold:
@@ -53,7 +42,7 @@ def _task_rows(task: "Task") -> Iterator[tuple[str, Text]]:
         yield "Source", _text(url)
 
 
-def _transcript_rows(transcript: "Transcript", task: "Task", full: bool) -> Iterator[tuple[str, Text]]:
+def _transcript_rows(transcript: Transcript, task: Task, full: bool) -> Iterator[tuple[str, Text]]:
     def cut(text: str) -> str:
         return text if full else excerpt(" ".join(text.split()), SNIPPET_CHARS, task.gold)
 

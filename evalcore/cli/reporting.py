@@ -1,0 +1,169 @@
+"""The commands that read results: `report` with its prices, `label`, `compare` and `trend`."""
+
+import logging
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rich.text import Text
+
+from evalcore.cli import console
+from evalcore.config.overrides import apply_settings, parse
+from evalcore.config.presets import Presets
+from evalcore.contracts.price import SETTABLE, Price
+from evalcore.errors import Refusal, suggest
+from evalcore.registry import validate
+from evalcore.report.changes.trend import Trend
+from evalcore.report.labelling.drawing import draw
+from evalcore.report.labelling.reading import store_labels
+from evalcore.report.render.csv import write_csv
+from evalcore.report.render.files import write_reports
+from evalcore.report.render.html import trend_page
+from evalcore.report.render.terminal import print_results, print_table
+from evalcore.report.sweep import Sweep
+from evalcore.report.table import ReportTable
+from evalcore.results.own_prices import price_of, with_prices
+from evalcore.results.sweep import SweepResults
+from evalcore.stats.correction import FEWEST_LABELS
+from evalcore.store.manifest import CellEntry, Manifest, has_manifest, read_manifest
+from evalcore.store.paths import replace_file
+from evalcore.store.reader import Store
+from evalcore.text import plural, printable
+
+_SETTINGS = ("margin", "max_latency_ms", "monthly_tasks", "by", "share_private")
+_PRICES = {f"vendor.price.{name}": name for name in SETTABLE}
+_EXAMPLE = "vendor=exa vendor.price.search=0.003"
+
+log = logging.getLogger("evalcore")
+
+
+def rebuild_reports(folder: Path, overrides: list[str]) -> None:
+    prices = [text for text in overrides if _is_about_a_vendor(text)]
+    others = [text for text in overrides if text not in prices]
+    settings = apply_settings(read_manifest(folder).settings, others, allowed=_SETTINGS)
+    sweep = Sweep(folder, settings)
+    _reprice(sweep, prices)
+    try:
+        write_reports(sweep)
+    except OSError as error:
+        log.warning("The reports in %s were not rewritten: %s.", folder, error.strerror)
+        print_results(sweep, console.out(), files=False)
+    else:
+        print_results(sweep, console.out())
+
+
+def _is_about_a_vendor(text: str) -> bool:
+    return text.lstrip("+").startswith(("vendor=", "vendor."))
+
+
+def _reprice(sweep: SweepResults, texts: Sequence[str]) -> None:
+    """In memory only, and before any result is read."""
+    sweep.manifest = _repriced(sweep.manifest, texts)
+    sweep.store.manifest = sweep.manifest
+
+
+def _repriced(manifest: Manifest, texts: Sequence[str]) -> Manifest:
+    """Each price is for the vendors that were named last before it. If just one list is named, for that."""
+    overrides = [override for text in texts for override in parse([text])]
+    choices = [override for override in overrides if override.option == "vendor"]
+    if choices and len(choices) == len(overrides):
+        raise Refusal(f"Here, vendor= only says whose price to change. Give one too, as in: {_EXAMPLE}")
+    if len(choices) > 1 and (overrides[0].option != "vendor" or overrides[-1].option == "vendor"):
+        raise Refusal(f"Name each vendor before its prices, as in: {_EXAMPLE}")
+
+    cells = {cell.id: cell for cell in manifest.cells}
+    chosen = _cells_named(choices[0].values, manifest) if choices else list(cells)
+    for override in overrides:
+        if override.option == "vendor":
+            chosen = _cells_named(override.values, manifest)
+            continue
+        if override.option not in _PRICES:
+            raise Refusal(f"'{override.option}' cannot be changed here. {suggest(override.option, _PRICES)}")
+        if len(override.values) > 1 or override.value is None:
+            raise Refusal(f"Give {override.option} one amount in dollars, as in: {_EXAMPLE}")
+        name = _PRICES[override.option]
+        amount = getattr(validate(Price, {name: override.value}, "vendor.price"), name)
+        for cell_id in chosen:
+            _check_that_it_counts(name, cells[cell_id])
+            cells[cell_id] = with_prices(cells[cell_id], {name: amount})
+    return manifest.model_copy(update={"cells": tuple(cells.values())})
+
+
+def _cells_named(names: Sequence[object], manifest: Manifest) -> list[str]:
+    ids = []
+    for name in map(str, names):
+        spellings = {name, Presets().canonical("vendor", name)}
+        found = [cell.id for cell in manifest.cells if spellings & {cell.names["vendor"], cell.label}]
+        if not found:
+            known = {cell.names["vendor"] for cell in manifest.cells}
+            raise Refusal(f"This sweep has no vendor '{name}'. {suggest(name, known)}")
+        ids += found
+    return ids
+
+
+def _check_that_it_counts(name: str, cell: CellEntry) -> None:
+    if name in ("credit", "extra_hit") and not cell.baseline and getattr(price_of(cell), name) is None:
+        raise Refusal(
+            f"{cell.label} has no vendor.price.{name} to change. Set its vendor.price.search instead."
+        )
+
+
+def draw_sheet(folder: Path, tasks: int) -> None:
+    sweep = SweepResults(folder)
+    drawn = draw(sweep, tasks)
+    if any(cell.is_raced for cell in sweep.cells):
+        log.warning("Labels will show how well the judge agrees with you, but do not correct a race.")
+    elif drawn.tasks == tasks < FEWEST_LABELS:
+        log.warning("A correction needs labels on %d tasks, or on all of them.", FEWEST_LABELS)
+    lines = [
+        f"{drawn.path} has {plural(drawn.answers, 'answer')} to label, from {plural(drawn.tasks, 'task')}.",
+        "Write y or n in the column 'label', from the top down, without looking at the reports. Then:",
+        f"  evalcore label {folder} --read {drawn.path}",
+    ]
+    console.out().print(printable("\n".join(lines)), soft_wrap=True)
+
+
+def read_sheet(folder: Path, path: Path) -> None:
+    read = store_labels(Store(folder), path)
+    log.info("Stored %s.", plural(read.labels, "label"))
+    if read.changed:
+        log.info("That changes %s.", plural(read.changed, "earlier label"))
+    if read.blank:
+        log.info("Still blank: %s.", plural(read.blank, "answer"))
+    sweep = Sweep(folder)
+    write_reports(sweep)
+    print_results(sweep, console.out())
+
+
+def print_changes(tables: Iterable[ReportTable], sentences: Iterable[str]) -> None:
+    out = console.out()
+    for table in tables:
+        print_table(table, out)
+    out.print()
+    for sentence in sentences:
+        out.print(Text(printable(sentence)), soft_wrap=not out.is_terminal)
+
+
+def write_trend(trend: Trend, out: Path) -> None:
+    page = trend_page.render(trend)
+    try:
+        write_csv(out / "trend.csv", trend.frame)
+        replace_file(out / "trend.html", page)
+    except OSError as error:
+        raise Refusal(f"Cannot write into {out}: {error.strerror}. Choose another --out.") from error
+    files = ["", f"Charts: {out / 'trend.html'}", "Beside it: trend.csv"]
+    print_changes(trend.tables(), [*trend.sentences(), *files])
+
+
+def sweep_folders(paths: list[Path], out: Path) -> list[Path]:
+    """Without what else `outputs/*` brings: plain files, and this command's own folder."""
+
+    folders = []
+    for path in paths:
+        if os.path.isfile(path):  # noqa: PTH113 (pathlib's raises if the name is too long)
+            log.warning(f"Skipping {path}, which is a file and not a sweep's folder.")
+        elif has_manifest(path) or path.absolute() != out.absolute():
+            folders.append(path)
+    if not folders:
+        raise Refusal("None of those is a sweep's folder. Name the folders, as in: evalcore trend sweeps/*")
+    return folders
