@@ -115,7 +115,10 @@ class Presets:
         file = self.file(group, name)
         if file is None:
             return None
-        content = yaml.safe_load(file.read_bytes())
+        text = file.read_bytes()
+        if b"defaults" not in text:  # most files, which then need no parsing
+            return None
+        content = yaml.safe_load(text)
         if not isinstance(content, dict) or list(content) != ["defaults"]:
             return None
         if not isinstance(content["defaults"], list):
