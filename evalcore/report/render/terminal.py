@@ -8,6 +8,7 @@ from dataclasses import replace
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
+from rich.measure import Measurement
 from rich.table import Table
 from rich.text import Text
 
@@ -53,12 +54,15 @@ def print_table(table: ReportTable, console: Console) -> None:
         if heading in table.headings and not _fits(table, console):
             table = replace(table, frame=table.frame.drop(columns=heading))
     _say(console, f"\n{table.caption}", "bold")
-    console.print(_grid(table), width=_width(console))
+    grid = _grid(table, heading_lines=1)
+    if _measure(grid, console).maximum > _width(console):
+        grid = _grid(table, heading_lines=2)
+    console.print(grid, width=_width(console))
     if table.note:
         _say(console, table.note, "dim")
 
 
-def _grid(table: ReportTable) -> Table:
+def _grid(table: ReportTable, heading_lines: int) -> Table:
     """Headings and labels wrap. A column of figures keeps its width, so that none is broken."""
     rows = [[_one_line(value) for value in row] for row in table.rows()]
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
@@ -66,8 +70,7 @@ def _grid(table: ReportTable) -> Table:
         heading = _one_line(name).replace("_", " ")  # so that a judge's long names can wrap
         if is_numeric:
             unbroken = [*heading.split(), *(row[position] for row in rows)]
-            half_the_heading = cell_len(heading) // 2 + 1
-            width = max([half_the_heading, *map(cell_len, unbroken)])
+            width = max([cell_len(heading) // heading_lines + 1, *map(cell_len, unbroken)])
             grid.add_column(Text(heading), justify="right", width=width, overflow="fold")
         else:
             grid.add_column(Text(heading), overflow="fold")
@@ -78,8 +81,11 @@ def _grid(table: ReportTable) -> Table:
 
 def _fits(table: ReportTable, console: Console) -> bool:
     """Whether it can be drawn with every word whole."""
-    unlimited = console.options.update_width(sys.maxsize)
-    return console.measure(_grid(table), options=unlimited).minimum <= _width(console)
+    return _measure(_grid(table, heading_lines=2), console).minimum <= _width(console)
+
+
+def _measure(grid: Table, console: Console) -> Measurement:
+    return console.measure(grid, options=console.options.update_width(sys.maxsize))
 
 
 def _one_line(text: str) -> str:
