@@ -16,10 +16,9 @@ from evalcore.registry import validate
 from evalcore.report.changes.trend import Trend
 from evalcore.report.labelling.drawing import draw
 from evalcore.report.labelling.reading import store_labels
+from evalcore.report.render import files, terminal
 from evalcore.report.render.csv import write_csv
-from evalcore.report.render.files import write_reports
 from evalcore.report.render.html import trend_page
-from evalcore.report.render.terminal import print_results, print_table
 from evalcore.report.sweep import Sweep
 from evalcore.report.table import ReportTable
 from evalcore.results.own_prices import price_of, with_prices
@@ -44,12 +43,12 @@ def rebuild_reports(folder: Path, overrides: list[str]) -> None:
     sweep = Sweep(folder, settings)
     _reprice(sweep, prices)
     try:
-        write_reports(sweep)
+        files.write_reports(sweep)
     except OSError as error:
         log.warning("The reports in %s were not rewritten: %s.", folder, error.strerror)
-        print_results(sweep, console.out(), files=False)
+        terminal.print_results(sweep, console.out(), files=False)
     else:
-        print_results(sweep, console.out())
+        terminal.print_results(sweep, console.out())
 
 
 def _is_about_a_vendor(text: str) -> bool:
@@ -131,14 +130,14 @@ def read_sheet(folder: Path, path: Path) -> None:
     if read.blank:
         log.info("Still blank: %s.", plural(read.blank, "answer"))
     sweep = Sweep(folder)
-    write_reports(sweep)
-    print_results(sweep, console.out())
+    files.write_reports(sweep)
+    terminal.print_results(sweep, console.out())
 
 
 def print_changes(tables: Iterable[ReportTable], sentences: Iterable[str]) -> None:
     out = console.out()
     for table in tables:
-        print_table(table, out)
+        terminal.print_table(table, out)
     out.print()
     for sentence in sentences:
         out.print(Text(printable(sentence)), soft_wrap=not out.is_terminal)
@@ -151,8 +150,8 @@ def write_trend(trend: Trend, out: Path) -> None:
         replace_file(out / "trend.html", page)
     except OSError as error:
         raise Refusal(f"Cannot write into {out}: {error.strerror}. Choose another --out.") from error
-    files = ["", f"Charts: {out / 'trend.html'}", "Beside it: trend.csv"]
-    print_changes(trend.tables(), [*trend.sentences(), *files])
+    places = ["", f"Charts: {out / 'trend.html'}", "Beside it: trend.csv"]
+    print_changes(trend.tables(), [*trend.sentences(), *places])
 
 
 def sweep_folders(paths: list[Path], out: Path) -> list[Path]:

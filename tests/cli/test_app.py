@@ -71,6 +71,19 @@ def test_a_plugin_that_ends_the_program_does_not_pass_for_success(cli, questions
     assert (result.code, "A plugin ended the program" in result.err) == (1, True)
 
 
+def test_an_interruption_is_said_with_its_hint(cli):
+    Path("plugins").mkdir()
+    Path("plugins/mine.py").write_text("raise KeyboardInterrupt('Try again.')")
+    assert cli("tasks", "dataset=mine") == (130, "", "Interrupted. Try again.\n")
+
+
+def test_a_closed_pipe_ends_a_command_quietly(questions):
+    command = [sys.executable, "-m", "evalcore", "tasks", *questions(3000), "limit=null"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.wait(), b"Error" in process.stderr.read()) == (141, False)
+
+
 @pytest.mark.parametrize("args", [["--help"], ["list"], ["-m", "vendor=exa,tavily"]])
 def test_quick_commands_import_nothing_heavy(args):
     script = (
