@@ -4,7 +4,7 @@ from pydantic import PositiveInt
 
 from evalcore import Case, Grade, Hit, Judge, Task, contains_phrase
 
-from .shared.rankings import rankings
+from .shared.cases import rankings
 
 
 class AnswerRecall(Judge):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from evalcore import Case, Grade, Judge, Task, final_answer
 
-from ..solvers.company.profile import LABELS, as_label
+from ..solvers.company import LABELS, as_label
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -5,7 +5,7 @@ from pydantic import PositiveInt
 
 from evalcore import Case, Grade, Judge, contains_phrase, words
 
-from .shared.answers import missing_answer
+from .shared.cases import missing_answer
 
 # Thai, Lao, Khmer and Burmese are matched letter by letter, and a word has about four.
 _UNSPACED_LETTER = regex.compile(r"\p{Line_Break=Complex_Context}")

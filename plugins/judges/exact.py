@@ -2,7 +2,7 @@
 
 from evalcore import Case, Grade, Judge, paired_words
 
-from .shared.answers import missing_answer
+from .shared.cases import missing_answer
 
 
 class Exact(Judge):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evalcore import Case, Grade, Judge, paired_words
 
-from .shared.answers import missing_answer
+from .shared.cases import missing_answer
 
 
 class Overlap(NamedTuple):

@@ -14,9 +14,8 @@ from typing import TYPE_CHECKING
 
 from evalcore import Budget, Case, Effort, Grade, Hit, fill
 
-from .shared.no_gold import NoGoldJudge
-from .shared.prompting import quote, quote_hits, read_yes
-from .shared.rankings import rankings
+from .shared.cases import rankings
+from .shared.prompting import NoGoldJudge, quote, quote_hits, read_yes
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -12,8 +12,7 @@ from pydantic import Field, ValidationError
 
 from evalcore import Budget, Case, Effort, Grade, Options, Refusal, fill, read_data
 
-from .shared.no_gold import NoGoldJudge
-from .shared.prompting import quote, quote_hits, read_yes
+from .shared.prompting import NoGoldJudge, quote, quote_hits, read_yes
 
 _FORM = "Write a line for each, such as `cites: The answer names its source.`"
 

@@ -14,7 +14,7 @@ from pydantic import PositiveInt
 
 from evalcore import Case, Grade, Judge, Task
 
-from .shared.rankings import rankings
+from .shared.cases import rankings
 from .shared.urls import Page, page_of
 
 if TYPE_CHECKING:

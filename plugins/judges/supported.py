@@ -8,8 +8,7 @@ from pathlib import Path
 
 from evalcore import Budget, Case, Effort, Grade, fill
 
-from .shared.no_gold import NoGoldJudge
-from .shared.prompting import quote, quote_hits, read_verdict
+from .shared.prompting import NoGoldJudge, quote, quote_hits, read_verdict
 
 _VERDICTS = {"SUPPORTED": "SUPPORTED", "UNSUPPORTED": "UNSUPPORTED", "NO ANSWER": "NO_ANSWER"}
 # Declining scores 0, or a vendor that finds nothing would never be caught out and would come first.

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 
 from evalcore import Loader, Options, Refusal, Table, Task, read_table
 
-from ..solvers.company.profile import LABELS, as_label
-from ..solvers.company.subdomain import host_of
+from ..solvers.company import LABELS, as_label, host_of
 
 log = logging.getLogger("evalcore")
 

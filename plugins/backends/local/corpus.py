@@ -6,12 +6,11 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
+from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import quote
 
 from evalcore import Hit, Refusal, read_data, read_table, read_text
-
-from .visible_text import read_html
 
 # An agent can cite and fetch only a web address. The domain .invalid is reserved, so these name no real page.
 OWN_SITE = "https://local.invalid/"
@@ -20,6 +19,9 @@ _TEXT_COLUMNS = ("text", "content", "contents")
 _HTML = (".html", ".htm")
 _DOCUMENTS = (".txt", ".md", ".markdown", ".rst", *_HTML)
 _FIRST_HEADING = re.compile(r"\s*(?:---\n.*?\n---\s*)?# +([^\n]+)", re.DOTALL)  # after any front matter
+_HIDDEN_TAGS = ("script", "style", "template", "svg", "nav", "title")
+_BLOCK_TAG = re.compile("p|div|br|li|d[dt]|tr|h[1-6]|pre|blockquote|section|article|header|footer")
+_CELL_TAGS = ("td", "th")
 _FORMS = (
     "vendor.path takes a folder of text, Markdown or HTML files, a JSON Lines file with `text` in each row, "
     "or a JSON file in SQuAD's format."
@@ -73,7 +75,7 @@ def _folder(folder: Path) -> Iterator[Hit]:
             continue
         text = read_text(file)
         if file.suffix.lower() in _HTML:
-            title, text = read_html(text)
+            title, text = _read_html(text)
         else:
             heading = _FIRST_HEADING.match(text)
             title = heading[1].strip() if heading else ""
@@ -114,3 +116,44 @@ def _squad(file: Path) -> Iterator[Hit]:
 
 def _own_url(name: str) -> str:
     return OWN_SITE + quote(name, errors="replace")
+
+
+def _read_html(html: str) -> tuple[str, str]:
+    """The page's title and the text that a reader sees, with a blank line between blocks."""
+    parser = _TextParser()
+    parser.feed(html.replace("<![", "&lt;!["))  # the parser raises on a marked section it does not know
+    parser.close()
+    title = " ".join(parser.title.split())
+    text = re.sub(r"\n\s*\n", "\n\n", "".join(parser.parts))
+    return title, text
+
+
+class _TextParser(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.title = ""
+        self.parts: list[str] = []
+        self._open_hidden_tags: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        if tag in _HIDDEN_TAGS:
+            self._open_hidden_tags.append(tag)
+        self._separate(tag)
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag in self._open_hidden_tags:
+            position = self._open_hidden_tags.index(tag)
+            del self._open_hidden_tags[position:]  # with any tag left open inside it
+        self._separate(tag)
+
+    def handle_data(self, data: str) -> None:
+        if self._open_hidden_tags == ["title"]:
+            self.title += data
+        elif not self._open_hidden_tags:
+            self.parts.append(data)
+
+    def _separate(self, tag: str) -> None:
+        if _BLOCK_TAG.fullmatch(tag):
+            self.parts.append("\n\n")
+        elif tag in _CELL_TAGS:
+            self.parts.append(" ")

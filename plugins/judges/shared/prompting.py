@@ -3,10 +3,20 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from evalcore import Hit, final_answer
+from evalcore import Hit, ModelJudge, Task, final_answer
 
 _DECORATION = re.compile(r"""[-*_#`"'.:!()\[\]]""")
 _LEAD_IN = re.compile(r"\A(FINAL )?(ANSWER|GRADE|VERDICT) ")
+
+
+class NoGoldJudge(ModelJudge):
+    """A judge that needs no gold grades every task, and has nothing to look for in the hits."""
+
+    def applies(self, task: Task) -> bool:
+        return True
+
+    def evidence(self, task: Task, text: str) -> None:
+        return None
 
 
 def quote(tag: str, text: str) -> str:

@@ -1,8 +1,13 @@
-"""What the judges that compare words check first."""
+"""What judges read from a trial: its rankings, and whether it has a finished answer."""
 
-from evalcore import Case, Grade, final_answer
+from evalcore import Case, Grade, Hit, final_answer
 
 _CUT_OFF = ("length", "max_tokens")
+
+
+def rankings(case: Case) -> list[list[Hit]]:
+    """The hits of each search and the sources of each answer. A fetched page was the model's choice."""
+    return [call.seen for call in case.calls if call.kind in ("search", "answer")]
 
 
 def missing_answer(case: Case) -> Grade | None:
