@@ -1,1 +1,0 @@
-defaults: [source_recall]
