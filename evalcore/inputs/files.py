@@ -184,6 +184,14 @@ class _TextLoader(yaml.CSafeLoader):
         ]
     }
 
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        if isinstance(node, yaml.ScalarNode):  # whatever its tag
+            return None if node.tag.endswith(":null") else node.value
+        return super().construct_object(node, deep)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        return {str(name): value for name, value in super().construct_mapping(node, deep).items()}
+
 
 def yaml_values(text: str, path: Path, *, typed: bool = False) -> list[tuple[int, Any]]:
     """Each document with the line that it starts on."""

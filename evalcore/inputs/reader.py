@@ -92,7 +92,7 @@ def _from_values(
     if len(values) == 1:
         _, document = values[0]
         if isinstance(document, dict):
-            document = _rows_in({str(name): item for name, item in document.items()}, source, expected, table)
+            document = _rows_in(document, source, expected, table)
         rows = document if isinstance(document, list) else [document]
         items = [(f"item {number}", row) for number, row in enumerate(rows, 1)]
     if items and all(_is_list_of(item, str | None) for _, item in items):

@@ -64,7 +64,7 @@ def test_json_is_never_retyped(load, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["1.10", "007", "no", "NO", "None", "2024-03-01", "1:30", "0x1F", "1_000", ".inf"]
+    "text", ["1.10", "007", "no", "NO", "None", "2024-03-01", "1:30", "0x1F", "1_000", ".inf", "<<", "="]
 )
 def test_yaml_is_never_retyped(load, text):
     (task,) = load("q.yaml", f"- id: {text}\n  question: A?\n  answer: {text}\n")
@@ -74,6 +74,10 @@ def test_yaml_is_never_retyped(load, text):
 def test_only_a_bare_null_is_missing(load):
     tasks = load("q.yaml", "- {question: A, answer: null}\n- {question: B, answer: 'null'}\n")
     assert [task.gold for task in tasks] == [(), ("null",)]
+
+
+def test_a_null_name_is_only_a_name(load):
+    assert load("q.yaml", "more: {null: 1}\nrows: [{null: 1, question: A}]")[0].question == "A"
 
 
 def test_half_a_surrogate_pair_is_replaced(load):
