@@ -14,6 +14,14 @@ USD_A_MILLION = {  # claude-sonnet-4-6's
     "cache_read_input_tokens": 0.3,
     "output_tokens": 15,
 }
+COMPACTED = {  # the usage of a reply whose history was summed up first
+    "input_tokens": 2000,
+    "output_tokens": 100,
+    "iterations": [
+        {"type": "compaction", "input_tokens": 60_000, "output_tokens": 2000},
+        {"type": "message", "input_tokens": 2000, "output_tokens": 100},
+    ],
+}
 
 
 def error(status, kind, message):
@@ -29,12 +37,14 @@ class Anthropic(Emulator):
         super().__init__()
         self.searches = 1
         self.answer = lambda messages: "50"
+        self.usage = None  # in place of what the request amounts to
         self.usages = []
         self._cache = set()
 
     @property
     def billed_usd(self):
-        return sum(usage[name] * usd for usage in self.usages for name, usd in USD_A_MILLION.items()) / 1e6
+        steps = [step for usage in self.usages for step in usage.get("iterations", [usage])]
+        return sum(step.get(name, 0) * usd for step in steps for name, usd in USD_A_MILLION.items()) / 1e6
 
     def env(self):
         return {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": self.key}
@@ -55,7 +65,7 @@ class Anthropic(Emulator):
         else:
             content = [{"type": "text", "text": self.answer(body["messages"])}]
             stop_reason = "end_turn"
-        self.usages.append(self._usage(body))
+        self.usages.append(self.usage or self._usage(body))
         reply = {"id": "msg_1", "type": "message", "role": "assistant", "model": body["model"]}
         reply |= {"content": content, "stop_reason": stop_reason, "usage": self.usages[-1]}
         headers = {"request-id": f"req_{len(self.usages)}"}

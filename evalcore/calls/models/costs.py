@@ -34,6 +34,9 @@ def reply_cost(model: Model, metered: Metered) -> float | None:
 
 
 def _tokens_cost(model: Model, metered: Metered) -> float | None:
+    if metered.iterations:
+        costs = [_tokens_cost(_model_of(each, model), each) for each in metered.iterations]
+        return None if None in costs else sum(usd or 0 for usd in costs)
     usage = metered.usage
     price = token_price(model, usage.input_tokens if usage else 0, metered.service_tier)
     usd = cost_at(price, usage)
@@ -48,6 +51,13 @@ def _tokens_cost(model: Model, metered: Metered) -> float | None:
         surcharge = entry["output_cost_per_reasoning_token"] - entry["output_cost_per_token"]
         usd += usage.reasoning_tokens * surcharge
     return float(usd * _premium_factor(model, metered) + entry.get("input_cost_per_request", 0))
+
+
+def _model_of(iteration: Metered, asked: Model) -> Model:
+    """An iteration may name another model, such as an adviser, which is billed at its own list price."""
+    if iteration.model and not asked.price:
+        return asked.model_copy(update={"name": iteration.model})
+    return asked
 
 
 def _premium_factor(model: Model, metered: Metered) -> float:

@@ -53,7 +53,8 @@ def read_response(model: Model, response: Any, exchange: Exchange, trace: TryTra
     else:
         # litellm's usage lacks OpenAI's searches, and may have a cost that litellm worked out itself.
         is_openais = _has(original, "usage") and (_has(original, "choices") or _has(original, "output"))
-        metered = read_metered(original if is_openais else translated)
+        has_iterations = bool(lookup(original, "usage.iterations"))
+        metered = read_metered(original if is_openais or has_iterations else translated)
         completion = read_completion(model, _with_native_reason(translated, original), metered)
     return completion.model_copy(update={"raw": translated})
 

@@ -1,7 +1,7 @@
 """What a reply says that it used, in OpenAI's Chat Completions or Responses, or in Anthropic's Messages."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evalcore.contracts.options import lookup
@@ -20,12 +20,32 @@ class Metered:
     service_tier: str | None = None
     premiums: tuple[str, ...] = ()  # Anthropic's region and speed
     reported_usd: float | None = None
+    model: str | None = None  # of an iteration that another model made
+    iterations: tuple["Metered", ...] = ()  # Anthropic's steps, such as a compaction, each billed by itself
 
 
 def read_metered(reply: Any) -> Metered:
     """It never fails: what is missing or malformed is unknown."""
     if not isinstance(reply, dict) or not isinstance(reply.get("usage"), dict):
         return Metered()
+    whole = _metered(reply)
+    iterations = tuple(_iterations(reply["usage"].get("iterations"), whole))
+    if not iterations:
+        return whole
+    # The counts at the top leave out every step that is not the message itself.
+    usages = [each.usage for each in iterations if each.usage]
+    totals = {name: sum(getattr(usage, name) for usage in usages) for name in Usage.model_fields}
+    return replace(whole, usage=Usage(**totals), iterations=iterations)
+
+
+def _iterations(steps: object, whole: Metered) -> Iterator[Metered]:
+    for step in steps if isinstance(steps, list) else ():
+        if isinstance(step, dict) and (metered := _metered({"usage": step})).usage:
+            model = step.get("model") if isinstance(step.get("model"), str) else None
+            yield replace(metered, model=model, service_tier=whole.service_tier, premiums=whole.premiums)
+
+
+def _metered(reply: Mapping[str, Any]) -> Metered:
     usage = reply["usage"]
     premiums = [usage.get("inference_geo"), usage.get("speed")]
     return Metered(

@@ -160,3 +160,14 @@ def test_only_a_model_near_its_end_gives_a_warning():
 def test_the_user_is_told_that_a_service_tier_scales_their_own_price():
     (warning,) = client_for(Model(name="gpt-6-luna", params={"service_tier": "flex"}, **OWN)).warnings()
     assert "0.5 times" in warning
+
+
+def test_each_iteration_is_priced_at_its_own_size_and_model():
+    def cost(*iterations):
+        usage = {"input_tokens": 1, "output_tokens": 1, "iterations": list(iterations)}
+        return reply_cost(Model(name="claude-sonnet-4-5"), read_metered({"usage": usage}))
+
+    step = {"input_tokens": 150_000, "output_tokens": 0}  # two of them would pass the tier at 200,000
+    assert cost(step, step) == pytest.approx(0.9)
+    assert cost(step, step | {"model": "claude-opus-4-6"}) == pytest.approx(0.45 + 0.75)
+    assert cost(step, step | {"model": "unlisted"}) is None
