@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from pydantic_core import to_json
 
-from evalcore.gateway.trial import Caller, ServedTrial
+from evalcore.gateway.trial import Requester, ServedTrial
 
 
 class BadRequest(Exception):
@@ -16,7 +16,7 @@ class BadRequest(Exception):
 @dataclass(frozen=True)
 class AgentRequest:
     trial: ServedTrial
-    caller: Caller
+    caller: Requester
     body: dict[str, Any]
     headers: Mapping[str, str]  # with names in small letters
     query: str = ""

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from itertools import takewhile
 
 from aiohttp import web
 
@@ -13,12 +14,15 @@ from evalcore.gateway.mcp_tools import McpTools
 from evalcore.gateway.models import model_routes
 from evalcore.gateway.plain import plain_routes
 from evalcore.gateway.routes import AgentReply, AgentRequest, BadRequest, error_reply
-from evalcore.gateway.trial import Caller, ServedTrial, TrialOver
+from evalcore.gateway.trial import Requester, ServedTrial, TrialOver
 from evalcore.gateway.vendor_formats import vendor_routes
-from evalcore.text import excerpt
 
 HOST = "127.0.0.1"
 
+# In the paths that the SDKs have and that are not served.
+_UNSERVED_WORDS = (
+    "answer audio batches count_tokens crawl embeddings files findSimilar images map models research"
+)
 _WRONG_TOKEN = "This token is wrong, or its trial is over. Take the address and API key from the environment."
 
 
@@ -78,7 +82,7 @@ class Gateway:
         if path == "mcp" and incoming.method != "POST":  # clients try this, for a stream of notifications
             return error_reply(405, "Use POST.")
         if path not in self._routes or incoming.method != "POST":
-            trial.warn(f"{incoming.method} /{excerpt(path, 60)}, which is not served")
+            trial.warn(f"{self._without_its_words(incoming.method, path)}, which is not served")
             return error_reply(404, f"evalcore serves only POST at: {', '.join(self._routes)}.")
         if path != "mcp" and _has_another_api_key(incoming, token):
             trial.warn(f"/{path} with an API key that was not its token, which was refused")
@@ -89,12 +93,20 @@ class Gateway:
             raise BadRequest("The request must be a JSON object.")
         request = AgentRequest(
             trial,
-            Caller(lambda: incoming.transport is not None),
+            Requester(lambda: incoming.transport is not None),
             body,
             headers={name.lower(): value for name, value in incoming.headers.items()},
             query=f"?{incoming.query_string}" if incoming.query_string else "",
         )
         return await self._routes[path](request)
+
+    def _without_its_words(self, method: str, path: str) -> str:
+        """A request as the reports name it. The rest of a path could be a private question."""
+        parts = path.split("/")
+        words = {*_UNSERVED_WORDS.split(), *"/".join(self._routes).split("/")}
+        known = list(takewhile(lambda part: part in words, parts))
+        rest = ["..."] if len(known) < len(parts) else []
+        return f"{method} /{'/'.join(known + rest)}"
 
 
 def _has_another_api_key(incoming: web.Request, token: str) -> bool:

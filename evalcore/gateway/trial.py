@@ -1,6 +1,7 @@
 """One agent's calls, whichever format they came in, and whether its answer can be scored."""
 
 import asyncio
+import re
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from time import monotonic
@@ -16,6 +17,7 @@ from evalcore.store.shown import show_hits
 
 _NOTICEABLE_WAIT_S = 0.1
 _MOST_WARNINGS = 20
+_FIELD_NAME = re.compile(r"[A-Za-z_]{1,30}")
 
 
 class TrialOver(Exception):
@@ -31,7 +33,7 @@ class ToolResult:
 
 
 @dataclass
-class Caller:
+class Requester:
     """Whoever is waiting for a reply."""
 
     is_connected: Callable[[], bool] = lambda: True
@@ -43,11 +45,16 @@ class _ModelCall:
     problem: str = ""
 
 
+def field_name(name: str) -> str:
+    """As a warning may quote it. Warnings are in the reports, and other text could be a private question."""
+    return name if _FIELD_NAME.fullmatch(name) else "..."
+
+
 class ServedTrial:
     def __init__(self, episode: ServedEpisode) -> None:
         self.episode = episode
-        self.mcp_callers: dict[str, Caller] = {}  # by request id, which is how a client cancels
-        self._pending: dict[asyncio.Task[Call], Caller] = {}
+        self.mcp_callers: dict[str, Requester] = {}  # by request id, which is how a client cancels
+        self._pending: dict[asyncio.Task[Call], Requester] = {}
         self._waiting_since = 0.0
         self._waited_s = 0.0
         self._warned: set[str] = set()
@@ -56,7 +63,7 @@ class ServedTrial:
         self._is_over = False
 
     async def search(
-        self, caller: Caller, query: str, count: int | None = None, filters: dict[str, Any] | None = None
+        self, caller: Requester, query: str, count: int | None = None, filters: dict[str, Any] | None = None
     ) -> ToolResult:
         episode = self.episode
         if "search" not in episode.abilities:  # the closed-book baseline
@@ -67,7 +74,7 @@ class ServedTrial:
         searching = episode.search(query, filters=self._common_filters(filters or {}), count=count)
         return await self._tool("search", caller, searching)
 
-    async def fetch(self, caller: Caller, url: str, objective: str = "") -> ToolResult:
+    async def fetch(self, caller: Requester, url: str, objective: str = "") -> ToolResult:
         episode = self.episode
         if not url.strip().lower().startswith(("http://", "https://")):
             return ToolResult("Error: the URL must start with http:// or https://.", is_failure=True)
@@ -77,7 +84,7 @@ class ServedTrial:
             return ToolResult("Error: that page could not be read.", is_failure=True)
         return await self._tool("fetch", caller, episode.fetch(url.strip(), objective))
 
-    async def forward(self, caller: Caller, request: ModelRequest) -> Call:
+    async def forward(self, caller: Requester, request: ModelRequest) -> Call:
         model_call = _ModelCall()
         self._last_model_call = model_call
         call = await self._call(caller, self.episode.forward(request))
@@ -129,12 +136,13 @@ class ServedTrial:
             try:
                 Filters.model_validate({name: value})
             except ValueError:
-                self.warn(f"a filter `{name}` that the common filters cannot express, which was left out")
+                shown = field_name(name)
+                self.warn(f"a filter `{shown}` that the common filters cannot express, which was left out")
             else:
                 usable[name] = value
         return Filters.model_validate(usable)
 
-    async def _tool(self, kind: str, caller: Caller, making: Coroutine[Any, Any, Call]) -> ToolResult:
+    async def _tool(self, kind: str, caller: Requester, making: Coroutine[Any, Any, Call]) -> ToolResult:
         try:
             call = await self._call(caller, making)
         except BudgetSpent:
@@ -145,7 +153,7 @@ class ServedTrial:
             hits = [hit.model_copy(update={"published": None}) for hit in hits]
         return ToolResult(call.shown, hits, is_failure=call.fault is not None)
 
-    async def _call(self, caller: Caller, making: Coroutine[Any, Any, Call]) -> Call:
+    async def _call(self, caller: Requester, making: Coroutine[Any, Any, Call]) -> Call:
         if self._is_over or self.episode.unscored_reason:
             making.close()
             raise TrialOver
@@ -167,7 +175,7 @@ class ServedTrial:
             self._crash = error
             raise TrialOver from error
 
-    async def _watch(self, caller: Caller, making: Coroutine[Any, Any, Call]) -> Call:
+    async def _watch(self, caller: Requester, making: Coroutine[Any, Any, Call]) -> Call:
         began_at = monotonic()
         call = await making
         if not caller.is_connected():

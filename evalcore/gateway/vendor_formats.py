@@ -10,7 +10,7 @@ from typing import Any
 
 from evalcore.contracts.options import lookup
 from evalcore.gateway.routes import AgentReply, AgentRequest, BadRequest, Route, json_reply
-from evalcore.gateway.trial import ToolResult
+from evalcore.gateway.trial import ToolResult, field_name
 from evalcore.records import Hit
 
 _NOTICE_URL = "about:blank"
@@ -154,7 +154,7 @@ def _hits_or_notice(result: ToolResult, url: str) -> list[Hit]:
 def _warn_of_others(request: AgentRequest, sdk: str, fields: dict[str, Any], known: Collection[str]) -> None:
     for name, value in fields.items():
         if name not in known and name not in _HARMLESS.split() and _is_asked_for(value):
-            request.trial.warn(f"`{name}` in {sdk}'s format, which no vendor was sent")
+            request.trial.warn(f"`{field_name(name)}` in {sdk}'s format, which no vendor was sent")
 
 
 def _is_asked_for(value: object) -> bool:

@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +8,7 @@ from tests.emulators.server import Raw
 from tests.emulators.tavily import Tavily
 from tests.emulators.vendor import PAGES
 from tests.gateway.reading import calls, kept, report, trials
+from tests.pages import file_text
 
 EVERY_FORMAT = """
     page = "https://example.com/widgets"
@@ -115,3 +118,19 @@ def test_only_the_vendors_own_failure_is_a_miss(run, exa, status, counts_as):
     exa.sabotage = lambda request: Raw(status) if request.json["query"] == "mine" else None
     run('post("EXA", "/search", {"query": "mine"}); print("I do not know")', "retries=0")
     assert trials()[0].status == counts_as
+
+
+def test_a_warning_quotes_no_private_question(run, exa):
+    code = """
+        search(**{question: True})
+        post("EXA", "/search/" + question.replace(" ", "%20").replace("?", ""), {}, method="GET")
+        post("OPENAI", "/embeddings", {})
+        send(env["EVALCORE_MCP_URL"].removesuffix("mcp") + question.replace(" ", "-"), {})
+        send(env["EVALCORE_MCP_URL"].removesuffix("mcp") + "search", {"query": "q", "filters": {question: 1}})
+    """
+    run(code, "dataset.private=true")
+
+    assert "GET /exa/search/..., which is not served" in report()
+    assert "POST /openai/v1/embeddings, which is not served" in report()
+    for name in ("report.md", "report.html", "trials.csv"):
+        assert not re.search("How.many.items", file_text(Path("sweep", name)))
