@@ -6,6 +6,6 @@ evalcore -m vendor=local,local_titles dataset=python_docs judge=contains limit=2
 
 
 def answer(question, tools):
-    tools.report_cost(0)  # without this, its model's cost would be unknown
+    tools.report_cost(0)  # without this, it would seem to have a model whose cost cannot be counted
     hits = tools.search(question, count=2).hits
     return "\n".join(hit.text for hit in hits)

@@ -54,6 +54,10 @@ class Caller:
         self._forwardings.append(service)
         return service
 
+    @property
+    def has_ceiling(self) -> bool:
+        return self._context.spending.left_usd is not None
+
     def charge(self, usd: float) -> None:
         """Count against the ceiling what was spent without a call of ours."""
         self._context.spending.charge(usd)

@@ -5,7 +5,6 @@ again, and one that the agent stops reading still has a price.
 """
 
 import json
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,7 +12,7 @@ from typing import Any
 from evalcore.calls.http.connections import Connections
 from evalcore.calls.http.session import HttpSession, parse_json
 from evalcore.calls.limiter import Limiter
-from evalcore.calls.model import likely_cost_usd
+from evalcore.calls.model import estimated_usd, likely_cost_usd
 from evalcore.calls.models.apis.api import Json, ModelApi, event_data, is_stream, objects, split_events
 from evalcore.calls.models.costs import reply_cost
 from evalcore.calls.models.faults import model_error
@@ -22,6 +21,7 @@ from evalcore.calls.models.usage import read_metered
 from evalcore.calls.request import Outcome, Request
 from evalcore.calls.service import RunContext, Service, WhileWaiting
 from evalcore.calls.trace import TryTrace
+from evalcore.calls.unpriced import Unpriced, unpriced_model
 from evalcore.calls.vendor import EASY_QUESTION
 from evalcore.contracts.backend import Response
 from evalcore.contracts.model import Model
@@ -33,8 +33,6 @@ from evalcore.secrets import read_api_key, redact
 
 _PRICED_FIELDS = ("service_tier", "web_search_options")
 _BAD_REQUEST_TYPES = ("invalid_request_error", "invalid_prompt", "context_length_exceeded")
-
-log = logging.getLogger("evalcore")
 
 
 @dataclass(frozen=True)
@@ -73,19 +71,13 @@ class ForwardingService(Service):
         self.model = model
         self._connections = connections
         self._latest: ModelRequest | None = None
-        self._has_warned_of_price = False
 
     async def forward(self, request: ModelRequest, while_waiting: WhileWaiting) -> Outcome[Completion]:
         self._latest = request
-        outcome = await self.send(self._request(request), while_waiting)
-        if outcome.value and outcome.cost_usd is None and not self._has_warned_of_price:
-            self._has_warned_of_price = True
-            log.warning(
-                "A call to %s has no known price, so max_cost_usd does not limit it. "
-                "If the model has no list price, set solver.model.price.",
-                self.name,
-            )
-        return outcome
+        return await self.send(self._request(request), while_waiting)
+
+    def unpriced(self, kind: CallKind) -> Unpriced:
+        return unpriced_model(self.model, "solver.model")
 
     def probe_request(self, kind: CallKind) -> Request[Completion]:
         assert self._latest, "a probe follows a request"
@@ -101,7 +93,8 @@ class ForwardingService(Service):
             deadline_s=model.timeout_s,
             send=lambda trace: self._complete(model, request, trace),
             cost_usd=lambda completion: completion.cost_usd,
-            listed_usd=lambda: likely_cost_usd(model, len(str(request.body))),
+            listed_usd=lambda: likely_cost_usd(model, request.body),
+            estimated_usd=lambda completion: estimated_usd(model, request.body, completion),
         )
 
     async def _complete(self, model: Model, request: ModelRequest, trace: TryTrace) -> Completion:

@@ -38,9 +38,12 @@ class StopFlag:
 
     def set_for(self, error: CallError) -> None:
         """Stop because of a failure, and tell the user what to do about it."""
+        self.set_and_tell(f"Stopped {self.name}: {one_line(error)}. {policy.advice(error.fault)}")
+
+    def set_and_tell(self, reason: str) -> None:
         if self._reason is None:
-            self._reason = f"Stopped {self.name}: {one_line(error)}. {policy.advice(error.fault)}"
-            log.warning(self._reason)
+            self._reason = reason
+            log.warning("%s", reason)
 
     def check(self) -> None:
         if reason := self.reason:

@@ -19,6 +19,7 @@ BAD_REPLIES_TO_PROBE = 3  # in a row
 EMPTY_REPLIES_TO_STOP = 20  # in a row, from a vendor that has never returned a hit
 PLUGIN_FAILURES_TO_STOP = 8  # in a row, of a solver or a judge
 TRIALS_WITHOUT_A_SEARCH_TO_STOP = 5  # of a user's own agent that has never searched through us
+UNCOUNTED_TRIALS_TO_STOP = 5  # of one whose model's cost is unknown, under a ceiling
 MOST_OUTAGES_IN_A_CALL = 3
 MOST_RATE_LIMITS_IN_A_CALL = 30
 

@@ -27,6 +27,7 @@ class Request(Generic[T]):
     send: Callable[[TryTrace], Awaitable[T]]
     cost_usd: Callable[[T], float | None]
     listed_usd: Callable[[], float | None]  # what it should cost, before it is sent
+    estimated_usd: Callable[[T], float | None] = lambda value: None  # for a reply that has no cost
     is_empty: Callable[[T], bool] = lambda value: False
     prepare: Callable[[], Awaitable[None]] | None = None  # before each try, and not part of it
 
@@ -74,6 +75,10 @@ class Outcome(Generic[T]):
         self.raw = result.trace.raw
         self.sent = result.trace.sent
         if self.cost_usd is None or result.cost_usd is None:
+            # The call's cost is now unknown, and what is known of it must still count against the ceiling.
+            if known_usd := self.cost_usd or result.cost_usd:
+                possibly_billed = True
+                possible_cost_usd = known_usd + (possible_cost_usd or 0)
             self.cost_usd = None
         else:
             self.cost_usd += result.cost_usd

@@ -14,6 +14,7 @@ from evalcore.calls.limiter import Limiter
 from evalcore.calls.policy import Action
 from evalcore.calls.request import Outcome, Request, Stopped, TryResult, try_once
 from evalcore.calls.spending import CostHistory, Spending
+from evalcore.calls.unpriced import Unpriced
 from evalcore.errors import CallError, Fault
 from evalcore.records import CallKind
 from evalcore.settings import Settings
@@ -55,6 +56,10 @@ class Service:
 
     def probe_request(self, kind: CallKind) -> Request[Any]:
         """A request that this service answers well whenever it is up."""
+        raise NotImplementedError
+
+    def unpriced(self, kind: CallKind) -> Unpriced:
+        """What to say of this service if a call of this kind has no price."""
         raise NotImplementedError
 
     async def send(self, request: Request[T], while_waiting: WhileWaiting = nullcontext) -> Outcome[T]:
@@ -166,7 +171,11 @@ class Service:
         spending = self._context.spending
         reservation = None
         if spending.left_usd is not None:
-            reservation = await spending.reserve(self._costs[request.kind], request.listed_usd())
+            listed_usd = request.listed_usd()
+            if listed_usd is None and not self.unpriced(request.kind).reports_cost:
+                self._stop_as_uncountable(request.kind)
+                self.stop.check()
+            reservation = await spending.reserve(self._costs[request.kind], listed_usd)
         try:
             await self._limiter.wait(self._rps, self.stop.check)
             sent_at = monotonic()
@@ -178,17 +187,26 @@ class Service:
         return result, sent_at
 
     def _account(self, request: Request[T], result: TryResult[T], outcome: Outcome[T]) -> None:
-        """Count a try's cost against the ceiling, or its likely cost if it may have been billed unseen."""
+        """Count a try against the ceiling. If its bill is not known, it is possibly billed an estimate."""
         history = self._costs[request.kind]
-        if result.cost_usd:
+        spending = self._context.spending
+        is_unseen = result.cost_usd == 0 and policy.may_have_been_billed(result.fault, result.trace.status)
+        if result.cost_usd is not None and not is_unseen:
             history.note_cost(result.cost_usd)
-        elif result.cost_usd is None and result.error is None:
-            history.is_unpriced = True
-
-        if result.cost_usd == 0 and policy.may_have_been_billed(result.fault, result.trace.status):
-            possible_cost_usd = history.mean_usd or request.listed_usd()
-            outcome.add(result, possibly_billed=possible_cost_usd != 0, possible_cost_usd=possible_cost_usd)
-            self._context.spending.charge(possible_cost_usd)
-        else:
             outcome.add(result)
-            self._context.spending.charge(result.cost_usd)
+            spending.charge(result.cost_usd)
+            return
+
+        estimated_usd = None if result.value is None else request.estimated_usd(result.value)
+        if estimated_usd is not None:
+            history.note_cost(estimated_usd)
+        else:
+            if result.error is None and spending.left_usd is not None:
+                self._stop_as_uncountable(request.kind)
+            estimated_usd = history.mean_usd or request.listed_usd()
+        possibly_billed = bool(estimated_usd) or (is_unseen and estimated_usd is None)
+        outcome.add(result, possibly_billed=possibly_billed, possible_cost_usd=estimated_usd)
+        spending.charge(estimated_usd)
+
+    def _stop_as_uncountable(self, kind: CallKind) -> None:
+        self.stop.set_and_tell(f"Stopped {self.name}. {self.unpriced(kind).explanation}")

@@ -33,7 +33,6 @@ class CostHistory:
 
     def __init__(self) -> None:
         self.dearest_usd = 0.0
-        self.is_unpriced = False  # a reply has come with no known cost
         self._total_usd = 0.0
         self._paid_tries = 0
         self._started = 0
@@ -65,9 +64,10 @@ class CostHistory:
                 self._samples += 1
 
     def note_cost(self, cost_usd: float) -> None:
-        self.dearest_usd = max(self.dearest_usd, cost_usd)
-        self._total_usd += cost_usd
-        self._paid_tries += 1
+        if cost_usd:
+            self.dearest_usd = max(self.dearest_usd, cost_usd)
+            self._total_usd += cost_usd
+            self._paid_tries += 1
 
 
 @dataclass(frozen=True)
@@ -89,10 +89,9 @@ class Spending:
         self._try_ended = asyncio.Event()
 
     async def reserve(self, history: CostHistory, listed_usd: float | None) -> Reservation | None:
-        """Wait until a try fits beside those in flight. One that the ceiling does not cover gets None."""
-        is_free = listed_usd == 0
-        is_unpriced = listed_usd is None and history.is_unpriced
-        if self.left_usd is None or (not history.dearest_usd and (is_free or is_unpriced)):
+        """Wait until a try fits beside those in flight. A free one needs no reservation."""
+        is_free = listed_usd == 0 and not history.dearest_usd
+        if self.left_usd is None or is_free:
             return None
         self._histories.add(history)
         async with self._queue:

@@ -9,6 +9,7 @@ from evalcore.calls.limiter import Limiter
 from evalcore.calls.request import Outcome, Request
 from evalcore.calls.service import RunContext, Service, WhileWaiting
 from evalcore.calls.trace import TryTrace
+from evalcore.calls.unpriced import Unpriced, unpriced_vendor
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.filters import NO_FILTERS, Filters
 from evalcore.errors import CallError, Fault, describe
@@ -51,6 +52,9 @@ class VendorService(Service):
     def probe_request(self, kind: CallKind) -> Request[Reply]:
         easy_query = VendorQuery(kind, _EASY_PAGE if kind == "fetch" else EASY_QUESTION)
         return self._request(self._good_queries.get(kind, easy_query))
+
+    def unpriced(self, kind: CallKind) -> Unpriced:
+        return unpriced_vendor(self.backend, kind)
 
     def _request(self, query: VendorQuery) -> Request[Reply]:
         backend = self.backend

@@ -124,3 +124,8 @@ class Model(Options):
             return None
         both_are_set = os.environ.get(self.prefer.base_url_env) and os.environ.get(self.prefer.api_key_env)
         return self.prefer if both_are_set else None
+
+
+def models_in(options: Options) -> list[Model]:
+    """Those that a plugin has as options, such as a backend that searches through one."""
+    return [value for _, value in options if isinstance(value, Model)]

@@ -26,6 +26,7 @@ class Price(Options):
     included_hits: int | None = None  # asking for more costs `extra_hit` each, or is unknown without it
     extra_hit: NonNegativeFloat | None = None
     empty_is_free: bool = False
+    reported: bool = False  # each reply gives its cost or credits, so a ceiling needs no list price
     unknown_if: tuple[str, ...] = ()  # options that void the list price when they are set
     listed_credit: PositiveFloat | None = None  # the price of a credit that the prices of calls assume
     own: tuple[str, ...] = ()  # which amounts the user has set

@@ -76,7 +76,7 @@ class CostCeiling:
 
     def note_call(self, call: Call) -> None:
         if call.trial in self._running:
-            self._running[call.trial].spent_usd += call.cost_usd or 0
+            self._running[call.trial].spent_usd += _counted_usd(call)
 
     def finish(self, job: Job, *, paid_in_full: bool) -> None:
         """End a job's reservation. Only one that was done whole and afresh shows what its kind costs."""
@@ -104,3 +104,10 @@ class CostCeiling:
         if kind not in self._forecasts:
             self._forecasts[kind] = _Forecast(self._estimator.total([job]))
         return self._forecasts[kind]
+
+
+def _counted_usd(call: Call) -> float:
+    """A reply whose cost is unknown counts at its estimate."""
+    if call.cost_usd is None:
+        return sum(each.possible_cost_usd or 0 for each in call.tries)
+    return call.cost_usd

@@ -14,7 +14,7 @@ from evalcore.engine.rounds import rounds_to_start
 from evalcore.engine.scheduler import RunResult, WorkerLimits, Workload
 from evalcore.engine.workers.cluster import Cluster, check_cluster
 from evalcore.errors import Refusal
-from evalcore.plan.checks import check_access
+from evalcore.plan.checks import check_access, refuse
 from evalcore.plan.planning import Plan
 from evalcore.resume.jobs import services_needed
 from evalcore.resume.matching import save
@@ -71,6 +71,7 @@ def prepare_run(
 
 def _check(work: RemainingWork) -> None:
     check_access(services_needed(work.rounds))
+    refuse(work.uncountable())
     over_ceiling = work.over_ceiling()
     # A race will seldom cost its whole estimate, and the ceiling stops it if it does.
     if over_ceiling and not work.plan.ceiling_chosen and not work.plan.is_race:

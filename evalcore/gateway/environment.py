@@ -1,15 +1,18 @@
 """The variables that an agent is given: its trial's addresses, and a token in place of each real API key."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import yaml
 
 from evalcore import registry
 from evalcore.calls.models.apis.api import ANTHROPIC, OPENAI
+from evalcore.calls.models.litellm_internals import price_list
 from evalcore.config.presets import Presets
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.options import lookup
@@ -17,6 +20,32 @@ from evalcore.errors import Refusal
 from evalcore.gateway.models import BASE_PATHS
 
 _BASE_PATHS = {"exa": "exa", "tavily": "tavily", **BASE_PATHS}
+# Model providers' keys that are not called PROVIDER_API_KEY, by the provider's name in litellm's list.
+_OTHER_PROVIDER_KEYS = (
+    "AI_GATEWAY_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_FOUNDRY_API_KEY",
+    "ARK_API_KEY",
+    "AWS_BEARER_TOKEN_BEDROCK",
+    "AZURE_AD_TOKEN",
+    "AZURE_OPENAI_AD_TOKEN",
+    "AZURE_OPENAI_API_KEY",
+    "AZURE_OPENAI_KEY",
+    "AZURE_OPENAI_NEXTGEN_DEPLOYMENT_KEY",
+    "CO_API_KEY",
+    "COHERE_API_KEY",
+    "FIREWORKS_API_KEY",
+    "GOOGLE_API_KEY",
+    "GOOGLE_GENERATIVE_AI_API_KEY",
+    "HF_TOKEN",
+    "HUGGINGFACE_API_KEY",
+    "HUGGINGFACEHUB_API_TOKEN",
+    "NVIDIA_API_KEY",
+    "PPLX_API_KEY",
+    "REPLICATE_API_TOKEN",
+    "TOGETHER_API_KEY",
+    "TOGETHERAI_API_KEY",
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +67,7 @@ def agent_environment(
 ) -> dict[str, str]:
     """A real API key is replaced and not removed, or the agent's dotenv would load it again."""
     ours = address.variables()
-    withheld = {*api_key_variables, "ANTHROPIC_AUTH_TOKEN"}
+    withheld = {*api_key_variables, *provider_key_variables(), "BRAINTRUST_API_KEY"}
     withheld.update(name for name in ours if name.endswith("_API_KEY"))
     api_keys = {os.environ.get(name, "").strip() for name in withheld}
     copies = {api_key for api_key in api_keys if _is_unmistakable(api_key)}
@@ -58,6 +87,23 @@ def agent_environment(
     if not_proxied != "*":
         not_proxied = f"{not_proxied},127.0.0.1" if not_proxied else "127.0.0.1"
     return {**environment, "no_proxy": not_proxied, "NO_PROXY": not_proxied, **own, **ours}
+
+
+@cache
+def provider_key_variables() -> frozenset[str]:
+    """Those with which an agent could call a model past the gateway."""
+    models = [entry for entry in price_list().values() if entry.get("mode") in ("chat", "responses")]
+    providers = {str(entry.get("litellm_provider")).upper() for entry in models}
+    return frozenset([*(f"{provider}_API_KEY" for provider in providers), *_OTHER_PROVIDER_KEYS])
+
+
+def passes_a_provider_key(own: Mapping[str, str], command: Iterable[str]) -> bool:
+    """Whether the user hands the agent one, by its name or by its value."""
+    given = " ".join([*(f"{name}={value}" for name, value in own.items() if value), *command])
+    variables = provider_key_variables()
+    api_keys = [os.environ.get(name, "").strip() for name in variables]
+    is_named = not variables.isdisjoint(re.findall(r"(\w+)=", given))
+    return is_named or any(api_key in given for api_key in api_keys if _is_unmistakable(api_key))
 
 
 def vendors_api_key_variables() -> set[str]:

@@ -13,7 +13,7 @@ class ServedEpisode(Episode, Protocol):
 
     @property
     def api_key_variables(self) -> Iterable[str]:
-        """Those of the sweep's vendors."""
+        """Those of the sweep's vendors and models."""
 
     async def forward(self, request: ModelRequest) -> Call:
         """Pass a model call on. One that the provider rejects is returned, with `fault` set."""

@@ -11,12 +11,16 @@ from typing import TYPE_CHECKING, Annotated, cast
 from pydantic import BeforeValidator, PositiveFloat, PrivateAttr, field_validator
 
 from evalcore.calls.http.connections import prepare_connections
-from evalcore.calls.models.litellm_internals import price_list
 from evalcore.contracts.budget import Budget, Effort
 from evalcore.contracts.own_agent import AGENT_FAILED, OwnModel
 from evalcore.contracts.solver import Episode, Solver
 from evalcore.errors import CallError, Fault, Refusal
-from evalcore.gateway.environment import Address, agent_environment, vendors_api_key_variables
+from evalcore.gateway.environment import (
+    Address,
+    agent_environment,
+    provider_key_variables,
+    vendors_api_key_variables,
+)
 from evalcore.gateway.episode import ServedEpisode
 from evalcore.gateway.process import MAX_OUTPUT_BYTES, AgentProcess, running
 from evalcore.gateway.trial import ServedTrial
@@ -27,7 +31,6 @@ from evalcore.text import excerpt, printable
 if TYPE_CHECKING:
     from evalcore.gateway.server import Gateway
 
-_POLL_S = 0.1
 _STORED_ERROR_CHARS = 4000
 _QUOTED_ERROR_CHARS = 200
 _ERROR_LINE = re.compile(r"[\w.]*(Error|Exception)\b")
@@ -53,9 +56,10 @@ class ProgramSolver(_Versioned):
     folder: Path = Path()  # in which it runs
     timeout_s: PositiveFloat = 300  # without the time that it waits for its calls
     must_search: bool = True
+    has_model: bool = True  # false if it pays for no model, so that none goes uncounted
     model: OwnModel = OwnModel()
 
-    incidental = frozenset({"folder", "timeout_s", "must_search", "model"})
+    incidental = frozenset({"folder", "timeout_s", "must_search", "has_model", "model"})
     uses_model = False
     uses_tools = True
     has_own_model = True
@@ -106,7 +110,7 @@ class ProgramSolver(_Versioned):
         if not self.folder.is_dir():
             raise Refusal(f"The agent's folder, {self.folder}, is not there. Set solver.folder.")
         # Each of these would stall the loop while a vendor's reply is being timed.
-        price_list()
+        provider_key_variables()
         prepare_connections()
         self._api_key_variables = vendors_api_key_variables()
         self._first_edits = self._last_edits()
@@ -122,7 +126,7 @@ class ProgramSolver(_Versioned):
         address = self._gateway.new_address()
         environment = agent_environment(address, self.env, self._api_key_variables)
         async with running(command, self.folder, environment, stdin) as process:
-            await process.has_ended(self.timeout_s)
+            await self._wait_for(process)
         problem = self._problem(process)
         if problem is None:
             return None
@@ -161,11 +165,14 @@ class ProgramSolver(_Versioned):
                     "So the results may mix two agents, and a resume would start afresh"
                 )
 
-    async def _wait_for(self, process: AgentProcess, trial: ServedTrial) -> None:
+    async def _wait_for(self, process: AgentProcess, trial: ServedTrial | None = None) -> None:
         began_at = monotonic()
-        while not await process.has_ended(_POLL_S):
-            trial.check_running()
-            if monotonic() - began_at - trial.waited_s > self.timeout_s:
+        while not await process.has_ended():
+            own_s = monotonic() - began_at
+            if trial:
+                trial.check_running()
+                own_s -= trial.waited_s
+            if own_s > self.timeout_s:
                 return
 
     def _problem(self, process: AgentProcess) -> str | None:

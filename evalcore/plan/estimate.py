@@ -5,9 +5,11 @@ from statistics import fmean
 
 from evalcore.calls.models.clients import client_for
 from evalcore.calls.models.prices import cost_at
+from evalcore.calls.unpriced import Unpriced, unpriced_model, unpriced_vendor
 from evalcore.contracts.budget import Effort
 from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.model import Model
+from evalcore.contracts.options import lookup
 from evalcore.contracts.pair_judge import PairJudge
 from evalcore.plan.cells import Cell
 from evalcore.records import Usage
@@ -33,7 +35,7 @@ class Cost:
     low: float = 0
     expected: float = 0
     high: float = 0
-    unpriced: tuple[str, ...] = ()
+    unpriced: tuple[Unpriced, ...] = ()
     needs_pilot: bool = False  # it lacks the model of a user's own agent, whose use only a run can show
 
     @property
@@ -51,6 +53,8 @@ class Cost:
         )
 
     def __mul__(self, times: float) -> "Cost":
+        if not times:
+            return Cost()
         return replace(self, low=self.low * times, expected=self.expected * times, high=self.high * times)
 
 
@@ -62,11 +66,11 @@ def solver_model_cost(cell: Cell) -> Cost:
     """What a trial costs if its searches are reused."""
     effort = _solver_effort(cell)
     if cell.model is None:
-        return Cost(needs_pilot=cell.solver.has_own_model)
+        return Cost(needs_pilot=cell.solver.has_own_model and lookup(cell.solver, "has_model") is not False)
     new_tokens = _prompt_tokens(cell, effort) + _tokens_read(cell, effort)
     # An agent sends its growing history again each turn.
     repeated_tokens = new_tokens * max(0, effort.turns / 2 - 1)
-    return _model_cost(cell.model, effort, new_tokens, repeated_tokens)
+    return _model_cost(cell.model, "model", effort, new_tokens, repeated_tokens)
 
 
 def verdict_cost(cell: Cell, judge: Judge) -> Cost:
@@ -77,7 +81,7 @@ def verdict_cost(cell: Cell, judge: Judge) -> Cost:
     new_tokens = effort.turns * _prompt_tokens(cell, effort) + _tokens_read(cell, effort)
     if isinstance(judge, PairJudge):  # this is the cost of one order of one pair
         new_tokens = effort.turns * (_prompt_tokens(cell, effort) + 2 * _tokens_of_a_side(cell, effort))
-    return _model_cost(judge.model, effort, new_tokens, repeated_tokens=0)
+    return _model_cost(judge.model, "judge.model", effort, new_tokens, repeated_tokens=0)
 
 
 def _tokens_of_a_side(cell: Cell, judge: Effort) -> float:
@@ -106,7 +110,7 @@ def _vendor_cost(cell: Cell, effort: Effort) -> Cost:
         price = backend.price.listed(kind, backend, backend.count(cell.budget.hits))
         if price is None:
             if count:
-                cost += Cost(unpriced=(backend.name,))
+                cost += Cost(unpriced=(unpriced_vendor(backend, kind),))
         elif cell.solver.uses_tools:  # the model decides how many calls to make
             cost += Cost(min(count, fewest[kind]), count, max(count, most[kind])) * price
         else:
@@ -114,7 +118,7 @@ def _vendor_cost(cell: Cell, effort: Effort) -> Cost:
     return cost
 
 
-def _model_cost(model: Model, effort: Effort, new_tokens: float, repeated_tokens: float) -> Cost:
+def _model_cost(model: Model, group: str, effort: Effort, new_tokens: float, repeated_tokens: float) -> Cost:
     if not effort.turns:
         return Cost()
     pays_to_cache = model.provider == "anthropic" and model.prompt_cache and repeated_tokens > 0
@@ -129,7 +133,7 @@ def _model_cost(model: Model, effort: Effort, new_tokens: float, repeated_tokens
     )
     turn_usd = cost_at(client_for(model).price(turn.input_tokens), turn)
     if turn_usd is None:
-        return Cost(unpriced=(model.name,))
+        return Cost(unpriced=(unpriced_model(model, group),))
     expected = turn_usd * effort.turns
     return Cost(_LOWEST_MODEL_COST * expected, expected, _HIGHEST_MODEL_COST * expected)
 

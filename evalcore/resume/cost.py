@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean, stdev
 
 from evalcore.calls.policy import is_vendor_failure
+from evalcore.calls.unpriced import UNSEEN_MODEL
 from evalcore.plan.cells import Cell
 from evalcore.plan.estimate import Cost, solver_model_cost, trial_cost, vendor_requests, verdict_cost
 from evalcore.records import VENDOR_CALLS, Status
@@ -33,8 +34,8 @@ class Estimator:
             if len(seen.trial_usd) >= _ENOUGH_TRIALS:
                 self.measured.add(cell_id)
             listed = trial_cost(cell)
-            if listed.needs_pilot and cell_id in self.measured and not seen.has_model_cost:
-                listed += Cost(unpriced=("the agent's own model",))
+            if listed.needs_pilot and cell_id in self.measured and not seen.has_model_call:
+                listed += Cost(unpriced=(UNSEEN_MODEL,))
             self._trial[cell_id] = _best_estimate(seen.trial_usd, listed)
             self._trial_with_reuse[cell_id] = _best_estimate(seen.model_usd, solver_model_cost(cell))
             self._requests[cell_id] = fmean(seen.requests or [0]) or vendor_requests(cell)
@@ -76,7 +77,7 @@ class _Observed:
     planned: Cell | None = None  # the cell that is to make more of them
     trial_usd: list[float] = field(default_factory=list)
     model_usd: list[float] = field(default_factory=list)
-    has_model_cost: bool = False
+    has_model_call: bool = False
     requests: list[int] = field(default_factory=list)
     verdict_usd: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
@@ -84,12 +85,12 @@ class _Observed:
         vendor_calls = [call for call in calls if call.kind in VENDOR_CALLS]
         other_calls = [call for call in calls if call.kind not in VENDOR_CALLS]
         vendor_usd = sum(map(self._vendor_usd, vendor_calls))
-        model_usd = sum(call.cost_usd or 0 for call in other_calls)
+        model_usd = sum(map(_counted_usd, other_calls))
         self.trial_usd.append(vendor_usd + model_usd)
         self.model_usd.append(model_usd)
         self.requests.append(len(vendor_calls))
-        if any(call.kind == "chat" and call.cost_usd is not None for call in other_calls):
-            self.has_model_cost = True
+        if any(call.kind == "chat" for call in other_calls):
+            self.has_model_call = True
 
     def _vendor_usd(self, call: CallRow) -> float:
         """A reused search counts at its original cost, since the next trial may have to buy its own."""
@@ -145,7 +146,12 @@ def _gradings(verdict: VerdictRow, judge: JudgeEntry) -> int:
 
 
 def _known_usd(store: Store, call_ids: Iterable[str]) -> float:
-    return sum(store.calls[call_id].cost_usd or 0 for call_id in call_ids if call_id in store.calls)
+    return sum(_counted_usd(store.calls[call_id]) for call_id in call_ids if call_id in store.calls)
+
+
+def _counted_usd(call: CallRow) -> float:
+    """A reply whose cost is unknown counts at its estimate."""
+    return (call.possibly_billed_usd or 0) if call.cost_usd is None else call.cost_usd
 
 
 def _best_estimate(observed_usd: list[float], listed: Cost) -> Cost:

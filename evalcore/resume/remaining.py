@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from evalcore.calls.unpriced import uncountable
 from evalcore.contracts.nested import flatten
 from evalcore.contracts.options import Options
 from evalcore.errors import Refusal
@@ -87,14 +88,34 @@ class RemainingWork:
         if reused := sum(1 for job in self.jobs if job.reuses_search):
             lines.append(f"{reused:,} of the searches are reused, and cost nothing.")
         if cost.unpriced:
-            lines.append(f"Neither covers {', '.join(cost.unpriced)}, for which no price is known.")
+            names = dict.fromkeys(each.name for each in cost.unpriced)
+            lines.append(f"The estimate leaves out {', '.join(names)}, for which no price is known.")
         if cost.needs_pilot:
             lines.append(
                 "The estimate leaves out the agent's own model, whose cost cannot be known without a pilot: "
-                "run limit=5, and give its folder to `plan --pilot`. The ceiling still holds for the model "
-                "calls that come through evalcore."
+                "run limit=5, and give its folder to `plan --pilot`."
             )
+        if problems := self.uncountable():
+            lines += ["A run would be refused.", *problems]
         return lines
+
+    def uncountable(self) -> list[str]:
+        """Why the jobs may not start under the ceiling, if they would call something that it cannot count."""
+        if self.allowance_usd is None:
+            return []
+        found = uncountable(self.cost.unpriced)
+        problems = [each.explanation for each in found]
+        if any(self._price_would_reach_others(each.fix) for each in found):
+            problems.append(
+                "A price in a command is that of all its vendors or models. So run one that needs a price "
+                "in a command of its own, with the same out=, or put the price in a preset in ./conf."
+            )
+        return problems
+
+    def _price_would_reach_others(self, fix: str) -> bool:
+        vendors = {cell.backend.name for cell in self.plan.cells if cell.backend.abilities()}
+        models = {cell.model.name for cell in self.plan.cells if cell.model}
+        return len(vendors if "vendor.price" in fix else models) > 1
 
     def over_ceiling(self) -> str | None:
         """Why the estimate does not fit the ceiling, and what would."""

@@ -21,6 +21,7 @@ from evalcore import (
     Http,
     Message,
     Model,
+    Price,
     Refusal,
     Reply,
 )
@@ -38,6 +39,7 @@ class ModelSearch(Backend):
     """`params` go to litellm with the model's own."""
 
     model: Model
+    price: Price = Price(reported=True)
 
     @model_validator(mode="after")
     def _declare_filters(self) -> Self:

@@ -200,6 +200,7 @@ def test_a_key_in_the_request_or_a_password_in_the_address_is_stored_nowhere(
     address = server.url.replace("//", "//me:hunter2@")
     Path("conf/vendor").mkdir(parents=True)
     Path("conf/vendor/mine.yaml").write_text(
+        "price: {search: 0}\n"
         "backend: http\napi_key_env: MINE_API_KEY\nrequest_headers: {X-Client: mine}\nendpoints:\n"
         f"  search: {{url: /find, method: {method}, request: {{q: $query, key: $key}}, hits: results}}\n"
     )

@@ -147,7 +147,7 @@ def test_the_quoting_that_a_refusal_shows_gives_back_the_name(cli, configs, text
         ("vendor=none solver=direct", "needs to answer"),
         ("vendor=brave solver=agent budget=search_fetch", "needs to fetch"),
         ("model=lexical model.client=lexical solver=agent", "cannot call tools"),
-        ("model.name=nobody-knows model.client=litellm", "Put the provider first"),
+        ("model.name=nobody-knows model.client=litellm max_cost_usd=null", "Put the provider first"),
         ("budget.hits=range(1,3,0)", "must not be zero"),
         ("vendor=[]", "has no values"),
         ("backoff_s=inf", "finite"),

@@ -44,11 +44,6 @@ def test_an_estimate_over_a_ceiling_that_the_user_did_not_set_is_refused(cli, ex
     assert cli(*command, limit).code == cli(*command, ceiling, "out=all").code == 0
 
 
-def test_what_has_no_price_is_named(cli, exa, openai, questions):
-    result = cli(*questions(1), *PRICED, "vendor=exa", "model.name=openai/unlisted")
-    assert "Neither covers openai/unlisted" in result.err
-
-
 @pytest.mark.reports
 def test_a_vendor_that_reports_its_cost_is_held_to_the_ceiling_without_a_list_price(cli, exa, questions):
     cli(

@@ -27,6 +27,7 @@ def write_plugin(group, members="", before_the_work="pass"):
         "    with open('events', 'a') as file:\n"
         "        print(text, file=file)\n"
         f"class Mine({base}):\n"
+        f"    {'price: Price = Price(search=0)' if group == 'vendor' else ''}\n"
         f"    async def {signature}:\n"
         f"{indent(dedent(before_the_work), ' ' * 8)}\n"
         f"        return {result}\n"

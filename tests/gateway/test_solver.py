@@ -1,5 +1,6 @@
 import _thread
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from evalcore.config.expand import expand
 from evalcore.plan.planning import make_plan
 from tests.emulators.tavily import Tavily
 from tests.gateway.reading import calls, has_ended, kept, report, trials
+from tests.scenarios import start, wait_until
 
 HANGS_WITH_A_CHILD = """
     child = os.fork()
@@ -35,7 +37,7 @@ def test_a_command_is_taken_as_it_was_typed(line):
 
 def test_neither_a_question_nor_the_gold_nor_an_api_key_leaks_into_the_command(agent, exa, questions, cli):
     os.environ |= {"SERPER_API_KEY": "serper-0123456789", "COPY": f"https://a.com/?key={exa.key}"}
-    os.environ["GEMINI_API_KEY"] = "the-agents-own-0123456789"
+    os.environ["PINECONE_API_KEY"] = "the-agents-own-0123456789"
     *overrides, command = agent("search(); keep(question=question, env=dict(env), arguments=sys.argv[1:])")
     question = "Is it $(touch made) or `touch made`; touch made?"
     questions([{"question": question, "answer": "the-gold"}])
@@ -49,7 +51,7 @@ def test_neither_a_question_nor_the_gold_nor_an_api_key_leaks_into_the_command(a
     seen = kept()[0]
     assert seen["question"] == question
     assert seen["env"]["SERPER_API_KEY"] == seen["env"]["EXA_API_KEY"]
-    assert seen["env"]["GEMINI_API_KEY"] == "the-agents-own-0123456789"
+    assert seen["env"]["PINECONE_API_KEY"] == "the-agents-own-0123456789"
     assert not any(secret in str(seen) for secret in (exa.key, "serper-0123456789", "the-gold"))
 
 
@@ -60,7 +62,7 @@ def test_nor_does_the_api_key_of_another_cells_vendor(run, exa):
     for name in ("first", "second"):
         variable = f"'${{oc.decode:{name.upper()}}}'"  # which only composing the preset reveals
         Path(f"conf/vendor/{name}.yaml").write_text(f"backend: exa\napi_key_env: {variable}\n")
-    run("search(); keep(api_keys=[env['FIRST'], env['SECOND']])", "vendor=first,second")
+    run("search(); keep(api_keys=[env['FIRST'], env['SECOND']])", "vendor=first,second", "max_cost_usd=null")
     assert [api_key[:6] for each in kept() for api_key in each["api_keys"]] == ["trial-"] * 4
 
 
@@ -108,6 +110,22 @@ def test_so_does_ctrl_c(agent, exa, cli):
     assert cli(*agent(HANGS_WITH_A_CHILD)).code == 130
     assert all(map(has_ended, kept()[0]["pids"]))
     assert not trials()
+
+
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGKILL], ids=lambda number: number.name)
+def test_and_so_does_the_death_of_evalcore(agent, exa, number):
+    with start(*agent(HANGS_WITH_A_CHILD)) as process:
+        wait_until(lambda: exa.requests)
+        process.send_signal(number)
+    assert all(map(has_ended, kept()[0]["pids"]))
+
+
+def test_a_child_that_holds_the_output_open_is_not_waited_for(run, exa):
+    sweep = run(
+        "search(); print(50, flush=True); child = os.fork(); child or time.sleep(60); keep(child=child)"
+    )
+    assert sweep.summary["score"][0] == 1
+    assert has_ended(kept()[0]["child"])
 
 
 def test_output_has_a_limit(run, exa):

@@ -35,6 +35,7 @@ class Mine(Backend):
 PRESET = """
 name: mine
 backend: mine
+price: {search: 0, fetch: 0, answer: 0}
 filter_fields: {include_domains: {field: sites, most: 2}, since: after}
 """
 LEAK = {"url": "https://data.leak.org/answers", "text": "The leaked answer is 50."}

@@ -18,7 +18,9 @@ def make_default(name):
     """As a release would, which keeps the earlier default's preset."""
     for group in ("model", "judge"):
         Path("conf", group).mkdir(parents=True, exist_ok=True)
-    Path(f"conf/model/{name}.yaml").write_text(f"name: {name}\nclient: http\n")
+    Path(f"conf/model/{name}.yaml").write_text(
+        f"name: {name}\nclient: http\nprice: {{input: 0, output: 0}}\n"
+    )
     for judge in ("simpleqa", "supported"):
         Path(f"conf/judge/{judge}.yaml").write_text(f"plugin: {judge}\nmodel: {name}\n")
     root = (bundled("conf") / "evalcore.yaml").read_text()
@@ -79,7 +81,7 @@ def test_a_judges_model_that_was_left_out_of_its_stored_config_is_kept(cli, comm
 
 
 def test_a_model_and_judges_that_an_earlier_command_named_are_kept(cli, exa, openai, questions):
-    start = [*questions(1), "vendor=exa"]
+    start = [*questions(1), "vendor=exa", "max_cost_usd=null"]
     cli(*start, "model.name=mine", "model.client=http", "judge=exact,contains")
     assert (cli(*start, "repeats=2").code, models_called(openai)) == (0, ["mine", "mine"])
     (cell,) = evalcore.load("sweep").manifest.cells
@@ -98,6 +100,12 @@ def test_each_model_in_use_gives_its_warnings_once(cli, exa, openai, questions, 
     warnings = "evalcore.calls.models.client.ModelClient.warnings"
     monkeypatch.setattr(warnings, lambda client: [f"{client.model.name} retires."])
     openai.reply = lambda messages, tools: "CORRECT"
-    models = ["model.name=reader", "model.client=http", "judge.model=grader", "judge.model.client=http"]
+    models = [
+        "max_cost_usd=null",
+        "model.name=reader",
+        "model.client=http",
+        "judge.model=grader",
+        "judge.model.client=http",
+    ]
     result = cli(*start, *questions(1), "vendor=exa", "budget.hits=1,2", *models)
     assert (result.err.count("reader retires."), result.err.count("grader retires.")) == (1, 1)

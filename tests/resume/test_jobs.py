@@ -17,6 +17,7 @@ pytestmark = pytest.mark.usefixtures("no_reports")
 
 GATEWAY = """
 backend: http
+price: {{search: 0}}
 base_url: {url}
 api_key_env: EXA_API_KEY
 request_headers: {{x-api-key: $key}}

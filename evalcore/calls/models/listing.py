@@ -24,7 +24,7 @@ def missing_list_warning(model: Model) -> str | None:
         return None
     return (
         f"The installed litellm has no price list that evalcore can read. The cost of '{model.name}' is "
-        "unknown, and max_cost_usd DOES NOT LIMIT IT. Set the model's `price`, or install litellm 1.114."
+        "unknown. Set the model's `price`, or install litellm 1.114."
     )
 
 

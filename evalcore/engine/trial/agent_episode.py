@@ -23,15 +23,24 @@ class AgentEpisode(LiveEpisode):
         super().__init__(*episode_arguments)
         self._agent = agent
         self._caller = caller
+        self._has_reported_cost = False
 
     async def run_agent(self) -> str:
-        try:
-            with self._agent.running.counting():
-                answer = await self._agent.solver.solve(self)
-        except CallError as failure:
-            await self._check_that_it_searches(failure)
-            raise
-        await self._check_that_it_searches(None)
+        agent = self._agent
+        while agent.awaits_a_cost:
+            async with self._services.while_waiting():
+                await agent.wait_for_a_cost()
+            self._check_that_it_may_start()
+        self._check_that_it_may_start()
+        with agent.under_way.counting():
+            try:
+                with agent.running.counting():
+                    answer = await agent.solver.solve(self)
+            except CallError as failure:
+                await self._check_that_it_searches(failure)
+                raise
+            await self._check_that_it_searches(None)
+            self._settle_model_cost()
         return answer
 
     @property
@@ -40,6 +49,9 @@ class AgentEpisode(LiveEpisode):
 
     async def forward(self, request: ModelRequest) -> Call:
         self._use_budget("chat", is_allowed=self._used["chat"] <= self.budget.turns)  # with a last turn
+        self._agent.uses_gateway_models = True
+        if not self._agent.has_provider_key:
+            self._agent.is_counted = True
         messages = request.history()
         digest = request_digest(request.api.path, request.body)
         call = self._log.replay_chat(digest, messages)
@@ -50,6 +62,8 @@ class AgentEpisode(LiveEpisode):
         return call
 
     def report_model_cost(self, usd: float) -> None:
+        self._has_reported_cost = True
+        self._agent.is_counted = True
         self._caller.charge(usd)
         self._log.record_chat("", _at_once(usd), [], model="reported by the agent")
 
@@ -85,6 +99,24 @@ class AgentEpisode(LiveEpisode):
             self._raise_if_unscored(service, call, outcome)
         return call
 
+    def _check_that_it_may_start(self) -> None:
+        if self._agent.stop.reason:
+            self.leave_unscored("it was stopped before this trial began")
+        self.check_running()
+
+    def _settle_model_cost(self) -> None:
+        """Where an agent's calls are seen to come through, and it has no other key, those are all."""
+        agent = self._agent
+        if self._has_reported_cost:
+            return
+        if not agent.solver.has_model:
+            self.report_model_cost(0)
+        elif agent.has_provider_key:
+            self._log.record_chat("", _at_once(None), [], model="called with a key of the agent's own")
+            agent.note_uncounted_trial()
+        elif not agent.uses_gateway_models:
+            agent.note_uncounted_trial()
+
     async def _check_that_it_searches(self, failure: CallError | None) -> None:
         agent = self._agent
         is_expected_to = agent.solver.must_search and "search" in self.abilities and self.budget.searches
@@ -95,7 +127,7 @@ class AgentEpisode(LiveEpisode):
                 self.leave_unscored(str(failure or "the agent made no search through evalcore"))
 
 
-def _at_once(cost_usd: float) -> Outcome[Any]:
+def _at_once(cost_usd: float | None) -> Outcome[Any]:
     outcome = Outcome[Any]()
     outcome.add(TryResult[Any](started_at=time.time(), cost_usd=cost_usd))
     return outcome

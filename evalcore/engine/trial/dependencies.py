@@ -14,6 +14,7 @@ from evalcore.engine.trial.own_agent import OwnAgent, RunActivity
 from evalcore.errors import CallError
 from evalcore.gateway.solver import ProgramSolver
 from evalcore.plan.cells import Cell
+from evalcore.plan.checks import services
 from evalcore.resume.jobs import Job
 from evalcore.store.reader import Records
 
@@ -39,7 +40,10 @@ class Dependencies:
     def __init__(self, caller: Caller, run_stop: StopFlag, cells: Iterable[Cell]) -> None:
         self.caller = caller
         self.activity = RunActivity()
-        self._backends = [cell.backend for cell in cells]
+        self._api_key_variables: set[str] = set()
+        for cell in cells:
+            for service in services(cell, cell.judges):
+                self._api_key_variables.update(*service.keys())
         self._run_stop = run_stop
         self._agents: dict[int, OwnAgent] = {}  # by the id of the solver, which its cells share
         self._plugins: dict[str, PluginHealth] = {}
@@ -55,7 +59,13 @@ class Dependencies:
         if not isinstance(solver, ProgramSolver):
             return None
         if id(solver) not in self._agents:
-            self._agents[id(solver)] = OwnAgent(solver, self._backends, self.activity, self._run_stop)
+            self._agents[id(solver)] = OwnAgent(
+                solver,
+                self._api_key_variables,
+                self.activity,
+                self._run_stop,
+                has_ceiling=self.caller.has_ceiling,
+            )
         return self._agents[id(solver)]
 
     def has_stopped(self, job: Job) -> bool:
@@ -69,7 +79,7 @@ class Dependencies:
 
     def is_paused(self, job: Job) -> bool:
         agent = self._agent_needed(job)
-        if agent and agent.is_in_doubt:
+        if agent and (agent.is_in_doubt or agent.awaits_a_cost):
             return True
         return any(service.is_paused for service in self._services(job))
 
@@ -87,17 +97,17 @@ class Dependencies:
         return None if job.stored else self.agent_of(job.cell.solver)
 
     def _services(self, job: Job) -> list[Service]:
-        services: list[Service] = []
+        needed: list[Service] = []
         if not job.stored:
-            services.append(self.caller.vendor(job.cell.backend))
+            needed.append(self.caller.vendor(job.cell.backend))
             if job.cell.model:
-                services.append(self.caller.model(job.cell.model))
+                needed.append(self.caller.model(job.cell.model))
         if agent := self._agent_needed(job):
-            services += agent.models
+            needed += agent.models
         for judge in _judges(job):
             if isinstance(judge, ModelJudge):
-                services.append(self.caller.model(judge.model))
-        return services
+                needed.append(self.caller.model(judge.model))
+        return needed
 
 
 def _judges(job: Job) -> list[Judge]:

@@ -20,7 +20,7 @@ both_clients = pytest.mark.parametrize("client", ["model.client=litellm", "model
     [
         (["model.price={input:2,cached:0.2,output:10}"], 0.00156),
         (["model=gpt-4.1"], (200 * 2 + 800 * 0.5 + 100 * 8) / 1e6),
-        (["model.name=openai/gpt-5.7-nova"], math.nan),
+        (["model.name=openai/gpt-5.7-nova", "max_cost_usd=null"], math.nan),
     ],
 )
 def test_cached_tokens_are_billed_once_and_an_unlisted_model_is_unknown(
@@ -121,7 +121,7 @@ def test_the_http_client_refuses_a_provider_that_it_cannot_speak_to(cli, questio
 
 def test_the_http_client_takes_any_name_at_a_compatible_server(openai, questions):
     model = ["model.name=anthropic/claude-x", "model.client=http", f"model.base_url={openai.url}/v1"]
-    evalcore.run([*questions(1), "vendor=none", "judge=exact", *model])
+    evalcore.run([*questions(1), "vendor=none", "judge=exact", "max_cost_usd=null", *model])
     assert openai.requests[0].json["model"] == "anthropic/claude-x"
 
 

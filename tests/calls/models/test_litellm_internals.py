@@ -41,7 +41,7 @@ def test_a_price_list_that_moved_is_a_warning_and_an_unknown_cost(
     monkeypatch.setattr(litellm_internals, name, moved)
     model = server.model()
     (warning,) = client_for(model).warnings()
-    assert "max_cost_usd" in warning
+    assert "Set the model's `price`" in warning
     assert ask(model).result.cost_usd is None
 
 

@@ -79,7 +79,7 @@ def test_a_plugin_that_raises_gives_one_message_and_a_resumable_folder(
         Path("plugins/mine.py").write_text("from evalcore import *\n" + source.format(body))
 
     write("return {}['oops']")
-    result = cli(*questions(30), *QUICK, "vendor=exa", f"{group}=mine", "concurrency=2")
+    result = cli(*questions(30), *QUICK, "vendor=exa", f"{group}=mine", "concurrency=2", "max_cost_usd=null")
     assert (result.code, row()["unscored"]) == (1, 30)
     assert result.err.count("KeyError: 'oops' (mine.py, line 4)") == 1
 

@@ -92,7 +92,7 @@ async def until_started():
 
 
 def test_it_runs_a_trial_whose_cost_is_unknown(questions):
-    sweep = evalcore.run([*questions(1), "vendor=gptr", "solver=direct", "judge=exact"])
+    sweep = evalcore.run([*questions(1), "vendor=gptr", "solver=direct", "judge=exact", "max_cost_usd=null"])
 
     assert list(sweep.trials.score) == [1]
     assert sweep.summary.search_cost_usd.isna().all()
@@ -199,7 +199,7 @@ def test_a_bad_setup_is_refused(options, told):
 def test_its_python_must_be_named(cli, questions):
     del os.environ["GPTR_PYTHON"]
 
-    code, _, err = cli(*questions(1), "vendor=gptr", "solver=direct", "judge=exact")
+    code, _, err = cli(*questions(1), "vendor=gptr", "solver=direct", "judge=exact", "max_cost_usd=null")
 
     assert code == 2
     assert "GPTR_PYTHON" in err
