@@ -13,7 +13,7 @@ from unittest import mock
 from aiohttp import web
 
 from evalcore.calls.caller import Caller
-from evalcore.calls.http.session import parse_json
+from evalcore.calls.http import parse_json
 from evalcore.calls.request import Outcome
 from evalcore.calls.service import RunContext
 from evalcore.calls.vendor import VendorQuery

@@ -2,11 +2,10 @@
 
 from typing import Self
 
-from evalcore.calls.forwarding import ForwardingService
-from evalcore.calls.http.connections import Connections
-from evalcore.calls.limiter import Limiter
-from evalcore.calls.model import ModelService
-from evalcore.calls.models.clients import close_clients
+from evalcore.calls.http import Connections
+from evalcore.calls.limits import Limiter
+from evalcore.calls.model import ForwardingService, ModelService
+from evalcore.calls.models import litellm_internals
 from evalcore.calls.service import RunContext
 from evalcore.calls.vendor import VendorService
 from evalcore.contracts.backend import Backend
@@ -27,7 +26,7 @@ class Caller:
 
     async def __aexit__(self, *error: object) -> None:
         await self._connections.close()
-        await close_clients()
+        await litellm_internals.close_connections()
 
     def vendor(self, backend: Backend) -> VendorService:
         for service in self._vendors:

@@ -1,23 +1,36 @@
-"""A model as a service: its requests, what they should cost, and its probe."""
+"""A model as a service, whether a solver or a judge asks it, or the user's own agent."""
 
+import json
+from collections.abc import Mapping
 from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from pydantic_core import to_json
 
-from evalcore.calls.http.connections import Connections
-from evalcore.calls.limiter import Limiter
-from evalcore.calls.models.client import ChatRequest
+from evalcore.calls.http import Connections, parse_json, post_unjudged
+from evalcore.calls.limits import Limiter
+from evalcore.calls.models.apis import Json, ModelApi, event_data, is_stream, objects, split_events
+from evalcore.calls.models.client import ChatRequest, model_error
 from evalcore.calls.models.clients import client_for
-from evalcore.calls.models.prices import cost_at
-from evalcore.calls.request import Outcome, Request
+from evalcore.calls.models.costs import read_metered, reply_cost
+from evalcore.calls.models.prices import cost_at, token_price
+from evalcore.calls.request import Outcome, Request, TryTrace
 from evalcore.calls.service import RunContext, Service, WhileWaiting
 from evalcore.calls.unpriced import Unpriced, unpriced_model
 from evalcore.calls.vendor import EASY_QUESTION
 from evalcore.contracts.model import Model
-from evalcore.records import CallKind, Completion, Usage
+from evalcore.contracts.options import lookup
+from evalcore.contracts.own_agent import OwnModel
+from evalcore.errors import CallError, Fault
+from evalcore.records import CallKind, Completion, Message, SentRequest, Usage
+from evalcore.secrets import read_api_key, redact
 from evalcore.text import CHARS_PER_TOKEN
 
 _USUAL_OUTPUT_TOKENS = 200
+
+_PRICED_FIELDS = ("service_tier", "web_search_options")
+_BAD_REQUEST_TYPES = ("invalid_request_error", "invalid_prompt", "context_length_exceeded")
 
 
 class ModelService(Service):
@@ -67,3 +80,128 @@ def estimated_usd(model: Model, prompt: object, completion: Completion) -> float
 def _tokens_in(data: object) -> int:
     """By bytes, since a character outside ASCII takes more of a token."""
     return len(to_json(data, fallback=str)) // CHARS_PER_TOKEN
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    api: ModelApi
+    body: Json  # it names its model
+    headers: Mapping[str, str] = field(default_factory=dict)  # those that are passed on
+    query: str = ""  # of the URL, with its "?"
+
+    @property
+    def tools(self) -> list[Json]:
+        return objects(self.body.get("tools"))
+
+    def history(self) -> list[Message]:
+        """Its messages as they are stored."""
+        without_secrets = json.loads(redact(json.dumps(self.api.history(self.body))))
+        return list(without_secrets)
+
+    def model(self, options: OwnModel) -> Model:
+        provider = self.api.provider
+        model = Model(
+            name=self.body["model"],
+            base_url=provider.url(),
+            api_key_env=(provider.api_key_variable,),
+            rps=options.rps,
+            timeout_s=options.timeout_s,
+        )
+        if token_price(model) is None:
+            return model.model_copy(update={"price": options.price})
+        return model
+
+
+class ForwardingService(Service):
+    """An agent's requests go on as it wrote them, under the usual policy.
+
+    A streamed reply is read to its end before the agent gets any of it. So one that breaks off can be tried
+    again, and one that the agent stops reading still has a price.
+    """
+
+    def __init__(self, model: Model, connections: Connections, limiter: Limiter, context: RunContext) -> None:
+        super().__init__(f"the agent's model {model.name}", model.rps, limiter, context)
+        self.model = model
+        self._connections = connections
+        self._latest: ModelRequest | None = None
+
+    async def forward(self, request: ModelRequest, while_waiting: WhileWaiting) -> Outcome[Completion]:
+        self._latest = request
+        return await self.send(self._request(request), while_waiting)
+
+    def unpriced(self, kind: CallKind) -> Unpriced:
+        return unpriced_model(self.model, "solver.model")
+
+    def probe_request(self, kind: CallKind) -> Request[Completion]:
+        assert self._latest, "a probe follows a request"
+        body = {"model": self.model.name, **self._latest.api.probe_body(EASY_QUESTION)}
+        return self._request(replace(self._latest, body=body), text=EASY_QUESTION)
+
+    def _request(self, request: ModelRequest, text: str = "") -> Request[Completion]:
+        params = {name: request.body[name] for name in _PRICED_FIELDS if name in request.body}
+        model = self.model.model_copy(update={"params": params | {"tools": request.tools}})
+        return Request(
+            kind="chat",
+            text=text,
+            deadline_s=model.timeout_s,
+            send=lambda trace: self._complete(model, request, trace),
+            cost_usd=lambda completion: completion.cost_usd,
+            listed_usd=lambda: likely_cost_usd(model, request.body),
+            estimated_usd=lambda completion: estimated_usd(model, request.body, completion),
+        )
+
+    async def _complete(self, model: Model, request: ModelRequest, trace: TryTrace) -> Completion:
+        api = request.api
+        body = api.body_to_send(request.body)
+        url = f"{model.base_url}{api.path}{request.query}"
+        headers = {**request.headers, **self._authorization(api)}
+        try:
+            response = await post_unjudged(self._connections, trace, url, headers, body)
+        finally:
+            options = {name: value for name, value in body.items() if name not in api.history_fields}
+            trace.sent = [SentRequest(method="POST", url=url, body=options)]
+
+        text = trace.raw or ""
+        if not 200 <= response.status < 300:
+            raise model_error(response.status, text, response.headers)
+        try:
+            return _read(model, api, text)
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            raise CallError(Fault.VENDOR, f"the reply has an unexpected shape: {text[:200]}") from error
+
+    def _authorization(self, api: ModelApi) -> dict[str, str]:
+        provider = api.provider
+        api_key = read_api_key([provider.api_key_variable])
+        if api_key:
+            return {provider.api_key_header: provider.api_key_prefix + api_key}
+        if self.model.base_url == provider.usual_url:
+            raise CallError(Fault.ACCESS, f"{provider.api_key_variable} is not set")
+        return {}  # a local server may need none
+
+
+def _read(model: Model, api: ModelApi, text: str) -> Completion:
+    if is_stream(text):
+        events = [event_data(event) for event in split_events(text)]
+        for event in events:
+            if event.get("error") or event.get("type") == "error":
+                raise _error_within(event.get("error") or event, cost_usd=0)
+        reply = api.assemble(events)
+    else:
+        reply = parse_json(text)
+    if reply is None:
+        raise CallError(Fault.VENDOR, "the stream broke off")
+
+    metered = read_metered(reply)
+    cost_usd = reply_cost(model, metered)
+    if reply.get("error"):
+        raise _error_within(reply["error"], cost_usd if metered.usage else 0)
+    message, finish_reason = api.read(reply)
+    return Completion(message=message, finish_reason=finish_reason, usage=metered.usage, cost_usd=cost_usd)
+
+
+def _error_within(error: Any, cost_usd: float | None) -> CallError:
+    """A failure that came after the status 200 had been sent."""
+    is_bad_request = any(lookup(error, name) in _BAD_REQUEST_TYPES for name in ("type", "code"))
+    failure = model_error(400 if is_bad_request else 500, json.dumps(error), {})
+    failure.cost_usd = cost_usd
+    return failure

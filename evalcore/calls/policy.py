@@ -4,7 +4,7 @@ It is all pure functions, which `docs/reference/failures.md` says in words. A ba
 vendor only once that vendor has answered a later request well. Until then it may be an outage, and an outage
 is never a score.
 
-`limiter.py` says how long an account pauses after a 429, and when it gives up.
+`limits.py` says how long an account pauses after a 429, and when it gives up.
 """
 
 from collections.abc import Sequence

@@ -3,12 +3,10 @@
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from evalcore.calls.http.connections import Connections
-from evalcore.calls.http.session import HttpSession
-from evalcore.calls.limiter import Limiter
-from evalcore.calls.request import Outcome, Request
+from evalcore.calls.http import Connections, HttpSession
+from evalcore.calls.limits import Limiter
+from evalcore.calls.request import Outcome, Request, TryTrace
 from evalcore.calls.service import RunContext, Service, WhileWaiting
-from evalcore.calls.trace import TryTrace
 from evalcore.calls.unpriced import Unpriced, unpriced_vendor
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.filters import NO_FILTERS, Filters

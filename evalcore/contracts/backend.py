@@ -8,9 +8,8 @@ from pydantic import BeforeValidator, PositiveFloat
 
 from evalcore.contracts.filter_fields import FilterFields
 from evalcore.contracts.filters import NO_FILTERS, Filters
-from evalcore.contracts.lifecycle import RunPlugin
 from evalcore.contracts.nested import merged, without_nulls
-from evalcore.contracts.options import lookup
+from evalcore.contracts.options import RunPlugin, lookup
 from evalcore.contracts.price import Price
 from evalcore.errors import Fault
 from evalcore.records import VENDOR_CALLS, Reply

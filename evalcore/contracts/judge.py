@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self, TypeVar
 
 from evalcore.contracts.budget import Budget, Effort
-from evalcore.contracts.lifecycle import RunPlugin
 from evalcore.contracts.matching import contains_phrase
 from evalcore.contracts.model import Model
+from evalcore.contracts.options import RunPlugin
 from evalcore.records import Call, Grade, Hit, Task
 
 if TYPE_CHECKING:

@@ -7,9 +7,10 @@ from typing import Any, Literal
 from pydantic import NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from evalcore.contracts.backend import Variables
-from evalcore.contracts.model_clients import CLIENT_TRAITS, DEFAULT_CLIENT
 from evalcore.contracts.options import Options
 from evalcore.errors import suggest
+
+CLIENTS = ("litellm", "http", "lexical")
 
 # Known here so that a missing key is refused without loading a client, which can take seconds.
 _FAMILIES = {r"gpt-|o\d|chatgpt-": "openai", r"claude-": "anthropic"}
@@ -39,7 +40,7 @@ class Endpoint(Options):
 
 class Model(Options):
     name: str
-    client: str = DEFAULT_CLIENT
+    client: str = "litellm"
     api: Literal["chat", "responses"] = "chat"  # which of OpenAI's two APIs is used
     params: dict[str, Any] = {}
     base_url: str | None = None
@@ -60,30 +61,25 @@ class Model(Options):
             value = {"name": value}
         if not isinstance(value, dict):
             return value
-        for client, traits in CLIENT_TRAITS.items():
-            if traits.only_model is None:
-                continue
-            if value.get("name") == traits.only_model:
-                return value | {"client": client}
-            if value.get("client") == client:
-                fix = f"Use model={traits.only_model}, or another preset"
-                raise ValueError(f"the {client} client takes no other name. {fix}")
+        if value.get("name") == "lexical":
+            return value | {"client": "lexical"}
+        if value.get("client") == "lexical":
+            raise ValueError("the lexical client takes no other name. Use model=lexical, or another preset")
         return value
 
     @field_validator("client")
     @classmethod
     def _known_client(cls, client: str) -> str:
-        if client not in CLIENT_TRAITS:
-            raise ValueError(f"there is no such client. {suggest(client, CLIENT_TRAITS)}".removesuffix("."))
+        if client not in CLIENTS:
+            raise ValueError(f"there is no such client. {suggest(client, CLIENTS)}".removesuffix("."))
         return client
 
     @property
     def provider(self) -> str:
         """Whose protocol and API key are used, as far as the client and the name tell."""
-        fixed = CLIENT_TRAITS[self.client].provider
-        if fixed is not None:
-            return fixed
-        if self.named_provider:
+        if self.client == "http":
+            return "openai"
+        if self.named_provider or self.client == "lexical":
             return self.named_provider
         return "openai" if self.base_url else ""
 

@@ -1,7 +1,6 @@
 """Nested mappings, as config and request fields are: merging them, and naming their values by dotted path."""
 
 from collections.abc import Callable, Mapping
-from copy import deepcopy
 from typing import Any
 
 
@@ -48,14 +47,3 @@ def map_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return change(value)
     return value
-
-
-def copied(value: Any) -> Any:
-    """As `deepcopy` gives it, but several times quicker for JSON-like data."""
-    if isinstance(value, str):
-        return value
-    if type(value) is dict:
-        return {name: copied(item) for name, item in value.items()}
-    if type(value) is list:
-        return [copied(item) for item in value]
-    return deepcopy(value)

@@ -85,6 +85,16 @@ class Plugin(Options):
         return []
 
 
+class RunPlugin(Plugin):
+    """A backend, a solver or a judge. Both methods run in one task of the run's event loop."""
+
+    async def aopen(self) -> None:
+        """Open what the run needs, once, before any spend. Raise `Refusal` for bad options."""
+
+    async def aclose(self) -> None:
+        """Close what `aopen` opened, however the run ended."""
+
+
 def expanded(path: str | Path) -> Path:
     """A path with `~` filled in. `~name` is a file's name if there is no such user."""
     try:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Protocol
 
 from evalcore.contracts.budget import Budget, Effort
 from evalcore.contracts.filters import Filters
-from evalcore.contracts.lifecycle import RunPlugin
+from evalcore.contracts.options import RunPlugin
 from evalcore.records import Call, Message, Solution
 
 

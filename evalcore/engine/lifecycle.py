@@ -5,13 +5,13 @@ import logging
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 
-from evalcore.calls.http.connections import prepare_connections
+from evalcore.calls.http import prepare_connections
 from evalcore.calls.models.clients import client_for
 from evalcore.calls.request import is_being_cancelled
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge
-from evalcore.contracts.lifecycle import RunPlugin
-from evalcore.contracts.model import Model
+from evalcore.contracts.model import Model, models_in
+from evalcore.contracts.options import RunPlugin
 from evalcore.errors import CallError, Refusal, describe
 from evalcore.resume.jobs import Job
 from evalcore.secrets import redact_message
@@ -31,6 +31,7 @@ def prepare_services(services: Iterable[Backend | Model]) -> None:
         else:
             with _refusing_on_failure(service):
                 service.open()
+            prepare_services(models_in(service))
             in_process = service.in_process
         if not in_process:
             prepare_connections()

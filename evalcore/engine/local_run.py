@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager
 from threading import Thread
 from typing import Self
 
-from evalcore.calls.health import StopFlag
-from evalcore.contracts.lifecycle import RunPlugin
+from evalcore.calls.service import StopFlag
+from evalcore.contracts.options import RunPlugin
 from evalcore.engine.lifecycle import CLOSING_DEADLINE_S, opened, plugins_needed, prepare_services
 from evalcore.engine.scheduler import RunResult, Scheduler, Workload
 from evalcore.resume.jobs import Job, services_needed

@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from evalcore.calls.caller import Caller
-from evalcore.calls.health import StopFlag
-from evalcore.calls.service import RunContext
+from evalcore.calls.service import RunContext, StopFlag
 from evalcore.calls.spending import Spending
 from evalcore.engine.ceiling import CostCeiling
 from evalcore.engine.job_queue import JobQueue

@@ -1,8 +1,11 @@
-"""The variables that an agent is given: its trial's addresses, and a token in place of each real API key."""
+"""How an agent is led to its trial: by variables that hold its addresses, and a token for each real API key.
+
+If the agent seems to go round them, the user is shown the line to change.
+"""
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -11,13 +14,15 @@ from pathlib import Path
 import yaml
 
 from evalcore import registry
-from evalcore.calls.models.apis.api import ANTHROPIC, OPENAI
+from evalcore.calls.models.apis import ANTHROPIC, OPENAI
 from evalcore.calls.models.litellm_internals import price_list
 from evalcore.config.presets import Presets
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.options import lookup
 from evalcore.errors import Refusal
-from evalcore.gateway.models import BASE_PATHS
+from evalcore.gateway.routes import BASE_PATHS
+from evalcore.secrets import redact_message
+from evalcore.text import excerpt, printable
 
 _BASE_PATHS = {"exa": "exa", "tavily": "tavily", **BASE_PATHS}
 # Model providers' keys that are not called PROVIDER_API_KEY, by the provider's name in litellm's list.
@@ -45,6 +50,25 @@ _OTHER_PROVIDER_KEYS = (
     "REPLICATE_API_TOKEN",
     "TOGETHER_API_KEY",
     "TOGETHERAI_API_KEY",
+)
+
+_LONGEST_SOURCE_BYTES = 1_000_000
+_TEXT_IN_QUOTES = re.compile(r"""(?<=["'])[\w-]{20,}(?=["'])""")  # which may be an API key
+
+_TAVILY_IN_PYTHON = 'TavilyClient(api_base_url=os.environ["TAVILY_BASE_URL"])'
+_TAVILY_IN_NODE = "tavily({ apiBaseURL: process.env.TAVILY_BASE_URL })"
+_EXA_IN_NODE = "new Exa(process.env.EXA_API_KEY, process.env.EXA_BASE_URL)"
+_FIXES = {
+    r"TavilyClient\((?!.*api_base_url)": _TAVILY_IN_PYTHON,
+    r"\btavily\((?!.*apiBaseURL)": _TAVILY_IN_NODE,
+    r"new Exa\((?!.*EXA_BASE_URL)": _EXA_IN_NODE,
+    r"//api\.tavily\.com": "the address in TAVILY_BASE_URL",
+    r"//api\.exa\.ai": "the address in EXA_BASE_URL",
+    r"//mcp\.\w+\.\w+": "the address in EVALCORE_MCP_URL",
+}
+_IN_GENERAL = (
+    "It must search at EVALCORE_MCP_URL, EXA_BASE_URL or TAVILY_BASE_URL. "
+    f"Tavily's SDK reads no variable for its address, so write:\n  {_TAVILY_IN_PYTHON}"
 )
 
 
@@ -135,3 +159,23 @@ def _api_key_env_in(preset: Path | None) -> object:
 def _is_unmistakable(api_key: str) -> bool:
     """A local server takes a placeholder such as "none", which other variables may hold by chance."""
     return len(api_key) >= 12
+
+
+def line_to_change(files: Iterable[Path]) -> str:
+    for path in files:
+        for number, line in enumerate(_lines(path), 1):
+            for pattern, fix in _FIXES.items():
+                if re.search(pattern, line):
+                    return f"In {path.name}, line {number}, change\n  {_shown(line)}\nto use\n  {fix}"
+    return _IN_GENERAL
+
+
+def _lines(path: Path) -> Iterator[str]:
+    with suppress(OSError, UnicodeDecodeError):
+        if path.stat().st_size <= _LONGEST_SOURCE_BYTES:
+            yield from path.read_text(encoding="utf-8").split("\n")
+
+
+def _shown(line: str) -> str:
+    without_secrets = _TEXT_IN_QUOTES.sub("...", redact_message(line.strip()))
+    return printable(excerpt(without_secrets, 160))

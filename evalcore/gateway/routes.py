@@ -1,12 +1,49 @@
-"""What a route is given, and what it returns."""
+"""What an agent can POST: evalcore's own routes, the model APIs, and Exa's and Tavily's formats.
 
-from collections.abc import Awaitable, Callable, Mapping
+Those formats are answered by whichever vendor the trial has. A reply holds nothing of that vendor's but its
+hits: no cost, time, score or request id. A spent budget and a failed search come back as one result that says
+so, since an SDK would raise on an error status.
+"""
+
+import asyncio
+import math
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 from pydantic_core import to_json
 
-from evalcore.gateway.trial import Requester, ServedTrial
+from evalcore.calls.model import ModelRequest
+from evalcore.calls.models.apis import MODEL_APIS, ModelApi, is_stream
+from evalcore.contracts.options import lookup
+from evalcore.errors import BudgetSpent
+from evalcore.gateway.trial import Requester, ServedTrial, ToolResult, field_name
+from evalcore.records import Hit
+
+BASE_PATHS = {"openai": "openai/v1", "anthropic": "anthropic"}
+"""By provider: what stands for its base URL, after a trial's address."""
+
+_PASSED_HEADERS = (
+    "anthropic-beta",
+    "anthropic-version",
+    "anthropic-workspace-id",
+    "openai-beta",
+    "openai-organization",
+    "openai-project",
+)
+
+_NOTICE_URL = "about:blank"
+_EXA_COUNT = 10  # what each gives when no count is asked for
+_TAVILY_COUNT = 5
+_TAVILY_SPANS = {"d": "1d", "w": "7d", "m": "30d", "y": "365d"}  # by the first letter of `time_range`
+
+# Fields that are carried over, or that change no result.
+_EXA_SEARCH = "query numResults includeDomains excludeDomains startPublishedDate userLocation contents"
+_EXA_CONTENTS = "urls ids text highlights"
+_TAVILY_SEARCH = "query max_results include_domains exclude_domains start_date time_range days language"
+_TAVILY_EXTRACT = "urls query"
+_HARMLESS = "api_key timeout include_usage include_favicon userIdentifier"
 
 
 class BadRequest(Exception):
@@ -61,3 +98,207 @@ def error_reply(status: int, message: str) -> AgentReply:
     """In a shape that the SDKs of OpenAI, Anthropic, Exa and Tavily all show."""
     error = {"type": "invalid_request_error", "message": message}
     return json_reply({"type": "error", "error": error, "detail": {"error": message}}, status)
+
+
+def routes() -> dict[str, Route]:
+    """By path. The first three are for the object that a Python function is handed."""
+    return {
+        "search": _search,
+        "fetch": _fetch,
+        "cost": _cost,
+        "exa/search": _exa_search,
+        "exa/contents": _exa_contents,
+        "tavily/search": _tavily_search,
+        "tavily/extract": _tavily_extract,
+        **{BASE_PATHS[api.provider.name] + api.path: partial(_forward, api) for api in MODEL_APIS},
+    }
+
+
+async def _search(request: AgentRequest) -> AgentReply:
+    filters = request.body.get("filters") or {}
+    if not isinstance(filters, dict):
+        raise BadRequest('"filters" must be an object.')
+    query = request.text("query")
+    return _plain_reply(await request.trial.search(request.caller, query, request.count("count"), filters))
+
+
+async def _fetch(request: AgentRequest) -> AgentReply:
+    objective = str(request.body.get("objective") or "")
+    return _plain_reply(await request.trial.fetch(request.caller, request.text("url"), objective))
+
+
+async def _cost(request: AgentRequest) -> AgentReply:
+    usd = request.body.get("usd")
+    if not isinstance(usd, int | float) or isinstance(usd, bool) or not 0 <= usd < math.inf:
+        raise BadRequest("A cost must be a number of dollars, 0 or more.")
+    request.trial.episode.report_model_cost(usd)
+    return json_reply({})
+
+
+def _plain_reply(result: ToolResult) -> AgentReply:
+    return json_reply({"text": result.text, "hits": [dict(hit) for hit in result.hits]})
+
+
+async def _forward(api: ModelApi, request: AgentRequest) -> AgentReply:
+    trial = request.trial
+    request.text("model")
+    if request.body.get("background"):
+        trial.warn("a model reply in the background, which could not be priced and was refused")
+        raise BadRequest("evalcore cannot price a background response. Leave `background` out.")
+    headers = {name: request.headers[name] for name in _PASSED_HEADERS if name in request.headers}
+    model_request = ModelRequest(api, request.body, headers, request.query)
+    if _uses_providers_search(model_request):
+        trial.warn("the model provider's own web search, so some of what it read is not the vendor's")
+
+    try:
+        call = await trial.forward(request.caller, model_request)
+    except BudgetSpent:
+        trial.warn("more model calls than budget.turns allows, which were refused")
+        return error_reply(400, "The budget for model calls is spent. Raise budget.turns to allow more.")
+    text = call.raw or ""
+    if call.fault:
+        status = call.tries[-1].status or 400
+    else:
+        status = 200
+        text = api.reply_to_return(request.body, text)
+    content_type = "text/event-stream" if status == 200 and is_stream(text) else "application/json"
+    return AgentReply(text.encode(), status, content_type)
+
+
+def _uses_providers_search(request: ModelRequest) -> bool:
+    has_tool = any(str(tool.get("type")).startswith(("web_search", "web_fetch")) for tool in request.tools)
+    return has_tool or "web_search_options" in request.body
+
+
+async def _exa_search(request: AgentRequest) -> AgentReply:
+    body = request.body
+    contents = body.get("contents")
+    if not isinstance(contents, dict):
+        contents = {}
+    _warn_of_others(request, "Exa", body, _EXA_SEARCH.split())
+    _warn_of_others(request, "Exa", contents, _EXA_CONTENTS.split())
+    filters = {
+        "include_domains": request.texts("includeDomains"),
+        "exclude_domains": request.texts("excludeDomains"),
+        "since": _date(body.get("startPublishedDate")),
+        "country": body.get("userLocation"),
+    }
+    count = request.count("numResults") or min(_EXA_COUNT, request.trial.episode.budget.hits)
+    result = await request.trial.search(request.caller, request.text("query"), count, filters)
+    rows = [_exa_row(hit, contents) for hit in _hits_or_notice(result, _NOTICE_URL)]
+    return json_reply({"requestId": "evalcore", "results": rows})
+
+
+async def _exa_contents(request: AgentRequest) -> AgentReply:
+    _warn_of_others(request, "Exa", request.body, _EXA_CONTENTS.split())
+    urls = request.texts("urls") or request.texts("ids")
+    rows = []
+    statuses: list[dict[str, Any]] = []
+    for url, result in await _fetch_all(request, urls, lookup(request.body, "highlights.query")):
+        if result.is_failure:
+            error = {"tag": "CRAWL_UNKNOWN_ERROR", "httpStatusCode": None}
+            statuses.append({"id": url, "status": "error", "source": "crawled", "error": error})
+        else:
+            statuses.append({"id": url, "status": "success", "source": "crawled"})
+            rows += [_exa_row(hit, request.body) for hit in _hits_or_notice(result, url)]
+    return json_reply({"requestId": "evalcore", "results": rows, "statuses": statuses})
+
+
+def _exa_row(hit: Hit, contents: dict[str, Any]) -> dict[str, Any]:
+    """The hit's one text stands for each kind of content that was asked for."""
+    row: dict[str, Any] = {"id": hit.url, "url": hit.url, "title": hit.title, "author": None}
+    row["text"] = _cut(hit.text, lookup(contents, "text.maxCharacters"))
+    if hit.published:
+        row["publishedDate"] = f"{hit.published}T00:00:00.000Z"
+    if _is_asked_for(contents.get("highlights")):
+        row["highlights"] = [_cut(hit.text, lookup(contents, "highlights.maxCharacters"))]
+        row["highlightScores"] = [1.0]
+    if _is_asked_for(contents.get("summary")):
+        row["summary"] = hit.text
+    return row
+
+
+async def _tavily_search(request: AgentRequest) -> AgentReply:
+    body = request.body
+    _warn_of_others(request, "Tavily", body, _TAVILY_SEARCH.split())
+    filters = {
+        "include_domains": request.texts("include_domains"),
+        "exclude_domains": request.texts("exclude_domains"),
+        "since": _tavily_since(body),
+        "language": body.get("language"),
+    }
+    if body.get("include_domains_mode") == "prefer":  # as a filter, it would shut the other sites out
+        del filters["include_domains"]
+    query = request.text("query")
+    count = request.count("max_results") or min(_TAVILY_COUNT, request.trial.episode.budget.hits)
+    result = await request.trial.search(request.caller, query, count, filters)
+
+    rows = []
+    for position, hit in enumerate(_hits_or_notice(result, _NOTICE_URL)):
+        score = round(0.99**position, 4)  # it keeps the order, and passes an agent's threshold
+        raw_content = hit.text if body.get("include_raw_content") else None
+        row = {"url": hit.url, "title": hit.title, "content": hit.text}
+        if hit.published:
+            row["published_date"] = str(hit.published)
+        rows.append(row | {"score": score, "raw_content": raw_content})
+    return _tavily_reply(query=query, answer=None, follow_up_questions=None, images=[], results=rows)
+
+
+async def _tavily_extract(request: AgentRequest) -> AgentReply:
+    _warn_of_others(request, "Tavily", request.body, _TAVILY_EXTRACT.split())
+    rows = []
+    failures = []
+    for url, result in await _fetch_all(request, request.texts("urls"), request.body.get("query")):
+        if result.is_failure:
+            failures.append({"url": url, "error": result.text})
+            continue
+        for hit in _hits_or_notice(result, url):
+            rows.append({"url": url, "title": hit.title, "raw_content": hit.text, "images": []})
+    return _tavily_reply(results=rows, failed_results=failures)
+
+
+def _tavily_since(body: dict[str, Any]) -> str | None:
+    if body.get("start_date"):
+        return _date(body["start_date"])
+    if body.get("time_range"):
+        return _TAVILY_SPANS.get(str(body["time_range"])[0], str(body["time_range"]))
+    if body.get("days"):
+        return f"{body['days']}d"
+    return None
+
+
+def _tavily_reply(**fields: object) -> AgentReply:
+    return json_reply({**fields, "response_time": 0.0, "request_id": "evalcore"})
+
+
+async def _fetch_all(
+    request: AgentRequest, urls: list[str], objective: object
+) -> list[tuple[str, ToolResult]]:
+    if not urls:
+        raise BadRequest('"urls" must hold at least one URL.')
+    fetches = [request.trial.fetch(request.caller, url, str(objective or "")) for url in urls]
+    return list(zip(urls, await asyncio.gather(*fetches), strict=True))
+
+
+def _hits_or_notice(result: ToolResult, url: str) -> list[Hit]:
+    if result.is_failure or result.is_over_budget:
+        return [Hit(url=url, title=result.text, text=result.text)]
+    return result.hits
+
+
+def _warn_of_others(request: AgentRequest, sdk: str, fields: dict[str, Any], known: Collection[str]) -> None:
+    for name, value in fields.items():
+        if name not in known and name not in _HARMLESS.split() and _is_asked_for(value):
+            request.trial.warn(f"`{field_name(name)}` in {sdk}'s format, which no vendor was sent")
+
+
+def _is_asked_for(value: object) -> bool:
+    return value is not None and value is not False and value not in ("", [])
+
+
+def _date(timestamp: object) -> str | None:
+    return str(timestamp).partition("T")[0] if timestamp else None
+
+
+def _cut(text: str, chars: object) -> str:
+    return text[:chars] if isinstance(chars, int) and chars > 0 else text

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from pydantic import BeforeValidator, PositiveFloat, PrivateAttr, field_validator
 
-from evalcore.calls.http.connections import prepare_connections
+from evalcore.calls.http import prepare_connections
 from evalcore.contracts.budget import Budget, Effort
 from evalcore.contracts.own_agent import AGENT_FAILED, OwnModel
 from evalcore.contracts.solver import Episode, Solver
@@ -21,9 +21,8 @@ from evalcore.gateway.environment import (
     provider_key_variables,
     vendors_api_key_variables,
 )
-from evalcore.gateway.episode import ServedEpisode
 from evalcore.gateway.process import MAX_OUTPUT_BYTES, AgentProcess, running
-from evalcore.gateway.trial import ServedTrial
+from evalcore.gateway.trial import ServedEpisode, ServedTrial
 from evalcore.identity import file_digest
 from evalcore.secrets import redact, redact_message
 from evalcore.text import excerpt, printable

@@ -2,22 +2,51 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import dataclass, field
 from time import monotonic
-from typing import Any
+from typing import Any, Protocol
 
-from evalcore.calls.forwarding import ModelRequest
+from evalcore.calls.model import ModelRequest
 from evalcore.calls.request import Stopped
 from evalcore.contracts.filters import Filters
+from evalcore.contracts.solver import Episode
 from evalcore.errors import BudgetSpent, CallError
-from evalcore.gateway.episode import ServedEpisode
 from evalcore.records import Call, Hit
 from evalcore.store.shown import show_hits
 
 _NOTICEABLE_WAIT_S = 0.1
 _MOST_WARNINGS = 20
 _FIELD_NAME = re.compile(r"[A-Za-z_]{1,30}")
+
+
+class ServedEpisode(Episode, Protocol):
+    """What the gateway needs of a trial, beyond what any solver is given."""
+
+    unscored_reason: str | None
+
+    @property
+    def api_key_variables(self) -> Iterable[str]:
+        """Those of the sweep's vendors and models."""
+
+    async def forward(self, request: ModelRequest) -> Call:
+        """Pass a model call on. One that the provider rejects is returned, with `fault` set."""
+
+    def report_model_cost(self, usd: float) -> None:
+        """Record what the agent spent on a model that it called by itself."""
+
+    def record_warning(self, clause: str) -> None:
+        """For the transcript and the report, which puts "In 3 trials, " before it."""
+
+    def record_standard_error(self, text: str) -> None: ...
+
+    def note_search(self) -> None:
+        """The agent has asked for a search, whether or not the budget allows it."""
+
+    def leave_unscored(self, reason: str) -> None: ...
+
+    def check_running(self) -> None:
+        """Raise if the trial can no longer be scored, or the run was interrupted."""
 
 
 class TrialOver(Exception):

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
-import evalcore  # `prepare` and `complete` load the HTTP clients, which listing vendors does not need
+import evalcore  # `complete` loads the HTTP clients, which listing vendors does not need
 from evalcore import (
     Backend,
     CallError,
@@ -56,7 +56,6 @@ class ModelSearch(Backend):
     def open(self) -> None:
         if self.model.client != "litellm":
             raise Refusal(f"The vendor '{self.name}' searches through litellm. Remove vendor.model.client.")
-        evalcore.prepare(self._searching())
 
     async def answer(self, question: str, http: Http) -> Reply:
         """Anthropic pauses a long turn, and goes on when it is sent what it has written so far."""

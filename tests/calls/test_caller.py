@@ -104,7 +104,7 @@ def test_a_vendors_lasting_failure_on_one_task_is_a_miss(exa, openai, questions,
 
 
 def test_an_endless_reply_is_cut_off(exa, openai, questions, monkeypatch):
-    monkeypatch.setattr("evalcore.calls.http.body.MAX_REPLY_BYTES", 5000)
+    monkeypatch.setattr("evalcore.calls.http.MAX_REPLY_BYTES", 5000)
     exa.sabotage = lambda request: {"results": [], "pad": "x" * 5000} if number(request) == 0 else None
     evalcore.run([*questions(2), *QUICK, "vendor=exa"])
     assert row()["vendor_errors"] == 1

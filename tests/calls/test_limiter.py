@@ -3,8 +3,8 @@ from itertools import pairwise
 
 import pytest
 
-from evalcore.calls import limiter as module
-from evalcore.calls.limiter import Limiter
+from evalcore.calls import limits as module
+from evalcore.calls.limits import Limiter
 
 
 @pytest.fixture

@@ -1,13 +1,15 @@
-"""The price of a model's tokens. Unknown is None, never zero."""
+"""The price of a model's tokens, the user's own or from litellm's list. Unknown is None, never zero."""
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 
-from evalcore.calls.models.listing import listed
+from evalcore.calls.models import litellm_internals
 from evalcore.contracts.model import Model, TokenPrice
 from evalcore.records import Usage
+
+_NOTICE_DAYS = 90
 
 MILLION = 1e6
 
@@ -20,6 +22,45 @@ _STANDARD_TIERS = ("auto", "default", "standard", "standard_only", "on_demand", 
 _CLAUDE_WRITE_FACTOR = 1.25  # of the input price, for a Claude model that is not on the list
 
 Entry = Mapping[str, Any]
+
+
+def listed(model: Model) -> dict[str, Any]:
+    """The entry under exactly this model's name, or an empty one. A similar name is never guessed at."""
+    models = litellm_internals.price_list()
+    bare_name = model.name.removeprefix(f"{model.provider}/")
+    entry = models.get(model.name) or models.get(bare_name) or {}
+    if "alias_of" in entry:
+        return models.get(entry["alias_of"], {})
+    return entry
+
+
+def missing_list_warning(model: Model) -> str | None:
+    if model.price or litellm_internals.price_list():
+        return None
+    return (
+        f"The installed litellm has no price list that evalcore can read. The cost of '{model.name}' is "
+        "unknown. Set the model's `price`, or install litellm 1.114."
+    )
+
+
+def retirement_warning(model: Model, today: date) -> str | None:
+    entry = listed(model)
+    try:
+        last_day = date.fromisoformat(entry.get("deprecation_date") or "")
+    except ValueError:
+        return None
+    if (last_day - today).days > _NOTICE_DAYS:
+        return None
+    if last_day < today:
+        warning = f"The model '{model.name}' retired on {last_day}, by litellm's list, so its calls may fail."
+    else:
+        warning = (
+            f"The model '{model.name}' retires on {last_day}, by litellm's list. "
+            "After that, this sweep cannot be resumed or extended with it."
+        )
+    if successor := entry.get("successor_model"):
+        warning += f" Its successor is {successor}."
+    return warning
 
 
 def cost_at(price: TokenPrice | None, usage: Usage | None) -> float | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from evalcore.calls.caller import Caller
-from evalcore.calls.forwarding import ModelRequest
+from evalcore.calls.model import ModelRequest
 from evalcore.calls.request import Outcome, Stopped, TryResult
 from evalcore.engine.trial.call_log import request_digest
 from evalcore.engine.trial.episode import LiveEpisode
@@ -17,7 +17,7 @@ from evalcore.text import encodable
 
 
 class AgentEpisode(LiveEpisode):
-    """Implements `gateway.episode.ServedEpisode`."""
+    """Implements `gateway.trial.ServedEpisode`."""
 
     def __init__(self, agent: OwnAgent, caller: Caller, *episode_arguments: Any) -> None:
         super().__init__(*episode_arguments)

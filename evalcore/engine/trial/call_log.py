@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from typing import Any, TypeAlias
 
 from pydantic_core import to_json
 
 from evalcore.calls.request import Outcome
-from evalcore.contracts.nested import copied
 from evalcore.records import Call, CallKind, Completion, Message
 from evalcore.store.history import pack
 
@@ -77,8 +77,7 @@ class CallLog:
 
 def reply_of(call: Call) -> Message:
     """A copy of a chat's reply, so that a plugin cannot edit the record."""
-    message: Message = copied(call.message or {})
-    return message
+    return deepcopy(call.message or {})
 
 
 def request_digest(*parts: object) -> str:

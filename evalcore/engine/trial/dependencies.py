@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from evalcore.calls import policy
 from evalcore.calls.caller import Caller
-from evalcore.calls.health import StopFlag
-from evalcore.calls.service import Service
+from evalcore.calls.service import Service, StopFlag
 from evalcore.calls.vendor import VendorQuery
 from evalcore.contracts.filters import Filters
 from evalcore.contracts.judge import Judge, ModelJudge

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -15,7 +16,6 @@ from evalcore.calls.service import Service, WhileWaiting
 from evalcore.calls.vendor import VendorService
 from evalcore.contracts.budget import Budget
 from evalcore.contracts.filters import NO_FILTERS, Filters
-from evalcore.contracts.nested import copied
 from evalcore.engine.trial.call_log import CallLog, reply_of, request_digest
 from evalcore.engine.trial.plugin_task import CallsInFlight
 from evalcore.engine.trial.shared_searches import TrialSearches
@@ -97,7 +97,7 @@ class LiveEpisode:
         self._use_budget("chat", is_allowed=self._used["chat"] < allowed_turns)
         self._latest_tools = tools or self._latest_tools
 
-        messages = copied(list(messages))  # the solver may change its list while we wait
+        messages = deepcopy(list(messages))  # the solver may change its list while we wait
         digest = request_digest(messages, tools)
         call = self._log.replay_chat(digest, messages)
         if call is None:

@@ -6,11 +6,9 @@ from contextlib import contextmanager
 from time import monotonic
 
 from evalcore.calls import policy
-from evalcore.calls.health import StopFlag
-from evalcore.calls.service import Service
+from evalcore.calls.service import Service, StopFlag
 from evalcore.calls.unpriced import UNSEEN_MODEL
-from evalcore.gateway.direct_calls import line_to_change
-from evalcore.gateway.environment import passes_a_provider_key
+from evalcore.gateway.environment import line_to_change, passes_a_provider_key
 from evalcore.gateway.solver import ProgramSolver
 
 _POLL_S = 0.02

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from evalcore.calls import policy
-from evalcore.calls.request import Outcome, Request
-from evalcore.calls.trace import as_stored
+from evalcore.calls.request import Outcome, Request, as_stored
 from evalcore.engine.pacer import Pacer
 from evalcore.engine.trial.call_log import CallLog
 from evalcore.records import Call, CallKind, Status, Trial, Verdict

@@ -6,9 +6,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from evalcore.calls import policy
-from evalcore.calls.health import StopFlag
 from evalcore.calls.request import Stopped
-from evalcore.calls.service import WhileWaiting
+from evalcore.calls.service import StopFlag, WhileWaiting
 from evalcore.calls.spending import CeilingReached
 from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.solver import Solver

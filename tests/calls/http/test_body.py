@@ -6,7 +6,7 @@ import zlib
 import pytest
 
 from evalcore import CallError
-from evalcore.calls.http.body import unpack
+from evalcore.calls.http import unpack
 from tests.emulators.market import ask, vendor
 from tests.emulators.server import Raw
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from evalcore import CallError, Model
-from evalcore.calls.http.connections import Connections
+from evalcore.calls.http import Connections
+from evalcore.calls.models import litellm_internals
 from evalcore.calls.models.client import ChatRequest
-from evalcore.calls.models.clients import client_for, close_clients
-from evalcore.calls.trace import TryTrace
+from evalcore.calls.models.clients import client_for
+from evalcore.calls.request import TryTrace
 from tests.emulators.server import Emulator
 
 QUESTION = [{"role": "user", "content": "How many items fit?"}]
@@ -70,7 +71,7 @@ def in_a_loop(work):
             return await work(connections)
         finally:
             await connections.close()
-            await close_clients()
+            await litellm_internals.close_connections()
 
     # Loading the CA bundle would take most of the call's time, and a folder is read only when needed.
     with patch.dict(os.environ, SSL_CERT_FILE="", SSL_CERT_DIR="."):

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalcore.calls.models.apis import MODEL_APIS
-from evalcore.calls.models.apis.api import event_data, split_events
-from evalcore.calls.models.usage import read_metered
+from evalcore.calls.models.apis import MODEL_APIS, event_data, split_events
+from evalcore.calls.models.costs import read_metered
 from evalcore.records import Usage
 from tests.emulators.streams import chat_stream, messages_stream, responses_stream
 

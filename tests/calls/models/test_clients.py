@@ -5,7 +5,7 @@ import pytest
 
 import evalcore
 from evalcore.calls.models.clients import client_for
-from evalcore.contracts.model_clients import CLIENT_TRAITS
+from evalcore.contracts.model import CLIENTS
 from tests.emulators.openai import error
 from tests.scenarios import researcher, row
 
@@ -125,9 +125,9 @@ def test_the_http_client_takes_any_name_at_a_compatible_server(openai, questions
     assert openai.requests[0].json["model"] == "anthropic/claude-x"
 
 
-@pytest.mark.parametrize("name", CLIENT_TRAITS)
+@pytest.mark.parametrize("name", CLIENTS)
 def test_every_client_that_can_be_named_exists(name):
-    model = evalcore.Model(name=CLIENT_TRAITS[name].only_model or "gpt-6-luna", client=name)
+    model = evalcore.Model(name=name if name == "lexical" else "gpt-6-luna", client=name)
     assert type(client_for(model)).__name__.lower() == f"{name}client"
 
 

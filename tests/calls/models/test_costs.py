@@ -6,10 +6,8 @@ import pytest
 from evalcore import Model
 from evalcore.calls.models import litellm_internals
 from evalcore.calls.models.clients import client_for
-from evalcore.calls.models.costs import reply_cost
-from evalcore.calls.models.listing import retirement_warning
-from evalcore.calls.models.prices import in_force
-from evalcore.calls.models.usage import read_metered
+from evalcore.calls.models.costs import read_metered, reply_cost
+from evalcore.calls.models.prices import in_force, retirement_warning
 from tests.calls.models.asking import USAGE, ask, chat_reply
 
 OWN = {"price": {"input": 3, "output": 15}}

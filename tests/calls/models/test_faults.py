@@ -3,7 +3,7 @@ import json
 import pytest
 
 from evalcore import Fault, Model
-from evalcore.calls.models.faults import model_error
+from evalcore.calls.models.client import model_error
 from evalcore.errors import RequestTooLarge
 from tests.calls.models.asking import ask
 from tests.emulators.server import DROP, Emulator, Raw

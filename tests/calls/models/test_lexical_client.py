@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalcore.calls.models.lexical_client import pick
+from evalcore.calls.models.clients import pick
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import evalcore
 from evalcore import Fault, Model
 from evalcore.calls.models import litellm_internals
 from evalcore.calls.models.client import ChatRequest
-from evalcore.calls.models.clients import client_for, close_clients
+from evalcore.calls.models.clients import client_for
 from tests.calls.models.asking import QUESTION, TOOLS, ask, chat_reply, in_a_loop, try_once
 from tests.emulators.anthropic import Anthropic
 from tests.emulators.server import Raw
@@ -135,7 +135,7 @@ def test_only_the_connections_of_our_own_loop_are_closed(server):
         ours = in_a_loop(lambda connections: open_a_client())
         assert (theirs.is_closed(), ours.is_closed()) == (False, True)
         assert theirs in cached.values()
-        notebook.run(close_clients())
+        notebook.run(litellm_internals.close_connections())
 
 
 def test_pricing_a_model_loads_neither_litellm_nor_aiohttp():
@@ -154,9 +154,10 @@ def test_pricing_a_model_loads_neither_litellm_nor_aiohttp():
 def test_little_is_left_to_import_while_searches_are_being_timed(openai):
     code = """if True:
         import asyncio, sys
-        from evalcore import Model, complete, prepare
+        from evalcore import Model, complete
+        from evalcore.calls.models.clients import client_for
         model = Model(name="gpt-6-luna")
-        prepare(model)
+        client_for(model).prepare()
         loaded = set(sys.modules)
         asyncio.run(complete(model, [{"role": "user", "content": "How many?"}]))
         assert len(set(sys.modules) - loaded) < 20

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from evalcore import Refusal
-from evalcore.calls.http import body
 from evalcore.plugins.backends.mcp import supervisor_script
 from evalcore.plugins.backends.mcp.errors import shortened
 from evalcore.secrets import read_api_key
@@ -178,7 +177,7 @@ def test_a_hosted_server_that_is_not_there_is_refused(server):
 
 
 def test_a_large_event_is_read_up_to_the_size_limit(server, monkeypatch):
-    monkeypatch.setattr(body, "MAX_REPLY_BYTES", 1_500_000)
+    monkeypatch.setattr("evalcore.calls.http.MAX_REPLY_BYTES", 1_500_000)
     server.streams = True
     server.search = lambda query: [Page("https://example.com/", "Big", "x" * int(query))]
     large, too_large = ask(hosted(server), search("1200000"), search("1600000"))
