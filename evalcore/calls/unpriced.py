@@ -18,6 +18,7 @@ class Unpriced(NamedTuple):
     """Something whose cost is not known before it is called."""
 
     name: str
+    group: str = ""  # of its options, such as "vendor"
     fix: str = ""  # how to give it a price, if one would help
     reports_cost: bool = False  # then each reply can be counted all the same
 
@@ -38,19 +39,23 @@ def uncountable(unpriced: Iterable[Unpriced]) -> list[Unpriced]:
 def unpriced_vendor(backend: Backend, kind: str) -> Unpriced:
     has_unpriced_model = any(client_for(model).price() is None for model in models_in(backend))
     fix = f"Set vendor.price.{kind}=USD (for one call; 0 is allowed)"
-    return Unpriced(backend.name, fix, reports_cost=backend.price.reported and not has_unpriced_model)
+    return Unpriced(
+        backend.name, "vendor", fix, reports_cost=backend.price.reported and not has_unpriced_model
+    )
 
 
 def unpriced_model(model: Model, group: str = "model") -> Unpriced:
-    """`group` is where the model's options are."""
     if client_for(model).price():  # so what is unknown is the fee for a built-in tool or a service tier
         return Unpriced(f"{model.name}'s built-in tools or service tier")
     fix = f"Set {group}.price.input=USD {group}.price.output=USD (for a million tokens; 0 is allowed)"
-    return Unpriced(model.name, fix, reports_cost=model.provider in _PROVIDERS_THAT_REPORT_COSTS)
+    return Unpriced(model.name, group, fix, reports_cost=model.provider in _PROVIDERS_THAT_REPORT_COSTS)
 
 
 UNSEEN_MODEL = Unpriced(
     "the agent's own model",
-    "Have the agent call it at OPENAI_BASE_URL or ANTHROPIC_BASE_URL (load_dotenv(override=True) can undo "
-    "those), or report what it spent with tools.report_cost. If it has no model, add solver.has_model=false",
+    fix=(
+        "Have the agent call it at OPENAI_BASE_URL or ANTHROPIC_BASE_URL with the key that it is given, "
+        "which load_dotenv(override=True) undoes, or report what it spent with tools.report_cost. "
+        "If it has no model, add solver.has_model=false"
+    ),
 )

@@ -3,6 +3,7 @@
 If the agent seems to go round them, the user is shown the line to change.
 """
 
+import io
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,6 +13,7 @@ from functools import cache
 from pathlib import Path
 
 import yaml
+from dotenv import dotenv_values
 
 from evalcore import registry
 from evalcore.calls.models.apis import ANTHROPIC, OPENAI
@@ -87,16 +89,19 @@ class Address:
 
 
 def agent_environment(
-    address: Address, own: Mapping[str, str], api_key_variables: Iterable[str]
+    address: Address, own: Mapping[str, str], api_key_variables: Iterable[str], in_dotenv: Iterable[str]
 ) -> dict[str, str]:
-    """A real API key is replaced and not removed, or the agent's dotenv would load it again."""
+    """A real API key is replaced and not removed, or the agent's dotenv would load it again.
+
+    `in_dotenv` are the variables that it would load, which need not be set here.
+    """
     ours = address.variables()
     withheld = {*api_key_variables, *provider_key_variables(), "BRAINTRUST_API_KEY"}
     withheld.update(name for name in ours if name.endswith("_API_KEY"))
     api_keys = {os.environ.get(name, "").strip() for name in withheld}
     copies = {api_key for api_key in api_keys if _is_unmistakable(api_key)}
 
-    environment = dict(os.environ)
+    environment = dict(os.environ) | dict.fromkeys(withheld.intersection(in_dotenv), address.token)
     environment.pop("EVALCORE_WORKER_URLS", None)  # a worker's, which holds the passwords of base URLs
     for name, value in environment.items():
         if name in withheld:
@@ -111,6 +116,15 @@ def agent_environment(
     if not_proxied != "*":
         not_proxied = f"{not_proxied},127.0.0.1" if not_proxied else "127.0.0.1"
     return {**environment, "no_proxy": not_proxied, "NO_PROXY": not_proxied, **own, **ours}
+
+
+def dotenv_variables(folders: Iterable[Path]) -> set[str]:
+    variables: set[str] = set()
+    for folder in set(folders):
+        with suppress(OSError):
+            text = (folder / ".env").read_text(encoding="utf-8-sig", errors="replace")
+            variables.update(dotenv_values(stream=io.StringIO(text), interpolate=False))
+    return variables
 
 
 @cache

@@ -18,6 +18,7 @@ from evalcore.errors import CallError, Fault, Refusal
 from evalcore.gateway.environment import (
     Address,
     agent_environment,
+    dotenv_variables,
     provider_key_variables,
     vendors_api_key_variables,
 )
@@ -66,6 +67,7 @@ class ProgramSolver(_Versioned):
     _gateway: "Gateway" = PrivateAttr()
     _closing: AsyncExitStack = PrivateAttr()
     _api_key_variables: set[str] = PrivateAttr()
+    _in_dotenv: set[str] = PrivateAttr()
     _first_edits: dict[Path, int] = PrivateAttr()
 
     def command(self) -> list[str]:
@@ -113,6 +115,7 @@ class ProgramSolver(_Versioned):
         prepare_connections()
         self._api_key_variables = vendors_api_key_variables()
         self._first_edits = self._last_edits()
+        self._in_dotenv = dotenv_variables([self.folder, *(file.parent for file in self.files())])
         self._gateway = Gateway()
         self._closing = AsyncExitStack()
         await self._closing.enter_async_context(self._gateway.listening())
@@ -123,7 +126,7 @@ class ProgramSolver(_Versioned):
     async def failure_of(self, command: Sequence[str], stdin: str) -> str | None:
         """Run a check as the agent would be run, but with no trial. Gives its last words if it fails."""
         address = self._gateway.new_address()
-        environment = agent_environment(address, self.env, self._api_key_variables)
+        environment = agent_environment(address, self.env, self._api_key_variables, self._in_dotenv)
         async with running(command, self.folder, environment, stdin) as process:
             await self._wait_for(process)
         problem = self._problem(process)
@@ -136,7 +139,7 @@ class ProgramSolver(_Versioned):
         self._warn_of_edits(trial.episode)
         address = self._gateway.new_address()
         withheld = [*self._api_key_variables, *trial.episode.api_key_variables]
-        environment = agent_environment(address, self.env, withheld)
+        environment = agent_environment(address, self.env, withheld, self._in_dotenv)
         with self._gateway.serving(trial, address):
             async with running(self.command(), self.folder, environment, self.stdin(episode)) as process:
                 await self._wait_for(process, trial)

@@ -105,17 +105,15 @@ class RemainingWork:
             return []
         found = uncountable(self.cost.unpriced)
         problems = [each.explanation for each in found]
-        if any(self._price_would_reach_others(each.fix) for each in found):
+        if any(self._is_swept(each.group) for each in found):
             problems.append(
                 "A price in a command is that of all its vendors or models. So run one that needs a price "
                 "in a command of its own, with the same out=, or put the price in a preset in ./conf."
             )
         return problems
 
-    def _price_would_reach_others(self, fix: str) -> bool:
-        vendors = {cell.backend.name for cell in self.plan.cells if cell.backend.abilities()}
-        models = {cell.model.name for cell in self.plan.cells if cell.model}
-        return len(vendors if "vendor.price" in fix else models) > 1
+    def _is_swept(self, group: str) -> bool:
+        return len({cell.entry.variants.get(group) for cell in self.plan.cells}) > 1
 
     def over_ceiling(self) -> str | None:
         """Why the estimate does not fit the ceiling, and what would."""

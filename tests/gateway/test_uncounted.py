@@ -1,6 +1,7 @@
 """An agent under a ceiling: what it could spend past the gateway, and what cannot be priced."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +47,17 @@ def test_it_gets_no_key_that_the_gateway_cannot_meter(run, exa, openai, groq):
     assert {kept()[0]["env"][name][:6] for name in [*names, "GROQ_API_KEY"]} == {"trial-"}
     assert groq.billed_usd == 0
     assert model_cost()[0] == pytest.approx(openai.billed_usd)
+
+
+def test_nor_would_its_dotenv_load_one_from_its_own_folder(agent, exa):
+    overrides = agent("search(); keep(env=dict(env))")
+    Path("own").mkdir()
+    Path("agent.py").rename("own/agent.py")
+    Path("own/.env").write_text("GROQ_API_KEY=gsk-groq-0123456789\nDATABASE=local\n")
+    evalcore.run([*overrides[:-1], overrides[-1].replace("agent.py", "own/agent.py")])
+
+    assert kept()[0]["env"]["GROQ_API_KEY"].startswith("trial-")
+    assert "DATABASE" not in kept()[0]["env"]
 
 
 @pytest.mark.parametrize("passing", [PASSES_THE_KEY, "solver.env.OTHER=${oc.env:GROQ_API_KEY}"])
