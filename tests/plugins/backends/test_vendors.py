@@ -81,7 +81,9 @@ def test_every_preset_runs_a_trial(kind, overrides, market, openai, questions):
     if kind == "search":  # those that can fetch search in that run too
         names = [name for name in names if not able("fetch", [name])]
 
-    sweep = evalcore.run([*questions(1), f"vendor={','.join(names)}", *QUICK, *overrides])
+    sweep = evalcore.run(
+        [*questions(1), f"vendor={','.join(names)}", *QUICK, *overrides, "max_cost_usd=null"]
+    )
 
     assert dict(zip(sweep.trials.vendor, sweep.trials.score, strict=True)) == dict.fromkeys(names, 1)
     assert (sweep.calls.kind == kind).sum() == len(names)
@@ -219,7 +221,7 @@ def test_the_same_hits_give_the_same_model_input(market, openai, questions):
     # The presets left out ask for ten hits, as tavily-search-evals does.
     names = [name for name in able("search", presets()) if vendor(name).count(8) == 8]
 
-    evalcore.run([*questions(1), f"vendor={','.join(names)}", "solver=rag", *QUICK])
+    evalcore.run([*questions(1), f"vendor={','.join(names)}", "solver=rag", *QUICK, "max_cost_usd=null"])
 
     first, *rest = [request.json for request in openai.requests]
     assert rest == [first] * (len(names) - 1)
@@ -236,7 +238,8 @@ def test_an_echoed_key_is_in_no_file_console_line_or_prompt(market, openai, ques
     openai.reply = lambda messages, tools: (
         "50" if messages[-1]["role"] == "tool" else calls(*(("web_search", {"query": q}) for q in queries))
     )
-    run = ["-m", *questions(1), f"vendor={','.join(able('search', KEYED))}", "solver=agent", *QUICK]
+    names = ",".join(able("search", KEYED))
+    run = ["-m", *questions(1), f"vendor={names}", "solver=agent", *QUICK, "max_cost_usd=null"]
 
     queries = ["plain", "reject"]
     finished = cli(*run)
