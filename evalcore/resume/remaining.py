@@ -113,7 +113,8 @@ class RemainingWork:
         return problems
 
     def _is_swept(self, group: str) -> bool:
-        return len({cell.entry.variants.get(group) for cell in self.plan.cells}) > 1
+        variants = {pair for cell in self.plan.cells for pair in cell.entry.variants.items()}
+        return sum(axis == group for axis, _ in variants) > 1
 
     def over_ceiling(self) -> str | None:
         """Why the estimate does not fit the ceiling, and what would."""
