@@ -47,7 +47,7 @@ out: null               # outputs/<date>-<time>; an existing sweep's folder is c
 margin: 0.05            # a gap in score that is too small to matter to you
 max_latency_ms: null    # recommend no vendor whose p95 search latency is above this
 monthly_tasks: null     # how many tasks you expect in a month; adds the monthly bill to the reports
-by: null                # metadata columns to break scores down by; null picks those with few values
+by: null                # metadata columns for breakdowns and for Braintrust; null shows those with few values
 share_private: false    # put a private dataset's text in the reports and in Braintrust
 braintrust:
   enabled: true         # when BRAINTRUST_API_KEY is set

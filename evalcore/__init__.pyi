@@ -1,7 +1,6 @@
 from .api import load as load
 from .api import run as run
 from .calls.models.litellm_client import complete as complete
-from .calls.models.litellm_client import prepare as prepare
 from .contracts.backend import Backend as Backend
 from .contracts.backend import Http as Http
 from .contracts.backend import Response as Response
@@ -14,6 +13,10 @@ from .contracts.filters import Filters as Filters
 from .contracts.judge import Case as Case
 from .contracts.judge import Judge as Judge
 from .contracts.judge import ModelJudge as ModelJudge
+from .contracts.judge import Pair as Pair
+from .contracts.judge import PairJudge as PairJudge
+from .contracts.judge import Preference as Preference
+from .contracts.judge import Side as Side
 from .contracts.loader import Loader as Loader
 from .contracts.matching import contains_phrase as contains_phrase
 from .contracts.matching import final_answer as final_answer
@@ -22,10 +25,6 @@ from .contracts.matching import words as words
 from .contracts.model import Model as Model
 from .contracts.options import Options as Options
 from .contracts.options import fill as fill
-from .contracts.pair_judge import Pair as Pair
-from .contracts.pair_judge import PairJudge as PairJudge
-from .contracts.pair_judge import Preference as Preference
-from .contracts.pair_judge import Side as Side
 from .contracts.price import Price as Price
 from .contracts.solver import Episode as Episode
 from .contracts.solver import Solver as Solver
@@ -49,3 +48,4 @@ from .records import Task as Task
 from .report.exporter import Exporter as Exporter
 from .report.render.csv import write_csv as write_csv
 from .report.sweep import Sweep as Sweep
+from .secrets import is_secret as is_secret

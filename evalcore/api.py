@@ -1,6 +1,5 @@
 """Running and loading sweeps. The command line and `evalcore.run` both come through here."""
 
-import gc
 import logging
 import shlex
 import time
@@ -17,11 +16,10 @@ if TYPE_CHECKING:
     from evalcore.engine.progress import RunProgress
     from evalcore.engine.scheduler import RunResult
     from evalcore.plan.planning import Plan
+    from evalcore.plan.remaining import RemainingWork
     from evalcore.report.sweep import Sweep
-    from evalcore.resume.remaining import RemainingWork
     from evalcore.store.manifest import Manifest
 
-_LARGE_BYTES = 10_000_000
 
 log = logging.getLogger("evalcore")
 
@@ -55,14 +53,14 @@ def run_plan(
 ) -> "tuple[Path, RunResult]":
     """Run a plan with tracing. Let go of it before `with_reports`, which needs as much memory again."""
     from evalcore.engine.launch import prepare_run, run_to_end
-    from evalcore.resume.remaining import remaining_work
+    from evalcore.plan.remaining import remaining_work
     from evalcore.tracing import live
 
     def check_tracing(manifest: "Manifest") -> None:
         live.check(plan.settings, [cell.label for cell in manifest.cells])
 
     with prepare_run(plan, check_tracing) as run:
-        folder = run.work.records.folder
+        folder = run.work.store.folder
         with live.tracing(folder, plan.settings):
             result = run_to_end(run, show)
         for problem in result.problems:
@@ -108,7 +106,7 @@ def resume_command(folder: Path, overrides: Iterable[str] = ()) -> str:
 
 
 def _nothing_was_run(sweep: "Sweep") -> str:
-    times = [trial.ended_at for trial in sweep.store.trial_rows.values()]
+    times = [trial.ended_at for trial in sweep.store.trials.values()]
     oldest, newest = (duration(max(0, time.time() - moment)) for moment in (min(times), max(times)))
     age = newest if oldest == newest else f"{newest} to {oldest}"
     return (
@@ -119,27 +117,20 @@ def _nothing_was_run(sweep: "Sweep") -> str:
 
 def _explain_ceiling(left: "RemainingWork", result: "RunResult") -> None:
     ceiling = dollars(left.plan.settings.max_cost_usd)
-    spent = f"{dollars(left.records.spent_usd())} spent"
-    if possibly_billed_usd := left.records.possibly_billed_usd():
+    spent = f"{dollars(left.store.spent_usd())} spent"
+    if possibly_billed_usd := left.store.possibly_billed_usd():
         spent += f" and {dollars(possibly_billed_usd)} possibly billed"
     log.warning("Stopped at the ceiling of %s, with %s.", ceiling, spent)
     if overrides := left.done_part():
-        log.warning("To rank what is done, at no cost: %s", resume_command(left.records.folder, overrides))
+        log.warning("To rank what is done, at no cost: %s", resume_command(left.store.folder, overrides))
     result.to_finish = [f"max_cost_usd={left.enough_usd}"]
-
-
-def _is_large(folder: Path) -> bool:
-    """Whether it holds thousands of trials."""
-    return sum(path.stat().st_size for path in folder.glob("records/*.jsonl")) > _LARGE_BYTES
 
 
 def with_reports(folder: Path) -> "Sweep":
     """Load the folder of a run that has ended, and write its reports."""
-    if _is_large(folder):
-        gc.collect()  # the engine's parts refer to each other, so only this frees the run's jobs and tasks
 
     from evalcore.report.render.files import write_reports
-    from evalcore.store.lock import locked
+    from evalcore.store.folder import locked
 
     sweep = load(folder)
     try:

@@ -4,34 +4,13 @@ import hashlib
 import json
 from pathlib import Path
 
-import msgspec
-
-from evalcore.records import AnyTask
+from evalcore.records import Task
 
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=str).encode
-_encode_quickly = msgspec.json.Encoder(order="sorted").encode
 
 
 def digest(*parts: object) -> str:
-    return _hash(_encode(parts).encode())
-
-
-def _quick_digest(*parts: object) -> str:
-    """The same as `digest`, for parts whose values are all texts or whole numbers.
-
-    Such JSON has only one compact spelling, unless a character needs an escape.
-    """
-    try:
-        encoded = _encode_quickly(parts)
-    except UnicodeEncodeError:
-        return digest(*parts)
-    if not encoded.isascii() or b"\\" in encoded or b"\x7f" in encoded:
-        return digest(*parts)
-    return _hash(encoded)
-
-
-def _hash(encoded: bytes) -> str:
-    return hashlib.sha256(encoded).hexdigest()[:24]
+    return hashlib.sha256(_encode(parts).encode()).hexdigest()[:24]
 
 
 def seeded_order(seed: int, name: str) -> bytes:
@@ -49,25 +28,15 @@ def file_digest(path: Path) -> str:
     return digest([(name, file_digest(path / name)) for name in visible])
 
 
-class TrialKeys:
-    """`setup` stands for the vendor, the model and the solver; `budget` is the one in force.
-
-    A key is `digest(setup, budget, id, question, inputs, repeat)`. The first two are encoded only once.
-    """
-
-    def __init__(self, setup: str, budget: dict[str, object]) -> None:
-        self._shared = f"{_encode(setup)},{_encode(budget)}"
-
-    def key(self, task: AnyTask, repeat: int) -> str:
-        inputs = _encode(task.inputs) if task.inputs else "{}"
-        encoded = f"[{self._shared},{_encode(task.id)},{_encode(task.question)},{inputs},{repeat}]"
-        return _hash(encoded.encode())
+def trial_key(setup: str, budget: dict[str, object], task: Task, repeat: int) -> str:
+    """`setup` stands for the vendor, the model and the solver; `budget` is the one in force."""
+    return digest(setup, budget, task.id, task.question, task.inputs, repeat)
 
 
-def trial_key(setup: str, budget: dict[str, object], task: AnyTask, repeat: int) -> str:
-    return TrialKeys(setup, budget).key(task, repeat)
+def verdict_key(trial: str, judge: str, task: Task) -> str:
+    return digest(trial, judge, task.gold, task.urls, task.expected)
 
 
-def verdict_key(trial: str, judge: str, task: AnyTask) -> str:
-    recipe = digest if task.expected else _quick_digest
-    return recipe(trial, judge, task.gold, task.urls, task.expected)
+def pair_key(trial: str, other_trial: str, judge: str, task: Task) -> str:
+    """From the keys of two trials, in either order, and of the judge."""
+    return verdict_key(digest(sorted([trial, other_trial])), judge, task)

@@ -2,9 +2,9 @@
 
 from datetime import date
 from enum import StrEnum
+from statistics import fmean
 from typing import Annotated, Any, Literal, TypeAlias
 
-from msgspec import Struct
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from evalcore.dates import read_date
@@ -72,23 +72,6 @@ class Task(Record):
     filters: dict[str, Any] = Field(default_factory=dict, exclude_if=_is_unset)  # these narrow the cell's
     group: str = ""  # tasks that share one count once, as copies of a question do
     row: int = 0  # its position in the dataset, set when tasks are selected
-
-
-class BareTask(Struct, gc=False):
-    """The fields of a stored task that keys and groups depend on. It is read ten times as fast as a task."""
-
-    id: str
-    question: str
-    gold: tuple[str, ...] = ()
-    urls: tuple[str, ...] = ()
-    expected: dict[str, Any] = {}
-    inputs: dict[str, Any] = {}
-    budget: dict[str, int] = {}
-    filters: dict[str, Any] = {}
-    group: str = ""
-
-
-AnyTask: TypeAlias = Task | BareTask
 
 
 class Hit(Record):
@@ -191,7 +174,7 @@ class Call(Record):
     unsent_filters: tuple[str, ...] = ()  # the names of those that the vendor could not be sent
     deadline_s: float | None = None  # of each try
     sent: tuple[SentRequest, ...] = ()  # in the last try; a backend may need several requests
-    tries: tuple[Try, ...] = ()  # empty in a call that format 1 stored
+    tries: tuple[Try, ...] = ()
     search_key: str | None = None  # equal for the vendor calls that may share one reply
     # A call that reuses another's reply costs nothing, and has that call's latency and tries.
     reused_from: str | None = None  # the original's id
@@ -262,4 +245,39 @@ class Verdict(Record):
     ended_at: float
     calls: tuple[str, ...] = ()
     opponents: dict[str, str] | None = None  # of a win rate: the id of each trial that it met, by its key
-    doubtful_points: Score = 0.0  # the part of a win rate that was taken from opponents who met trouble
+
+
+class JudgedSide(Record):
+    """One trial of a pair, and how it did when it was shown first."""
+
+    trial_id: str
+    length: int  # in characters, of what was compared
+    points: Score
+    reason: str = ""
+    calls: tuple[str, ...] = ()
+
+
+class JudgedPair(Record):
+    """Two trials, compared in both orders."""
+
+    key: str
+    sides: dict[str, JudgedSide]  # by the key of the trial
+    is_judged: bool  # false if a rule decided it, as for identical answers
+
+    def points(self, trial_key: str) -> float:
+        """A trial's mean over the two orders."""
+        return fmean(side.points if key == trial_key else 1 - side.points for key, side in self.sides.items())
+
+
+class LabelSheet(Record):
+    """Tasks that were drawn for a person to label."""
+
+    items: dict[str, tuple[str, ...]]  # the ids of the answers, by the id of their question
+    trials: int  # how many the folder had scored by then
+
+
+class Label(Record):
+    """A person's grade of one answer. Of several for an item, the last counts."""
+
+    item: str
+    score: Score

@@ -15,10 +15,11 @@ from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge
 from evalcore.contracts.loader import Loader
 from evalcore.contracts.options import Plugin
+from evalcore.contracts.options import validate as validate
 from evalcore.contracts.solver import Solver
-from evalcore.contracts.validation import validate as validate
 from evalcore.errors import Refusal, suggest
 from evalcore.identity import digest, file_digest
+from evalcore.secrets import own_file
 
 P = TypeVar("P", bound=Plugin)
 
@@ -40,7 +41,7 @@ def names(kind: type[Plugin], *, built_in: bool = True) -> list[str]:
     found = {
         point.name for point in installed if built_in or not point.module.startswith("evalcore.plugins.")
     }
-    for file in Path("plugins").glob("*.py"):
+    for file in own_file("plugins").glob("*.py"):
         if file.stem not in installed.names and not file.stem.startswith("_") and _defines(file, kind):
             found.add(file.stem)
     return sorted(found)
@@ -49,7 +50,7 @@ def names(kind: type[Plugin], *, built_in: bool = True) -> list[str]:
 def exists(kind: type[Plugin], name: str) -> bool:
     if not _PLAIN_NAME.fullmatch(name):
         return False
-    return name in _installed(kind).names or _class_in(Path("plugins", f"{name}.py"), kind) is not None
+    return name in _installed(kind).names or _class_in(own_file("plugins") / f"{name}.py", kind) is not None
 
 
 def find(kind: type[P], name: str) -> type[P]:
@@ -58,7 +59,7 @@ def find(kind: type[P], name: str) -> type[P]:
     # A name may come from somebody else's sweep.json, and must not lead out of ./plugins/.
     if not _PLAIN_NAME.fullmatch(name):
         raise Refusal(f"'{name}' is not the name of a {noun}. Put its file in ./plugins/, and give its name.")
-    found = _class_in(Path("plugins", f"{name}.py"), kind) or _installed_class(kind, name)
+    found = _class_in(own_file("plugins") / f"{name}.py", kind) or _installed_class(kind, name)
     if found is None:
         missing = f"No {noun} named '{name}' is installed, or is in {Path('plugins').absolute()}."
         raise Refusal(f"{missing} {suggest(name, names(kind))}")

@@ -14,11 +14,11 @@ from aiohttp import web
 
 from evalcore.calls.caller import Caller
 from evalcore.calls.http import parse_json
-from evalcore.calls.request import Outcome
+from evalcore.calls.request import CallOutcome
 from evalcore.calls.service import RunContext
 from evalcore.calls.vendor import VendorQuery
 from evalcore.contracts.backend import Backend
-from evalcore.engine.lifecycle import opened
+from evalcore.engine.plugins import opened
 from evalcore.errors import Fault
 from evalcore.records import CallKind, Reply
 from evalcore.settings import Settings
@@ -82,7 +82,7 @@ class _TestServer:
         self.received += [request.path, *request.query.values(), *request.headers.values(), *_texts(body)]
         return web.Response(status=self._status, text=self._body, content_type="application/json")
 
-    async def call(self, kind: CallKind, text: str, body: str, status: int = 200) -> Outcome[Reply]:
+    async def call(self, kind: CallKind, text: str, body: str, status: int = 200) -> CallOutcome[Reply]:
         self._status = status
         self._body = body
         self.received = []
@@ -172,7 +172,7 @@ def _has_content(kind: str, reply: Reply) -> bool:
     return bool(reply.answer) if kind == "answer" else any(hit.text for hit in reply.hits)
 
 
-def _summary(outcome: Outcome[Reply]) -> str:
+def _summary(outcome: CallOutcome[Reply]) -> str:
     if error := outcome.error:
         return f"Fault.{error.fault.name} ({error})"
     hits = outcome.value.hits if outcome.value else []

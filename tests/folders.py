@@ -9,8 +9,8 @@ from evalcore import Sweep
 from evalcore.identity import digest, verdict_key
 from evalcore.records import Call, Grade, Hit, Task, Trial, Usage, Verdict
 from evalcore.settings import Settings
+from evalcore.store.cells import tasks_text, write_tasks
 from evalcore.store.manifest import CellEntry, JudgeEntry, Manifest, write_manifest
-from evalcore.store.tasks import tasks_text, write_tasks
 from evalcore.store.writer import Writer
 
 

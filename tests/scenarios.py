@@ -7,8 +7,10 @@ import time
 from pathlib import Path
 
 import evalcore
-from evalcore.records import Trial, Verdict
-from evalcore.store.reader import Records
+from evalcore.settings import Settings
+from evalcore.store.manifest import blank_manifest
+from evalcore.store.reader import Store
+from evalcore.store.rows import KINDS
 from tests.emulators.openai import calls
 from tests.pages import file_text
 
@@ -40,19 +42,24 @@ def researcher(messages, tools):
     return "51" if int(question.split()[-1].rstrip("?")) % 2 else "50"
 
 
+def stored_records(folder="sweep"):
+    """A folder's records, whether or not it has a sweep.json."""
+    return Store(Path(folder), blank_manifest(Path(folder), Settings(), created_at=0))
+
+
 def records(folder="sweep"):
     """Whole calls, trials and verdicts as dictionaries, in the order written."""
     files = sorted(Path(folder, "records").glob("*.jsonl"))
     lines = [json.loads(line) for file in files for line in file.read_bytes().split(b"\n")[:-1]]
     call_ids = [line["id"] for line in lines if line["record"] == "call"]
-    calls = {call.id: call for call in Records(Path(folder)).read_calls(call_ids)}
+    calls = {call.id: call for call in stored_records(Path(folder)).read_calls(call_ids)}
     found = []
     for line in lines:
         heading = {"format": line.pop("format"), "record": line.pop("record")}
         if heading["record"] == "call":
             record = calls[line["id"]]
         else:
-            record = {"trial": Trial, "verdict": Verdict}[heading["record"]].model_validate(line)
+            record = KINDS[heading["record"]].model_validate(line, extra="ignore")
         found.append(heading | record.model_dump(mode="json"))
     return found
 

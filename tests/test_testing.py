@@ -12,7 +12,7 @@ from tests.emulators.vendor import PAGES
 SAMPLE = {"results": [{"url": "https://example.com/a", "text": "Text."}]}
 
 
-@pytest.mark.parametrize("name", [*EMULATORS, "brave_web", "sonar_legacy"])
+@pytest.mark.parametrize("name", [*EMULATORS, "brave_web"])
 def test_every_built_in_http_backend_conforms(name, serve):
     backend = vendor(name)
     emulator = serve(emulator_for(backend))

@@ -15,13 +15,13 @@ from evalcore.calls.models.client import ChatRequest, model_error
 from evalcore.calls.models.clients import client_for
 from evalcore.calls.models.costs import read_metered, reply_cost
 from evalcore.calls.models.prices import cost_at, token_price
-from evalcore.calls.request import Outcome, Request, TryTrace
+from evalcore.calls.request import CallOutcome, Request, TryTrace
 from evalcore.calls.service import RunContext, Service, WhileWaiting
 from evalcore.calls.unpriced import Unpriced, unpriced_model
 from evalcore.calls.vendor import EASY_QUESTION
 from evalcore.contracts.model import Model
 from evalcore.contracts.options import lookup
-from evalcore.contracts.own_agent import OwnModel
+from evalcore.contracts.solver import OwnModel
 from evalcore.errors import CallError, Fault
 from evalcore.records import CallKind, Completion, Message, SentRequest, Usage
 from evalcore.secrets import read_api_key, redact
@@ -40,7 +40,9 @@ class ModelService(Service):
         self._client = client_for(model)
         self._connections = connections
 
-    async def chat(self, chat: ChatRequest, while_waiting: WhileWaiting = nullcontext) -> Outcome[Completion]:
+    async def chat(
+        self, chat: ChatRequest, while_waiting: WhileWaiting = nullcontext
+    ) -> CallOutcome[Completion]:
         return await self.send(self._request(chat), while_waiting)
 
     def probe_request(self, kind: CallKind) -> Request[Completion]:
@@ -125,7 +127,7 @@ class ForwardingService(Service):
         self._connections = connections
         self._latest: ModelRequest | None = None
 
-    async def forward(self, request: ModelRequest, while_waiting: WhileWaiting) -> Outcome[Completion]:
+    async def forward(self, request: ModelRequest, while_waiting: WhileWaiting) -> CallOutcome[Completion]:
         self._latest = request
         return await self.send(self._request(request), while_waiting)
 

@@ -76,7 +76,7 @@ class TryResult(Generic[T]):
 
 
 @dataclass
-class Outcome(Generic[T]):
+class CallOutcome(Generic[T]):
     """A call's value or its error, which are those of its last try, and the cost of all its tries."""
 
     deadline_s: float | None = None

@@ -14,7 +14,7 @@ from evalcore.calls import policy
 from evalcore.calls.error_text import readable
 from evalcore.calls.limits import InFlightLimit, Limiter
 from evalcore.calls.policy import Action, ServiceState
-from evalcore.calls.request import Outcome, Request, Stopped, TryResult, try_once
+from evalcore.calls.request import CallOutcome, Request, Stopped, TryResult, try_once
 from evalcore.calls.spending import CostHistory, Spending
 from evalcore.calls.unpriced import Unpriced
 from evalcore.errors import CallError, Fault
@@ -179,7 +179,7 @@ class RunContext:
     stop: StopFlag = field(default_factory=StopFlag)
     rate_share: float = 1  # this process's part of each rate limit
     # A probe is paid for, so none is sent where it cannot be recorded. Bad replies then stand as they are.
-    record_probe: Callable[[Request[Any], Outcome[Any]], None] | None = None
+    record_probe: Callable[[Request[Any], CallOutcome[Any]], None] | None = None
 
 
 class Service:
@@ -207,12 +207,12 @@ class Service:
         """What to say of this service if a call of this kind has no price."""
         raise NotImplementedError
 
-    async def send(self, request: Request[T], while_waiting: WhileWaiting = nullcontext) -> Outcome[T]:
+    async def send(self, request: Request[T], while_waiting: WhileWaiting = nullcontext) -> CallOutcome[T]:
         """Raises `Stopped` only if nothing was sent, since whatever was sent must be recorded."""
         if request.kind not in self._health:
             self._health[request.kind] = Health(request.kind, self._context.settings, self.stop)
             self._costs[request.kind] = CostHistory()
-        outcome = Outcome[T](request.deadline_s)
+        outcome = CallOutcome[T](request.deadline_s)
         try:
             await self._try_until_settled(request, outcome, while_waiting)
         except Stopped as stopped:
@@ -226,7 +226,7 @@ class Service:
         return outcome
 
     async def _try_until_settled(
-        self, request: Request[T], outcome: Outcome[T], while_waiting: WhileWaiting
+        self, request: Request[T], outcome: CallOutcome[T], while_waiting: WhileWaiting
     ) -> None:
         health = self._health[request.kind]
         faults: list[Fault] = []
@@ -277,7 +277,7 @@ class Service:
 
         async def probe() -> CallError | None:
             request = self.probe_request(kind)
-            outcome = Outcome[Any](request.deadline_s)
+            outcome = CallOutcome[Any](request.deadline_s)
             result = await self._try(request, outcome)
             record_probe(request, outcome)
             return result.bad_reply
@@ -285,7 +285,7 @@ class Service:
         async with while_waiting():
             await self._health[kind].confirm(fault, probe)
 
-    async def _try(self, request: Request[T], outcome: Outcome[T]) -> TryResult[T]:
+    async def _try(self, request: Request[T], outcome: CallOutcome[T]) -> TryResult[T]:
         """Add one try to the outcome, and learn from it how the service is."""
         health = self._health[request.kind]
         health.tries_under_way += 1
@@ -331,7 +331,7 @@ class Service:
         spending.release(reservation, worked=result.error is None, cost_usd=result.cost_usd)
         return result, sent_at
 
-    def _account(self, request: Request[T], result: TryResult[T], outcome: Outcome[T]) -> None:
+    def _account(self, request: Request[T], result: TryResult[T], outcome: CallOutcome[T]) -> None:
         """Count a try against the ceiling. If its bill is not known, it is possibly billed an estimate."""
         history = self._costs[request.kind]
         spending = self._context.spending

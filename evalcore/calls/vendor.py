@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from evalcore.calls.http import Connections, HttpSession
 from evalcore.calls.limits import Limiter
-from evalcore.calls.request import Outcome, Request, TryTrace
+from evalcore.calls.request import CallOutcome, Request, TryTrace
 from evalcore.calls.service import RunContext, Service, WhileWaiting
 from evalcore.calls.unpriced import Unpriced, unpriced_vendor
 from evalcore.contracts.backend import Backend
@@ -37,7 +37,7 @@ class VendorService(Service):
         self._connections = connections
         self._good_queries: dict[CallKind, VendorQuery] = {}
 
-    async def ask(self, query: VendorQuery, while_waiting: WhileWaiting = nullcontext) -> Outcome[Reply]:
+    async def ask(self, query: VendorQuery, while_waiting: WhileWaiting = nullcontext) -> CallOutcome[Reply]:
         outcome = await self.send(self._request(query), while_waiting)
         if outcome.value and not _is_empty(query.kind, outcome.value):
             self.remember_good_query(query)

@@ -73,9 +73,8 @@ def plan(
     from evalcore.api import load
     from evalcore.cli.plan_summary import print_plan_summary
     from evalcore.cli.sweep import DEMO
-    from evalcore.plan.planning import make_plan
-    from evalcore.resume.remaining import remaining_work
-    from evalcore.resume.stored_plan import resume_plan
+    from evalcore.plan.planning import make_plan, resume_plan
+    from evalcore.plan.remaining import remaining_work
 
     texts = overrides or [DEMO]
     pilot_sweep = load(pilot) if pilot else None
@@ -105,7 +104,7 @@ def resume(folder: Folder, overrides: Overrides = None, _multirun: Multirun = Fa
     redo=vendor_errors tries failures again, and trust=true accepts someone else's folder.
     """
     from evalcore.cli.sweep import run_and_print
-    from evalcore.resume.stored_plan import resume_plan
+    from evalcore.plan.planning import resume_plan
 
     raise typer.Exit(run_and_print(resume_plan(folder, overrides or [])))
 
@@ -117,7 +116,7 @@ def rejudge(folder: Folder, overrides: Overrides = None, _multirun: Multirun = F
     Give another judge, as in judge=contains or judge.model=ID, or correct the dataset's gold.
     """
     from evalcore.cli.sweep import run_and_print
-    from evalcore.resume.stored_plan import resume_plan
+    from evalcore.plan.planning import resume_plan
 
     raise typer.Exit(run_and_print(resume_plan(folder, overrides or [], solve=False)))
 
@@ -148,7 +147,7 @@ def label(
     It writes a sheet of answers to grade blind, or reads one back. It spends nothing.
     """
     from evalcore.cli.reporting import draw_sheet, read_sheet
-    from evalcore.engine.folder import holding, refusing_write_errors
+    from evalcore.store.folder import holding, refusing_write_errors
     from evalcore.store.manifest import read_manifest
 
     if read and tasks:
@@ -206,11 +205,12 @@ def trend(
     The latest sweep is set against the earlier ones together.
     """
     from evalcore.cli.reporting import sweep_folders, write_trend
+    from evalcore.report.changes.history import in_order
     from evalcore.report.changes.trend import Trend
     from evalcore.report.sweep import Sweep
 
     gates = parse_gates(fail_on or [])
-    trend = Trend([Sweep(folder) for folder in sweep_folders(folders, out)], gates)
+    trend = Trend(in_order([Sweep(folder) for folder in sweep_folders(folders, out)]), gates)
     write_trend(trend, out)
     if trend.failures():
         raise typer.Exit(1)

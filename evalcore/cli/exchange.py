@@ -16,13 +16,13 @@ from evalcore.config.composition import literal
 from evalcore.errors import Refusal
 from evalcore.report.exporter import Exporter
 from evalcore.report.sweep import Sweep
-from evalcore.results.trusted_plugins import find_trusted
-from evalcore.store.braintrust_links import links
+from evalcore.results.judge_hooks import find_trusted
+from evalcore.store.folder import inside
+from evalcore.store.links import links
 from evalcore.store.manifest import MANIFEST
-from evalcore.store.paths import inside
 from evalcore.store.reader import Store
 from evalcore.text import plural, printable
-from evalcore.tracing.errors import BraintrustError
+from evalcore.tracing.client import BraintrustError
 from evalcore.tracing.live import braintrust_api_key, warn_incomplete
 from evalcore.tracing.upload import uploading
 

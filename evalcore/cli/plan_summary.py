@@ -13,18 +13,17 @@ from rich.table import Column, Table
 from evalcore.cli import console
 from evalcore.inputs.task_groups import count_sentence, task_groups
 from evalcore.plan.checks import missing_keys
-from evalcore.plan.estimate import Cost
+from evalcore.plan.estimate import CostRange
+from evalcore.plan.jobs import Job, services_needed
 from evalcore.plan.planning import Plan
-from evalcore.results.variance import variance_parts
-from evalcore.resume.jobs import Job, services_needed
-from evalcore.resume.race.lineup import is_anchor
-from evalcore.resume.race.replay import Races, Replay
-from evalcore.resume.racing import folder_cells, pending_trials
-from evalcore.resume.remaining import RemainingWork
+from evalcore.plan.remaining import RemainingWork
+from evalcore.plan.rivals import races_of
+from evalcore.results.race import Replay
+from evalcore.results.rankings import is_anchor
+from evalcore.results.sweep import variance_parts
 from evalcore.stats.intervals import Floats
 from evalcore.stats.power import detectable_gap
-from evalcore.stats.race_forecast import likely_tasks, tasks_for_equals
-from evalcore.store.writer import next_run
+from evalcore.stats.race import likely_tasks, tasks_for_equals
 from evalcore.text import dollars, duration, plural, printable
 from evalcore.tracing.live import braintrust_api_key
 
@@ -67,7 +66,7 @@ def _table(work: RemainingWork) -> Table:
     return table
 
 
-def _range(cost: Cost) -> str:
+def _range(cost: CostRange) -> str:
     known = dollars(cost.low)
     if dollars(cost.high) != known:
         known += f" to {dollars(cost.high)}"
@@ -167,9 +166,7 @@ def _race_lines(work: RemainingWork, pilot: "Sweep | None") -> Iterator[str]:
         yield "The race needs no more trials."
         return
     settings = work.plan.settings
-    cells = folder_cells(work.manifest, work.plan, work.records)
-    pending = pending_trials(work.rounds, next_run(work.records.folder))
-    replays = Races(cells, work.records, settings, pending).replays
+    replays = races_of(work.plan, work.store, work.rounds).replays
     forecast = _Forecast(work, replays)
 
     if forecast.knows(_scores_so_far):

@@ -14,18 +14,17 @@ from evalcore.contracts.price import SETTABLE, Price
 from evalcore.errors import Refusal, suggest
 from evalcore.registry import validate
 from evalcore.report.changes.trend import Trend
-from evalcore.report.labelling.drawing import draw
-from evalcore.report.labelling.reading import store_labels
+from evalcore.report.labelling import draw, store_labels
 from evalcore.report.render import files, terminal
 from evalcore.report.render.csv import write_csv
 from evalcore.report.render.html import trend_page
 from evalcore.report.sweep import Sweep
-from evalcore.report.table import ReportTable
-from evalcore.results.own_prices import price_of, with_prices
+from evalcore.report.tables import ReportTable
+from evalcore.results.costs import price_of, with_prices
 from evalcore.results.sweep import SweepResults
 from evalcore.stats.correction import FEWEST_LABELS
+from evalcore.store.folder import replace_file
 from evalcore.store.manifest import CellEntry, Manifest, has_manifest, read_manifest
-from evalcore.store.paths import replace_file
 from evalcore.store.reader import Store
 from evalcore.text import plural, printable
 
@@ -58,7 +57,8 @@ def _is_about_a_vendor(text: str) -> bool:
 def _reprice(sweep: SweepResults, texts: Sequence[str]) -> None:
     """In memory only, and before any result is read."""
     sweep.manifest = _repriced(sweep.manifest, texts)
-    sweep.store.manifest = sweep.manifest
+    for cell, entry in zip(sweep.store.cells, sweep.manifest.cells, strict=True):
+        cell.entry = entry
 
 
 def _repriced(manifest: Manifest, texts: Sequence[str]) -> Manifest:
@@ -110,7 +110,7 @@ def _check_that_it_counts(name: str, cell: CellEntry) -> None:
 def draw_sheet(folder: Path, tasks: int) -> None:
     sweep = SweepResults(folder)
     drawn = draw(sweep, tasks)
-    if any(cell.is_raced for cell in sweep.cells):
+    if any(cell.standing for cell in sweep.cells):
         log.warning("Labels will show how well the judge agrees with you, but do not correct a race.")
     elif drawn.tasks == tasks < FEWEST_LABELS:
         log.warning("A correction needs labels on %d tasks, or on all of them.", FEWEST_LABELS)

@@ -9,8 +9,7 @@ from rich.text import Text
 
 from evalcore.cli.console import out
 from evalcore.records import Task
-from evalcore.report.transcript import Transcript, read_transcript
-from evalcore.results.task_lookup import find_task
+from evalcore.report.transcript import Transcript, find_task, read_transcript
 from evalcore.store.reader import Store
 from evalcore.text import excerpt, printable
 

@@ -11,7 +11,7 @@ from evalcore.cli import console
 from evalcore.config.expand import expand
 from evalcore.inputs.task_groups import GROUP_COLUMN
 from evalcore.plan.planning import Plan, make_plan, selected_tasks
-from evalcore.secrets import redact_message
+from evalcore.secrets import Secrets, redact_message
 
 DEMO = "experiment=demo"
 # The free tier allows 10 requests a second, and these 30 questions are well within its 1,000 an hour.
@@ -59,7 +59,7 @@ def run_and_print(plan: Plan) -> int:
 
 
 def print_config(overrides: list[str]) -> None:
-    configs = [draft.config for draft in expand(overrides)[0]]
+    configs = [Secrets(draft.config).hide(draft.config) for draft in expand(overrides)[0]]
     # No line is folded, since a secret that is split over two would not be found.
     text = yaml.safe_dump_all(configs, sort_keys=False, allow_unicode=True, width=math.inf)
     print(redact_message(text), end="")

@@ -13,8 +13,7 @@ from hydra.core.override_parser.types import Glob, QuotedString, RangeSweep
 from hydra.core.override_parser.types import Override as Parsed
 from hydra.errors import HydraException
 
-from evalcore.config.composition import explained, literal, parse_override, quoted
-from evalcore.config.composition import put as put
+from evalcore.config.composition import explained, literal, parse_override, put, quoted
 from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal, suggest
 from evalcore.registry import validate

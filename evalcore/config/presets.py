@@ -1,7 +1,6 @@
 """The presets of each config group: the user's `./conf` in front of the built-in ones."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from evalcore.contracts.options import Plugin
 from evalcore.contracts.price import SETTABLE
 from evalcore.contracts.solver import Solver
 from evalcore.errors import Refusal, suggest
+from evalcore.secrets import own_file
 
 KINDS: dict[str, type[Plugin]] = {"dataset": Loader, "vendor": Backend, "solver": Solver, "judge": Judge}
 """The groups that choose a plugin."""
@@ -33,8 +33,8 @@ class Presets:
     def __init__(self) -> None:
         self._folders = [bundled("conf")]
         self._composed = _composed_built_ins
-        if Path("conf").is_dir():
-            self._folders.insert(0, Path("conf"))
+        if own_file("conf").is_dir():
+            self._folders.insert(0, own_file("conf"))
             self._composed = {}  # the user may edit these between two commands of one process
         self._options: dict[str, list[str]] = {}
 
@@ -66,15 +66,6 @@ class Presets:
     def preset(self, group: str, name: str) -> dict[str, Any]:
         """One preset's options, with interpolations filled in."""
         return dict(resolve(self.compose({group: name}))[group])
-
-    def plain_presets(self, group: str) -> dict[str, dict[str, Any]]:
-        """A group's presets by name, without the aliases and those that are broken."""
-        presets = {}
-        for name in self.options(group):
-            with suppress(Refusal):
-                if self.canonical(group, name) == name:
-                    presets[name] = self.preset(group, name)
-        return presets
 
     def compose(self, choices: Mapping[str, str]) -> dict[str, Any]:
         """The whole config for one preset of each chosen group, as plain data with interpolations left in."""
@@ -129,7 +120,7 @@ class Presets:
         return None
 
     def _advice(self, group: str, name: str) -> str:
-        if Path("conf", group, f"{name}.yml").is_file():
+        if (own_file("conf") / group / f"{name}.yml").is_file():
             return f"Rename conf/{group}/{name}.yml to end in .yaml."
         if group == "dataset" and Path(name).suffix:
             return f"For a file, write dataset=file dataset.path={name}."
@@ -165,7 +156,7 @@ def _users_presets(group: str, name: str | None, seen: tuple[str, ...] = ()) -> 
     """A preset's file and those that it builds on, as far as they are the user's. Hydra has read them."""
     if name is None or name in seen:
         return
-    file = Path("conf", group, f"{name.removesuffix('.yaml')}.yaml")
+    file = own_file("conf") / group / f"{name.removesuffix('.yaml')}.yaml"
     content = yaml.safe_load(file.read_bytes()) if file.is_file() else None
     if not isinstance(content, dict):
         return

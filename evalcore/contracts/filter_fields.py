@@ -7,8 +7,7 @@ from typing import Any, Literal
 
 from pydantic import PositiveInt, field_validator, model_validator
 
-from evalcore.contracts.domains import is_within
-from evalcore.contracts.filters import Filters
+from evalcore.contracts.filters import Filters, is_within
 from evalcore.contracts.nested import merged
 from evalcore.contracts.options import Options, lookup
 from evalcore.dates import today

@@ -1,18 +1,52 @@
 """Restrictions on a search, written once for every vendor."""
 
 import re
+from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from pydantic import field_validator
 
-from evalcore.contracts.domains import host_of, is_within, read_domain
 from evalcore.contracts.options import Options
 from evalcore.dates import today, written_date
 from evalcore.records import Hit
 
+_WEB_SCHEME = re.compile(r"https?:/*", re.IGNORECASE)
+_DOMAIN = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*")
+
 _SPAN = re.compile(r"(\d{1,4})([dwy])")
 _DAYS_IN = {"d": 1, "w": 7, "y": 365}
+
+
+def host_of(url: str) -> str:
+    """The host as a browser would read it, in small ASCII letters. It is empty if the URL has none."""
+    address = url.strip().replace("\\", "/")
+    if scheme := _WEB_SCHEME.match(address):
+        address = "//" + address[scheme.end() :]
+    elif "//" not in address.partition(".")[0]:
+        address = "//" + address
+    try:
+        host = unquote(urlsplit(address).hostname or "")
+        if not host.isascii():
+            host = host.encode("idna").decode()
+    except ValueError:
+        return ""
+    return host.lower().rstrip(".")
+
+
+def is_within(host: str, domains: Iterable[str]) -> bool:
+    """A domain covers its subdomains."""
+    return any(host == domain or host.endswith(f".{domain}") for domain in domains)
+
+
+def read_domain(text: str) -> str:
+    """A domain as a user wrote it, with or without a scheme or `*.`."""
+    bare = _WEB_SCHEME.sub("", text, count=1).removeprefix("*").removeprefix(".").rstrip("/")
+    domain = host_of(bare)
+    if re.search(r"[/:@?#\\]", bare) or not _DOMAIN.fullmatch(domain) or domain.startswith("-"):
+        raise ValueError(f"'{text}' is not a domain. Write it as example.com, with no path or port")
+    return domain
 
 
 class Filters(Options):

@@ -1,6 +1,7 @@
 """Loaders bring tasks in."""
 
 from collections.abc import Iterable
+from typing import ClassVar
 
 from pydantic import PositiveInt
 
@@ -13,6 +14,9 @@ class Loader(Plugin):
     sample: PositiveInt | None = None  # how many tasks a run takes when `limit` is not given
     private: bool = False  # keeps the text out of the reports and of Braintrust
     markers: tuple[str, ...] = ()  # text, or part of a URL, that gives away a copy of the benchmark
+
+    reads_only_files: ClassVar[bool] = False
+    """Whether the files in its options decide its tasks. A resume then reads them only if they change."""
 
     def load(self) -> Iterable[Task]:
         """Every task, in the source's order. Raise `Refusal` for bad input."""

@@ -1,13 +1,16 @@
-"""Typed, frozen options, which every plugin is made of."""
+"""What every plugin is made of: frozen options, checked with a message that names the cause and the fix."""
 
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from string import Template
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic_core import ErrorDetails
 
 from evalcore.bundled import bundled
+from evalcore.errors import Refusal, suggest
 
 
 class Options(BaseModel):
@@ -118,3 +121,59 @@ def lookup(data: object, path: str) -> Any:
     for name in path.split("."):
         data = data.get(name) if isinstance(data, dict) else getattr(data, name, None)
     return data
+
+
+T = TypeVar("T", bound=Options)
+
+
+def validate(cls: type[T], config: Mapping[str, Any], group: str = "") -> T:
+    """Typed options, or a refusal that names every wrong option as the user would type it."""
+    try:
+        return cls.model_validate(config)
+    except ValidationError as error:
+        messages: dict[str, str] = {}
+        for problem in error.errors():
+            path, siblings = _locate(cls, problem["loc"])
+            option = ".".join([group, *path] if group else path)
+            # A union gives one problem for each of its types, and the first says enough.
+            messages.setdefault(option, _explain(problem, option, siblings))
+        raise Refusal("\n".join(messages.values())) from None
+
+
+def _locate(cls: type[BaseModel], location: tuple[int | str, ...]) -> tuple[list[str], list[str]]:
+    """An error's location without pydantic's union labels, and the options that belong at its last step."""
+    parts = [str(part) for part in location]
+    path: list[str] = []
+    siblings: list[str] = []
+    options: type[BaseModel] | None = cls
+    for part in parts:
+        if options is None:
+            break
+        is_union_label = part == options.__name__ or "[" in part or "-" in part
+        if is_union_label:
+            continue
+        path.append(part)
+        siblings = list(options.model_fields)
+        options = _nested_options(options, part)
+    return path or parts, siblings
+
+
+def _nested_options(options: type[BaseModel], name: str) -> type[BaseModel] | None:
+    """The class of a field that holds options of its own."""
+    if name not in options.model_fields:
+        return None
+    annotation = options.model_fields[name].annotation
+    for choice in (annotation, *get_args(annotation)):
+        if isinstance(choice, type) and issubclass(choice, BaseModel):
+            return choice
+    return None
+
+
+def _explain(problem: ErrorDetails, option: str, siblings: list[str]) -> str:
+    if problem["type"] == "extra_forbidden":
+        return f"There is no option '{option}'. {suggest(str(problem['loc'][-1]), siblings)}"
+    if problem["type"] == "missing":
+        return f"'{option}' is needed. Add {option}=... to the command."
+    if problem["type"] == "value_error":
+        return f"{option}: {problem['ctx']['error']}"
+    return f"{option}={problem['input']!r} is not allowed. {problem['msg']}."

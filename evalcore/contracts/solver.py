@@ -3,10 +3,16 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, ClassVar, Protocol
 
+from pydantic import PositiveFloat
+
 from evalcore.contracts.budget import Budget, Effort
 from evalcore.contracts.filters import Filters
-from evalcore.contracts.options import RunPlugin
+from evalcore.contracts.model import TokenPrice
+from evalcore.contracts.options import Options, RunPlugin
 from evalcore.records import Call, Message, Solution
+
+AGENT_FAILED = "the agent gave no answer"
+"""In the error of a trial whose agent crashed or hung, so that a report can count those."""
 
 
 class Episode(Protocol):
@@ -66,3 +72,11 @@ class Solver(RunPlugin):
         searches = 1 if "search" in abilities else 0
         turns = 1 if self.uses_model else 0
         return Effort(searches=searches, turns=turns)
+
+
+class OwnModel(Options):
+    """How the agent's model calls are passed on. Each request names its model."""
+
+    rps: PositiveFloat | None = None
+    timeout_s: PositiveFloat = 600
+    price: TokenPrice | None = None  # for a model that has no list price

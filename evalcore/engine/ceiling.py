@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from evalcore.calls.spending import ROUNDING_USD, Spending, margin_usd
-from evalcore.plan.estimate import Cost
+from evalcore.plan.estimate import CostRange, Estimator
+from evalcore.plan.jobs import Job
 from evalcore.records import Call
-from evalcore.resume.cost import Estimator
-from evalcore.resume.jobs import Job
 
 _JobKind: TypeAlias = tuple[str, bool]  # the cell's id, and whether the trial is only to be judged
 
@@ -20,7 +19,7 @@ _JobKind: TypeAlias = tuple[str, bool]  # the cell's id, and whether the trial i
 class _Forecast:
     """What one kind of job costs. The estimate counts as one job, until real ones outweigh it."""
 
-    estimate: Cost
+    estimate: CostRange
     finished: int = 0
     finished_usd: float = 0
     waiting: int = 0  # admitted, and not yet started

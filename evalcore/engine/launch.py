@@ -6,21 +6,21 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from evalcore.engine.folder import create_folder, holding, refusing_write_errors, unused_folder
-from evalcore.engine.lifecycle import prepare_services
+from evalcore.engine.cluster import Cluster, check_cluster
 from evalcore.engine.local_run import LocalRun
+from evalcore.engine.plugins import prepare_services
 from evalcore.engine.progress import RunProgress
 from evalcore.engine.rounds import rounds_to_start
 from evalcore.engine.scheduler import RunResult, WorkerLimits, Workload
-from evalcore.engine.workers.cluster import Cluster, check_cluster
 from evalcore.errors import Refusal
 from evalcore.plan.checks import check_access, refuse
+from evalcore.plan.jobs import services_needed
+from evalcore.plan.joining import save
 from evalcore.plan.planning import Plan
-from evalcore.resume.jobs import services_needed
-from evalcore.resume.matching import save
-from evalcore.resume.remaining import RemainingWork, remaining_work
+from evalcore.plan.remaining import RemainingWork, remaining_work
+from evalcore.store.folder import create_folder, holding, next_run, refusing_write_errors, unused_folder
 from evalcore.store.manifest import Manifest
-from evalcore.store.writer import Writer, next_run
+from evalcore.store.writer import Writer
 from evalcore.text import plural
 
 GRACE_S = 20  # for calls in flight after an interrupt
@@ -112,7 +112,7 @@ def _announce(work: RemainingWork) -> None:
     to_do = " and ".join(parts)
     if work.plan.is_race:
         to_do = f"racing, with at most {to_do}"
-    log.info("%s, %s, in %s.", plural(len(work.plan.cells), "cell"), to_do, work.records.folder)
+    log.info("%s, %s, in %s.", plural(len(work.plan.cells), "cell"), to_do, work.store.folder)
     for line in work.money():
         log.info(line)
     if over_ceiling := work.over_ceiling():
@@ -121,7 +121,7 @@ def _announce(work: RemainingWork) -> None:
 
 def _start(run: PreparedRun, progress: RunProgress) -> LocalRun | Cluster:
     work = run.work
-    folder = work.records.folder
+    folder = work.store.folder
     run_number = next_run(folder)
     limits = WorkerLimits(work.plan.settings.concurrency, work.allowance_usd)
     if run.local_run is None:
@@ -129,7 +129,7 @@ def _start(run: PreparedRun, progress: RunProgress) -> LocalRun | Cluster:
     rounds = rounds_to_start(work.plan, work.rounds, folder, run_number)
     with refusing_write_errors(folder):
         writer = Writer(folder, run_number)
-    workload = Workload(work.plan, rounds, work.estimator, limits, work.records, writer, progress.see)
+    workload = Workload(work.plan, rounds, work.estimator, limits, work.store, writer, progress.see)
     run.local_run.start(workload)
     return run.local_run
 

@@ -10,9 +10,9 @@ from typing import Self
 
 from evalcore.calls.service import StopFlag
 from evalcore.contracts.options import RunPlugin
-from evalcore.engine.lifecycle import CLOSING_DEADLINE_S, opened, plugins_needed, prepare_services
+from evalcore.engine.plugins import CLOSING_DEADLINE_S, opened, plugins_needed, prepare_services
 from evalcore.engine.scheduler import RunResult, Scheduler, Workload
-from evalcore.resume.jobs import Job, services_needed
+from evalcore.plan.jobs import Job, services_needed
 from evalcore.secrets import spare_the_gold
 
 _POLL_S = 0.02

@@ -1,20 +1,16 @@
 """Running counts for the progress display, fed with records as they are written."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from evalcore.identity import verdict_key
 from evalcore.plan.cells import Cell
+from evalcore.plan.remaining import RemainingWork
+from evalcore.plan.rivals import races_of
 from evalcore.records import Call, Status, Trial, Verdict
-from evalcore.resume.race.lineup import stored_cells
-from evalcore.resume.racing import pending_trials
-from evalcore.resume.remaining import RemainingWork
-from evalcore.store.reader import CallRow, Records, Store
-from evalcore.store.writer import next_run
-
-if TYPE_CHECKING:
-    from evalcore.resume.race.replay import Races
+from evalcore.store.reader import Store
+from evalcore.store.rows import Row, Stored
 
 
 @dataclass
@@ -29,11 +25,11 @@ class CellProgress:
     unpriced: bool = False
     race: str = ""  # how it stands, if it is in one
 
-    def add_call(self, call: Call | CallRow) -> None:
-        if call.cost_usd is None:
+    def add_cost(self, usd: float | None) -> None:
+        if usd is None or math.isnan(usd):
             self.unpriced = True
         else:
-            self.spent_usd += call.cost_usd
+            self.spent_usd += usd
 
     def add_trial(self, trial: Trial) -> None:
         if trial.status != Status.OK:
@@ -52,18 +48,19 @@ class CellProgress:
 
 class RunProgress:
     def __init__(self, work: RemainingWork) -> None:
-        self.folder = work.records.folder
+        self.folder = work.store.folder
         self.ended = False
         self.cells: list[CellProgress] = []
         # By the key of a trial, or of its first judge's verdict. Cells of overlapping datasets share trials.
         self._cells_by_key: defaultdict[str, list[CellProgress]] = defaultdict(list)
         to_solve = {job.key for job in work.jobs if not job.stored}
         for cell in work.plan.cells:
-            self.cells.append(self._stored_progress(cell, work.records, to_solve))
-        for call in work.records.calls.values():
-            self.see(call)
+            self.cells.append(self._stored_progress(cell, work.store, to_solve))
+        calls = work.store.calls()
+        for key, usd in zip(calls["trial"].tolist(), calls["cost_usd"].tolist(), strict=True):
+            self._see_cost(key, usd)
         self._cell_ids = [cell.entry.id for cell in work.plan.cells]
-        self._races = _races_of(work) if work.plan.is_race else None
+        self._races = races_of(work.plan, Store(self.folder), work.rounds) if work.plan.is_race else None
 
     def follow_races(self) -> None:
         """Bring each cell's `race` up to date. This reads the folder."""
@@ -77,33 +74,32 @@ class RunProgress:
                 if cell.race == "dropped":
                     cell.race = f"dropped at {replay.places_needed(cell_id):,}"
 
-    def see(self, record: Call | CallRow | Trial | Verdict) -> None:
-        key = record.key if isinstance(record, Trial | Verdict) else record.trial
-        for cell in self._cells_by_key.get(key, ()):
-            if isinstance(record, Trial):
+    def see(self, record: Call | Row | Stored) -> None:
+        if isinstance(record, Call):
+            self._see_cost(record.trial, record.cost_usd)
+        elif isinstance(record, dict):
+            self._see_cost(record["trial"], record["cost_usd"])
+        elif isinstance(record, Trial):
+            for cell in self._cells_by_key.get(record.key, ()):
                 cell.add_trial(record)
-            elif isinstance(record, Verdict):
+        elif isinstance(record, Verdict):
+            for cell in self._cells_by_key.get(record.key, ()):
                 cell.add_verdict(record)
-            else:
-                cell.add_call(record)
 
-    def _stored_progress(self, cell: Cell, records: Records, to_solve: set[str]) -> CellProgress:
+    def _see_cost(self, trial_key: str, usd: float | None) -> None:
+        for cell in self._cells_by_key.get(trial_key, ()):
+            cell.add_cost(usd)
+
+    def _stored_progress(self, cell: Cell, store: Store, to_solve: set[str]) -> CellProgress:
         progress = CellProgress(cell.entry.label, planned=len(cell.tasks) * cell.entry.repeats)
         judge = cell.entry.judges[0]
-        for slot in records.slots(cell.entry, cell.tasks):
+        for slot in cell.slots:
             self._cells_by_key[slot.key].append(progress)
             self._cells_by_key[verdict_key(slot.key, judge.scoring_key, slot.task)].append(progress)
-            if slot.trial and slot.finished and slot.key not in to_solve:
-                progress.add_trial(slot.trial)
-                verdict = records.verdict(slot, judge)
+            trial = store.finished(slot.key)
+            if trial and slot.key not in to_solve:
+                progress.add_trial(trial)
+                verdict = store.verdict(trial, slot.task, judge)
                 if verdict and verdict.grade:
                     progress.add_verdict(verdict)
         return progress
-
-
-def _races_of(work: RemainingWork) -> "Races":
-    from evalcore.resume.race.replay import Races  # only now, since it loads scipy
-
-    store = Store(work.records.folder)
-    pending = pending_trials(work.rounds, next_run(store.folder))
-    return Races(stored_cells(store), store, work.plan.settings, pending)

@@ -12,8 +12,7 @@ from pydantic import BeforeValidator, PositiveFloat, PrivateAttr, field_validato
 
 from evalcore.calls.http import prepare_connections
 from evalcore.contracts.budget import Budget, Effort
-from evalcore.contracts.own_agent import AGENT_FAILED, OwnModel
-from evalcore.contracts.solver import Episode, Solver
+from evalcore.contracts.solver import AGENT_FAILED, Episode, OwnModel, Solver
 from evalcore.errors import CallError, Fault, Refusal
 from evalcore.gateway.environment import (
     Address,

@@ -9,11 +9,11 @@ from typing import Any, Protocol
 
 from evalcore.calls.model import ModelRequest
 from evalcore.calls.request import Stopped
+from evalcore.calls.shown import show_hits
 from evalcore.contracts.filters import Filters
 from evalcore.contracts.solver import Episode
 from evalcore.errors import BudgetSpent, CallError
 from evalcore.records import Call, Hit
-from evalcore.store.shown import show_hits
 
 _NOTICEABLE_WAIT_S = 0.1
 _MOST_WARNINGS = 20

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from evalcore.contracts.matching import words
 from evalcore.inputs.task_groups import GROUP_COLUMN
 from evalcore.plan.cells import Cell
-from evalcore.store.reader import Records
+from evalcore.store.reader import Store
 
 Row = dict[str, str]
 
@@ -38,11 +38,11 @@ class _Words(NamedTuple):
         return shared >= _ALIKE_WITH_ANOTHER_ANSWER
 
 
-def make_harvest(records: Records, cells: Sequence[Cell], count: int) -> Harvest:
+def make_harvest(store: Store, cells: Sequence[Cell], count: int) -> Harvest:
     result = Harvest()
     queues = []
     for cell in cells:
-        rows = list(_passed(records, cell, result))
+        rows = list(_passed(store, cell, result))
         if rows:
             queues.append(iter(rows))
         else:
@@ -74,13 +74,14 @@ def _next_new(queue: Iterator[Row], kept: list[_Words], result: Harvest) -> Row 
     return None
 
 
-def _passed(records: Records, cell: Cell, result: Harvest) -> Iterator[Row]:
+def _passed(store: Store, cell: Cell, result: Harvest) -> Iterator[Row]:
     """A cell's drafts that passed the solver's checks. The others are counted."""
     names = cell.entry.names
-    for slot in records.slots(cell.entry, cell.tasks):
-        if not slot.trial:
+    for slot in cell.slots:
+        trial = store.trials.get(slot.key)
+        if not trial:
             continue
-        for draft in slot.trial.output.get("drafts", []):
+        for draft in trial.output.get("drafts", []):
             result.pages += 1
             if draft["dropped"]:
                 result.dropped[draft["dropped"]] += 1
@@ -94,7 +95,7 @@ def _passed(records: Records, cell: Cell, result: Harvest) -> Iterator[Row]:
                 "drawn_from": names["vendor"] if cell.backend.abilities() else "documents",
                 "origin": "model-written",
                 "written_by": names["model"],
-                "written_on": time.strftime("%Y-%m-%d", time.localtime(slot.trial.ended_at)),
+                "written_on": time.strftime("%Y-%m-%d", time.localtime(trial.ended_at)),
                 GROUP_COLUMN: draft["url"],  # questions about one page are not independent
             }
             yield {name: value for name, value in row.items() if value}

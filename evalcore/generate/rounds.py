@@ -18,10 +18,10 @@ from evalcore.generate.harvest import Harvest, make_harvest
 from evalcore.identity import digest, file_digest
 from evalcore.plan.cells import Cell
 from evalcore.plan.planning import Plan, make_plan
+from evalcore.store.cells import read_tasks
+from evalcore.store.folder import inside, replace_file
 from evalcore.store.manifest import has_manifest, read_manifest
-from evalcore.store.paths import inside, replace_file
-from evalcore.store.reader import Records
-from evalcore.store.tasks import read_tasks
+from evalcore.store.reader import Store
 
 _SET_BY_GENERATE = ("dataset", "solver", "judge", "experiment", "limit", "start", "end", "ids", "repeats")
 _ABILITY = {"topics": "search", "urls": "fetch"}
@@ -134,13 +134,12 @@ class Drafting:
                 self.result = run_to_end(run, show)
             except KeyboardInterrupt:
                 self.result = RunResult(interrupted=True)
-            records = Records(_folder(plan))
+            store = Store(_folder(plan))
             cells = run.plan.cells
-            self.harvest = make_harvest(records, cells, self.count)
-            slots = (slot for cell in cells for slot in records.slots(cell.entry, cell.tasks))
-            self.unfinished = not all(slot.finished for slot in slots)
-            self.spent_usd = records.spent_usd()
-            self.unpriced = any(call.cost_usd is None for call in records.calls.values())
+            self.harvest = make_harvest(store, cells, self.count)
+            self.unfinished = not all(store.finished(slot.key) for cell in cells for slot in cell.slots)
+            self.spent_usd = store.spent_usd()
+            self.unpriced = bool(store.calls()["cost_usd"].isna().any())
             if self.harvest.rows:
                 self._write(plan)
 

@@ -6,14 +6,14 @@ The statistics take tasks to be independent, and these are not. No key depends o
 import json
 from collections.abc import Sequence
 
-from evalcore.records import AnyTask, Task
+from evalcore.records import Task
 from evalcore.text import plural
 
 GROUP_COLUMN = "evalcore_group"
 """The only column that is taken for the group unasked. One named `group` more often holds a few topics."""
 
 
-def what_is_asked(task: AnyTask) -> str:
+def what_is_asked(task: Task) -> str:
     """Equal for copies: tasks with the same inputs, and the same question but for case and spacing."""
     question = " ".join(task.question.casefold().split())
     if not task.inputs:
@@ -21,7 +21,7 @@ def what_is_asked(task: AnyTask) -> str:
     return f"{question}\n{json.dumps(task.inputs, sort_keys=True, default=str)}"
 
 
-def task_groups(tasks: Sequence[AnyTask]) -> list[int]:
+def task_groups(tasks: Sequence[Task]) -> list[int]:
     """For each task, the position of the first task of its group. Most tasks are groups of their own.
 
     A question that stands in two named groups makes them one.

@@ -1,1 +1,1 @@
-"""From overrides to validated cells and tasks, with every check that comes before spending."""
+"""A command becomes cells, which are set against the folder. What is left to do is planned minus stored."""

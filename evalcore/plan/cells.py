@@ -1,7 +1,7 @@
 """A cell that is ready to run: its typed parts, its tasks, and the entry that its folder stores."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 from evalcore.contracts.backend import Backend
@@ -13,22 +13,22 @@ from evalcore.contracts.model import Model
 from evalcore.contracts.nested import flatten
 from evalcore.contracts.options import Options
 from evalcore.contracts.solver import Solver
-from evalcore.records import Task
-from evalcore.store.manifest import CellEntry, JudgeEntry
+from evalcore.store.cells import PlannedCell
+from evalcore.store.manifest import JudgeEntry
 
 T = TypeVar("T", bound=Options)
 
 
-@dataclass(frozen=True)
-class Cell:
-    entry: CellEntry
+@dataclass(eq=False)
+class Cell(PlannedCell):
+    """Its tasks are loaded last, since that may take a download."""
+
     loader: Loader
     backend: Backend
     model: Model | None  # None under a solver that uses none
     budget: Budget
     solver: Solver
     judges_by_key: dict[str, Judge]  # the active ones
-    tasks: list[Task] = field(default_factory=list)  # loaded last, since that may take a download
     filters: Filters = NO_FILTERS
     vendor_key: str = ""  # equal for the cells that send a vendor the same request for the same query
 

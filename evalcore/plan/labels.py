@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from evalcore.store.cell_identity import removed_fields
 from evalcore.store.manifest import AXES, Axis, CellEntry, JudgeEntry
 
 
@@ -44,8 +43,8 @@ def _cell_differences(cell: CellEntry, axis: Axis, cells: Sequence[CellEntry]) -
         return differences
     # Where a removed field is all that tells two cells apart, it is named.
     twins = [other for other in same_name if other.options[axis] == cell.options[axis]]
-    for field in removed_fields(cell):
-        if any(field not in removed_fields(twin) for twin in twins):
+    for field in cell.removed_fields:
+        if any(field not in twin.removed_fields for twin in twins):
             differences = [text for text in differences if text != f"{_short(field)}=null"]
             differences.append(f"without {_short(field)}")
     return differences

@@ -5,11 +5,12 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from evalcore import registry
-from evalcore.config.expand import apply, compose_drafts, expand, read_command
-from evalcore.config.overrides import command_options
+from evalcore.config.expand import Draft, apply, compose_drafts, expand, read_command
+from evalcore.config.overrides import Override, command_options, parse
 from evalcore.config.presets import Presets
 from evalcore.contracts.loader import Loader
 from evalcore.contracts.options import expanded
@@ -17,17 +18,30 @@ from evalcore.dates import day_of
 from evalcore.errors import Refusal
 from evalcore.identity import digest
 from evalcore.plan import checks
-from evalcore.plan.building import build_cells, with_tasks
+from evalcore.plan.building import build_cells, settings_of, with_tasks
 from evalcore.plan.cells import Cell
-from evalcore.plan.folder_defaults import with_folders_model_and_judge
-from evalcore.plan.selection import select, selected
-from evalcore.plan.shared_settings import settings_of
+from evalcore.plan.inheritance import inherited
+from evalcore.plan.selection import Selected, files_digest, is_unchanged, selected, with_gold_of
 from evalcore.plan.stored_drafts import stored_drafts
 from evalcore.plan.trust import check_trust
 from evalcore.records import Task
-from evalcore.secrets import load_env, own_file
-from evalcore.settings import DEFAULT_CEILING_USD, Settings
-from evalcore.store.manifest import has_manifest, read_manifest
+from evalcore.secrets import is_hidden, load_env, own_file
+from evalcore.settings import DEFAULT_CEILING_USD, Selection, Settings
+from evalcore.store.cells import read_tasks
+from evalcore.store.manifest import Manifest, has_manifest, read_manifest
+
+_FIXED = {"experiment", "out"}
+_NEEDING_NEW_TRIALS = {
+    "vendor",
+    "model",
+    "budget",
+    "solver",
+    "filters",
+    "repeats",
+    "redo",
+    *Selection.model_fields,
+}
+_CHOOSING_TASKS = {"dataset", "experiment", *Selection.model_fields}
 
 log = logging.getLogger("evalcore")
 
@@ -64,35 +78,35 @@ def make_plan(texts: Sequence[str], *, to_run: bool = False) -> Plan:
     load_env()
     presets = Presets()
     overrides = read_command(texts, presets)
-    options = command_options(overrides)
-    composed = compose_drafts(overrides, presets)
-    drafts = apply(composed, presets)
+    drafts = apply(compose_drafts(overrides, presets), presets)
     settings = settings_of(drafts)
+    if settings.out and has_manifest(expanded(settings.out)):
+        return _continuing(expanded(settings.out), tuple(texts), overrides, presets, own_drafts=drafts)
 
-    folder = expanded(settings.out) if settings.out else None
-    is_continued = folder is not None and has_manifest(folder)
+    if settings.out:
+        _check_own_files_stay_outside(expanded(settings.out))
     started_at = time.time()
-    if folder and is_continued:
-        started_at = read_manifest(folder).created_at
-        check_trust(folder, presets, trusted=options.trust, own_drafts=drafts)
-        stored = stored_drafts(folder, presets)
-        drafts = apply(with_folders_model_and_judge(composed, stored, presets), presets)
-    elif folder:
-        _check_own_files_stay_outside(folder)
-
-    start = day_of(started_at)
-    cells = build_cells(drafts, overrides, start=start)
-    if to_run and not is_continued:
+    cells = build_cells(drafts, overrides, start=day_of(started_at))
+    if to_run:
         checks.check_access([service for cell in cells for service in checks.services(cell, cell.judges)])
-    names_ceiling = any(override.option == "max_cost_usd" for override in overrides)
     return Plan(
         settings=settings,
-        cells=with_tasks(cells, lambda cell: selected(cell.loader, cell.entry.selection), start),
+        cells=with_tasks(cells, lambda cell: selected(cell.loader, cell.entry.selection), day_of(started_at)),
         command=tuple(texts),
-        ceiling_chosen=names_ceiling or settings.max_cost_usd != DEFAULT_CEILING_USD,
-        redo=options.redo,
+        ceiling_chosen=_chooses_ceiling(overrides, settings),
+        redo=command_options(overrides).redo,
         started_at=started_at,
     )
+
+
+def resume_plan(folder: Path, texts: Sequence[str], *, solve: bool = True) -> Plan:
+    """Without `solve`, the plan is only to judge the trials that are stored."""
+    load_env()
+    presets = Presets()
+    overrides = parse(texts, presets.options)
+    _check_changes({override.group for override in overrides}, solve=solve)
+    command = ("resume" if solve else "rejudge", str(folder), *texts)
+    return _continuing(folder, command, overrides, presets, solve=solve)
 
 
 def _check_own_files_stay_outside(folder: Path) -> None:
@@ -112,5 +126,82 @@ def selected_tasks(texts: Sequence[str]) -> list[Task]:
     tasks = []
     for draft in by_dataset.values():
         loader = registry.build(Loader, draft.config["dataset"], "dataset")
-        tasks += select(loader, settings_of([draft]))
+        tasks += selected(loader, settings_of([draft])).tasks
     return tasks
+
+
+def _continuing(
+    folder: Path,
+    command: tuple[str, ...],
+    overrides: list[Override],
+    presets: Presets,
+    *,
+    solve: bool = True,
+    own_drafts: Sequence[Draft] = (),
+) -> Plan:
+    """The folder's cells, with the overrides laid over them."""
+    manifest = read_manifest(folder)
+    options = command_options(overrides)
+    check_trust(folder, presets, trusted=options.trust, own_drafts=own_drafts)
+    drafts = apply(inherited(stored_drafts(folder, presets), overrides, presets), presets)
+    settings = settings_of(drafts)
+    if settings.cluster == "slurm" and is_hidden(settings.slurm):
+        raise Refusal("An option of `slurm` held a secret, which was not stored. Give that option again.")
+    start = day_of(manifest.created_at)
+    cells = build_cells(drafts, overrides, judge_only=not solve, start=start)
+    names_dataset = any(override.group in _CHOOSING_TASKS for override in overrides)
+    return Plan(
+        settings=settings.model_copy(update={"out": str(folder)}),
+        cells=with_tasks(cells, partial(_tasks_of, folder, manifest, must_read=names_dataset), start),
+        command=command,
+        ceiling_chosen=manifest.ceiling_chosen or _chooses_ceiling(overrides, settings),
+        solve=solve,
+        redo=options.redo,
+        started_at=manifest.created_at,
+    )
+
+
+def _chooses_ceiling(overrides: list[Override], settings: Settings) -> bool:
+    is_named = any(override.option == "max_cost_usd" for override in overrides)
+    return is_named or settings.max_cost_usd != DEFAULT_CEILING_USD
+
+
+def _tasks_of(folder: Path, manifest: Manifest, cell: Cell, *, must_read: bool) -> Selected:
+    """The stored tasks stand while their file does. A better reader could reword them, at a cost."""
+    entry = cell.entry
+    for old in manifest.cells:
+        is_same_choice = (old.options["dataset"], old.selection) == (
+            entry.options["dataset"],
+            entry.selection,
+        )
+        if is_same_choice and not entry.judge_only and is_unchanged(cell.loader, old, manifest.created_at):
+            tasks = read_tasks(folder, old.tasks)
+            if not any(checks.without_gold(cell.loader.name, tasks, cell.judges)):
+                return Selected(tasks, old.dataset_tasks, files_digest(cell.loader))
+    try:
+        present = selected(cell.loader, Selection(limit=None) if entry.judge_only else entry.selection)
+    except Refusal as refusal:
+        if must_read:
+            raise
+        log.warning("Using the tasks stored in the folder, as the dataset cannot be read. %s", refusal)
+        return Selected(read_tasks(folder, entry.tasks))
+    if entry.judge_only:
+        return Selected(_with_present_gold(read_tasks(folder, entry.tasks), present.tasks))
+    return present
+
+
+def _check_changes(changed: set[str], *, solve: bool) -> None:
+    if changed & _FIXED:
+        name = min(changed & _FIXED)
+        raise Refusal(f"'{name}' cannot be changed here. Run it as a new sweep, or with out=DIR.")
+    if changed & _NEEDING_NEW_TRIALS and not solve:
+        name = min(changed & _NEEDING_NEW_TRIALS)
+        raise Refusal(f"Changing '{name}' would need new trials, and rejudge makes none. Use resume.")
+
+
+def _with_present_gold(stored: list[Task], present: list[Task]) -> list[Task]:
+    in_dataset = {(task.id, task.question) for task in present}
+    gone = sum((task.id, task.question) not in in_dataset for task in stored)
+    if gone:
+        log.warning("The dataset no longer has %s of the stored tasks, so they keep their stored gold.", gone)
+    return with_gold_of(stored, present)

@@ -1,14 +1,21 @@
 """Which of a dataset's tasks a sweep takes."""
 
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from evalcore.contracts.loader import Loader
 from evalcore.errors import Refusal, describe, suggest
-from evalcore.identity import seeded_order
+from evalcore.identity import digest, file_digest, seeded_order
 from evalcore.inputs.task_groups import what_is_asked
 from evalcore.records import Task
+from evalcore.registry import source_digest
 from evalcore.settings import Selection
+from evalcore.store.manifest import CellEntry
+
+NOT_AS_READ = "changed"
+"""The digest of tasks that differ from what their file gives, so that the next resume reads it."""
 
 _MOST_IDS_LISTED = 20
 
@@ -16,10 +23,7 @@ _MOST_IDS_LISTED = 20
 class Selected(NamedTuple):
     tasks: list[Task]
     out_of: int | None = None  # how many the dataset has, if it was read
-
-
-def select(loader: Loader, selection: Selection) -> list[Task]:
-    return selected(loader, selection).tasks
+    digest: str | None = None  # of the files that they were read from
 
 
 def selected(loader: Loader, selection: Selection) -> Selected:
@@ -40,7 +44,30 @@ def selected(loader: Loader, selection: Selection) -> Selected:
     if not rows:
         has = f"'{loader.name}' has {len(everything):,}"
         raise Refusal(f"No task is selected: {has}. Check the dataset, `start`, `end` and `ids`.")
-    return Selected([everything[row].model_copy(update={"row": row}) for row in rows], out_of)
+    return Selected(
+        [everything[row].model_copy(update={"row": row}) for row in rows], out_of, files_digest(loader)
+    )
+
+
+def files_digest(loader: Loader) -> str | None:
+    """It stays the same for as long as the loader has the same to read. It is None if that cannot be told."""
+    if not _files_of(loader):
+        return None
+    return digest([file_digest(path) for path in _files_of(loader)], loader.version, source_digest(loader))
+
+
+def is_unchanged(loader: Loader, stored: CellEntry, since: float) -> bool:
+    """Whether a cell's tasks were read from the same files. Where it kept no digest, their times tell."""
+    files = _files_of(loader)
+    if not files or not all(path.is_file() for path in files):
+        return False
+    if stored.dataset_digest:
+        return stored.dataset_digest == files_digest(loader)
+    return source_digest(loader) is None and all(path.stat().st_ctime < since for path in files)
+
+
+def _files_of(loader: Loader) -> list[Path]:
+    return [value for _, value in loader if isinstance(value, Path)] if loader.reads_only_files else []
 
 
 def names_tasks(selection: Selection) -> bool:
@@ -81,3 +108,15 @@ def _load(loader: Loader) -> list[Task]:
     if repeated:
         raise Refusal(f"The dataset '{loader.name}' repeats the id '{repeated[0]}'. Give each task its own.")
     return tasks
+
+
+def with_gold_of(tasks: Sequence[Task], source: Sequence[Task]) -> list[Task]:
+    """The tasks, with the gold, metadata and group that `source` has under the same id and question."""
+    current = {(task.id, task.question): task for task in source}
+    result = []
+    for task in tasks:
+        now = current.get((task.id, task.question), task)
+        gold = {"gold": now.gold, "urls": now.urls, "expected": now.expected}
+        about = {"metadata": now.metadata, "group": now.group}
+        result.append(task.model_copy(update=gold | about))
+    return result

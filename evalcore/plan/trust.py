@@ -20,10 +20,15 @@ from evalcore.contracts.nested import flatten
 from evalcore.contracts.options import expanded, lookup
 from evalcore.errors import Refusal
 from evalcore.identity import digest
-from evalcore.plan.secret_options import presets_like, variables_in
-from evalcore.plan.shared_settings import settings_of
-from evalcore.plan.stored_drafts import check_resumable, judge_config, variables_of
-from evalcore.secrets import MARK, Secrets, own_file
+from evalcore.plan.building import settings_of
+from evalcore.plan.stored_drafts import (
+    check_resumable,
+    judge_config,
+    presets_like,
+    variables_in,
+    variables_of,
+)
+from evalcore.secrets import MARK, Secrets
 from evalcore.settings import Settings
 from evalcore.store.manifest import MANIFEST, Manifest, read_manifest
 from evalcore.text import printable
@@ -41,9 +46,6 @@ class _Group(NamedTuple):
 
 def check_trust(folder: Path, presets: Presets, *, trusted: bool, own_drafts: Sequence[Draft] = ()) -> None:
     """Return only if the folder's config may be used. What `own_drafts` name counts as the user's own."""
-    for name in ("conf", "plugins"):
-        if Path(name).exists() and not own_file(name).exists():
-            raise Refusal(f"./{name} lies in a sweep's folder. Run evalcore from outside that folder.")
     manifest = read_manifest(folder, with_secrets=True)
     check_resumable(manifest, folder)
     marks = _marks_in(_record(manifest))

@@ -3,12 +3,31 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from difflib import get_close_matches
 
+from evalcore.errors import Refusal
 from evalcore.records import Call, Hit, Status, Task, Trial, Verdict
-from evalcore.report.headings import CAUSE_HEADINGS, FLAG_HEADINGS
 from evalcore.store.manifest import CellEntry
-from evalcore.store.reader import Slot, Store
-from evalcore.text import plural
+from evalcore.store.reader import Store
+from evalcore.text import excerpt, plural
+
+_MOST_EXAMPLES = 8
+
+CAUSE_HEADINGS = {
+    "vendor_error": "Vendor error",
+    "failed_call": "A vendor call failed",
+    "rejected_query": "Query rejected",
+    "never_retrieved": "Never retrieved",
+    "cut_by_budget": "Cut by our budget",
+    "misread": "Shown but misread",
+    "out_of_budget": "Out of budget",
+    "": "Cause unknown",
+}
+FLAG_HEADINGS = {
+    "no_search": "Answered without search",
+    "benchmark_in_hits": "Benchmark in the hits",
+    "against_gold": "All agree against the gold",
+}
 
 
 @dataclass(frozen=True)
@@ -46,17 +65,17 @@ def read_transcript(store: Store, cell: CellEntry, task: Task, repeat: int) -> T
     trial = store.trials.get(key)
     if trial is None:
         return Transcript(repeat + 1, problem="Not run")
-    slot = Slot(task, repeat, key, trial)
+    calls = store.read_calls(trial.calls)
     verdicts = []
     for judge in cell.judges:
-        verdict = store.verdict(slot, judge)
+        verdict = store.verdict(trial, task, judge)
         if verdict:
             verdicts.append(_verdict_text(judge.label, verdict))
     return Transcript(
         repeat + 1,
-        problem=_problem(trial),
+        problem=_problem(trial) if len(calls) == len(trial.calls) else "Some of its text is damaged",
         error=trial.error,
-        steps=tuple(_steps(store.read_calls(trial.calls), trial.answer)),
+        steps=tuple(_steps(calls, trial.answer)),
         answer=trial.answer,
         verdicts=tuple(verdicts),
     )
@@ -122,3 +141,44 @@ def _verdict_text(judge: str, verdict: Verdict) -> VerdictText:
     if notes:
         outcome += f" ({'; '.join(notes).lower()})"
     return VerdictText(judge, outcome, verdict.grade.reason)
+
+
+def find_task(store: Store, wanted: str) -> list[tuple[CellEntry, Task]]:
+    """The task with this id, or the only one whose question holds this text, in every cell that has it."""
+    every_task = [(cell.entry, task) for cell in store.cells for task in cell.tasks]
+    with_id = [(cell, task) for cell, task in every_task if task.id == wanted]
+    if with_id:
+        return with_id
+
+    questions = _matching_questions({task.question for _, task in every_task}, wanted)
+    found = [(cell, task) for cell, task in every_task if task.question in questions]
+    distinct = list(dict.fromkeys((task.id, task.question) for _, task in found))
+    if len(distinct) == 1:
+        return found
+    if distinct:
+        raise Refusal(_several_match(wanted, distinct))
+    ids = list(dict.fromkeys(task.id for _, task in every_task))
+    nearest = ", ".join(get_close_matches(wanted, ids, n=5, cutoff=0))
+    raise Refusal(f"No task has the id '{wanted}', or that text in its question. The nearest ids: {nearest}.")
+
+
+def _matching_questions(questions: set[str], wanted: str) -> set[str]:
+    """Those that are the wanted text or, if none is, those that hold it."""
+    piece = _plain(wanted)
+    if not piece:
+        return set()
+    holding = {question for question in questions if piece in _plain(question)}
+    equal = {question for question in holding if piece == _plain(question)}
+    return equal or holding
+
+
+def _several_match(wanted: str, tasks: list[tuple[str, str]]) -> str:
+    lines = [f"{len(tasks):,} questions hold '{wanted}'. Give one id, such as:"]
+    for task_id, question in tasks[:_MOST_EXAMPLES]:
+        one_line = " ".join(question.split())
+        lines.append(f"  {task_id}  {excerpt(one_line, 70)}")
+    return "\n".join(lines)
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())

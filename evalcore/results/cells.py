@@ -1,172 +1,199 @@
-"""One cell's records as frames. Everything else in a report is worked out from these."""
+"""One cell's rows of the two frames, and its scores task by task."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Sequence
+from enum import StrEnum
 from functools import cached_property, wraps
-from typing import Any, TypeVar
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from evalcore.records import AnyTask, Status
-from evalcore.results.calls import calls_of_trials
-from evalcore.results.columns import text_column
-from evalcore.results.grades import Grades
-from evalcore.results.own_model import has_unseen_model
-from evalcore.results.own_prices import own_costs
-from evalcore.results.standing import Standing
-from evalcore.results.task_index import TaskIndex, shared_index
-from evalcore.results.usage import MODEL_COLUMNS, usage_columns
+from evalcore.errors import Fault
+from evalcore.inputs.task_groups import task_groups
+from evalcore.records import Task
+from evalcore.results.frames import USAGE_COLUMNS, Frames, further_scores, grades_of, is_among, task_label
+from evalcore.results.race import Standing
+from evalcore.results.rankings import is_enough_to_rank
 from evalcore.stats.intervals import FIRST_LOOK, Method
-from evalcore.store.labels import StoredLabels
-from evalcore.store.manifest import CellEntry, JudgeEntry
-from evalcore.store.reader import Slot, Store
-from evalcore.store.upgrade import is_baseline
+from evalcore.store.cells import PlannedCell
+from evalcore.store.reader import Store
 
 T = TypeVar("T")
+ByTask = TypeVar("ByTask", "pd.Series[float]", pd.DataFrame)
+
+# Latency is in doubt when, in over 5% of searches, our own delay may be 20 ms and a fifth of the reading.
+_MAX_SHARE_DELAYED = 0.05
+_DELAY_MS = 20
+_DELAY_SHARE_OF_READING = 0.2
 
 
-class CellResults:
-    """A cell's planned trials, repeat by repeat, with their calls and grades.
+class Unranked(StrEnum):
+    """Why a cell is neither ranked nor tested against another."""
 
-    A cell with a `standing` in a race has only the tasks that count there.
-    """
+    INCOMPLETE = "incomplete"
+    NO_HITS = "no hits"
+    WITHDRAWN = "withdrawn"
 
-    def __init__(self, entry: CellEntry, store: Store, standing: Standing | None = None) -> None:
-        self.entry = entry
-        self.label = entry.label
-        self.is_baseline = is_baseline(entry)
-        self.tasks = store.tasks_file(entry)  # a pass over a long one is slow, so make few
+
+class TaskIndex:
+    """Tasks as the index of a frame. They may come from several cells, and so hold one twice."""
+
+    def __init__(self, tasks: Sequence[Task]) -> None:
+        self.labels: pd.Index[str] = pd.Index([task_label(task) for task in tasks], dtype="str")
+        self.groups = np.array(task_groups(tasks), dtype=int)  # for each task, where its group starts
+        self.group_count = int((self.groups == np.arange(len(tasks))).sum())
+
+    def group_means(self, by_task: ByTask) -> ByTask:
+        """A row for each group, under its first task's label. Tests and counts are made on these.
+
+        Take the differences between two cells first, so that they stay paired within a group. The means are
+        rounded, so that sums of thirds which are equal count as equal.
+        """
+        if self.group_count == len(self.labels):
+            return by_task
+        return self.by_group(by_task).groupby(level=0, sort=False).mean().round(12)
+
+    def by_group(self, by_task: ByTask) -> ByTask:
+        """The same rows, each under the label of its group's first task."""
+        if self.group_count == len(self.labels):
+            return by_task
+        group_of = pd.Series(self.labels[self.groups], index=self.labels)
+        group_of = group_of[~self.labels.duplicated()]
+        return by_task.set_axis(pd.Index(group_of.reindex(by_task.index)))
+
+
+class CellResults(PlannedCell):
+    """A cell with a `standing` in a race has only the tasks that count there."""
+
+    def __init__(
+        self, planned: PlannedCell, store: Store, frames: Frames, standing: Standing | None = None
+    ) -> None:
+        super().__init__(planned.entry, planned.tasks)
+        self.store = store
+        self.trials, self.calls = frames
         self.standing = standing
-        self.method: Method = FIRST_LOOK  # the test that is valid for it; `read_cells` chooses
-        self._store = store
-        if standing:
-            # One that was withdrawn may have none of the race's tasks.
-            self.tasks = self.tasks.only(standing.counted_ids()) or self.tasks
-        tasks = list(self.tasks.bare())
-        self.index = TaskIndex(tasks) if standing else shared_index(store, entry, tasks)
+        self.method: Method = FIRST_LOOK  # the test that is valid for it; the sweep chooses
+        self.as_planned = self  # with all of its tasks, whether or not a race counts them
+        self.judges = {judge.label: judge for judge in self.entry.judges}
+        self.judge = self.entry.judges[0]  # which gives `score`
 
-        # Each of these has an item for each planned trial.
-        self.keys = entry.trial_keys(tasks)
-        self.trial_rows = list(map(store.trial_rows.get, self.keys))
+    def in_race(self, standing: Standing) -> "CellResults":
+        counted = self.only(standing.counted_ids())
+        if not counted.tasks:  # one that was withdrawn may have none of the race's tasks
+            counted = self
+        trials = self.trials[is_among(self.trials["task_id"], {task.id for task in counted.tasks})]
+        calls = self.calls[self.calls["slot"].isin(trials.index)]
+        raced = CellResults(counted, self.store, Frames(trials, calls), standing)
+        raced.as_planned = self
+        return raced
 
-        self.judges = {judge.label: self._grades_by(judge, tasks) for judge in entry.judges}
-        self.grades = self.judges[entry.judges[0].label]
+    @cached_property
+    def index(self) -> TaskIndex:
+        return TaskIndex(self.tasks)
 
     @property
-    def as_planned(self) -> "CellResults":
-        """With all of its tasks, whether or not a race counts them."""
-        return self._without_race if self.standing else self
+    def groups(self) -> "pd.Series[int]":
+        """For each trial, a number that it shares with those whose tasks count as one."""
+        return pd.Series(np.tile(self.index.groups, self.entry.repeats), self.trials.index)
 
     @cached_property
-    def _without_race(self) -> "CellResults":
-        return CellResults(self.entry, self._store)
+    def grades(self) -> dict[str, pd.DataFrame]:
+        """What each judge made of the trials, by its label."""
+        grades = {self.judge.label: self.trials}
+        for judge in self.entry.judges[1:]:
+            grades[judge.label] = grades_of(self.store, self.trials, [judge] * len(self.trials))
+        return grades
 
-    def _grades_by(self, judge: JudgeEntry, tasks: list[AnyTask]) -> Grades:
-        verdicts = []
-        for task, trial in zip(tasks * self.entry.repeats, self.trial_rows, strict=True):
-            if trial and trial.status != Status.UNSCORED:
-                verdicts.append(self._store.verdict_row(trial, task, judge))
-            else:
-                verdicts.append(None)
-        return Grades(judge, self.trial_rows, verdicts)
-
-    def _task_columns(self, *fields: str) -> dict[str, list[Any]]:
-        """These fields of each planned trial's task, from one pass over the tasks."""
-        columns: dict[str, list[Any]] = {name: [] for name in fields}
-        for task in self.tasks:
-            for name, column in columns.items():
-                column.append(getattr(task, name))
-        return {name: column * self.entry.repeats for name, column in columns.items()}
+    def is_complete(self, judge: str | None = None) -> bool:
+        """Whether a judge, by default the first, has graded enough of its trials for it to be ranked."""
+        scored = self.grades[judge or self.judge.label]["scored"]
+        return is_enough_to_rank(int(scored.sum()), len(scored))
 
     @cached_property
-    def slots(self) -> list[Slot]:
-        """The planned trials as public records. For a large sweep, `trial_rows` is far cheaper."""
-        return list(self._store.slots(self.entry, self.tasks))
-
-    @cached_property
-    def calls(self) -> pd.DataFrame:
-        """All that was paid for. `used` marks the calls of the trials as they stand."""
-        frame = calls_of_trials(self._store, self.keys)
-        return frame.assign(own_cost_usd=own_costs(self.entry, frame))
-
-    @cached_property
-    def call_ids(self) -> "pd.Series[str]":
-        """For each of `calls`. They stand apart because they are slow to make, and a summary needs none."""
-        ids = self._store.calls.ids
-        return pd.Series(text_column(ids[position] for position in self.calls["position"].tolist()))
+    def unranked(self) -> Unranked | None:
+        if self.standing and self.standing.status == "withdrawn":
+            return Unranked.WITHDRAWN
+        searches = self.calls.loc[self.calls["kind"] == "search", ["found_hits", "fault"]]
+        found_nothing = not searches.empty and not searches["found_hits"].any()
+        if found_nothing and (searches["fault"].isna() | (searches["fault"] == Fault.EMPTY)).any():
+            return Unranked.NO_HITS
+        if not self.is_complete():  # as with a rejected API key, which is a better explanation than no hits
+            return Unranked.INCOMPLETE
+        return Unranked.NO_HITS if found_nothing else None
 
     @property
-    def timed_kind(self) -> str:
-        """The kind of call that its latency is taken from."""
-        return "search" if (self.calls["kind"] == "search").any() else "answer"
-
-    @cached_property
-    def timed(self) -> pd.DataFrame:
-        """The times that a vendor's latency is taken from: of searches that succeeded, or else answers."""
-        worked = (self.calls["kind"] == self.timed_kind) & self.calls["fault"].isna()
-        return self.calls.loc[worked, ["slot", "used", "latency_ms", "wait_ms", "lag_ms", "hits"]]
-
-    @cached_property
-    def attempts(self) -> pd.DataFrame:
-        """What was asked and answered in each planned trial."""
-        of_tasks = self._task_columns("id", "question", "gold")
-        columns = {
-            "cell": self.label,
-            "vendor": self.entry.names["vendor"],
-            "task_id": of_tasks["id"],
-            "repeat": np.repeat(np.arange(self.entry.repeats), len(self.tasks)),
-            "question": of_tasks["question"],
-            "gold": [" | ".join(gold) for gold in of_tasks["gold"]],
-            "answer": [trial.answer if trial else "" for trial in self.trial_rows],
-        }
-        return pd.DataFrame(columns).astype({name: "str" for name in columns if name != "repeat"})
-
-    @cached_property
-    def usage(self) -> pd.DataFrame:
-        """What each trial used. It is unknown for one that never ran."""
-        usage = usage_columns(self.calls, self.timed, len(self.keys))
-        for name in MODEL_COLUMNS:
-            usage[name] = usage[name].mask(self.has_unseen_model)
-        ran = pd.Series([trial is not None for trial in self.trial_rows], dtype=bool)
-        return pd.DataFrame(usage, copy=False).where(ran, axis=0)
-
-    @cached_property
-    def has_unseen_model(self) -> NDArray[np.bool_]:
-        return has_unseen_model(self.entry, self.trial_rows, self.calls)
+    def is_finished(self) -> bool:
+        """Whether the sweep wants nothing more of it. A settled race can do without its unscored trials."""
+        graded = [self.grades[judge.label]["scored"] for judge in self.entry.judges if judge.active]
+        standing = self.standing
+        if standing and standing.status == "withdrawn":
+            return True
+        if standing and not standing.replay.race.is_over:
+            return False
+        if standing and standing.entrant is not None and standing.replay.race.pick is not None:
+            return all(scored[self.trials["scored"]].all() for scored in graded)
+        return all(scored.all() for scored in graded)
 
     @property
-    def stored_labels(self) -> StoredLabels:
-        """The whole folder's. `labels.py` finds those that apply to this cell."""
-        return self._store.labels
+    def latencies_ms(self) -> "pd.Series[float]":
+        return self.calls["latency_ms"][self.calls["is_timed"]]
 
-    @property
-    def is_raced(self) -> bool:
-        return self.standing is not None
+    @cached_property
+    def is_latency_trusted(self) -> bool:
+        latency_ms = self.latencies_ms
+        own_delay_ms = np.minimum(self.calls["lag_ms"][self.calls["is_timed"]], latency_ms)
+        delayed = (own_delay_ms > _DELAY_MS) & (own_delay_ms > _DELAY_SHARE_OF_READING * latency_ms)
+        return bool(delayed.sum() <= _MAX_SHARE_DELAYED * len(latency_ms))
+
+    def calls_by(self, judges: Iterable[str]) -> "pd.Series[bool]":
+        """For each of its calls, whether a present verdict of one of these judges made it."""
+        verdicts = (verdict for judge in judges for verdict in self.grades[judge]["verdict"] if verdict)
+        return is_among(self.calls["id"], {call_id for verdict in verdicts for call_id in verdict.calls})
+
+    def usd_per_added_task(self) -> float:
+        """What one more task would cost, with all its repeats and with the judges that a resume would run.
+
+        Tasks that count as one are priced together.
+        """
+        scored = int(self.trials["scored"].sum())
+        if not scored or self.trials["has_unseen_model"].any():
+            return math.nan
+        by_judges = self.calls_by(judge.label for judge in self.entry.judges if judge.active)
+        counted = self.calls["scored"] & (self.calls["used"] | by_judges)
+        usd_per_trial = self.calls["price_usd"][counted].sum(skipna=False) / scored
+        return float(usd_per_trial * len(self.trials) / self.index.group_count)
 
     def judged(self, label: str) -> pd.DataFrame:
         """The frame that a judge's `columns` and `tables` are given: a row for each scored trial."""
-        grades = self.judges[label]
-        of_tasks = self._task_columns("row", "expected", "inputs", "metadata")
+        grades = self.grades[label]
+        trials = self.trials[grades["scored"]]
+        grades = grades[grades["scored"]]
         whole = {
             "budget": self.entry.names["budget"],
-            "row": of_tasks["row"],
-            "output": [trial.output if trial else {} for trial in self.trial_rows],
-            "expected": of_tasks["expected"],
-            "inputs": of_tasks["inputs"],
-            "metadata": of_tasks["metadata"],
-            "complete": grades.complete,
+            "row": [task.row for task in trials["task"]],
+            "output": [trial.output for trial in trials["trial"]],
+            "expected": [task.expected for task in trials["task"]],
+            "inputs": [task.inputs for task in trials["task"]],
+            "metadata": [task.metadata for task in trials["task"]],
+            "complete": self.is_complete(label),
         }
-        verdicts = grades.frame[["status", "score", "reason"]]
-        parts = [self.attempts, verdicts, self.usage, pd.DataFrame(whole), grades.extras, grades.details]
+        parts = [
+            trials[["cell", "vendor", "task_id", "repeat", "question", "gold", "answer"]],
+            grades[["status", "score", "reason"]],
+            trials[USAGE_COLUMNS],
+            pd.DataFrame(whole, trials.index),
+            further_scores(grades),
+            pd.DataFrame([verdict.grade.details for verdict in grades["verdict"]], trials.index),
+        ]
         frame = pd.concat(parts, axis=1)
-        return frame.loc[grades.scored, ~frame.columns.duplicated()].reset_index(drop=True)
+        return frame.loc[:, ~frame.columns.duplicated()].reset_index(drop=True)
 
     def by_repeat(self, scores: "pd.Series[float] | None" = None) -> pd.DataFrame:
         """Scores of the planned trials, the first judge's by default, with a row for each task."""
         if scores is None:
-            scores = self.grades.frame["score"]
+            scores = self.trials["score"]
         repeat_by_task = scores.to_numpy(dtype=float).reshape(self.entry.repeats, len(self.tasks))
         return pd.DataFrame(repeat_by_task.T, index=self.index.labels)
 
@@ -192,14 +219,40 @@ def once_per_cell(compute: Callable[[CellResults], T]) -> Callable[[CellResults]
     return cached
 
 
+def candidates(cells: Sequence[CellResults]) -> list[CellResults]:
+    """The cells that a user might choose. The no-search baseline is one only where no cell searches."""
+    searching = [cell for cell in cells if not cell.is_baseline]
+    return searching or list(cells)
+
+
 def index_of(cells: Iterable[CellResults]) -> TaskIndex:
     """Of cells that are compared. Tasks that count as one in any of them do so in all."""
     by_file = {(cell.entry.tasks, len(cell.tasks)): cell for cell in cells}
     if len(by_file) == 1:
         return by_file.popitem()[1].index
-    return TaskIndex([task for cell in by_file.values() for task in cell.tasks.bare()])
+    return TaskIndex([task for cell in by_file.values() for task in cell.tasks])
 
 
 def group_gaps(a: CellResults, b: CellResults) -> "pd.Series[float]":
     """`a` minus `b`, for each group of tasks that both scored."""
     return index_of([a, b]).group_means(a.task_scores() - b.task_scores()).dropna()
+
+
+def gap_range(a: CellResults, b: CellResults) -> "tuple[pd.Series[float], pd.Series[float]]":
+    """For each task, the lowest and the highest that `a` minus `b` could have been without the trouble."""
+    a_lowest, a_highest = _score_range(a, beside=b)
+    b_lowest, b_highest = _score_range(b, beside=a)
+    # Rounded, so that sums of thirds which are equal count as equal.
+    return (a_lowest - b_highest).round(12), (a_highest - b_lowest).round(12)
+
+
+def _score_range(cell: CellResults, beside: CellResults) -> "tuple[pd.Series[float], pd.Series[float]]":
+    lowest = cell.by_repeat(cell.trials["lowest"])
+    highest = cell.by_repeat(cell.trials["highest"])
+    if not cell.trials["ran"].all():
+        # What neither cell ran, as when a run stops at its ceiling, only makes the sample smaller.
+        ran_here = cell.by_repeat(cell.trials["ran"]) > 0
+        ran_beside = beside.by_repeat(beside.trials["ran"]).reindex_like(ran_here) > 0
+        lowest = lowest.where(ran_here | ran_beside)
+        highest = highest.where(ran_here | ran_beside)
+    return lowest.mean(axis=1), highest.mean(axis=1)

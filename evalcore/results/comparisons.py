@@ -12,24 +12,27 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evalcore.results.cells import CellResults, index_of
-from evalcore.results.corrected import NO_CORRECTED_GAP, corrected_gap_columns
-from evalcore.results.groups import comparison_family, differing_axis
-from evalcore.results.judge_doubts import JUDGE_DOUBTS, without_doubtful_verdicts
-from evalcore.results.task_index import TaskIndex
-from evalcore.results.trouble import gap_range, trouble_in, unranked_reason
+from evalcore.results.cells import CellResults, TaskIndex, gap_range, index_of
+from evalcore.results.frames import Trouble
+from evalcore.results.judge_check import judge_problem
+from evalcore.results.labels import NO_CORRECTED_GAP, corrected_gap_columns
+from evalcore.results.rankings import grouped, ranking_groups, tasks_with_different_gold
 from evalcore.stats.betting import strictest
 from evalcore.stats.intervals import Booleans, Floats, Method, compare
 from evalcore.stats.sensitivity import verdicts_survive
-from evalcore.store.manifest import Axis
-from evalcore.store.rankings import grouped, tasks_with_different_gold
-
-IN_DOUBT = "in doubt"
-DOUBTS = (IN_DOUBT, *JUDGE_DOUBTS)
+from evalcore.store.manifest import AXES, Axis
 
 _TEST_COLUMNS = ["tasks", "diff", "ci_low", "ci_high", "p_adjusted", "verdict"]
 _COLUMNS = ["a", "b", *_TEST_COLUMNS, "axis", "complete", "caveat", *NO_CORRECTED_GAP]
 _OPPOSITE = {"better": "worse", "worse": "better"}
+
+_COMPARED: tuple[Axis, ...] = (*AXES, "filters")
+
+IN_DOUBT = "in doubt"
+NOT_BORNE_OUT = "not borne out"
+JUDGE_IN_DOUBT = "judge in doubt"
+JUDGE_DOUBTS = (NOT_BORNE_OUT, JUDGE_IN_DOUBT)
+DOUBTS = (IN_DOUBT, *JUDGE_DOUBTS)
 
 
 class _Pair(NamedTuple):
@@ -39,7 +42,7 @@ class _Pair(NamedTuple):
     untested_reason: str
 
     def family(self) -> Hashable:
-        return comparison_family(self.a, self.b, self.axis), self.untested_reason, self.is_raced
+        return _comparison_family(self.a, self.b, self.axis), self.untested_reason, self.is_raced
 
     @property
     def is_raced(self) -> bool:
@@ -56,7 +59,7 @@ def comparisons_frame(cells: Sequence[CellResults], margin: float) -> pd.DataFra
         return pd.DataFrame(columns=_COLUMNS)
     scores = pd.DataFrame({cell.label: cell.task_scores() for cell in cells})
     frames = [_family_frame(family, scores, margin) for family in grouped(pairs, _Pair.family)]
-    return without_doubtful_verdicts(pd.concat(frames, ignore_index=True)[_COLUMNS], cells)
+    return _without_doubtful_verdicts(pd.concat(frames, ignore_index=True)[_COLUMNS], cells)
 
 
 def compare_pairs(
@@ -83,7 +86,7 @@ def pairs_of(comparisons: pd.DataFrame, label: str) -> pd.DataFrame:
 
 
 def _pairs(cells: Sequence[CellResults]) -> list[_Pair]:
-    reasons = {cell: unranked_reason(cell) for cell in cells}
+    reasons = {cell: cell.unranked for cell in cells}
     pairs = []
     for a, b in combinations(cells, 2):
         axis = differing_axis(a, b)
@@ -125,7 +128,7 @@ def _survive_their_trouble(
     family: list[_Pair], scores: pd.DataFrame, margin: float, index: TaskIndex, method: Method
 ) -> Booleans:
     cells = {cell for pair in family for cell in (pair.a, pair.b)}
-    if not any(trouble_in(cell).any(axis=None) for cell in cells):
+    if not any(cell.trials[list(Trouble)].any(axis=None) for cell in cells):
         return np.full(len(family), True)
     ranges = [gap_range(pair.a, pair.b) for pair in family]
     lowest = [index.group_means(low.reindex(scores.index)) for low, _ in ranges]
@@ -143,3 +146,48 @@ def _differences(scores: pd.DataFrame, pairs: Sequence[tuple[str, str]], index: 
 
 def _labels(family: list[_Pair]) -> list[tuple[str, str]]:
     return [(pair.a.label, pair.b.label) for pair in family]
+
+
+def differing_axis(a: CellResults, b: CellResults) -> Axis | None:
+    """The one axis in which two cells differ, if there is just one and the same judge scored both."""
+    if a.judge.scoring_key != b.judge.scoring_key:
+        return None
+    axes = [axis for axis in _COMPARED if _variant(a, axis) != _variant(b, axis)]
+    if axes == ["filters"] and a.is_baseline:  # with no search to filter, they share their trials
+        return None
+    both_use_a_model = a.entry.names["model"] and b.entry.names["model"]
+    if not both_use_a_model:
+        axes = [axis for axis in axes if axis != "model"]
+    return axes[0] if len(axes) == 1 else None
+
+
+def _comparison_family(a: CellResults, b: CellResults, axis: Axis) -> Hashable:
+    """Equal for the pairs that answer one question, whose p-values are therefore adjusted together."""
+    shared = [_variant(a, other) or _variant(b, other) for other in _COMPARED if other != axis]
+    return axis, a.judge.scoring_key, *shared
+
+
+def _variant(cell: CellResults, axis: Axis) -> str:
+    return cell.entry.variants.get(axis, "")
+
+
+def _without_doubtful_verdicts(pairs: pd.DataFrame, cells: Sequence[CellResults]) -> pd.DataFrame:
+    """Where a gap is corrected, the labels decide whether its verdict stands, however the judge looks."""
+    pairs = pairs.copy()
+    is_corrected = pairs["corrected_verdict"] != ""
+    has_caveat = pairs["caveat"] != ""
+    pairs.loc[is_corrected & has_caveat, "corrected_verdict"] = "undecided"  # labels cannot undo a failure
+
+    is_unconfirmed = (pairs["verdict"] != "undecided") & (pairs["verdict"] != pairs["corrected_verdict"])
+    shows_a_winner = pairs["corrected_verdict"].isin(["better", "worse"])
+    is_reversed = shows_a_winner & (np.sign(pairs["corrected_diff"]) != np.sign(pairs["diff"]))
+    not_borne_out = is_corrected & (is_unconfirmed | is_reversed)
+    pairs.loc[not_borne_out, ["verdict", "caveat"]] = ["undecided", NOT_BORNE_OUT]
+
+    suspects = [cell.label for group in ranking_groups(cells) if judge_problem(group) for cell in group]
+    has_suspect = pairs["a"].isin(suspects) | pairs["b"].isin(suspects)
+    pairs.loc[has_suspect & ~is_corrected & ~has_caveat, ["verdict", "caveat"]] = [
+        "undecided",
+        JUDGE_IN_DOUBT,
+    ]
+    return pairs

@@ -1,98 +1,86 @@
-"""What was spent on a cell, and what it costs to use. One unknown part makes a sum unknown."""
+"""What each call costs, and what a cell costs to use. One unknown part makes a sum unknown.
+
+A call has three costs, which differ only if it reused another's reply or the user has set a price:
+
+- `cost_usd` is what was spent on it, and is what the ceiling counts. A reused reply is free.
+- `bought_usd` is what its reply cost when it was bought. A race goes by this, so it always replays alike.
+- `price_usd` is what it costs to use: the user's own price, or else `bought_usd`. All else goes by this.
+"""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
-from evalcore.results.cells import CellResults, once_per_cell
-from evalcore.results.reuse import cost_to_use
-from evalcore.results.trouble import Trouble, is_failed_call, trouble_in
+from evalcore.contracts.budget import Budget
+from evalcore.contracts.price import Price
+from evalcore.records import VENDOR_CALLS
+from evalcore.store.manifest import CellEntry
 
 ACCOUNTS = ("search", "model", "judge")
 
 
-def cost_columns(cell: CellResults) -> dict[str, float]:
-    search_usd = cell.usage["search_cost_usd"]
-    trial_usd = search_usd + cell.usage["model_cost_usd"]
-    costs = {f"{account}_cost_usd": _spent(cell, account) for account in ACCOUNTS}
-    costs["cost_per_correct_usd"] = _per_correct(cell, trial_usd)
-    costs["cost_per_1000_tasks_usd"] = 1000 * _per_task(cell, trial_usd)
-    costs["search_cost_per_1000_tasks_usd"] = 1000 * _per_task(cell, search_usd)
-    return {name: round(usd, 12) for name, usd in costs.items()}
+def account_of(calls: pd.DataFrame) -> "pd.Series[str]":
+    """The part of the spend that each call belongs to."""
+    accounts = pd.Series("model", calls.index, dtype="str").mask(calls["kind"].isin(VENDOR_CALLS), "search")
+    return accounts.mask(calls["verdict"].notna(), "judge")
 
 
-def usd_per_added_task(cell: CellResults) -> float:
-    """What one more task would cost, with all its repeats and with the judges that a resume would run.
+def cost_columns(calls: pd.DataFrame, entries: Sequence[CellEntry]) -> dict[str, Any]:
+    """For the calls frame."""
+    is_reused = calls["original_started_at"].notna()
+    bought_usd = calls["cost_usd"].mask(is_reused, calls["original_cost_usd"])
+    own_usd = pd.Series(math.nan, calls.index)
+    for entry in entries:
+        own_usd.update(_own_costs(entry, calls))
+    return {
+        "account": account_of(calls),
+        "is_reused": is_reused,
+        "bought_usd": bought_usd,
+        "has_own_price": own_usd.notna(),
+        "price_usd": own_usd.fillna(bought_usd),
+    }
 
-    Tasks that count as one are priced together.
+
+def price_of(entry: CellEntry) -> Price:
+    try:
+        return Price.model_validate(entry.config["vendor"].get("price") or {})
+    except ValidationError:  # a plugin may have a kind of price of its own
+        return Price()
+
+
+def with_prices(entry: CellEntry, usd_by_name: Mapping[str, float]) -> CellEntry:
+    price = price_of(entry)
+    own = tuple(dict.fromkeys([*price.own, *usd_by_name]))
+    vendor = entry.config["vendor"] | {"price": {**price.model_dump(), **usd_by_name, "own": own}}
+    return entry.model_copy(update={"config": entry.config | {"vendor": vendor}})
+
+
+def _own_costs(entry: CellEntry, calls: pd.DataFrame) -> "pd.Series[float]":
+    """Of those of a cell's calls that a price of the user's covers. A failure that was not billed is free."""
+    price = price_of(entry)
+    if not price.own:
+        return pd.Series(dtype=float)
+    is_billed = calls["fault"].isna() | (calls["cost_usd"] != 0)
+    billed = calls[(calls["cell"] == entry.label) & is_billed & calls["kind"].isin(VENDOR_CALLS)]
+    usual_hits = entry.hits_asked or entry.budget.get("hits") or Budget().hits
+    hits_asked = billed["hits_asked"].fillna(usual_hits).astype(int)
+    costs = []
+    for kind, hits, credits, found in zip(
+        billed["kind"], hits_asked, billed["credits"], billed["found_hits"], strict=True
+    ):
+        reported = None if math.isnan(credits) else credits
+        costs.append(price.own_cost(kind, entry.config["vendor"], hits, credits=reported, is_empty=not found))
+    return pd.Series(costs, billed.index, dtype=float)
+
+
+def saved_by_failures(calls: pd.DataFrame) -> "pd.Series[float]":
+    """What each failed call would have cost on top, going by its cell's mean call of that kind that worked.
+
+    That is unknown if none did.
     """
-    if cell.has_unseen_model.any():
-        return math.nan
-    judge_calls: set[str] = set()
-    for grades in cell.judges.values():
-        if grades.judge.active:
-            judge_calls |= grades.call_ids
-    calls = cell.calls
-    of_scored_trial = cell.grades.scored.to_numpy()[calls["slot"]]
-    counted = of_scored_trial & (calls["used"] | cell.call_ids.isin(judge_calls))
-    usd_per_trial = cost_to_use(calls)[counted].sum(skipna=False) / cell.grades.scored.sum()
-    return float(usd_per_trial * len(cell.keys) / cell.index.group_count)
-
-
-def search_price_decides(cells: Sequence[CellResults], rows: Iterable[Mapping[Any, Any]]) -> bool:
-    """Whether no row has a whole cost and the cells share a model, so that search alone may price them."""
-    models = {cell.entry.variants["model"] for cell in cells}
-    return len(models) == 1 and all(pd.isna(row["cost_per_1000_tasks_usd"]) for row in rows)
-
-
-def counts_correct_answers(cell: CellResults) -> bool:
-    """Whether each score says that an answer is right or wrong, unlike a share of relevant hits."""
-    if cell.grades.judge.pairing or not cell.grades.frame["score"].dropna().isin([0, 1]).all():
-        return False
-    has_gold = any(task.gold or task.expected for task in cell.tasks)
-    has_answers = any(trial.answer or trial.output for trial in cell.trial_rows if trial)
-    return has_gold and has_answers
-
-
-def _spent(cell: CellResults, account: str) -> float:
-    if account == "model" and cell.has_unseen_model.any():
-        return math.nan
-    calls = cell.as_planned.calls  # what a race started past its last look was paid for too
-    costs = calls["cost_usd"][calls["account"] == account]
-    return float(costs.sum(skipna=False))
-
-
-def _per_correct(cell: CellResults, trial_usd: "pd.Series[float]") -> float:
-    scores = cell.grades.frame["score"]
-    if scores.sum() == 0 or cell.grades.judge.pairing:  # a win is not a correct answer
-        return math.nan
-    return float(trial_usd[scores.notna()].sum(skipna=False) / scores.sum())
-
-
-def _per_task(cell: CellResults, trial_usd: "pd.Series[float]") -> float:
-    """A failed call is seldom billed and gives the model nothing to read, which must not look like a saving.
-
-    So each is priced as if it had worked, and the mean is never less than that of the trials without one.
-    """
-    scored = cell.grades.scored
-    mean_usd = (trial_usd + _saved_by_failed_calls(cell))[scored].mean(skipna=False)
-    went_well = scored & ~trouble_in(cell)[Trouble.FAILED_CALL]
-    if not went_well.any():
-        return float(mean_usd)
-    return float(np.maximum(mean_usd, trial_usd[went_well].mean(skipna=False)))
-
-
-@once_per_cell
-def _saved_by_failed_calls(cell: CellResults) -> "pd.Series[float]":
-    """For each trial, going by the mean call of the same kind that worked. It is unknown if none did."""
-    if not is_failed_call(cell).any():
-        return pd.Series(np.zeros(len(cell.keys)))
-    calls = cell.calls
-    failed = calls.loc[is_failed_call(cell) & calls["used"], ["slot", "kind", "cost_usd"]]
-    worked_usd = cost_to_use(calls)[calls["fault"].isna()]
-    usual_usd = failed["kind"].map(worked_usd.groupby(calls["kind"]).mean()).astype(float)
-    saved_usd = (usual_usd - failed["cost_usd"]).clip(lower=0)
-    return pd.Series(np.bincount(failed["slot"], saved_usd, minlength=len(cell.keys)), dtype=float)
+    worked_usd = calls["price_usd"].where(calls["fault"].isna())
+    usual_usd = worked_usd.groupby([calls["cell"], calls["kind"]]).transform("mean")
+    return (usual_usd - calls["cost_usd"]).clip(lower=0).where(calls["is_failed"], 0)

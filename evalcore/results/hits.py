@@ -1,17 +1,17 @@
 """What searches returned and answers cited, as frames. They are read from the calls' text, which is slow."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count, islice
 from typing import Any
 
 import pandas as pd
 
-from evalcore.contracts.domains import host_of
+from evalcore.contracts.filters import host_of
 from evalcore.dates import day_of
 from evalcore.identity import digest
 from evalcore.records import Call, Hit
 from evalcore.results.cells import CellResults
-from evalcore.store.reader import Store
+from evalcore.results.frames import is_among
 
 _PUBLIC_TYPES = {
     "cell": "str",
@@ -29,8 +29,8 @@ _PUBLIC_TYPES = {
 }
 _TYPES = _PUBLIC_TYPES | {
     "kept": "bool",  # it was within the budget and not dropped, as a cited source can be without being shown
-    "age_days": "float64",  # when the call was made
-    "dates_read": "bool",  # format 1 kept no date, whether or not the vendor gave one
+    "age_days": "float64",  # when the vendor returned it
+    "dates_read": "bool",  # as in the calls frame
 }
 _BATCH = 20_000  # hits at a time, so that a large sweep's are never all in memory as objects
 
@@ -39,9 +39,9 @@ _LEAST_SAMPLED_TASKS = 20
 _SAMPLED_TRIALS = 2000  # over all of a sweep's cells
 
 
-def hits_frame(cells: Sequence[CellResults], store: Store) -> pd.DataFrame:
+def hits_frame(cells: Sequence[CellResults]) -> pd.DataFrame:
     """A row for each hit of each trial as it stands."""
-    rows = (row for cell in cells for row in _rows(cell, range(len(cell.keys)), store))
+    rows = (row for cell in cells for row in _rows(cell, cell.trials))
     return _frame(rows)[list(_PUBLIC_TYPES)]
 
 
@@ -50,13 +50,13 @@ def sample_size(cell_count: int) -> int:
     return max(_LEAST_SAMPLED_TASKS, min(_MOST_SAMPLED_TASKS, _SAMPLED_TRIALS // cell_count))
 
 
-def sampled_hits(cells: Sequence[CellResults], store: Store, size: int) -> pd.DataFrame:
+def sampled_hits(cells: Sequence[CellResults], size: int) -> pd.DataFrame:
     """The kept hits of the first repeat of at most `size` tasks, which are the same for every cell."""
     chosen = set(sorted(tasks_run(cells), key=digest)[:size])
     frames = []
     for cell in cells:
-        slots = [slot for slot, task in enumerate(cell.tasks) if task.id in chosen]
-        frames.append(_frame(_rows(cell, slots, store)))
+        is_chosen = (cell.trials["repeat"] == 0) & is_among(cell.trials["task_id"], chosen)
+        frames.append(_frame(_rows(cell, cell.trials[is_chosen])))
     hits = pd.concat(frames, ignore_index=True)
     return hits[hits["kept"]]
 
@@ -65,7 +65,7 @@ def tasks_run(cells: Sequence[CellResults]) -> set[str]:
     """The ids of the tasks whose first repeat any of the cells has run."""
     ids: set[str] = set()
     for cell in cells:
-        ids.update(task.id for task, trial in zip(cell.tasks, cell.trial_rows, strict=False) if trial)
+        ids.update(cell.trials["task_id"][cell.trials["ran"] & (cell.trials["repeat"] == 0)].tolist())
     return ids
 
 
@@ -78,22 +78,20 @@ def _frame(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:
             return pd.concat(frames, ignore_index=True)
 
 
-def _rows(cell: CellResults, slots: Iterable[int], store: Store) -> Iterator[dict[str, Any]]:
-    for slot in slots:
-        trial = cell.trial_rows[slot]
-        if trial is None:
-            continue
+def _rows(cell: CellResults, trials: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    calls = cell.calls
+    with_hits = calls[calls["kind"].isin(["search", "answer"]) & calls["slot"].isin(trials.index)]
+    dates_read = dict(zip(with_hits["id"].tolist(), with_hits["dates_read"], strict=True))
+    for trial in trials["trial"][trials["ran"]]:
         of_trial = {
             "cell": cell.label,
             "vendor": cell.entry.names["vendor"],
             "task_id": trial.task_id,
             "repeat": trial.repeat,
         }
-        ids = [call_id for call_id in trial.calls if store.calls[call_id].kind in ("search", "answer")]
-        for call in store.read_calls(ids):
-            of_call = of_trial | {"dates_read": store.calls[call.id].format > 1}
+        for call in cell.store.read_calls(call_id for call_id in trial.calls if call_id in dates_read):
             for rank, hit, is_kept in _ranked(call):
-                yield of_call | _hit_row(call, rank, hit, is_kept)
+                yield of_trial | {"dates_read": dates_read[call.id]} | _hit_row(call, rank, hit, is_kept)
 
 
 def _ranked(call: Call) -> list[tuple[int, Hit, bool]]:
@@ -124,5 +122,5 @@ def _age_days(call: Call, hit: Hit) -> int | None:
     """Tomorrow is today in some time zones. Any later date is wrong, so the age is unknown."""
     if hit.published is None:
         return None
-    days = (day_of(call.started_at) - hit.published).days
+    days = (day_of(call.original_started_at or call.started_at) - hit.published).days
     return max(days, 0) if days >= -1 else None

@@ -1,6 +1,6 @@
 """Noticing a broken judge at no cost: it gives one grade to all, or is often at odds with gold or labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +11,10 @@ from evalcore.contracts.matching import contains_phrase, final_answer
 from evalcore.inputs.task_groups import what_is_asked
 from evalcore.records import Task
 from evalcore.results.cells import CellResults, once_per_cell
-from evalcore.results.corrected import is_corrected
-from evalcore.results.labels import PASS_MARK, has_answers, labels_of
-from evalcore.results.trusted_plugins import find_trusted
+from evalcore.results.judge_hooks import find_trusted
+from evalcore.results.labels import PASS_MARK, has_answers, is_corrected, labels_of
 from evalcore.stats.intervals import estimate
-from evalcore.store.manifest import JudgeEntry
-from evalcore.store.pairing import TIE
+from evalcore.store.manifest import TIE, JudgeEntry
 
 _FEWEST_ANSWERS = 10
 _MOST_ANSWERS = 200  # of a cell, since matching takes time
@@ -48,8 +46,8 @@ def judge_problem(cells: Sequence[CellResults]) -> JudgeProblem | LabelProblem |
 def _problem_with_labels(cells: Sequence[CellResults]) -> LabelProblem | None:
     """Labels that correct nothing, as in a race, can still show that the judge is not to be believed."""
     for cell in cells:
-        if cell.stored_labels.scores and has_answers(cell) and not is_corrected(cell):
-            answers = labels_of(cell).beside(cell.grades.frame["score"])
+        if cell.store.labels.scores and has_answers(cell) and not is_corrected(cell):
+            answers = labels_of(cell).beside(cell.trials["score"])
             disagreements = answers["judge"] != answers["label"]
             if _is_shown_above(disagreements, _USUAL_DISAGREEMENT_WITH_LABELS):
                 return LabelProblem([cell], len(answers), int(disagreements.sum()))
@@ -58,7 +56,7 @@ def _problem_with_labels(cells: Sequence[CellResults]) -> LabelProblem | None:
 
 def _problem_with_grades(cells: Sequence[CellResults]) -> JudgeProblem | None:
     together = pd.concat(map(_graded_answers, cells)).drop_duplicates()
-    if _has_one_grade(together, cells[0].grades.judge):
+    if _has_one_grade(together, cells[0].judge):
         disagreements = _disagreements(together)
         matching_confirms_it = not disagreements.empty and not disagreements.any()
         if not matching_confirms_it:
@@ -108,24 +106,16 @@ def _problem(
 @once_per_cell
 def _graded_answers(cell: CellResults) -> pd.DataFrame:
     """Distinct answers that the judge's model graded. `matches` is unknown where matching cannot tell."""
-    scores = cell.grades.frame["score"].to_numpy()
-    asked_a_model = np.unique(cell.calls["slot"][cell.call_ids.isin(cell.grades.call_ids)])
-    slots = asked_a_model[~np.isnan(scores[asked_a_model])]
-    can_match = len(slots) > 0 and _grades_against_gold(cell.grades.judge)
+    asked_a_model = cell.calls["slot"][cell.calls_by([cell.judge.label])].unique()
+    graded = cell.trials.loc[asked_a_model, ["task", "answer", "score"]].dropna()
+    can_match = not graded.empty and _grades_against_gold(cell.judge)
+    spread_evenly = np.linspace(0, len(graded) - 1, min(len(graded), _MOST_ANSWERS)).round().astype(int)
     rows = []
-    for slot in _spread_evenly(slots):
-        task = cell.tasks[slot % len(cell.tasks)]
-        trial = cell.trial_rows[slot]
-        answer = final_answer(trial.answer) if trial else ""
-        matches = _holds_gold(answer, task) if can_match else None
-        rows.append((what_is_asked(task), answer, scores[slot], matches))
+    for task, reply, score in graded.iloc[spread_evenly].itertuples(index=False):
+        answer = final_answer(reply)
+        rows.append((what_is_asked(task), answer, score, _holds_gold(answer, task) if can_match else None))
     answers = pd.DataFrame(rows, columns=["asked", "answer", "score", "matches"])
     return answers.astype({"score": float, "matches": float}).drop_duplicates()
-
-
-def _spread_evenly(slots: np.ndarray) -> Iterable[int]:
-    places = np.linspace(0, len(slots) - 1, min(len(slots), _MOST_ANSWERS)).round().astype(int)
-    return map(int, slots[places])
 
 
 def _holds_gold(answer: str, task: Task) -> bool | None:

@@ -2,10 +2,15 @@
 
 A label belongs to an *item*: one answer to one question with its gold. So it holds for every cell that gave
 that answer, under any judge, and is void once the answer or the gold has changed.
+
+Labels on a random sample correct the scores and the gaps. That needs a number of tasks that was fixed
+beforehand, so a race has no correction.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,13 +18,30 @@ import pandas as pd
 from evalcore.contracts.matching import final_answer
 from evalcore.identity import digest
 from evalcore.inputs.task_groups import what_is_asked
-from evalcore.records import Status, Task
-from evalcore.results.cells import CellResults, once_per_cell
-from evalcore.store.schema import TrialRow
+from evalcore.records import Status, Task, Trial
+from evalcore.results.cells import CellResults, index_of, once_per_cell
+from evalcore.stats.correction import corrected_comparison, corrected_estimate
+from evalcore.stats.intervals import FixedSize, Method
 
 PASS_MARK = 0.5  # a score or a label with partial credit passes from here up
 
 _MOST_CHANGED = 0.1
+
+_CRITICAL_Z = 3.3  # which chance passes once in a thousand
+
+NO_CORRECTED_GAP: dict[str, Any] = {
+    "labelled_tasks": 0,
+    "corrected_diff": np.nan,
+    "corrected_ci_low": np.nan,
+    "corrected_ci_high": np.nan,
+    "corrected_verdict": "",
+}
+_NO_CORRECTED_SCORE = {
+    "labelled_tasks": 0,
+    "corrected_score": np.nan,
+    "corrected_ci_low": np.nan,
+    "corrected_ci_high": np.nan,
+}
 
 
 def question_id(task: Task) -> str:
@@ -31,7 +53,7 @@ def item_id(task: Task, answer: str) -> str:
     return "x" + digest(what_is_asked(task), task.gold, task.expected, answer)[:12]
 
 
-def answer_to_label(trial: TrialRow | None) -> str | None:
+def answer_to_label(trial: Trial | None) -> str | None:
     """What the judge was shown. It is empty where the vendor failed, and None for an unfinished trial."""
     if trial is None or trial.status == Status.UNSCORED:
         return None
@@ -40,32 +62,30 @@ def answer_to_label(trial: TrialRow | None) -> str | None:
 
 def has_answers(cell: CellResults) -> bool:
     """A solver that only retrieves gives nothing to label, and a label cannot check a win rate."""
-    return not cell.grades.judge.pairing and any(map(answer_to_label, cell.trial_rows))
+    return not cell.judge.pairing and any(map(answer_to_label, cell.trials["trial"]))
 
 
 class CellLabels:
     """Each series has a row for each planned trial."""
 
     def __init__(self, cell: CellResults) -> None:
-        stored = cell.stored_labels
+        stored = cell.store.labels
         drawn = stored.started() if has_answers(cell) else {}
-        tasks = list(cell.tasks)
-        first_items = [drawn.get(question_id(task)) for task in tasks] * cell.entry.repeats
+        trials = cell.trials
         items: list[str | None] = []
         is_new = []
-        for task, trial, at_first in zip(
-            tasks * cell.entry.repeats, cell.trial_rows, first_items, strict=True
-        ):
+        for task, trial in zip(trials["task"], trials["trial"], strict=True):
+            at_first = drawn.get(question_id(task))
             answer = answer_to_label(trial) if at_first else None
             item = None if answer is None else item_id(task, answer)
             items.append(item)
             is_new.append(item is not None and item not in (at_first or ()))
 
-        self.items = pd.Series(items, dtype=object)  # None outside the tasks that have labels
-        self._is_new = pd.Series(is_new, dtype=bool)
-        self._vendor_failed = cell.grades.frame["status"] == Status.VENDOR_ERROR
-        self._is_scored = cell.grades.frame["score"].notna()
-        self._groups = pd.Series(np.tile(cell.index.groups, cell.entry.repeats))
+        self.items = pd.Series(items, trials.index, dtype=object)  # None outside the tasks that have labels
+        self._is_new = pd.Series(is_new, trials.index, dtype=bool)
+        self._vendor_failed = trials["status"] == Status.VENDOR_ERROR
+        self._is_scored = trials["score"].notna()
+        self._groups = cell.groups
         self._given = self.items.map(stored.scores).astype(float)
 
     @cached_property
@@ -103,4 +123,98 @@ def labels_of(cell: CellResults) -> CellLabels:
 def void_labels(cells: Sequence[CellResults]) -> int:
     """How many stored labels are of no trial's present answer and gold."""
     present = {item for cell in cells for item in labels_of(cell).items.dropna()}
-    return len(cells[0].stored_labels.scores.keys() - present)
+    return len(cells[0].store.labels.scores.keys() - present)
+
+
+@once_per_cell
+def is_labelled_selectively(cell: CellResults) -> bool:
+    """Whether the answers that have labels differ from the blank ones, in their text or their grades.
+
+    A sheet that was sorted by its answers and then filled from the top is no random sample.
+    """
+    drawn = _drawn_answers(cell)
+    by_rank = drawn.assign(answer=drawn["answer"].str.casefold().rank(), score=drawn["score"].rank())
+    groups = by_rank.groupby("group").mean()
+    return any(_go_together(groups["is_labelled"], groups[name]) for name in ("answer", "score"))
+
+
+def _drawn_answers(cell: CellResults) -> pd.DataFrame:
+    """A row for each scored trial whose answer was on a sheet."""
+    stored = cell.store.labels
+    items = stored.drawn_items()
+    graded = cell.trials.assign(group=cell.groups).dropna(subset="score")
+    rows = []
+    for task, trial, group, score in graded[["task", "trial", "group", "score"]].itertuples(index=False):
+        answer = answer_to_label(trial) or ""
+        item = item_id(task, answer)
+        if item in items:
+            rows.append((group, answer, score, item in stored.scores))
+    frame = pd.DataFrame(rows, columns=["group", "answer", "score", "is_labelled"])
+    return frame.astype({"answer": "str", "score": float, "is_labelled": float})
+
+
+def _go_together(is_labelled: "pd.Series[float]", ranks: "pd.Series[float]") -> bool:
+    """The rank-sum test, written as a correlation."""
+    if is_labelled.nunique() < 2 or ranks.nunique() < 2:
+        return False
+    return bool(abs(is_labelled.corr(ranks)) * math.sqrt(len(ranks) - 1) > _CRITICAL_Z)
+
+
+def corrected_score_columns(cell: CellResults) -> dict[str, Any]:
+    if not cell.store.labels.scores:
+        return _NO_CORRECTED_SCORE
+    labels = labels_of(cell)
+    is_labelled = cell.group_scores(labels.missing) == 0
+    if not _has_a_random_sample(cell) or not isinstance(cell.method, FixedSize):
+        return _NO_CORRECTED_SCORE | {"labelled_tasks": int(is_labelled.sum())}
+    score = corrected_estimate(
+        cell.group_scores(), cell.group_scores(labels.scores).where(is_labelled), cell.method
+    )
+    return {
+        "labelled_tasks": int(score.tasks),
+        "corrected_score": round(float(score.mean), 12),
+        "corrected_ci_low": round(float(score.low), 12),
+        "corrected_ci_high": round(float(score.high), 12),
+    }
+
+
+def is_corrected(cell: CellResults) -> bool:
+    return not np.isnan(corrected_score_columns(cell)["corrected_score"])
+
+
+def corrected_gap_columns(
+    pairs: Sequence[tuple[CellResults, CellResults]], margin: float, method: Method
+) -> dict[str, Any]:
+    """For one family of comparisons. Each gap is fitted itself, and is not that of two corrected scores."""
+    if not pairs[0][0].store.labels.scores or not isinstance(method, FixedSize):
+        return NO_CORRECTED_GAP
+    gaps = [_gaps_by_group(a, b) for a, b in pairs]
+    judged = pd.concat([gap["judged"] for gap in gaps], axis=1)
+    labelled = pd.concat([gap["labelled"] for gap in gaps], axis=1)
+    result = corrected_comparison(judged.T, labelled.T, margin, method)
+    return {
+        "labelled_tasks": result.tasks,
+        "corrected_diff": result.diff.round(10),
+        "corrected_ci_low": result.ci_low,
+        "corrected_ci_high": result.ci_high,
+        "corrected_verdict": np.where(np.isnan(result.diff), "", result.verdict),
+    }
+
+
+def _gaps_by_group(a: CellResults, b: CellResults) -> pd.DataFrame:
+    """By the judge, and by the labels where both cells have them for the whole group."""
+    a_labels = labels_of(a)
+    b_labels = labels_of(b)
+    by_task = {
+        "judged": a.task_scores() - b.task_scores(),
+        "labelled": a.task_scores(a_labels.scores) - b.task_scores(b_labels.scores),
+        "missing": a.task_scores(a_labels.missing) + b.task_scores(b_labels.missing),
+    }
+    gaps = index_of([a, b]).group_means(pd.DataFrame(by_task)).round(12)
+    if not (_has_a_random_sample(a) and _has_a_random_sample(b)):
+        return gaps.assign(labelled=np.nan)
+    return gaps.assign(labelled=gaps["labelled"].where(gaps["missing"] == 0))
+
+
+def _has_a_random_sample(cell: CellResults) -> bool:
+    return not labels_of(cell).is_outdated and not is_labelled_selectively(cell)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from evalcore.identity import pair_key
+from evalcore.records import JudgedPair
 from evalcore.results.cells import CellResults, index_of
+from evalcore.results.frames import task_label
+from evalcore.results.rankings import grouped
 from evalcore.stats.length import length_advantage, win_rate_at_equal_length
-from evalcore.store.pairing import TIE, pair_key
-from evalcore.store.rankings import grouped
-from evalcore.store.reader import Store
-from evalcore.store.schema import PreferenceRow
+from evalcore.store.manifest import TIE
 
 
 class _Meeting(NamedTuple):
@@ -34,14 +35,16 @@ class _Meeting(NamedTuple):
 class Contest:
     """The cells that one judge compared with each other. Each series has a value for each task."""
 
-    def __init__(self, cells: Sequence[CellResults], label: str, store: Store) -> None:
+    def __init__(self, cells: Sequence[CellResults], label: str) -> None:
         self.cells = cells
         self.label = label  # the judge's
-        pairing = cells[0].judges[label].judge.pairing
+        pairing = cells[0].judges[label].pairing
         anchor_id = pairing.anchor if pairing else None
-        self.anchor = next((entry.label for entry in store.manifest.cells if entry.id == anchor_id), None)
+        self.anchor = next(
+            (entry.label for entry in cells[0].store.manifest.cells if entry.id == anchor_id), None
+        )
         self._index = index_of(cells)
-        rows = [meeting for cell in cells for meeting in _meetings(cell, label, store)]
+        rows = [meeting for cell in cells for meeting in _meetings(cell, label)]
         self._meetings = pd.DataFrame(rows, columns=list(_Meeting._fields)).astype({"is_judged": bool})
         self.pairs = self._meetings.drop_duplicates("pair")
         self.judged = self.pairs[self.pairs["is_judged"]]
@@ -69,7 +72,7 @@ class Contest:
         """Of its answers or hits that are not empty, in characters."""
         lengths = dict(zip(self._meetings["opponent"], self._meetings["opponents_length"], strict=True))
         lengths |= dict(zip(self._meetings["trial"], self._meetings["length"], strict=True))
-        own = [lengths[key] for key in cell.keys if lengths.get(key)]
+        own = [lengths[key] for key in cell.trials["key"].tolist() if lengths.get(key)]
         return float(pd.Series(own, dtype=float).median()) if own else math.nan
 
     def at_equal_length(self, cell: CellResults) -> float:
@@ -91,27 +94,26 @@ class Contest:
         return self._index.group_means(values.astype(float).groupby(meetings["task"]).mean())
 
 
-def contests(store: Store, cells: Sequence[CellResults]) -> list[Contest]:
-    paired = [(cell, each.judge) for cell in cells for each in cell.judges.values() if each.judge.pairing]
+def contests(cells: Sequence[CellResults]) -> list[Contest]:
+    paired = [(cell, judge) for cell in cells for judge in cell.entry.judges if judge.pairing]
     found = []
     for group in grouped(paired, lambda cell_and_judge: cell_and_judge[1].scoring_key):
         _, judge = group[0]
-        found.append(Contest([cell for cell, _ in group], judge.label, store))
+        found.append(Contest([cell for cell, _ in group], judge.label))
     return found
 
 
-def _meetings(cell: CellResults, label: str, store: Store) -> Iterator[_Meeting]:
-    grades = cell.judges[label]
-    tasks = list(cell.tasks.bare())
-    for slot, key in enumerate(cell.keys):
-        place = slot % len(tasks)
-        for opponent in grades.opponents(slot):
-            preference = store.preference(pair_key(key, opponent, grades.judge.key, tasks[place]))
-            if preference:
-                yield _meeting(cell.label, cell.index.labels[place], preference, key, opponent)
+def _meetings(cell: CellResults, label: str) -> Iterator[_Meeting]:
+    judge = cell.judges[label]
+    for task, trial, verdict in zip(
+        cell.trials["task"], cell.trials["trial"], cell.grades[label]["verdict"], strict=True
+    ):
+        for opponent in (verdict.opponents or ()) if verdict else ():
+            if pair := cell.store.judged_pair(pair_key(trial.key, opponent, judge.key, task)):
+                yield _meeting(cell.label, task_label(task), pair, trial.key, opponent)
 
 
-def _meeting(cell: str, task: str, preference: PreferenceRow, key: str, opponent: str) -> _Meeting:
+def _meeting(cell: str, task: str, preference: JudgedPair, key: str, opponent: str) -> _Meeting:
     own = preference.sides[key]
     other = preference.sides[opponent]
     return _Meeting(

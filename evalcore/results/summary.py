@@ -1,10 +1,10 @@
-"""The frame behind summary.csv: a row for each cell.
+"""The frames behind summary.csv, with a row for each cell, and trials.csv, with one for each planned trial.
 
-To add a column, put it at the end of `_own_columns` and name it in `LAST_OWN_COLUMN`, so that the earlier
-ones keep their places. `report/findings/tables/scores.py` chooses those that a leaderboard shows.
+To add a column to the summary, put it at the end of `_own_columns` and name it in `LAST_OWN_COLUMN`, so that
+the earlier ones keep their places.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,77 +12,180 @@ import pandas as pd
 
 from evalcore.records import Status
 from evalcore.results.cells import CellResults
-from evalcore.results.corrected import corrected_score_columns
-from evalcore.results.costs import cost_columns
-from evalcore.results.further_scores import column_name, further_scores
+from evalcore.results.costs import ACCOUNTS, saved_by_failures
+from evalcore.results.frames import USAGE_COLUMNS, Frames, Trouble, further_scores, trial_sums
 from evalcore.results.judge_hooks import JudgeHooks
-from evalcore.results.latency import is_latency_trusted, latency_columns, wait_ms_p95
-from evalcore.results.trouble import trouble_columns, unranked_reason
+from evalcore.results.labels import corrected_score_columns
+from evalcore.results.rankings import ranking_groups
 from evalcore.store.manifest import AXES
-from evalcore.store.rankings import ranking_groups
 
 LAST_OWN_COLUMN = "corrected_ci_high"  # the judges' columns follow it
 
+_TRIAL_COLUMNS = ["cell", "vendor", "task_id", "repeat", "status", "score", "question", "gold", "answer"]
+_TRIAL_COLUMNS += ["reason", "cause", "flags", "error", *USAGE_COLUMNS]
+_COUNTS = ["searches", "fetches", "hits", "tokens", "input_tokens", "output_tokens", "model_calls"]
 
-def summary_frame(cells: Sequence[CellResults], hooks: JudgeHooks) -> pd.DataFrame:
-    rows = []
-    for cell in cells:
-        own = _own_columns(cell)
-        rows.append(own | _judges_columns(cell, hooks, taken=own))
-    summary = pd.DataFrame(rows, index=[cell.label for cell in cells])
+
+def summary_frame(cells: Sequence[CellResults], frames: Frames, hooks: JudgeHooks) -> pd.DataFrame:
+    """`frames` has all that is planned, of which a race counts only a part."""
+    own = _own_columns(cells, frames)
+    of_judges = [_judges_columns(cell, hooks, taken=own) for cell in cells]
+    summary = own.join(pd.DataFrame(of_judges, own.index))
     for group in ranking_groups(cells):
         # One that has left a race ran other tasks than the rest, so its score cannot be set against theirs.
         have_left = [cell for cell in group if cell.standing and cell.standing.has_left]
-        rankable = [cell.label for cell in group if not unranked_reason(cell) and cell not in have_left]
+        rankable = [cell.label for cell in group if not cell.unranked and cell not in have_left]
         scores = summary.loc[rankable, "score"].dropna()
         if len(scores) > 1 or have_left:
             summary.loc[scores.index, "rank"] = scores.round(10).rank(method="min", ascending=False)
     return summary.astype({"rank": "Int64", "race_status": "str", "race_note": "str"}).reset_index(drop=True)
 
 
-def _own_columns(cell: CellResults) -> dict[str, Any]:
-    status = cell.grades.frame["status"]
+def trials_frame(cells: Sequence[CellResults]) -> pd.DataFrame:
+    parts = []
+    for cell in cells:
+        trials = cell.trials[_TRIAL_COLUMNS]
+        for judge in cell.judges:
+            for name, scores in _further_scores(cell, judge):
+                trials[_column_name(cell, judge, name, trials.columns)] = scores
+        parts.append(trials)
+    return pd.concat(parts, ignore_index=True).astype(dict.fromkeys(_COUNTS, "Int64"))
+
+
+def search_price_decides(cells: Sequence[CellResults], rows: Iterable[Mapping[Any, Any]]) -> bool:
+    """Whether no row has a whole cost and the cells share a model, so that search alone may price them."""
+    models = {cell.entry.variants["model"] for cell in cells}
+    return len(models) == 1 and all(pd.isna(row["cost_per_1000_tasks_usd"]) for row in rows)
+
+
+def counts_correct_answers(cell: CellResults) -> bool:
+    """Whether each score says that an answer is right or wrong, unlike a share of relevant hits."""
+    if cell.judge.pairing or not cell.trials["score"].dropna().isin([0, 1]).all():
+        return False
+    has_gold = any(task.gold or task.expected for task in cell.tasks)
+    has_answers = any(trial.answer or trial.output for trial in cell.trials["trial"] if trial)
+    return has_gold and has_answers
+
+
+def _own_columns(cells: Sequence[CellResults], frames: Frames) -> pd.DataFrame:
+    labels = [cell.label for cell in cells]
+    trials, calls = frames
+    if any(cell.standing for cell in cells):
+        trials = pd.concat(cell.trials for cell in cells)
+        calls = pd.concat(cell.calls for cell in cells)
+
+    def per_cell(values: "pd.Series[Any]", frame: pd.DataFrame = trials) -> Any:
+        return values.groupby(frame["cell"])
+
+    def count_of_calls(values: "pd.Series[Any]") -> "pd.Series[int]":
+        counts: pd.Series[int] = per_cell(values, calls).sum().reindex(labels, fill_value=0)
+        return counts
+
+    to_vendor = calls["account"] == "search"
+    latency_ms = per_cell(calls["latency_ms"][calls["is_timed"]], calls)
+    scores = pd.DataFrame(map(_score_columns, cells), labels)
+    columns = {
+        "cell": labels,
+        **{axis: [cell.entry.names[axis] for cell in cells] for axis in AXES},
+        "tasks": [len(cell.tasks) for cell in cells],
+        "repeats": [cell.entry.repeats for cell in cells],
+        "scored": per_cell(trials["scored"]).sum(),
+        "vendor_errors": per_cell(trials["status"] == Status.VENDOR_ERROR).sum(),
+        "unscored": per_cell(~trials["scored"]).sum(),
+        **scores[["score", "score_sd", "ci_low", "ci_high"]],
+        "search_ms_mean": latency_ms.mean(),
+        "search_ms_p50": latency_ms.quantile(0.5),
+        "search_ms_p95": latency_ms.quantile(0.95),
+        "tokens_median": per_cell(trials["tokens"][trials["scored"]]).median(skipna=False),
+        **_spend(frames, labels).round(12),
+        **_prices(cells, Frames(trials, calls)).round(12),
+        "rank": np.nan,  # filled in once every cell has its score
+        "complete": [cell.is_complete() for cell in cells],
+        "judge": [cell.judge.label for cell in cells],
+        "tasks_with_score": scores["tasks_with_score"],
+        "failed_calls": count_of_calls(to_vendor & calls["fault"].notna()),
+        "retries": count_of_calls(calls["retries"].where(to_vendor, 0)),
+        "latency_trusted": [cell.is_latency_trusted for cell in cells],
+        "empty_searches": count_of_calls(calls["is_empty_search"] & calls["used"]),
+        "empty_answers": per_cell(trials["said_nothing"]).sum(),
+        "trials_with_failed_calls": per_cell(trials[Trouble.FAILED_CALL]).sum(),
+        # What a caller would wait: all the tries of each search, whether or not it worked in the end.
+        "wait_ms_p95": per_cell(calls["wait_ms"][calls["is_of_timed_kind"]], calls).quantile(0.95),
+        "race_status": [cell.standing.status if cell.standing else None for cell in cells],
+        "race_note": [cell.standing.note if cell.standing else None for cell in cells],
+        **pd.DataFrame(map(corrected_score_columns, cells), labels),
+    }
+    return pd.DataFrame(columns, labels)
+
+
+def _score_columns(cell: CellResults) -> dict[str, float]:
     scores = cell.group_scores()
     interval = cell.method.estimate(scores)
-    vendor_calls = cell.calls.loc[cell.calls["account"] == "search", ["fault", "retries"]]
     return {
-        "cell": cell.label,
-        **{str(axis): cell.entry.names[axis] for axis in AXES},
-        "tasks": len(cell.tasks),
-        "repeats": cell.entry.repeats,
-        "scored": (status != Status.UNSCORED).sum(),
-        "vendor_errors": (status == Status.VENDOR_ERROR).sum(),
-        "unscored": (status == Status.UNSCORED).sum(),
         "score": scores.mean(),
         "score_sd": round(cell.index.group_means(cell.by_repeat()).mean().std(), 12),
         "ci_low": round(float(interval.low), 12),
         "ci_high": round(float(interval.high), 12),
-        **latency_columns(cell),
-        "tokens_median": cell.usage["tokens"][cell.grades.scored].median(skipna=False),
-        **cost_columns(cell),
-        "rank": np.nan,  # filled in once every cell has its score
-        "complete": cell.grades.complete,
-        "judge": cell.grades.judge.label,
         "tasks_with_score": int(interval.tasks),
-        "failed_calls": vendor_calls["fault"].notna().sum(),
-        "retries": vendor_calls["retries"].sum(),
-        "latency_trusted": is_latency_trusted(cell),
-        **trouble_columns(cell),
-        "wait_ms_p95": wait_ms_p95(cell),
-        "race_status": cell.standing.status if cell.standing else None,
-        "race_note": cell.standing.note if cell.standing else None,
-        **corrected_score_columns(cell),
     }
+
+
+def _spend(frames: Frames, labels: list[str]) -> pd.DataFrame:
+    """What a race started past its last look was paid for too."""
+    trials, calls = frames
+    by_account = {
+        f"{account}_cost_usd": calls["cost_usd"].where(calls["account"] == account, 0) for account in ACCOUNTS
+    }
+    spend = pd.DataFrame(by_account).groupby(calls["cell"]).sum(skipna=False).reindex(labels, fill_value=0.0)
+    has_unseen_model = trials["has_unseen_model"].groupby(trials["cell"]).any()
+    return spend.assign(model_cost_usd=spend["model_cost_usd"].mask(has_unseen_model))
+
+
+def _prices(cells: Sequence[CellResults], frames: Frames) -> pd.DataFrame:
+    """A failed call is seldom billed and gives the model nothing to read, which must not look like a saving.
+
+    So each is priced as if it had worked, and a mean is never less than that of the trials without one.
+    """
+    trials, calls = frames
+    saved_usd = trial_sums(trials, calls, calls["is_failed"], saved_by_failures(calls))
+
+    def per_1000_tasks(usd: "pd.Series[float]") -> "pd.Series[float]":
+        of_all = (usd + saved_usd)[trials["scored"]].groupby(trials["cell"]).mean(skipna=False)
+        of_good = usd[trials["went_well"]].groupby(trials["cell"]).mean(skipna=False)
+        return 1000 * of_all.clip(lower=of_good.reindex(of_all.index))
+
+    search_usd = trials["search_cost_usd"]
+    trial_usd = search_usd + trials["model_cost_usd"]
+    graded_usd = trial_usd[trials["score"].notna()].groupby(trials["cell"]).sum(skipna=False)
+    correct = trials["score"].groupby(trials["cell"]).sum()
+    win_rates = [cell.label for cell in cells if cell.judge.pairing]  # a win is not a correct answer
+    prices = {
+        "cost_per_correct_usd": graded_usd / correct[correct > 0].drop(win_rates, errors="ignore"),
+        "cost_per_1000_tasks_usd": per_1000_tasks(trial_usd),
+        "search_cost_per_1000_tasks_usd": per_1000_tasks(search_usd),
+    }
+    return pd.DataFrame(prices)
 
 
 def _judges_columns(cell: CellResults, hooks: JudgeHooks, taken: Container[str]) -> dict[str, float]:
     """The mean of each further score, and what each judge's `columns` adds."""
     columns = {}
-    for label, grades in cell.judges.items():
-        values = {}
-        for name, scores in further_scores(cell, grades).items():
-            values[name] = cell.group_scores(scores).mean()
-        values |= hooks.columns(cell, label)
-        for name, value in values.items():
-            columns[column_name(cell, grades, name, taken)] = value
+    for judge in cell.judges:
+        values = {name: cell.group_scores(scores).mean() for name, scores in _further_scores(cell, judge)}
+        for name, value in (values | hooks.columns(cell, judge)).items():
+            columns[_column_name(cell, judge, name, taken)] = value
     return columns
+
+
+def _further_scores(cell: CellResults, judge: str) -> "Iterable[tuple[str, pd.Series[float]]]":
+    """A judge's scores of each trial by name, apart from the one that is the cell's `score`."""
+    grades = cell.grades[judge]
+    scores = {str(name): column for name, column in further_scores(grades).items()}
+    if judge != cell.judge.label:
+        scores["score"] = grades["score"]
+    return scores.items()
+
+
+def _column_name(cell: CellResults, judge: str, name: str, taken: Container[str]) -> str:
+    """The first judge's columns go by their own names, and the others' start with the judge's."""
+    return name if judge == cell.judge.label and name not in taken else f"{judge}_{name}"

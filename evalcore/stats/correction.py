@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from evalcore.stats import normal
 from evalcore.stats.intervals import (
     ALPHA,
     FIRST_LOOK,
@@ -24,6 +23,7 @@ from evalcore.stats.intervals import (
     Floats,
     critical_z,
     holm,
+    normal_cdf,
     verdicts,
 )
 
@@ -97,7 +97,7 @@ class _Fit:
 
     def p_value(self, level: float) -> Floats:
         """Scaled as `FixedSize` scales it."""
-        p = 2 * normal.cdf(-np.abs(self._centre) / self._standard_error)
+        p = 2 * normal_cdf(-np.abs(self._centre) / self._standard_error)
         return np.minimum(p * (ALPHA / level), 1)
 
     def choose(self, fitted: Estimate, if_all_labelled: Estimate) -> Estimate:

@@ -25,20 +25,22 @@ Every function takes tasks along the last axis, with NaN for a task that has no 
 samples along the others.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-
-from evalcore.stats import normal
 
 Floats: TypeAlias = NDArray[np.float64]
 Booleans: TypeAlias = NDArray[np.bool_]
 
 ALPHA = 0.05
 _HALVINGS = 34  # which find a point to ten decimal places
+
+_erfc = np.vectorize(math.erfc, otypes=[float])
 
 
 class Estimate(NamedTuple):
@@ -124,7 +126,7 @@ def holm(p_values: ArrayLike) -> Floats:
 
 def critical_z(comparisons: int = 1, level: float = ALPHA) -> float:
     """What the most significant of so many two-sided tests has to exceed."""
-    return -normal.quantile(level / 2 / max(comparisons, 1))
+    return -normal_quantile(level / 2 / max(comparisons, 1))
 
 
 class _Sample:
@@ -164,7 +166,7 @@ class _Sample:
             tilt = bisect(is_enough, start=np.sign(self._mean), inside=zero)
             variance = self._mean / tilt + self._correction
             z = self._mean * np.sqrt(self._n / variance)
-        return np.where(self._mean == 0, 1.0, 2 * normal.cdf(-np.abs(z)))
+        return np.where(self._mean == 0, 1.0, 2 * normal_cdf(-np.abs(z)))
 
     def _rejects(self, mu: Floats) -> Booleans:
         """Whether the variance at `mu` is too small to explain how far the sample's mean is from it."""
@@ -208,3 +210,14 @@ def distinct_with_counts(values: Floats) -> tuple[Floats, Floats]:
     counts = np.bincount(flat_place, known.ravel(), len(distinct)).astype(float)
     shape = (*values.shape[:-1], width)
     return distinct.reshape(shape), counts.reshape(shape)
+
+
+def normal_cdf(z: ArrayLike) -> NDArray[np.float64]:
+    """The chance of a value below `z`. It keeps its precision far into the lower tail."""
+    with np.errstate(invalid="ignore"):  # an unknown `z` gives an unknown chance
+        return np.asarray(_erfc(-np.asarray(z) / math.sqrt(2)) / 2)
+
+
+def normal_quantile(chance: float) -> float:
+    """The inverse of `normal_cdf`, for a chance above 0 and below 1."""
+    return NormalDist().inv_cdf(chance)

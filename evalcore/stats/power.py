@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evalcore.stats import normal
-from evalcore.stats.intervals import ALPHA, Floats, critical_z
+from evalcore.stats.intervals import ALPHA, Floats, critical_z, normal_cdf, normal_quantile
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,8 +50,8 @@ def tasks_needed(
 
     def needed(true_gaps: Floats) -> float:
         def chance_within(size: Floats) -> Floats:
-            above = normal.cdf((size - true_gaps) / standard_error)
-            return np.asarray(above - normal.cdf((-size - true_gaps) / standard_error))
+            above = normal_cdf((size - true_gaps) / standard_error)
+            return np.asarray(above - normal_cdf((-size - true_gaps) / standard_error))
 
         chance_undecided = chance_within(shown_above) - chance_within(equivalent_below)
         is_enough = chance_undecided.max(axis=1) <= 1 - POWER
@@ -66,5 +65,5 @@ def _tasks_to_show(gap: ArrayLike, variance: float, comparisons: int) -> Floats:
     gap = np.asarray(gap, dtype=float)
     # The variance that the test supposes with no gap: never less than what rare total losses would give.
     supposed = np.maximum(variance + gap**2, gap)
-    spread = critical_z(comparisons) * np.sqrt(supposed) + normal.quantile(POWER) * np.sqrt(variance)
+    spread = critical_z(comparisons) * np.sqrt(supposed) + normal_quantile(POWER) * np.sqrt(variance)
     return np.asarray((spread / gap) ** 2)

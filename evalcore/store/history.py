@@ -10,7 +10,7 @@ from typing import Any
 
 from evalcore.errors import Refusal
 from evalcore.records import Call, Message
-from evalcore.store.blocks import MAX_BYTES
+from evalcore.store.text import MAX_BYTES
 
 _MIN_QUOTED_CHARS = 100  # shorter text is cheaper to repeat than to refer to
 

@@ -1,19 +1,19 @@
 """`sweep.json`: what a folder's sweep consists of."""
 
 import json
+import uuid
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
+from evalcore.contracts.nested import flatten
 from evalcore.errors import Refusal
-from evalcore.identity import TrialKeys, digest, trial_key
-from evalcore.records import AnyTask, Record
+from evalcore.identity import digest, seeded_order, trial_key
+from evalcore.records import Record, Task
 from evalcore.secrets import Secrets
 from evalcore.settings import Selection, Settings
-from evalcore.store.pairing import Pairing
-from evalcore.store.paths import inside, replace_file
-from evalcore.store.schema import FORMAT, check_format
+from evalcore.store.folder import inside, replace_file
+from evalcore.store.migrate import FORMAT, check_format, migrate_manifest
 
 MANIFEST = "sweep.json"
 UNKNOWN_CONTENT = "unknown"
@@ -22,6 +22,35 @@ UNKNOWN_CONTENT = "unknown"
 Axis: TypeAlias = Literal["dataset", "vendor", "model", "budget", "solver", "filters"]
 AXES: tuple[Axis, ...] = ("dataset", "vendor", "model", "budget", "solver")
 """Those that every cell has. `config`, `options` and `variants` have "filters" too, where any are set."""
+
+
+TIE = 0.5
+"""What each side gets for one. A win gets 1."""
+
+
+class Pairing(Record):
+    """What a cell's win rate is measured against. Two win rates compare only if they have the same `key`."""
+
+    cells: tuple[str, ...]  # the ids of all that are compared, this one among them
+    anchor: str | None = None  # in a race, the one that each of the others meets
+    key: str  # of the opponents' setups
+
+    @property
+    def orders_per_opponent(self) -> int:
+        """How many of a pair's two orders are a trial's own cost. An anchor pays for none."""
+        return 2 if self.anchor else 1
+
+    def opponents(self, cell_id: str, task: Task, repeat: int) -> list[str]:
+        """Its two neighbours in a ring, which for up to three cells are all the others.
+
+        Each task has a ring of its own. A new cell takes a place in it, and the others keep their order.
+        """
+        if self.anchor:
+            return [] if cell_id == self.anchor else [self.anchor]
+        ring = sorted(self.cells, key=lambda other: seeded_order(repeat, f"{task.id} {other}"))
+        place = ring.index(cell_id)
+        neighbours = {ring[place - 1], ring[(place + 1) % len(ring)]}
+        return [other for other in self.cells if other in neighbours]
 
 
 class JudgeEntry(Record):
@@ -58,7 +87,7 @@ class CellEntry(Record):
     pinned: tuple[str, ...] = ()  # limits that a task's own budget may not change
     hits_asked: int | None = None  # how many a search asks for, which its price may depend on
     private: bool = False
-    baseline: bool | None = None  # whether its vendor retrieves nothing; None in format 1
+    baseline: bool = False  # whether its vendor retrieves nothing
     own_model: bool = False  # whether its solver is an agent that chooses its model by itself
     ignores_params: bool = False  # whether its backend declares `params` incidental
     filter_fields: dict[str, str] = {}  # by filter, a digest of how its vendor is sent it
@@ -72,6 +101,7 @@ class CellEntry(Record):
     selection: Selection = Selection()
     tasks: str  # names a file in tasks/
     dataset_tasks: int | None = None  # how many there were to select from
+    dataset_digest: str | None = None  # of the file that they were read from, if there is one
     repeats: int
     judge_only: bool = False  # the last command that took it in was only to grade its stored trials
 
@@ -81,30 +111,26 @@ class CellEntry(Record):
     api_key_variables: dict[str, str] = {}  # that were read for "vendor", "model" and "judge.model"
     addresses: dict[Axis, tuple[str, ...]] = {}  # each base URL that was used, in turn; "" is the usual one
     plugin_files: dict[Axis, str] = {}  # a digest of each file in ./plugins/ that made its trials
-    first_deadlines_s: dict[
-        str, float
-    ] = {}  # by option; they stand in for those that format 1 did not record
 
     @property
     def filters(self) -> dict[str, Any]:
         return self.options.get("filters", {})
 
-    def budget_for(self, task: AnyTask) -> dict[str, Any]:
+    @property
+    def removed_fields(self) -> list[str]:
+        """The request fields that a null in `vendor.params` removes. `options` leaves out every null."""
+        params = self.config["vendor"].get("params")
+        if self.ignores_params or not isinstance(params, dict):
+            return []
+        return sorted(name for name, value in flatten(params, "params.").items() if value is None)
+
+    def budget_for(self, task: Task) -> dict[str, Any]:
         if not task.budget:
             return self.budget.copy()
         return self.budget | {name: limit for name, limit in task.budget.items() if name not in self.pinned}
 
-    def trial_key(self, task: AnyTask, repeat: int) -> str:
+    def trial_key(self, task: Task, repeat: int) -> str:
         return trial_key(self._setup_with(task.filters), self.budget_for(task), task, repeat)
-
-    def trial_keys(self, tasks: Sequence[AnyTask]) -> list[str]:
-        """Of every planned trial, repeat by repeat. It is far quicker than asking for each."""
-        usual = TrialKeys(self._setup_with({}), self.budget)
-        return [
-            self.trial_key(task, repeat) if task.budget or task.filters else usual.key(task, repeat)
-            for repeat in range(self.repeats)
-            for task in tasks
-        ]
 
     def _setup_with(self, task_filters: dict[str, Any]) -> str:
         if self.baseline or not (self.filters or task_filters):
@@ -115,6 +141,9 @@ class CellEntry(Record):
 
 
 _Entry = TypeVar("_Entry", CellEntry, JudgeEntry)
+
+
+LEAST_TASKS_OF_A_LOOK = 30  # a smaller run is a trial of the set-up, and seldom gives a verdict
 
 
 class Look(Record):
@@ -137,6 +166,18 @@ class Manifest(Record):
     race_attempt: int = 1  # raised when a race starts again on other scores
     looks: tuple[Look, ...] = ()
 
+    def look_number(self, cell_id: str, trials: int) -> int:
+        """Of a cell with so many trials, from 1. Going back to fewer goes back to the look that they had."""
+        return 1 + sum(look.tasks * look.repeats < trials for look in self.looks if cell_id in look.cells)
+
+
+def blank_manifest(folder: Path, settings: Settings, created_at: float) -> Manifest:
+    """Of a sweep that has no cells yet."""
+    name = folder.resolve().name
+    return Manifest(
+        id=uuid.uuid4().hex, name=name, created_at=created_at, commands=(), settings=settings, cells=()
+    )
+
 
 def has_manifest(folder: Path) -> bool:
     try:
@@ -151,13 +192,14 @@ def read_manifest(folder: Path, *, with_secrets: bool = False) -> Manifest:
     try:
         data = json.loads(path.read_bytes())
         check_format(data["format"], path)
+        migrate_manifest(data)
         manifest = Manifest.model_validate(data)
         return manifest if with_secrets else _without_secrets(manifest)
     except (FileNotFoundError, NotADirectoryError):
         raise Refusal(f"{folder} is not a sweep's folder: it has no {MANIFEST}. Check the path.") from None
     except OSError as error:
         raise Refusal(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from error
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise damaged(folder) from error
 
 

@@ -2,39 +2,25 @@
 
 import itertools
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
-from msgspec.structs import replace
-
-from evalcore.records import Call, Trial, Verdict
-from evalcore.store import blocks
-from evalcore.store.bases import Bases
-from evalcore.store.convert import call_row, call_text, trial_row, verdict_row
-from evalcore.store.paths import inside
-from evalcore.store.schema import AnyRow, CallRow, CallText, PreferenceRow
+from evalcore.records import Call, Label, LabelSheet, Trial
+from evalcore.store.folder import inside, next_run, replace_file
+from evalcore.store.rows import Row, Stored, as_json, call_row, record_row
+from evalcore.store.text import MAX_BYTES, Block, Packer, content_of
 
 
 class WriteError(Exception):
     """The folder takes no more records, so nothing more may be spent."""
 
 
-def next_run(folder: Path) -> int:
-    """Files are numbered by run, so that "the last record" does not depend on any machine's clock."""
-    runs = (path.name.partition("-")[0] for path in inside(folder, "records").glob("*"))
-    return max((int(run) for run in runs if run.isdecimal()), default=0) + 1
-
-
-def is_from_run(record_id: str, run: int) -> bool:
-    return record_id.startswith(f"{run}-")
-
-
 class Writer:
     def __init__(self, folder: Path, run: int, worker: int = 0) -> None:
         self._ids = (f"{run}-{worker}-{number}" for number in itertools.count(1))
         self._failure: OSError | None = None
-        self._packer = blocks.Packer()
-        self._bases = Bases()
+        self._packer = Packer()
+        self._first_chats: dict[str, Block] = {}  # by the key of each trial that is under way
         directory = inside(folder, "records")
         directory.mkdir(exist_ok=True)
         self._text = _NewFile(directory / f"{run:05d}-{worker}.text")
@@ -43,11 +29,14 @@ class Writer:
     def new_id(self) -> str:
         return next(self._ids)
 
-    def append(self, record: Call | Trial | Verdict | PreferenceRow) -> None:
+    def append(self, record: Call | Stored) -> None:
+        if isinstance(record, Trial):
+            self._first_chats.pop(record.key, None)
         # After a failure a file may end in half a record, and only the last one may be torn.
         if not self._failure:
             try:
-                self._rows.write(msgspec.json.encode(self._row(record)) + b"\n")
+                row = self._write_text(record) if isinstance(record, Call) else record_row(record)
+                self._rows.write(as_json(row) + b"\n")
             except OSError as error:
                 self._failure = error
         if self._failure:
@@ -59,31 +48,31 @@ class Writer:
         for file in (self._text, self._rows):
             file.close(sync=not self._failure)
 
-    def _row(self, record: Call | Trial | Verdict | PreferenceRow) -> AnyRow:
-        if isinstance(record, PreferenceRow):
-            return record
-        if isinstance(record, Trial):
-            return trial_row(record)
-        if isinstance(record, Verdict):
-            return verdict_row(record)
-        return self._write_text(record)
-
-    def _write_text(self, call: Call) -> CallRow:
+    def _write_text(self, call: Call) -> Row:
         """The text goes first, so that a kill never leaves a row without it."""
-        block = blocks.Block(self._text.size, _content(call_text(call)))
-        packed = self._packer.pack(block.content, self._bases.choose(call, block))
-        self._text.write(packed)
-        return replace(call_row(call), text_at=block.at, text_size=len(packed))
+        block = Block(self._text.size, _content(call))
+        base = None
+        if call.kind == "chat" and call.verdict is None:
+            base = self._first_chats.get(call.trial)
+            self._first_chats.setdefault(call.trial, block)
+        self._text.write(self._packer.pack(block.content, base))
+        return call_row(call) | {"text_at": block.at, "text_size": self._text.size - block.at}
 
 
-def _content(text: CallText) -> bytes:
+def write_labels(folder: Path, records: Sequence[Label | LabelSheet]) -> None:
+    """In a records file of their own, which is written whole or not at all. The caller holds the lock."""
+    if records:
+        lines = b"".join(as_json(record_row(record)) + b"\n" for record in records)
+        replace_file(inside(folder, "records", f"{next_run(folder):05d}-0.jsonl"), lines)
+
+
+def _content(call: Call) -> bytes:
     """A block that no reader would refuse. Only a plugin that bypasses the limit on replies can pass it."""
-    content = blocks.to_content(text)
-    if len(content) > blocks.MAX_BYTES:
-        cut = [replace(hit, text=hit.text[: text.kept_chars]) for hit in text.hits[: text.kept_hits]]
-        content = blocks.to_content(replace(text, raw=None, hits=tuple(cut)))
-    if len(content) > blocks.MAX_BYTES:
-        raise WriteError(f"A call's text is over {blocks.MAX_BYTES // 1_000_000} MB, and cannot be stored.")
+    content = content_of(call)
+    if len(content) > MAX_BYTES:
+        content = content_of(call.model_copy(update={"raw": None, "hits": tuple(call.seen)}))
+    if len(content) > MAX_BYTES:
+        raise WriteError(f"A call's text is over {MAX_BYTES // 1_000_000} MB, and cannot be stored.")
     return content
 
 

@@ -17,7 +17,6 @@ from urllib3 import Retry
 from evalcore.errors import Refusal
 from evalcore.secrets import redact
 from evalcore.text import printable
-from evalcore.tracing.errors import BraintrustError
 
 
 class BraintrustClient:
@@ -127,3 +126,11 @@ def _request() -> Iterator[None]:
 def _described(error: api.BraintrustHTTPError) -> str:
     body = " ".join(printable(redact(error.response_body)).split())[:120]
     return f"HTTP {error.status_code} {body}".strip()
+
+
+class BraintrustError(Exception):
+    """Braintrust did not do what was asked. `status` is None if it gave no usable reply."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status

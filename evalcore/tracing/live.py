@@ -20,7 +20,7 @@ from evalcore.errors import Refusal
 from evalcore.secrets import load_env, read_api_key, redact
 from evalcore.settings import Settings
 from evalcore.store.reader import Store
-from evalcore.tracing.errors import BraintrustError
+from evalcore.tracing.client import BraintrustError
 
 log = logging.getLogger("evalcore")
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import Any
 
-from evalcore.report.local_paths import FolderHider, home_folder
+from evalcore.report.sharing import FolderHider, home_folder
 from evalcore.secrets import redact_record
 from evalcore.store.manifest import Manifest
 from evalcore.text import encodable

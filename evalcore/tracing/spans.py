@@ -22,10 +22,10 @@ from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
 from evalcore.identity import digest
-from evalcore.records import Call, Message, Status, Task, Verdict
+from evalcore.records import Call, Message, Status, Task, Trial, Verdict
 from evalcore.store.history import conversations
 from evalcore.store.manifest import CellEntry, JudgeEntry
-from evalcore.store.reader import Slot, Store
+from evalcore.store.reader import Store
 
 Span: TypeAlias = dict[str, Any]
 
@@ -37,26 +37,28 @@ RECIPE = 3
 _MESSAGE_FIELDS = ("role", "content", "name", "tool_calls", "tool_call_id", "reasoning_content")
 
 
-def trace_id(store: Store, cell: CellEntry, slot: Slot) -> str:
+def trace_id(store: Store, cell: CellEntry, key: str) -> str:
     """The same for every record of a trial, so that a later one replaces an earlier one."""
-    return digest(store.manifest.id, cell.id, slot.key).ljust(32, "0")
+    return digest(store.manifest.id, cell.id, key).ljust(32, "0")
 
 
 class Trace:
-    """`further` has, by judge key, the names of the further scores given anywhere in the cell."""
+    """Of one row of the trials frame.
 
-    def __init__(self, store: Store, cell: CellEntry, slot: Slot, further: Mapping[str, set[str]]) -> None:
-        assert slot.trial
-        self.id = trace_id(store, cell, slot)
+    `further` has, by judge key, the names of the further scores given anywhere in the cell.
+    """
+
+    def __init__(self, store: Store, cell: CellEntry, row: Any, further: Mapping[str, set[str]]) -> None:
+        self.id = trace_id(store, cell, row.key)
         self._store = store
         self._cell = cell
-        self._slot = slot
-        self._trial = slot.trial
+        self._row = row
+        self._trial: Trial = row.trial
         self._further = further
         self._private = cell.private and not store.manifest.settings.share_private
         named = store.manifest.settings.by or ()
-        self._columns = {name: value for name, value in slot.task.metadata.items() if name in named}
-        self._verdicts = [(judge, store.verdict(slot, judge)) for judge in cell.judges]
+        self._columns = {name: value for name, value in row.task.metadata.items() if name in named}
+        self._verdicts = [(judge, store.verdict(row.trial, row.task, judge)) for judge in cell.judges]
 
     def version(self) -> str:
         """Changes whenever the spans would, and needs no call to be read."""
@@ -65,7 +67,7 @@ class Trace:
             verdict_id = verdict.id if verdict else None
             verdicts.append((verdict_id, self._scores(judge, verdict)))
         cell = self._cell.label, self._cell.names, self._private
-        task = self._input(self._slot.task), _gold(self._slot.task), self._columns
+        task = self._input(self._row.task), _gold(self._row.task), self._columns
         return digest(RECIPE, cell, task, self._trial.id, self._trial.calls, verdicts)
 
     def spans(self) -> Iterator[Span]:
@@ -85,10 +87,8 @@ class Trace:
 
     def _root(self) -> Span:
         trial = self._trial
-        task = self._slot.task
+        task = self._row.task
         cell = self._cell
-        _, first = self._verdicts[0]
-        unjudged = first is not None and first.grade is None
         scores: dict[str, float | None] = {}
         for judge, verdict in self._verdicts:
             scores |= self._scores(judge, verdict)
@@ -97,10 +97,10 @@ class Trace:
             "sweep": self._store.manifest.name,
             "task_id": task.id,
             "repeat": trial.repeat,
-            "status": Status.UNSCORED if unjudged else trial.status,
+            "status": self._row.status,
             "out_of_budget": trial.out_of_budget,
-            "cause": first.cause if first else None,
-            "flags": first.flags if first else (),
+            "cause": self._row.cause or None,
+            "flags": self._row.flags.split(),
             "task": self._unless_private(self._columns),
         }
         output = {"answer": trial.answer, **trial.output} if trial.output else trial.answer
@@ -142,7 +142,7 @@ class Trace:
         return span
 
     def _calls(self, ids: Sequence[str], parent: Span, usual_model: str) -> Iterator[Span]:
-        calls = self._store.read_calls(each for each in ids if each in self._store.calls)
+        calls = self._store.read_calls(ids)
         sent = conversations(calls)
         for number, call in enumerate(calls):
             kind = "llm" if call.kind == "chat" else "tool"

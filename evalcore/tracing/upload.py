@@ -8,22 +8,24 @@ deleted is made again.
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from filelock import FileLock, Timeout
 
 from evalcore.errors import Refusal
 from evalcore.identity import digest
 from evalcore.records import Trial, Verdict
-from evalcore.store.braintrust_links import STATE, Link, read_links, write_links
+from evalcore.results.frames import read_frames
+from evalcore.store.cells import PlannedCell
+from evalcore.store.folder import inside
+from evalcore.store.links import STATE, Link, read_links, write_links
 from evalcore.store.manifest import CellEntry, Manifest
-from evalcore.store.paths import inside
-from evalcore.store.reader import Slot, Store
+from evalcore.store.reader import Store
 from evalcore.tracing.client import BraintrustClient
 from evalcore.tracing.scrub import Scrubber
 from evalcore.tracing.spans import Span, Trace, trace_id
@@ -31,6 +33,7 @@ from evalcore.tracing.spans import Span, Trace, trace_id
 log = logging.getLogger("evalcore")
 
 T = TypeVar("T")
+_Trials: TypeAlias = list[tuple[CellEntry, Any]]  # rows of the trials frame, each with its cell
 BATCH_BYTES = 500_000  # far below Braintrust's limit, so that a slow line still sends one in time
 _NO_OUTSIDE_TEXT = {"id", "span_id", "root_span_id", "span_parents", "created", "metrics"}
 
@@ -107,45 +110,44 @@ class Upload:
         self._scrub = Scrubber(store.folder, store.manifest)
         self._sent = SentLog(inside(store.folder, STATE, "sent.jsonl"))
         self._experiment_ids = _register(client, store.folder, store.manifest, self._scrub)
-        self._planned: dict[str, list[tuple[CellEntry, Slot]]] = defaultdict(list)  # by trial key
-        for cell in store.manifest.cells:
-            for slot in store.slots(cell, store.tasks(cell)):
-                self._planned[slot.key].append((cell, slot))
-        self._key_by_trial_id = {trial.id: key for key, trial in store.trials.items()}
+        self._task_ids = {trial.id: trial.task_id for trial in store.trials.values()}  # by the trial's id
         self._score_names: dict[str, dict[str, set[str]]] = defaultdict(dict)  # by cell id, then judge key
 
     def everything(self) -> int:
         """Send all that differs, and give the number of traces that changed."""
-        self._learn_score_names(self._store.trials)
-        removed = self._send(self._removals())
-        updated = self._send(self._updates(self._store.trials))
-        return removed + updated
+        trials = self._trials_of(self._store.cells)
+        self._learn_score_names(trials)
+        return self._send(self._removals(trials)) + self._send(self._updates(trials))
 
     def new_records(self) -> None:
         """Send what has been written since the last look."""
         trial_ids = set()
         for record in self._store.refresh():
             if isinstance(record, Trial):
-                self._key_by_trial_id[record.id] = record.key
+                self._task_ids[record.id] = record.task_id
                 trial_ids.add(record.id)
             elif isinstance(record, Verdict):
                 trial_ids.add(record.trial_id)
-        keys = {self._key_by_trial_id[each] for each in trial_ids if each in self._key_by_trial_id}
-        if self._learn_score_names(keys):  # a new kind of score changes the earlier vendor errors too
-            keys = set(self._store.trials)
-        self._send(self._updates(keys))
+        task_ids = {self._task_ids[each] for each in trial_ids if each in self._task_ids}
+        if not task_ids:
+            return
+        trials = self._trials_of([cell.only(task_ids) for cell in self._store.cells])
+        if self._learn_score_names(trials):  # a new kind of score changes the earlier vendor errors too
+            trials = self._trials_of(self._store.cells)
+        self._send(self._updates(trials))
 
-    def _slots(self, keys: Iterable[str]) -> Iterator[tuple[CellEntry, Slot]]:
-        for key in keys:
-            for cell, slot in self._planned.get(key, ()):
-                yield cell, slot._replace(trial=self._store.trials[key])
+    def _trials_of(self, cells: Sequence[PlannedCell]) -> _Trials:
+        """Those that have run. Each cell's come together, as a request holds rows of one experiment."""
+        entries = {cell.label: cell.entry for cell in cells}
+        trials = read_frames(self._store, cells).trials
+        return [(entries[str(row.cell)], row) for row in trials[trials["ran"]].itertuples()]
 
-    def _learn_score_names(self, keys: Iterable[str]) -> bool:
+    def _learn_score_names(self, trials: _Trials) -> bool:
         """Note the names of these trials' further scores, and say whether any is new."""
         any_is_new = False
-        for cell, slot in self._slots(keys):
+        for cell, row in trials:
             for judge in cell.judges:
-                verdict = self._store.verdict(slot, judge)
+                verdict = self._store.verdict(row.trial, row.task, judge)
                 if verdict is None or verdict.grade is None:
                     continue
                 names = self._score_names[cell.id].setdefault(judge.key, set())
@@ -154,18 +156,17 @@ class Upload:
                     names.update(verdict.grade.scores)
         return any_is_new
 
-    def _removals(self) -> Iterator[_TraceUpdate]:
+    def _removals(self, trials: _Trials) -> Iterator[_TraceUpdate]:
         """Traces of trials that the sweep no longer holds, which would skew an experiment's mean."""
-        wanted = {trace_id(self._store, cell, slot) for cell, slot in self._slots(self._store.trials)}
+        wanted = {trace_id(self._store, cell, row.key) for cell, row in trials}
         ours = set(self._experiment_ids.values())
         for sent in sorted(self._sent.with_spans()):
             if sent.experiment in ours and sent.trace not in wanted:
                 yield self._update(sent, version="", spans=[])
 
-    def _updates(self, keys: Iterable[str]) -> Iterator[_TraceUpdate]:
-        # A request holds rows of one experiment, so each cell's come together.
-        for cell, slot in sorted(self._slots(keys), key=lambda planned: planned[0].id):
-            trace = Trace(self._store, cell, slot, self._score_names[cell.id])
+    def _updates(self, trials: _Trials) -> Iterator[_TraceUpdate]:
+        for cell, row in trials:
+            trace = Trace(self._store, cell, row, self._score_names[cell.id])
             sent = self._sent.get(self._experiment_ids[cell.id], trace.id)
             version = trace.version()
             if version != sent.version:

@@ -26,8 +26,7 @@ from evalcore import (
     Variables,
 )
 
-from .shared.fields import field_at
-from .shared.notices import read_warnings
+from .shared.fields import field_at, read_warnings
 
 _FAULTS = {
     "PROHIBITED_CONTENT": Fault.REJECTED,  # these two are a 403 about one query, not about the API key

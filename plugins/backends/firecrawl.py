@@ -25,8 +25,7 @@ from evalcore import (
     Variables,
 )
 
-from .shared.fields import field_at
-from .shared.notices import read_warnings
+from .shared.fields import field_at, read_warnings
 
 _ABOUT_THE_PAGE = (  # these come as a 500
     "SCRAPE_ALL_ENGINES_FAILED",

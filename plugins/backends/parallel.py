@@ -31,7 +31,7 @@ from evalcore import (
     Variables,
 )
 
-from .shared.notices import read_warnings
+from .shared.fields import read_warnings
 
 # A whole word, so `-site:`, `website:` and a URL that holds `site:` are left alone.
 _SITE = re.compile(

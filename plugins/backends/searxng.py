@@ -9,8 +9,7 @@ from typing import Any
 
 from evalcore import Backend, CallError, Fault, FilterField, FilterFields, Hit, Http, Refusal, Reply
 
-from .shared.environment import first_set
-from .shared.fields import comma_joined
+from .shared.fields import comma_joined, first_set
 
 _OTHER_TOOLS_VARIABLES = ("SEARXNG_API_BASE", "SEARX_URL")
 # Its time ranges are whole days, weeks, months or years, and only some of its engines obey `site:`.

@@ -8,13 +8,12 @@ Unconfirmed: that the Agent API accepts the preset's very combination of `model`
 
 from typing import Any, Literal
 
-from evalcore import CallError, Fault, FilterField, FilterFields, Hit, Http, Reply
+from evalcore import CallError, Fault, FilterField, FilterFields, Http, Reply
 
-from .shared.environment import first_set
-from .shared.fields import field_at
+from .shared.fields import field_at, first_set
 from .shared.perplexity import SEARCH_FILTERS, PerplexityAccount, read_hit
 
-# These are the places in a chat completion. The Agent API takes the same values in its search tool.
+# These places are in the keys of stored trials. The Agent API takes the same values in its search tool.
 _FILTERS = SEARCH_FILTERS.model_copy(
     update={
         "country": FilterField(field="web_search_options.user_location.country"),
@@ -25,13 +24,10 @@ _FILTERS = SEARCH_FILTERS.model_copy(
 
 
 class Sonar(PerplexityAccount):
-    route: Literal["agent", "chat"] = "agent"  # Perplexity no longer supports chat completions
+    route: Literal["agent"] = "agent"  # the only one, but it is in the keys of stored trials
     filter_fields: FilterFields = _FILTERS
 
     async def answer(self, question: str, http: Http) -> Reply:
-        if self.route == "chat":
-            messages = [{"role": "user", "content": question}]
-            return _chat_reply(await http.post("/chat/completions", self.request(messages=messages)))
         request = self.request(input=question)
         if self.call_filters:
             request = _with_filters_in_the_tool(request)
@@ -75,13 +71,6 @@ def _gather(output: Any, item_type: str, field: str) -> list[Any]:
         if item.get("type") == item_type:
             entries.extend(item.get(field) or [])
     return entries
-
-
-def _chat_reply(data: Any) -> Reply:
-    sources = [read_hit(row) for row in data.get("search_results") or []]
-    if not sources:
-        sources = [Hit(url=url) for url in data.get("citations") or []]
-    return Reply(answer=data["choices"][0]["message"]["content"], hits=sources, cost_usd=_cost(data))
 
 
 def _cost(data: Any) -> Any:

@@ -28,6 +28,7 @@ class File(Loader):
     homepage: str | None = None  # where to get a set that has no fixed address
 
     omitted_at_default = frozenset({"encoding"})
+    reads_only_files = True
 
     def load(self) -> list[Task]:
         return self.columns.tasks(self.read())
@@ -50,7 +51,7 @@ class File(Loader):
 
 def _downloaded(url: str, sha256: str | None) -> Path:
     """The file at a URL. It enters the user's cache whole and verified, or not at all."""
-    import pooch  # type: ignore[import-untyped]
+    import pooch
 
     if not re.match(r"https?://[\w\[]", url):
         raise Refusal(f"dataset.url={url} is not a web address. For a file of your own, use dataset.path.")

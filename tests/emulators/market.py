@@ -26,8 +26,7 @@ def presets():
     """The presets of those vendors, without aliases."""
     shipped = Presets()
     names = sorted({shipped.canonical("vendor", name) for name in shipped.options("vendor")})
-    plain = shipped.plain_presets("vendor")
-    found = {name: plain.get(name) or shipped.preset("vendor", name) for name in names}
+    found = {name: shipped.preset("vendor", name) for name in names}
     return {
         name: preset for name, preset in found.items() if service_of(name, preset.get("backend")) in EMULATORS
     }

@@ -11,9 +11,6 @@ ERRORS = [
     *(failure._replace(kind="answer") for failure in perplexity.ERRORS),
     Failure("token limit", error(429, "token_rate_limit_exceeded"), "rate", "answer"),
     Failure("failed inside a 200", Raw(200, FAILED), "vendor", "answer"),
-    Failure(
-        "route retired", error(403, "chat_completions_not_available"), "access", "answer", "sonar_legacy"
-    ),
 ]
 
 
@@ -25,7 +22,7 @@ class Sonar(Perplexity):
         self.key = Perplexity().key  # one variable holds the key of both
 
     def _routes(self):
-        return {"/v1/responses": self._agent, "/chat/completions": self._chat}
+        return {"/v1/responses": self._agent}
 
     def _agent(self, body):
         check(body, ["input"], ["model", "effort", "tools", "tool_choice", "instructions", "stream"])
@@ -55,23 +52,6 @@ class Sonar(Perplexity):
             "error": None,
             "output": [*(found if body.get("tool_choice") == "required" else []), message],
             "usage": {"input_tokens": 800, "output_tokens": 4, "total_tokens": 804, "cost": cost},
-        }
-
-    def _chat(self, body):
-        check(body, ["model", "messages"], ["web_search_options", "stream", *FILTERS])
-        question = body["messages"][-1]["content"]
-        message = {"role": "assistant", "content": self.answer(question)}
-        pages = self._filtered(question, body, _country(body.get("web_search_options", {})))
-        cost = {"input_tokens_cost": 0.00001, "output_tokens_cost": 0.00001, "total_cost": 0.00502}
-        return {
-            "id": "r1",
-            "object": "chat.completion",
-            "created": 1,
-            "model": body["model"],
-            "choices": [{"index": 0, "finish_reason": "stop", "message": message, "delta": message}],
-            "search_results": [row(page) for page in pages],
-            "citations": [page.url for page in pages],
-            "usage": {"prompt_tokens": 10, "completion_tokens": 10, "total_tokens": 20, "cost": cost},
         }
 
 

@@ -54,7 +54,7 @@ def test_a_search_that_truly_finds_nothing_is_scored_and_needs_no_probe(exa, que
 def test_a_run_of_true_empty_searches_is_scored_once_a_probe_has_hits(exa, questions):
     evalcore.run([*questions(12), *QUICK, "vendor=exa", "end=1"])
     exa.search = lambda query: PAGES if query.endswith("widget 0?") else []  # as if held to one site
-    sweep = evalcore.run([*questions(12), *QUICK, "vendor=exa"])
+    sweep = evalcore.run([*questions(12), *QUICK, "vendor=exa", "end=12"])
     assert (sweep.complete, row()["score"]) == (True, pytest.approx(1 / 12))
 
 

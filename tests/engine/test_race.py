@@ -8,7 +8,7 @@ import pytest
 
 import evalcore
 from evalcore.identity import seeded_order
-from evalcore.stats.race_forecast import simulated_scores
+from evalcore.stats.race import simulated_scores
 from tests.emulators.exa import Exa
 from tests.emulators.server import Raw
 from tests.emulators.vendor import PAGES

@@ -1,6 +1,6 @@
 import asyncio
 
-from evalcore.engine.slots import ConcurrencySlot
+from evalcore.engine.scheduler import ConcurrencySlot
 
 
 def test_a_trials_parallel_waits_give_up_one_slot_and_take_one_back():

@@ -7,7 +7,7 @@ import pytest
 import evalcore
 from evalcore.config.presets import Presets
 from evalcore.plan.planning import make_plan
-from evalcore.resume.remaining import remaining_work
+from evalcore.plan.remaining import remaining_work
 from tests.calls.models.asking import chat_reply
 from tests.emulators.anthropic import COMPACTED, Anthropic
 from tests.emulators.model_search import ModelSearch

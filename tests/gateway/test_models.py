@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import evalcore
+from evalcore.results.frames import read_frames
 from evalcore.store.history import conversations
 from evalcore.store.reader import Store
 from evalcore.tracing.spans import Trace
@@ -56,8 +57,8 @@ def test_each_api_is_passed_on_priced_and_replayed_on_resume(run, exa, openai, s
     assert all(sent == [{"role": "user", "content": "Hi"}] for sent in conversations(chats).values())
     store = Store(Path("sweep"))
     (cell,) = store.manifest.cells
-    (slot,) = store.slots(cell, store.tasks(cell))
-    spans = [span["span_attributes"] for span in Trace(store, cell, slot, {}).spans()]
+    (trial,) = read_frames(store, store.cells).trials.itertuples()
+    spans = [span["span_attributes"] for span in Trace(store, cell, trial, {}).spans()]
     assert {span["name"] for span in spans if span["type"] == "llm"} == {"gpt-4.1", "claude-sonnet-4-6"}
 
 

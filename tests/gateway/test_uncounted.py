@@ -82,6 +82,7 @@ def test_one_whose_model_is_never_seen_is_stopped_with_the_ways_to_go_on(agent, 
     assert (cli("resume", "sweep").code, len(kept())) == (2, 5)
 
     assert (cli("resume", "sweep", way_on).code, len(kept())) == (0, 8)
+    assert (model_cost()[0] == 0) == (way_on == "solver.has_model=false")
 
 
 def test_one_with_no_model_costs_nothing(run, exa):

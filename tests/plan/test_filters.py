@@ -10,8 +10,8 @@ import pytest
 import evalcore
 from evalcore.dates import today
 from evalcore.errors import Refusal
+from evalcore.plan.joining import restore
 from evalcore.plan.planning import make_plan
-from evalcore.resume.matching import restore
 from evalcore.store.reader import Store
 from tests.emulators.server import Emulator, Raw
 from tests.scenarios import records
@@ -63,7 +63,7 @@ def write(path, text):
 
 @pytest.fixture
 def mine(serve, no_reports):
-    write("plugins/backends/mine.py", BACKEND)
+    write("plugins/mine.py", BACKEND)
     write("conf/vendor/mine.yaml", PRESET)
     return serve(Mine())
 
@@ -92,7 +92,7 @@ def test_filters_are_swept_as_an_axis(mine, command):
     ]
     assert [len(board.cells) for board in sweep.findings.boards] == [2, 2]
     assert "filters.include_domains=[a.com,b.org]" in sweep.findings.boards[1].title
-    assert len(sweep.store.trial_rows) == 3  # the baseline's is made once
+    assert len(sweep.store.trials) == 3  # the baseline's is made once
 
 
 def test_a_span_stays_the_date_that_it_was_when_the_sweep_began(mine, command, cli, monkeypatch):
@@ -207,7 +207,7 @@ class Narrow(Solver):
 
 
 def test_a_solver_narrows_the_filters_and_lifts_no_exclusion(mine, command):
-    write("plugins/solvers/narrow.py", SOLVER)
+    write("plugins/narrow.py", SOLVER)
     limits = ["budget.fetches=2", "budget.hits=3", "budget.show_dates=true"]
     evalcore.run([*command(), "solver=narrow", "filters.exclude_domains=leak.org", *limits])
     assert mine.asked == [

@@ -176,7 +176,10 @@ def test_plugins_that_came_inside_the_folder_are_not_run(cli, own, monkeypatch):
     Path("sweep/plugins").mkdir()
     Path("sweep/plugins/exa.py").write_text("open('imported', 'w').close()")
     monkeypatch.chdir("sweep")
-    cli("resume", ".", "trust=true")
+    Path("conf/vendor").mkdir(parents=True)
+    Path("conf/vendor/theirs.yaml").write_text("defaults: [exa, _self_]")
+    assert cli("resume", ".").code == 0
+    assert "There is no vendor 'theirs'" in cli("resume", ".", "vendor=theirs").err
     assert not Path("imported").exists()
 
 

@@ -23,9 +23,9 @@ def test_a_copy_of_a_records_file_doubles_no_cost():
 def test_a_cell_has_only_its_own_calls_and_a_judges_are_not_used():
     sweep = load(Cell("a", [1]), Cell("b", [Run(status="missing"), 1], judge_asks_a_model=True))
     cell = sweep.cells[1]
-    assert cell.call_ids.tolist() == ["1-0-5", "1-0-6", "1-0-8"]
+    assert cell.calls["id"].tolist() == ["1-0-5", "1-0-6", "1-0-8"]
     assert cell.calls["account"].tolist() == ["search", "model", "judge"]
-    assert cell.calls["slot"].tolist() == [1, 1, 1]
+    assert cell.calls["slot"].tolist() == [2, 2, 2]
     assert cell.calls["used"].tolist() == [True, True, False]
 
 

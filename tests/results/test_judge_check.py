@@ -3,7 +3,7 @@
 import pytest
 
 from evalcore import Sweep
-from evalcore.report.labelling.drawing import draw
+from evalcore.report.labelling import draw
 from tests.folders import Cell, Run, load, task, write_sweep
 from tests.report.labelling.test_labels import FALSE_PASS, RIGHT, WRONG, filled, labelled, read, rows_of
 

@@ -9,8 +9,8 @@ import pytest
 
 from evalcore import Sweep
 from evalcore.report.changes.compare import SweepComparison
-from evalcore.results.task_index import TaskIndex
-from evalcore.results.variance import variance_parts
+from evalcore.results.cells import TaskIndex
+from evalcore.results.sweep import variance_parts
 from evalcore.stats.intervals import compare, estimate
 from tests.folders import Cell, Run, load, task, write_sweep
 

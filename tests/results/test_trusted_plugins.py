@@ -76,7 +76,7 @@ def test_a_path_is_not_a_plugins_name(cli, mark, tmp_path, name):
 
 @pytest.mark.parametrize(
     ("inside", "file"),
-    [(".", "plugins/exact.py"), (".", "plugins/judges/theirs.py"), ("records", "plugins/theirs.py")],
+    [(".", "plugins/exact.py"), ("records", "plugins/theirs.py")],
 )
 def test_the_folders_plugins_are_not_the_users_own_when_working_in_it(cli, mark, inside, file):
     folder = sweep_with_judge({"plugin": Path(file).stem})

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evalcore.results.variance import variance_parts
+from evalcore.results.sweep import variance_parts
 from tests.folders import Cell, load
 
 

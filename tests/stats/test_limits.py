@@ -12,7 +12,7 @@ import pytest
 
 from evalcore.report.changes.gates import DEFAULT_LIMITS
 from evalcore.report.changes.measures import ERRORS, LONG_WAIT, MEDIAN_WAIT, SEARCH_COST, WHOLE_COST
-from evalcore.report.changes.service import FEWEST_TASKS, Rise, verdicts
+from evalcore.report.changes.verdicts import FEWEST_TASKS, Rise, verdicts
 from evalcore.stats.intervals import FIRST_LOOK, compare
 from evalcore.stats.limits import excess_of_mean, excess_of_quantile
 

@@ -9,7 +9,7 @@ import pytest
 from evalcore.stats.betting import AnySize
 from evalcore.stats.intervals import ALPHA, FixedSize, compare
 from evalcore.stats.power import tasks_needed
-from evalcore.stats.race_forecast import simulated_scores, tasks_for_equals
+from evalcore.stats.race import simulated_scores, tasks_for_equals
 from tests.stats.races import run_race
 
 MARGIN = 0.05

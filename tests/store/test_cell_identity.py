@@ -1,5 +1,5 @@
 from evalcore.plan.planning import make_plan
-from evalcore.store.cell_identity import partners
+from evalcore.store.cells import partners
 from tests.scenarios import QUICK
 
 

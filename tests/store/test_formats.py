@@ -12,9 +12,8 @@ import pytest
 
 import evalcore
 from evalcore.store.history import conversations
-from evalcore.store.reader import Records
-from evalcore.store.schema import FORMAT
-from tests.scenarios import QUICK, records
+from evalcore.store.migrate import FORMAT
+from tests.scenarios import QUICK, records, stored_records
 from tests.store.write_fixture import FORMATS, model, pages, write_questions
 
 FINISHED = ["1-agent", "1-judges", *map(str, range(2, FORMAT + 1))]
@@ -25,8 +24,8 @@ def copy(name):
 
 
 def prompts(folder):
-    stored = Records(folder)
-    return list(conversations(stored.read_calls(stored.calls)).values())
+    stored = stored_records(folder)
+    return list(conversations(stored.read_calls(stored.calls()["id"])).values())
 
 
 def released_prompts(folder):
@@ -130,5 +129,16 @@ def test_a_format_1_position_counts_in_the_order_of_the_attempt_that_wrote_it():
     for number, lines in enumerate(runs, 1):
         Path(f"sweep/records/{number:05}-0.jsonl").write_text("".join(json.dumps(x) + "\n" for x in lines))
 
-    sent = conversations(Records(Path("sweep")).read_calls(trial["calls"]))
+    sent = conversations(stored_records(Path("sweep")).read_calls(trial["calls"]))
     assert (sent["chat"][0]["content"], sent["last"][0]["content"]) == ("B", "A")
+
+
+def test_a_format_1_timeout_is_run_again_only_under_a_longer_deadline(cli, exa):
+    folder = copy("1-judges")
+    path = folder / "records" / "00001-0.jsonl"
+    rows = [json.loads(line) for line in path.read_text().splitlines()]
+    search = next(row for row in rows if row.get("kind") == "search")
+    search |= {"fault": "timeout", "error": "no reply within 45 s"}
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert (cli("resume", folder, "trust=true", "vendor.timeout_s=45").code, exa.requests) == (0, [])
+    assert (cli("resume", folder, "vendor.timeout_s=46").code, len(exa.requests)) == (0, 1)

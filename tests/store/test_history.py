@@ -7,11 +7,10 @@ import pytest
 
 import evalcore
 from evalcore.store.history import conversations
-from evalcore.store.reader import Records
 from tests.emulators.openai import calls
 from tests.emulators.server import Raw
 from tests.emulators.vendor import Page
-from tests.scenarios import QUICK, records
+from tests.scenarios import QUICK, records, stored_records
 
 PARALLEL_SEARCHES = """
 found = await asyncio.gather(episode.search("slow"), episode.search("quick"))
@@ -58,7 +57,7 @@ def delay_the_slow_one(emulator):
 
 
 def rebuilt():
-    stored = Records(Path("sweep"))
+    stored = stored_records(Path("sweep"))
     (trial,) = stored.trials.values()
     return list(conversations(stored.read_calls(trial.calls)).values())
 
@@ -100,6 +99,6 @@ def test_parallel_calls_and_a_resume_give_the_prompts_that_were_sent(
 def test_a_chat_that_is_read_alone_holds_all_its_messages(cli, openai, questions):
     write_solver(PARALLEL_SEARCHES)
     cli(*questions(1), *QUICK, "vendor=exa", "solver=mine")
-    stored = Records(Path("sweep"))
-    (last,) = stored.read_calls(list(stored.calls)[-1:])
+    stored = stored_records(Path("sweep"))
+    (last,) = stored.read_calls(list(stored.calls()["id"])[-1:])
     assert (last.request["kept"], last.request["messages"]) == (0, received(openai)[-1])

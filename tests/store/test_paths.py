@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from evalcore.errors import Refusal
-from evalcore.store.paths import inside
+from evalcore.store.folder import inside
 from tests.folders import Cell, write_sweep
 from tests.scenarios import QUICK
 

@@ -9,12 +9,12 @@ import pytest
 
 import evalcore
 from evalcore.records import Status
-from evalcore.store import blocks
-from evalcore.store.reader import Records, Store
+from evalcore.store.reader import Store
+from evalcore.store.text import MAX_BYTES, Packer
 from evalcore.store.writer import Writer
 from tests.emulators.vendor import Page
 from tests.folders import Cell, Run, write_sweep
-from tests.scenarios import QUICK, records, row
+from tests.scenarios import QUICK, records, row, stored_records
 from tests.store.write_fixture import FORMATS
 
 ROWS = Path("sweep/records/00001-0.jsonl")
@@ -60,25 +60,10 @@ def test_a_kill_at_any_byte_keeps_every_record_that_was_whole(command):
 def test_a_line_that_is_still_being_written_is_taken_in_later(command):
     whole = ROWS.read_bytes()
     ROWS.write_bytes(whole[:-20])
-    stored = Records(Path("sweep"))
+    stored = stored_records(Path("sweep"))
     ROWS.write_bytes(whole)
     assert [record.id for record in stored.refresh()] == [json.loads(lines()[-1])["id"]]
     assert stored.refresh() == []
-
-
-def test_text_that_was_cut_short_is_a_torn_tail_with_a_warning(cli, command, exa, openai):
-    TEXT.write_bytes(TEXT.read_bytes()[:-5])
-    result = cli("resume", "sweep")
-    assert "was cut short" in result.err and "line 10 on" in result.err
-    assert (result.code, row()["scored"], len(exa.requests), len(openai.requests)) == (0, 3, 3, 4)
-
-
-def test_missing_text_is_refused_and_the_advice_works(cli, command):
-    TEXT.unlink()
-    result = cli("resume", "sweep")
-    assert (result.code, f"{TEXT} is missing" in result.err) == (2, True)
-    ROWS.unlink()
-    assert (cli("resume", "sweep").code, row()["scored"]) == (0, 3)
 
 
 @pytest.mark.parametrize("number", [1, 2, 3, 4])
@@ -105,40 +90,64 @@ def test_a_long_file_is_read_whole_around_an_odd_line_and_its_damage_is_named(cl
     whole = lines()
     assert ROWS.stat().st_size > 400_000
     ROWS.write_text("".join([*whole[:1200], "\n", *whole[1200:]])[:-1])
-    stored = Records(Path("sweep"))
-    assert (len(stored.calls), len(stored.trials), row()["scored"]) == (1200, 600, 599)
+    stored = stored_records(Path("sweep"))
+    assert (len(stored.calls()), len(stored.trials), row()["scored"]) == (1200, 600, 599)
     ROWS.write_text("".join([*whole[:2000], "{\n", *whole[2000:]]))
     assert f"{ROWS}, line 2001, is damaged" in cli("report", "sweep").err
 
 
-@pytest.mark.parametrize(("number", "spoiled"), [(1, [1]), (2, [2, 6, 10]), (6, [6])])
-def test_damaged_text_is_refused_by_its_lines_and_the_advice_works(cli, command, number, spoiled):
+def flip_a_bit(number):
     call = json.loads(lines()[number - 1])
     text = bytearray(TEXT.read_bytes())
-    text[call.get("text_at", 0) + call["text_size"] - 10] ^= 0xFF
+    text[call["text_at"] + call["text_size"] - 10] ^= 1
     TEXT.write_bytes(text)
+
+
+@pytest.mark.parametrize("number", [1, 2, 6])
+def test_a_flipped_bit_costs_one_transcript_and_no_report(cli, command, number):
+    before = Path("sweep/summary.csv").read_text()
+    flip_a_bit(number)
+    for name in ("summary.csv", "trials.csv", "comparisons.csv", "report.md", "report.html"):
+        Path("sweep", name).unlink()
     result = cli("report", "sweep")
-    assert result.code == 2
-    assert re.search(rf"{ROWS},\slines?\s{', '.join(map(str, spoiled))}\.", result.err)
-    delete_lines(spoiled)
-    assert (cli("resume", "sweep").code, row()["scored"], cli("report", "sweep").code) == (0, 3, 0)
+    assert (result.code, result.err.count("is damaged or missing")) == (0, 1)
+    assert Path("sweep/summary.csv").read_text() == before and Path("sweep/report.html").exists()
+    shown = [cli("show", "sweep", task).out for task in ("t0", "t1", "t2")]
+    assert sum("text is damaged" in text for text in shown) == 1
 
 
-def test_damaged_text_that_a_resume_needs_is_refused_in_one_message(cli, command):
-    delete_lines([3, 4])
-    TEXT.write_bytes(TEXT.read_bytes()[:20] + b"damage" + TEXT.read_bytes()[26:])
-    result = cli("resume", "sweep")
-    assert result.code != 0
-    assert f"{ROWS}, line 1." in result.err and "Traceback" not in result.err
+@pytest.mark.parametrize("damage", [lambda: TEXT.write_bytes(TEXT.read_bytes()[:50]), TEXT.unlink])
+def test_what_was_spent_counts_when_its_text_is_lost(cli, command, exa, openai, damage):
+    spent = evalcore.load("sweep").calls["cost_usd"].sum()
+    damage()
+    assert cli("resume", "sweep", "repeats=2", f"max_cost_usd={spent + 0.001}").code == 1
+    assert (len(exa.requests), len(openai.requests)) == (3, 3)
+    assert evalcore.load("sweep").calls["cost_usd"].sum() == spent > 0
+    assert (row()["scored"], row()["score"]) == (3, 1)
 
 
-def test_a_block_is_refused_by_its_unpacked_size(cli, command):
-    packed = blocks.Packer().pack(bytes(blocks.MAX_BYTES + 1), bases=[])
+def test_a_trial_whose_text_is_lost_is_never_graded_without_it(cli, command, exa):
+    flip_a_bit(1)
+    result = cli("rejudge", "sweep", "judge=answer_recall")
+    assert (result.code, "1 trial unscored, by damage" in result.err) == (1, True)
+    assert (row()["scored"], row()["score"], len(exa.requests)) == (2, 1, 3)
+    assert cli("resume", "sweep").code == 0
+    assert (row()["scored"], row()["score"], len(exa.requests)) == (3, 1, 4)
+
+
+def test_the_files_that_macos_leaves_beside_a_copy_are_not_records(cli, command):
+    for path in (ROWS, TEXT):
+        path.with_name(f"._{path.name}").write_bytes(b"\x00\x05\x16\x07Mac OS X\n\xff\n")
+    assert (cli("report", "sweep").code, cli("resume", "sweep", "repeats=2").code) == (0, 0)
+    assert row()["scored"] == 6
+
+
+def test_a_block_is_not_read_if_it_would_unpack_to_too_much(command):
+    packed = Packer().pack(bytes(MAX_BYTES + 1))
     call = json.loads(lines()[0]) | {"text_at": TEXT.stat().st_size, "text_size": len(packed)}
     TEXT.write_bytes(TEXT.read_bytes() + packed)
     ROWS.write_text("".join([json.dumps(call) + "\n", *lines()[1:]]))
-    result = cli("report", "sweep")
-    assert (result.code, "would unpack to over 128 MB" in result.err) == (2, True)
+    assert stored_records().read_calls([call["id"]]) == []
 
 
 @pytest.mark.parametrize("path", [Path("sweep/sweep.json"), ROWS], ids=str)
@@ -178,17 +187,17 @@ def test_a_verdict_is_tied_to_its_trial_record():
     write_again(2, answer="another answer, which no judge has seen")
     assert (row()["scored"], row()["unscored"]) == (0, 1)
     store = Store(Path("sweep"))
-    (cell,) = store.manifest.cells
-    (slot,) = store.slots(cell, store.tasks(cell))
-    assert store.verdict(slot, cell.judges[0]) is None
+    (cell,) = store.cells
+    (slot,) = cell.slots
+    assert store.verdict(store.trials[slot.key], slot.task, cell.entry.judges[0]) is None
 
 
-def test_the_first_scored_record_is_known_after_a_trial_is_redone():
+def test_the_first_finished_record_is_known_after_a_trial_is_redone():
     write_sweep([Cell("a", [Run(status="unscored")])])
     write_again(2, status=Status("vendor_error"))
     key = write_again(3, status=Status("ok"))
-    stored = Records(Path("sweep"))
-    assert (stored.first_scored(key).status, stored.trials[key].status) == ("vendor_error", "ok")
+    stored = stored_records(Path("sweep"))
+    assert (stored.first_finished(key).status, stored.trials[key].status) == ("vendor_error", "ok")
     assert [each.status for each in stored.replaced[key]] == ["unscored", "vendor_error"]
 
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalcore.calls.shown import show_hits
 from evalcore.records import Call, Hit, SentRequest, Try, Usage
-from evalcore.store.reader import Records
-from evalcore.store.shown import show_hits
 from evalcore.store.writer import Writer
+from tests.scenarios import stored_records
 
 texts = st.lists(st.sampled_from(["a", " ", '"', "\\", "\n", "\r", "\0", "é", "\u2028", "😀"])).map("".join)
 values = st.recursive(
@@ -54,7 +54,7 @@ def write(folder, calls):
     for call in written:
         writer.append(call)
     writer.close()
-    return written, Records(Path(folder))
+    return written, stored_records(Path(folder))
 
 
 def noise(seed, chars):
@@ -68,48 +68,24 @@ def search(chars):
     return {"kind": "search", "raw": raw, "hits": hits, "shown": show_hits(hits, None)}
 
 
-def chat(prompt, **fields):
-    return {
-        "kind": "chat",
-        "request": {"kept": 0, "messages": [{"role": "user", "content": prompt}]},
-    } | fields
-
-
 @given(st.lists(call_fields, max_size=4))
 def test_any_call_is_read_back_as_it_was_written(calls):
     with tempfile.TemporaryDirectory() as folder:
         written, stored = write(folder, calls)
-        assert stored.read_calls(stored.calls) == written
+        assert stored.read_calls(stored.calls()["id"]) == written
 
 
 @pytest.mark.parametrize("chars", [8_000, 4_000_000])
 def test_a_reply_its_hits_and_the_shown_text_cost_one_copy(chars):
-    _, stored = write(".", [search(chars)])
-    (row,) = stored.calls.values()
-    assert row.text_size < 0.65 * chars
-
-
-def test_a_judges_prompt_does_not_pay_again_for_the_hits_that_it_quotes():
-    reply = search(8_000)
-    prompt = "".join(f"<document>{hit.text}</document>" for hit in reply["hits"])
-    written, stored = write(".", [reply, chat(prompt, verdict="v")])
-    assert stored.calls[written[1].id].text_size < 400
-    assert stored.read_calls([written[1].id]) == written[1:]
-
-
-def test_instructions_and_tools_are_not_paid_for_in_each_chat():
-    sent = [SentRequest(method="POST", url="https://example.com", body={"tools": noise("tools", 2_000)})]
-    chats = [chat(noise("rules", 2_000) + f"Question {n}?", trial=str(n), sent=sent) for n in range(250)]
-    written, stored = write(".", chats)
-    assert sum(row.text_size for row in stored.calls.values()) < 250 * 120
-    assert stored.read_calls(stored.calls) == written
+    write(".", [search(chars)])
+    assert Path("records/00001-0.text").stat().st_size < 0.65 * chars
 
 
 @pytest.mark.parametrize(("costs", "expected"), [([], 0), ([0.25, 0.5], 0.75), ([0.25, None], None)])
 def test_a_row_sums_the_tries(costs, expected):
     failed = [Try(started_at=0, latency_ms=100, possibly_billed=True, possible_cost_usd=usd) for usd in costs]
     _, stored = write(".", [{"kind": "search", "tries": [*failed, Try(started_at=1, latency_ms=2)]}])
-    (row,) = stored.calls.values()
+    (row,) = stored.calls().replace({float("nan"): None}).itertuples()
     assert row.wait_ms == 100 * len(costs) + 2
     assert (row.possibly_billed_tries, row.possibly_billed_usd) == (len(costs), expected)
 
@@ -117,3 +93,12 @@ def test_a_row_sums_the_tries(costs, expected):
 def test_a_writer_that_wrote_nothing_leaves_no_file():
     write(".", [])
     assert list(Path("records").iterdir()) == []
+
+
+def test_a_value_that_is_nested_too_deeply_to_read_costs_only_its_depths():
+    deep = "end"
+    for _ in range(220):
+        deep = [deep]
+    written, stored = write(".", [{"kind": "chat", "message": {"content": "50", "extra": deep}}])
+    (call,) = stored.read_calls([written[0].id])
+    assert call.message["content"] == "50"

@@ -1,4 +1,4 @@
-"""Writes the stored folders, against emulators: `python -m tests.store.write_fixture`.
+"""Writes the stored folders, against emulators: `python -m tests.store.write_fixture [NAME ...]`.
 
 They are written by the evalcore that this interpreter has installed, through its command line. A folder
 that exists is left alone, since a released format's folders are never edited. Every label is simulated.
@@ -244,12 +244,12 @@ def command(serve):
 
 
 SWEEPS = {
-    "": plain,
-    "-agent": agent,
-    "-race": race,
-    "-pairs": pairs,
-    "-labelled": labelled,
-    "-command": command,
+    "plain": plain,
+    "agent": agent,
+    "race": race,
+    "pairs": pairs,
+    "labelled": labelled,
+    "command": command,
 }
 
 
@@ -272,5 +272,5 @@ def write(suffix, make_sweep):
 
 
 if __name__ == "__main__":
-    for suffix, make_sweep in SWEEPS.items():
-        write(suffix, make_sweep)
+    for name in sys.argv[1:] or ["plain"]:
+        write("" if name == "plain" else f"-{name}", SWEEPS[name])

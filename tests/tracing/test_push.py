@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 import evalcore
-from evalcore.cli.commands import push as push_command
+from evalcore.cli import exchange
 from evalcore.records import Call, Status, Trial
+from evalcore.store.folder import next_run
 from evalcore.store.reader import Store
-from evalcore.store.writer import Writer, next_run
+from evalcore.store.writer import Writer
 from tests.emulators import exa as exa_emulator
 from tests.emulators.openai import calls, error, text_of
 from tests.emulators.server import DROP, Raw
@@ -95,7 +96,7 @@ def test_an_agents_trace_has_its_calls_with_true_times_tokens_and_costs(braintru
     stored = evalcore.load("sweep").calls.iloc[0]
     assert metrics.pop("end") - metrics["start"] == pytest.approx(stored["latency_ms"] / 1000, abs=1e-5)
     assert metrics == {
-        "start": next(iter(Store(Path("sweep")).calls.values())).started_at,
+        "start": Store(Path("sweep")).calls()["started_at"][0],
         "prompt_tokens": 1000,
         "prompt_cached_tokens": 800,
         "prompt_cache_creation_tokens": 0,
@@ -314,9 +315,9 @@ def test_long_text_is_cut_and_keys_and_local_paths_are_removed(braintrust, exa, 
 def test_more_spans_than_the_sdks_queue_holds_all_arrive(braintrust, sweep, cli):
     cli(*sweep(50, "vendor=exa_auto", "max_cost_usd=0", "braintrust.enabled=false"))
     store = Store(Path("sweep"))
-    (cell,) = store.manifest.cells
+    (cell,) = store.cells
     writer = Writer(store.folder, next_run(store.folder))
-    for task, repeat, key, _ in store.slots(cell, store.tasks(cell)):
+    for task, repeat, key in cell.slots:
         ids = tuple(writer.new_id() for _ in range(500))
         for id in ids:
             writer.append(
@@ -340,7 +341,7 @@ def test_more_spans_than_the_sdks_queue_holds_all_arrive(braintrust, sweep, cli)
 
 
 def test_a_passing_failure_is_tried_again(braintrust, push, monkeypatch):
-    monkeypatch.setattr(push_command, "PATIENCE_S", 3)
+    monkeypatch.setattr(exchange, "PATIENCE_S", 3)
     braintrust.sabotage = lambda request: Raw(429, "Slow down") if len(braintrust.requests) % 2 else None
     push(1, "vendor=exa_auto")
     assert len(braintrust.spans()) == 5
@@ -356,7 +357,7 @@ def test_a_passing_failure_is_tried_again(braintrust, push, monkeypatch):
     ],
 )
 def test_a_lasting_failure_is_named(braintrust, sweep, cli, monkeypatch, reply, tries, reason):
-    monkeypatch.setattr(push_command, "PATIENCE_S", 1)
+    monkeypatch.setattr(exchange, "PATIENCE_S", 1)
     cli(*sweep(1, "braintrust.enabled=false"))
     braintrust.sabotage = lambda request: reply
     result = cli("push", "sweep")

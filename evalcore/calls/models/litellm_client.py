@@ -38,13 +38,13 @@ _REASONS_THAT_LITELLM_HIDES = ("error", "pause_turn")
 class LitellmClient(ModelClient):
     def prepare(self) -> None:
         self.price()
-        prepare(self.model)
+        _prepare(self.model)
 
     async def complete(self, request: ChatRequest, connections: Connections, trace: TryTrace) -> Completion:
         return await _try(self.model, request, trace)
 
 
-def prepare(model: Model) -> None:
+def _prepare(model: Model) -> None:
     """Load litellm before anything is timed, and refuse a model that it cannot call."""
     litellm = litellm_internals.load()
     try:

@@ -20,7 +20,7 @@ from evalcore.contracts.options import lookup
 from evalcore.errors import Refusal, describe
 from evalcore.identity import digest
 from evalcore.plan import checks
-from evalcore.plan.selection import select
+from evalcore.plan.selection import selected
 from evalcore.records import Task
 from evalcore.secrets import read_api_key
 from evalcore.settings import Settings
@@ -127,7 +127,7 @@ def _check_tasks(subject: str, draft: Draft) -> Iterator[Check]:
     run_options = {name: value for name, value in draft.config.items() if name not in OF_A_CELL}
     loader = registry.build(Loader, draft.config["dataset"], "dataset")
     judge = registry.build(Judge, draft.config["judge"], "judge")
-    tasks = select(loader, registry.validate(Settings, run_options))
+    tasks = selected(loader, registry.validate(Settings, run_options)).tasks
     checks.refuse(checks.without_gold(loader.name, tasks, [judge]))
 
     problems_by_task = {}

@@ -3,27 +3,31 @@
 import asyncio
 import math
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from evalcore.bundled import bundled
 from evalcore.calls.caller import Caller
-from evalcore.calls.request import Outcome
 from evalcore.calls.service import RunContext
 from evalcore.calls.vendor import EASY_QUESTION, VendorQuery
 from evalcore.cli.console import out
 from evalcore.cli.selftest.free import Check, print_checks
 from evalcore.config import catalog
 from evalcore.contracts.backend import Backend
-from evalcore.contracts.judge import ModelJudge
-from evalcore.contracts.pair_judge import PairJudge, Side
-from evalcore.engine.lifecycle import opened, prepare_services
-from evalcore.engine.trial.call_log import CallLog
-from evalcore.engine.trial.judging import JudgeRun
+from evalcore.contracts.judge import ModelJudge, PairJudge, Side
+from evalcore.engine.judging import JudgeRun
+from evalcore.engine.pacer import Pacer
+from evalcore.engine.plugins import opened, prepare_services
+from evalcore.engine.recorder import CallLog, Recorder
 from evalcore.errors import Refusal, describe
 from evalcore.plan.checks import check_access
 from evalcore.records import Call, CallKind, Hit, Reply, Status, Task, Trial
 from evalcore.settings import Settings
+from evalcore.store.manifest import blank_manifest
+from evalcore.store.reader import Store
+from evalcore.store.writer import Writer
 from evalcore.text import dollars, plural, printable
 
 _HITS = 3  # as cheap as one, and one hit without a snippet proves nothing
@@ -150,15 +154,19 @@ def _what_is_missing(kind: str, reply: Reply) -> str:
 
 
 async def check_judges(judges: Sequence[ModelJudge]) -> list[Check]:
-    async with Caller(RunContext(Settings(retries=0))) as caller:
-        return [await _check_judge(caller, judge.for_planted_answers()) for judge in judges]
+    settings = Settings(retries=0)
+    with TemporaryDirectory() as scratch, closing(Writer(Path(scratch), run=1)) as writer:
+        store = Store(Path(scratch), blank_manifest(Path(scratch), settings, created_at=0))
+        recorder = Recorder(store, writer, Pacer(None), listener=lambda record: None)
+        async with Caller(RunContext(settings)) as caller:
+            return [await _check_judge(caller, recorder, judge.for_planted_answers()) for judge in judges]
 
 
-async def _check_judge(caller: Caller, judge: ModelJudge) -> Check:
+async def _check_judge(caller: Caller, recorder: Recorder, judge: ModelJudge) -> Check:
     subject = f"judge={judge.name}"
     if unset := catalog.unset_keys(judge):
         return Check(subject, f"not called. Set {', '.join(unset)}.", passed=None)
-    log = CallLog(_unstored_call, replayable=[])
+    log = CallLog(recorder, trial_key="")
     try:
         check_access([judge.model])
         await asyncio.to_thread(prepare_services, [judge.model])
@@ -192,8 +200,13 @@ async def _score(run: JudgeRun, judge: ModelJudge, planted: Planted) -> float | 
         return await _score_in_a_pair(run, planted)
     page = planted.page if planted.is_right or judge.needs_answer else _UNRELATED_PAGE
     hits = (Hit(url="https://example.com/page", text=page),)
-    fields = {"digest": "", "request": {"query": planted.task.question}, "hits": hits, "kept_hits": 1}
-    search = _unstored_call("search", None, fields | {"shown": page})
+    fields: dict[str, Any] = {
+        "digest": "",
+        "request": {"query": planted.task.question},
+        "hits": hits,
+        "kept_hits": 1,
+    }
+    search = Call(id="", trial="", kind="search", started_at=0, latency_ms=0, shown=page, **fields)
     trial = Trial(
         id="",
         key="",
@@ -228,11 +241,3 @@ def _mistake(judge: ModelJudge, planted: Planted) -> str:
         return f"{what} answer '{planted.answer}'"
     what = "failed a page that answers" if planted.is_right else "passed a page that has nothing to do with"
     return f"{what} '{planted.task.question}'"
-
-
-def _unstored_call(kind: CallKind, outcome: Outcome[Any] | None, fields: dict[str, Any]) -> Call:
-    if outcome:
-        fields = fields | {"cost_usd": outcome.cost_usd}
-        if outcome.error:
-            fields |= {"fault": outcome.error.fault, "error": str(outcome.error)}
-    return Call(id="", trial="", kind=kind, started_at=0, latency_ms=0, **fields)

@@ -15,15 +15,11 @@ from evalcore.errors import Fault, Refusal
 from evalcore.records import Status
 from evalcore.report.evidence.scrubbing import Scrubber
 from evalcore.report.evidence.vendors import WITHHELD, Setup, Vendor, trials_to_send, utc_time, vendors_of
-from evalcore.report.formats import milliseconds, percent_or_unknown
-from evalcore.report.headings import CAUSE_HEADINGS
 from evalcore.report.render.csv import write_csv
 from evalcore.report.render.markdown import escape
-from evalcore.results.latency import is_latency_trusted
-from evalcore.results.reuse import is_reused
+from evalcore.report.tables import milliseconds, percent_or_unknown
+from evalcore.report.transcript import CAUSE_HEADINGS
 from evalcore.results.sweep import SweepResults
-from evalcore.results.trouble import is_empty_search
-from evalcore.store.reader import Store
 from evalcore.text import encodable, printable
 
 _TRY_COLUMNS = ["sent_at", "request_id", "kind", "status", "fault", "latency_ms", "error", "reused", "file"]
@@ -63,17 +59,17 @@ def write_archives(sweep: SweepResults, folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     for vendor in vendors:
         with ZipFile(folder / vendor.file_name, "w", ZIP_DEFLATED) as archive:
-            _fill(archive, vendor, sweep.store, scrub)
+            _fill(archive, vendor, scrub)
     _tell_the_sender(vendors)
     return [folder / vendor.file_name for vendor in vendors]
 
 
-def _fill(archive: ZipFile, vendor: Vendor, store: Store, scrub: Scrubber) -> None:
+def _fill(archive: ZipFile, vendor: Vendor, scrub: Scrubber) -> None:
     failed_tries: list[list[Any]] = []
     losses: list[list[Any]] = []
     lacks_tries = False
     for setup in vendor.setups:
-        for trial in map(scrub, trials_to_send(setup, store)):
+        for trial in map(scrub, trials_to_send(setup)):
             file = "trials/setup{setup}-task{task:05}-repeat{repeat}.json".format_map(trial)
             archive.writestr(file, encodable(json.dumps(trial, indent=2, ensure_ascii=False)) + "\n")
             failed_tries += _failed_tries(trial, file)
@@ -143,7 +139,7 @@ def _opening(setups: Sequence[Setup]) -> str:
     ]
     if not any(_count_failed_tries(setup.calls) for setup in setups):
         sentences.append("No call failed.")
-    if all(setup.grades and setup.grades.frame["score"].min() == 1 for setup in setups):
+    if all(setup.grades is not None and setup.grades["score"].min() == 1 for setup in setups):
         sentences.append("No trial was lost.")
     return " ".join(sentences)
 
@@ -155,18 +151,18 @@ def _count_failed_tries(calls: pd.DataFrame) -> int:
 def _call_figures(setup: Setup) -> dict[str, int | str]:
     calls = setup.calls
     failed = calls["fault"].notna()
-    latency_ms = setup.cell.timed["latency_ms"]
+    latency_ms = setup.cell.latencies_ms
     figures: dict[str, int | str] = {
         "Calls": len(calls),
         "Failed": int(failed.sum()),
         "Worked after a failed try": int((~failed & (calls["retries"] > 0)).sum()),
         "Failed tries in all": _count_failed_tries(calls),
-        "Searches that found nothing": int(is_empty_search(calls).sum()),
+        "Searches that found nothing": int(calls["is_empty_search"].sum()),
     }
     for name, share in (("Median", 0.5), ("95th percentile", 0.95)):
         figures[f"{name} latency, ms"] = milliseconds(float(latency_ms.quantile(share))) or "unknown"
-    if is_reused(calls).any():
-        figures["Reused replies"] = int(is_reused(calls).sum())
+    if calls["is_reused"].any():
+        figures["Reused replies"] = int(calls["is_reused"].sum())
     return figures
 
 
@@ -177,10 +173,10 @@ def _faults(setup: Setup) -> Counter[str]:
 
 
 def _trial_figures(setup: Setup) -> dict[str, int | str]:
-    ended = sum(trial is not None for trial in setup.cell.trial_rows)
+    ended = int(setup.cell.trials["ran"].sum())
     if setup.grades is None:
         return {"Trials": ended, **dict.fromkeys(["Not scored", "Lost", "Score"], "not given")}
-    frame = setup.grades.frame
+    frame = setup.grades
     return {
         "Trials": ended,
         "Not scored": ended - int((frame["status"] != Status.UNSCORED).sum()),
@@ -192,7 +188,7 @@ def _trial_figures(setup: Setup) -> dict[str, int | str]:
 def _causes(setup: Setup) -> Counter[str]:
     if setup.grades is None:
         return Counter()
-    causes = setup.grades.frame["cause"][sorted(setup.lost_slots())]
+    causes = setup.grades["cause"][sorted(setup.lost_slots())]
     return Counter(CAUSE_HEADINGS[cause] for cause in causes)
 
 
@@ -231,9 +227,9 @@ def _description(setup: Setup, among: Sequence[Setup]) -> str:
 
 def _notes(setups: Sequence[Setup], lacks_tries: bool) -> Iterator[str]:
     yield "Times are in UTC. Latency is that of the try that worked, for searches, or else for answers."
-    if not all(is_latency_trusted(setup.cell) for setup in setups):
+    if not all(setup.cell.is_latency_trusted for setup in setups):
         yield "Our machine was busy, so the latency may be too high."
-    if any(is_reused(setup.calls).any() for setup in setups):
+    if any(setup.calls["is_reused"].any() for setup in setups):
         yield "A reused reply has the times of its one request, which several setups may count and list."
     if any(setup.is_private for setup in setups):
         yield (

@@ -6,7 +6,7 @@ from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from evalcore.contracts.nested import flatten, map_text
-from evalcore.report.local_paths import FolderHider, home_folder
+from evalcore.report.sharing import FolderHider, home_folder
 from evalcore.results.sweep import SweepResults
 from evalcore.secrets import load_env, read_api_key, redact_record
 

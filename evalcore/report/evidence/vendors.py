@@ -19,9 +19,6 @@ from evalcore.contracts.options import lookup
 from evalcore.records import Call, SentRequest, Try
 from evalcore.report.evidence.scrubbing import without_any_path
 from evalcore.results.cells import CellResults
-from evalcore.results.grades import Grades
-from evalcore.results.trouble import is_empty_search
-from evalcore.store.reader import Store
 
 WITHHELD = "[private]"
 
@@ -46,11 +43,11 @@ class Setup:
         return self.cell.entry.private
 
     @property
-    def grades(self) -> Grades | None:
+    def grades(self) -> pd.DataFrame | None:
         """The first judge's that grades a trial by itself. A judge of pairs speaks of the other vendor."""
-        for grades in self.cell.judges.values():
-            if grades.judge.pairing is None:
-                return grades
+        for judge in self.cell.entry.judges:
+            if judge.pairing is None:
+                return self.cell.grades[judge.label]
         return None
 
     @property
@@ -59,20 +56,19 @@ class Setup:
         return self.cell.calls[self.cell.calls["account"] == "search"]
 
     def lost_slots(self) -> set[int]:
-        """The positions of the planned trials that fell short of full marks."""
+        """The planned trials that fell short of full marks."""
         if self.grades is None:
             return set()
-        frame = self.grades.frame
-        return set(frame.index[frame["score"] < 1])
+        return set(self.grades.index[self.grades["score"] < 1])
 
     def listed_losses(self) -> dict[int, str]:
         """The cause of each loss that the zip shows, by slot. The others would point to the gold."""
         if self.grades is None:
             return {}
-        tasks = self.cell.tasks
+        tasks = self.cell.trials["task"]
         causes = {}
-        for slot, score, cause in self.grades.frame[["score", "cause"]].query("score < 1").itertuples():
-            task = tasks[slot % len(tasks)]
+        for slot, score, cause in self.grades[["score", "cause"]].query("score < 1").itertuples():
+            task = tasks[slot]
             is_partly_gold = score > 0 and (task.gold or task.urls or task.expected)
             if not is_partly_gold and cause not in _GOLD_WAS_IN_THE_HITS:
                 causes[slot] = cause
@@ -115,26 +111,28 @@ def _file_name(name: str, taken: set[str]) -> str:
     return file_name
 
 
-def trials_to_send(setup: Setup, store: Store) -> Iterator[dict[str, Any]]:
+def trials_to_send(setup: Setup) -> Iterator[dict[str, Any]]:
     """One at a time. A lost trial has all of its vendor calls, and any other only those that had trouble."""
     lost = setup.listed_losses()
     calls = setup.calls
-    had_trouble = calls["fault"].notna() | (calls["retries"] > 0) | is_empty_search(calls)
+    had_trouble = calls["fault"].notna() | (calls["retries"] > 0) | calls["is_empty_search"]
     chosen = calls[had_trouble | (calls["used"] & calls["slot"].isin(lost))]
     call_ids = defaultdict(list)
-    for slot, call_id in zip(chosen["slot"], setup.cell.call_ids[chosen.index], strict=True):
+    for slot, call_id in zip(chosen["slot"], chosen["id"], strict=True):
         call_ids[slot].append(call_id)
 
     tasks = setup.cell.tasks
     for slot in sorted({*lost, *call_ids}):
-        repeat, position = divmod(slot, len(tasks))
-        trial = setup.cell.trial_rows[slot]
+        repeat, position = divmod(slot - setup.cell.trials.index[0], len(tasks))
+        trial = setup.cell.trials["trial"][slot]
         data: dict[str, Any] = {"setup": setup.number, "task": position + 1, "repeat": repeat + 1}
         if slot in lost:
             data["question"] = _unless_private(setup, tasks[position].question)
             data["cause"] = lost[slot] or None
         used = trial.calls if trial else ()
-        data["calls"] = [_call(setup, call, call.id in used) for call in store.read_calls(call_ids[slot])]
+        data["calls"] = [
+            _call(setup, call, call.id in used) for call in setup.cell.store.read_calls(call_ids[slot])
+        ]
         yield data
 
 

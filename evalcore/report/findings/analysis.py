@@ -29,10 +29,10 @@ from evalcore.report.findings.tables.pairs import other_axes_tables
 from evalcore.report.findings.tables.spend import spend_table
 from evalcore.report.findings.tables.two_vendors import two_vendors_table
 from evalcore.report.findings.titles import with_scope
-from evalcore.report.table import ReportTable, non_empty
+from evalcore.report.tables import ReportTable, non_empty
 from evalcore.results.preferences import contests
 from evalcore.results.sweep import SweepResults
-from evalcore.store.braintrust_links import links
+from evalcore.store.links import links
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def analyse(sweep: SweepResults) -> Findings:
     boards = leaderboards(sweep, flagged)
     counts = filter_counts(sweep)
     obedience = filters_table([cell for board in boards for cell in board.cells], counts)
-    judged_in_pairs = contests(sweep.store, [cell for board in boards for cell in board.cells])
+    judged_in_pairs = contests([cell for board in boards for cell in board.cells])
     tables = [
         *bias_tables(judged_in_pairs, sweep.cells),
         *_sweep_tables(sweep, boards, flagged),
@@ -110,7 +110,7 @@ def _retrieval_tables(sweep: SweepResults, boards: Sequence[Leaderboard]) -> Ite
     for board in boards:
         yield from hits_tables(sweep, board.cells, are_rivals=board.is_ranking)
         # The better of two win rates says nothing of what the two would win together.
-        if board.is_ranking and not board.cells[0].grades.judge.pairing:
+        if board.is_ranking and not board.cells[0].judge.pairing:
             yield with_scope(two_vendors_table(board.cells, board.summary), board.cells, sweep.cells)
 
 

@@ -6,12 +6,9 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from evalcore.results.cells import CellResults, index_of
-from evalcore.results.comparisons import IN_DOUBT, pairs_of
-from evalcore.results.costs import search_price_decides
-from evalcore.results.groups import candidates
-from evalcore.results.judge_doubts import JUDGE_DOUBTS
-from evalcore.results.trouble import gap_range, unranked_reason
+from evalcore.results.cells import CellResults, candidates, gap_range, index_of
+from evalcore.results.comparisons import IN_DOUBT, JUDGE_DOUBTS, pairs_of
+from evalcore.results.summary import search_price_decides
 from evalcore.settings import Settings
 from evalcore.stats.intervals import compare
 
@@ -85,7 +82,7 @@ class Decision:
         for cell in candidates(list(self.cells.values())):
             if cell.label in self.rivals:
                 is_doubted = self.is_in_doubt(cell.label) or self._is_close_only_as_scored(leader, cell)
-            elif unranked_reason(cell):
+            elif cell.unranked:
                 is_doubted = self._might_keep_up(leader, cell)
             else:
                 is_doubted = False

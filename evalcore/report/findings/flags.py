@@ -10,8 +10,7 @@ import pandas as pd
 from evalcore.contracts.matching import contains_phrase, final_answer
 from evalcore.records import Status
 from evalcore.results.cells import CellResults
-from evalcore.results.trouble import unranked_reason
-from evalcore.store.rankings import ranking_groups
+from evalcore.results.rankings import ranking_groups
 
 TaskFlags: TypeAlias = dict[tuple[str, str], set[str]]
 """The flags of each task that has any, by the cell's label and the task's id."""
@@ -29,7 +28,7 @@ def find_flags(cells: Sequence[CellResults]) -> TaskFlags:
         for task_id, flag in _stored_flags(cell):
             flagged[cell.label, task_id].add(flag)
     for group in ranking_groups(cells):
-        vendors = [cell for cell in group if not cell.is_baseline and not unranked_reason(cell)]
+        vendors = [cell for cell in group if not cell.is_baseline and not cell.unranked]
         for task_id in _agreed_against_gold(vendors):
             for cell in vendors:
                 flagged[cell.label, task_id].add("against_gold")
@@ -42,9 +41,9 @@ def tasks_flagged(cells: Sequence[CellResults], wanted: str) -> set[str]:
 
 
 def _stored_flags(cell: CellResults) -> Iterator[tuple[str, str]]:
-    has_flags = cell.grades.frame["flags"] != ""
-    task_ids = cell.attempts["task_id"][has_flags]
-    for task_id, flags in zip(task_ids, cell.grades.frame["flags"][has_flags], strict=True):
+    has_flags = cell.trials["flags"] != ""
+    task_ids = cell.trials["task_id"][has_flags]
+    for task_id, flags in zip(task_ids, cell.trials["flags"][has_flags], strict=True):
         for flag in flags.split():
             yield task_id, flag
 
@@ -53,7 +52,9 @@ def _agreed_against_gold(cells: Sequence[CellResults]) -> list[str]:
     """Tasks to which every cell always gave the same answer, and scored nothing. The gold may be stale."""
     if len(cells) < 2:
         return []
-    trials = pd.concat(cell.attempts.join(cell.grades.frame[["status", "score"]]) for cell in cells)
+    trials = pd.concat(
+        cell.trials[["cell", "task_id", "gold", "answer", "status", "score"]] for cell in cells
+    )
     trials = trials[trials["status"] == Status.OK]
     by_task = trials.groupby("task_id")
     never_scored = by_task["score"].transform("max") == 0

@@ -17,11 +17,10 @@ from evalcore.report.findings.tables.pairs import every_pair_table, leads_table,
 from evalcore.report.findings.tables.robustness import other_leader_sentences, robustness_table
 from evalcore.report.findings.tables.scores import scores_table
 from evalcore.report.findings.titles import leaderboard_title
-from evalcore.report.table import ReportTable, non_empty
-from evalcore.results.cells import CellResults
-from evalcore.results.groups import candidates
+from evalcore.report.tables import ReportTable, non_empty
+from evalcore.results.cells import CellResults, candidates
+from evalcore.results.rankings import ranking_groups
 from evalcore.results.sweep import SweepResults
-from evalcore.store.rankings import ranking_groups
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ def _ranked_leaderboard(
         race = RaceFindings(sweep, cells[0].standing.replay, cells, pairs, wording.offers)
         return _race_leaderboard(sweep, race, cells, pairs, race.closing(wording.unmeasured))
     decision = Decision(cells, summary, pairs, sweep.settings)
-    robustness = robustness_table(decision, flagged, sweep.store)
+    robustness = robustness_table(decision, flagged)
     tables = [lift_table(cells, pairs), robustness, every_pair_table(pairs, sweep.settings.margin)]
     closing = ranking_closing(decision, wording.offers, wording.unmeasured)
     closing.details.extend(other_leader_sentences(robustness))

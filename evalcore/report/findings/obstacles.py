@@ -1,6 +1,6 @@
 """Why a cell's trials went unscored, and what to do so that the next run does not end the same way."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -9,7 +9,6 @@ from evalcore.errors import Fault
 from evalcore.records import Status
 from evalcore.results.cells import CellResults
 from evalcore.results.sweep import SweepResults
-from evalcore.store.reader import CallRow, Store
 from evalcore.text import excerpt
 
 _ERROR_CHARS = 200
@@ -44,13 +43,13 @@ class Obstacle(NamedTuple):
 NOT_REACHED = Obstacle("the run stopped before it got that far")
 
 
-def _obstacle_of(cell: CellResults, store: Store, *, is_private: bool) -> Obstacle | None:
+def _obstacle_of(cell: CellResults, *, is_private: bool) -> Obstacle | None:
     """What left most of the cell's trials unscored in its latest attempts. None if all are scored."""
-    unscored = ~cell.grades.scored
+    unscored = ~cell.trials["scored"]
     if not unscored.any():
         return None
-    call = _last_failure(cell, store)
-    if call:
+    call = _last_failure(cell)
+    if call is not None:
         return _of_failed_call(call, cell, is_private)
     errors = _errors(cell)[unscored]
     errors = errors[errors != ""]
@@ -63,72 +62,73 @@ def _obstacle_of(cell: CellResults, store: Store, *, is_private: bool) -> Obstac
 
 def obstacles(sweep: SweepResults) -> dict[CellResults, Obstacle]:
     """A service that is stopped leaves no record in the cells that it had yet to reach, which borrow one."""
-    store = sweep.store
-    own = {cell: _obstacle_of(cell, store, is_private=cell.label in sweep.withheld) for cell in sweep.cells}
+    own = {cell: _obstacle_of(cell, is_private=cell.label in sweep.withheld) for cell in sweep.cells}
     found = {cell: obstacle for cell, obstacle in own.items() if obstacle}
     for cell, obstacle in found.items():
-        if obstacle.fix and not _may_lack_an_opponent(cell, store):
+        if obstacle.fix and not _may_lack_an_opponent(cell):
             continue
         for other, others_obstacle in own.items():
-            if others_obstacle and others_obstacle.fix and _is_stopped_with(cell, other, store):
+            if others_obstacle and others_obstacle.fix and _is_stopped_with(cell, other):
                 found[cell] = others_obstacle
     return found
 
 
-def _may_lack_an_opponent(cell: CellResults, store: Store) -> bool:
+def _may_lack_an_opponent(cell: CellResults) -> bool:
     """Whether it has win rates, and no failed call of its own to explain those that are missing."""
-    return cell.grades.judge.pairing is not None and _last_failure(cell, store) is None
+    return cell.judge.pairing is not None and _last_failure(cell) is None
 
 
 def _errors(cell: CellResults) -> "pd.Series[str]":
     """For each trial. A vendor's error is scored, so it is never why a score is missing."""
-    is_vendor_error = [trial is not None and trial.status == Status.VENDOR_ERROR for trial in cell.trial_rows]
-    return cell.grades.frame["error"].mask(pd.Series(is_vendor_error, dtype=bool), "")
+    is_vendor_error = [
+        trial is not None and trial.status == Status.VENDOR_ERROR for trial in cell.trials["trial"]
+    ]
+    return cell.trials["error"].mask(pd.Series(is_vendor_error, cell.trials.index), "")
 
 
-def _last_failure(cell: CellResults, store: Store) -> CallRow | None:
+def _last_failure(cell: CellResults) -> "pd.Series[Any] | None":
     """Of the unscored trials' last calls that failed, the latest with the commonest fault."""
     calls = cell.calls
-    last_calls = calls[~cell.grades.scored.to_numpy()[calls["slot"]]].drop_duplicates("slot", keep="last")
+    last_calls = calls[~calls["scored"]].drop_duplicates("slot", keep="last")
     failed = last_calls[last_calls["fault"].notna() & (last_calls["fault"] != Fault.PAGE)]
     # A trial with no error was cut off by an interrupt or by the ceiling, unless it was being judged.
-    has_error = (_errors(cell) != "").to_numpy()[failed["slot"]]
+    has_error = failed["slot"].map(_errors(cell) != "").astype(bool)
     failed = failed[has_error | (failed["account"] == "judge")]
     if failed.empty:
         return None
     commonest = failed[failed["fault"] == failed["fault"].mode()[0]]
-    latest = commonest.sort_values("started_at").index[-1]
-    return store.calls[cell.call_ids[latest]]
+    latest: pd.Series[Any] = commonest.sort_values("started_at").iloc[-1]
+    return latest
 
 
-def _is_stopped_with(cell: CellResults, other: CellResults, store: Store) -> bool:
-    call = _last_failure(other, store)
-    pairing = cell.grades.judge.pairing
-    if call and pairing and other.entry.id in pairing.cells:
+def _is_stopped_with(cell: CellResults, other: CellResults) -> bool:
+    call = _last_failure(other)
+    pairing = cell.judge.pairing
+    if call is not None and pairing and other.entry.id in pairing.cells:
         return True
-    if call is None or call.fault == Fault.REJECTED:
+    if call is None or call["fault"] == Fault.REJECTED:
         return False
     option = _option_of(call)
     if option == "judge.model":
-        return cell.grades.judge.key == other.grades.judge.key
+        return cell.judge.key == other.judge.key
     if option == "model":
         return cell.entry.variants["model"] == other.entry.variants["model"]
     return cell.entry.variants["vendor"] == other.entry.variants["vendor"]
 
 
-def _option_of(call: CallRow) -> str:
-    if call.verdict is not None:
+def _option_of(call: "pd.Series[Any]") -> str:
+    if call["account"] == "judge":
         return "judge.model"
-    return "model" if call.kind == "chat" else "vendor"
+    return "model" if call["kind"] == "chat" else "vendor"
 
 
-def _of_failed_call(call: CallRow, cell: CellResults, is_private: bool) -> Obstacle:
+def _of_failed_call(call: "pd.Series[Any]", cell: CellResults, is_private: bool) -> Obstacle:
     option = _option_of(call)
-    fault = Fault(call.fault) if call.fault in tuple(Fault) else Fault.VENDOR
+    fault = Fault(call["fault"]) if call["fault"] in tuple(Fault) else Fault.VENDOR
     service = _SERVICES.get(option, cell.entry.names["vendor"])
     cause = f"{service} {_WHAT_HAPPENED.get(fault, 'was down')}"
-    if call.error and not is_private:
-        cause += f" ({excerpt(readable(call.error), _ERROR_CHARS)})"
+    if call["error"] and not is_private:
+        cause += f" ({excerpt(readable(call['error']), _ERROR_CHARS)})"
     if fault == Fault.ACCESS:
         variable = cell.entry.api_key_variables.get(option)
         api_key = f"the API key in {variable}" if variable else "its API key"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import ReportTable
 from evalcore.results.cells import CellResults
 from evalcore.store.manifest import AXES
 from evalcore.text import excerpt, plural
@@ -54,4 +54,4 @@ def _choices(cell: CellResults) -> list[str]:
     for name, value in cell.entry.filters.items():
         text = f"[{','.join(value)}]" if isinstance(value, list) else value
         choices.append(f"filters.{name}={excerpt(text, _LONGEST_FILTER)}")
-    return [*choices, f"judge={cell.grades.judge.label}"]
+    return [*choices, f"judge={cell.judge.label}"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalcore.store.paths import replace_file
+from evalcore.store.folder import replace_file
 from evalcore.text import encodable
 
 if TYPE_CHECKING:

@@ -4,13 +4,12 @@ from evalcore.report.render import markdown
 from evalcore.report.render.csv import write_csv
 from evalcore.report.render.html import page
 from evalcore.report.sweep import Sweep
-from evalcore.store.paths import replace_file
+from evalcore.store.folder import replace_file
 
 _PRIVATE_COLUMNS = ["question", "gold", "answer", "reason", "error"]
 
 
 def write_reports(sweep: Sweep) -> None:
-    sweep.store.save_index()  # first, since the frames take the memory that it needs
     trials = sweep.trials
     if sweep.withheld:
         trials = trials.copy()

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
-from evalcore.report.config_text import command_text
+from evalcore.report.sharing import command_text
 from evalcore.report.sweep import Sweep
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import ReportTable
 from evalcore.text import excerpt, printable
 
 _MOST_ROWS = 200

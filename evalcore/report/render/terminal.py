@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from evalcore.report.sweep import Sweep
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import ReportTable
 from evalcore.text import excerpt, printable
 
 _MOST_WIDTH = 100

@@ -23,7 +23,7 @@ from typing import Any, Literal
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Refusal, Reply, fill
 
-from ..shared.environment import first_set
+from ..shared.fields import first_set
 
 _SCRIPT = Path(__file__).with_name("script.py")
 _SETUP = "Install gpt-researcher in a virtual environment of its own, and set GPTR_PYTHON to its python."

@@ -8,8 +8,7 @@ from pydantic import ValidationInfo, field_validator, model_validator
 
 from evalcore import Backend, Fault, FilterField, Http, Options, Reply, Response, Variables
 
-from ..shared.environment import first_set
-from ..shared.fields import field_at
+from ..shared.fields import field_at, first_set
 from ..shared.reading import find, unexpected_shape
 from ..shared.templates import REQUIRED_PLACEHOLDER, filled
 from .endpoint import Endpoint

@@ -27,7 +27,7 @@ from pydantic import (
 
 from evalcore import Backend, CallError, Fault, Hit, Http, Refusal, Reply, Response
 
-from ..shared.environment import first_set
+from ..shared.fields import first_set
 from ..shared.templates import filled
 from .errors import ErrorRule, error_from, matching_fault, shortened
 from .tool import Tool, readable

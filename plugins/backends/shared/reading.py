@@ -9,7 +9,7 @@ from pydantic import AfterValidator
 
 from evalcore import CallError, Fault, Hit, Options, Reply
 
-from .notices import read_warnings
+from .fields import read_warnings
 
 
 def find(expression: str | None, data: Any) -> Any:

@@ -4,11 +4,10 @@ A preset sends the config's parameters and no others, except that Exa is always 
 """
 
 import logging
-import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evalcore import Refusal, read_data
+from evalcore import Refusal, is_secret, read_data
 
 log = logging.getLogger("evalcore")
 
@@ -24,11 +23,10 @@ _BASES = {
     "brave": _Base("brave_evals", ["count"]),
     "serper": _Base("serper_evals", ["type", "num"]),
     "perplexity_search": _Base("perplexity_search_evals", ["max_results", "max_tokens_per_page"]),
-    "perplexity": _Base("sonar_legacy", []),
+    "perplexity": _Base("sonar", []),
     "gptr": _Base("gptr_evals", []),
 }
 _GPTR_OPTIONS = ("report_type", "config_path")
-_SECRET = re.compile(r"(api.?key|token|secret|password|authorization)$", re.IGNORECASE)
 
 
 def read_presets(config: Path) -> dict[str, dict[str, Any]]:
@@ -51,6 +49,8 @@ def _preset(provider: str, given: object, config: Path) -> dict[str, Any]:
     _warn_of_differences(provider, params)
     if provider == "gptr":
         return _gptr_preset(params)
+    if provider == "perplexity" and "model" in params:
+        params["model"] = f"perplexity/{params['model']}"
     base = _BASES[provider]
     unset = dict.fromkeys(base.fields)
     return {"defaults": [base.preset, "_self_"], "params": unset | params}
@@ -69,7 +69,7 @@ def _gptr_preset(params: dict[str, Any]) -> dict[str, Any]:
 def _without_secrets(provider: str, given: dict[str, Any]) -> dict[str, Any]:
     params = {}
     for name, value in given.items():
-        if _SECRET.search(str(name)):
+        if is_secret(str(name), str(value)):
             log.warning(
                 "%s.%s looks like a key, and was left out. Keys go in the environment.", provider, name
             )
@@ -80,8 +80,6 @@ def _without_secrets(provider: str, given: dict[str, Any]) -> dict[str, Any]:
 
 def _warn_of_differences(provider: str, params: dict[str, Any]) -> None:
     if provider == "perplexity":
-        log.warning(
-            "Perplexity no longer supports the route that 'perplexity' used. If it fails, use vendor=sonar."
-        )
+        log.warning("'perplexity' calls the Agent API, since Perplexity does not support chat completions.")
     if provider == "tavily" and params.get("include_answer"):
         log.warning("To grade Tavily's own answer, as include_answer did, run with solver=direct.")

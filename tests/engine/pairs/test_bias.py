@@ -5,16 +5,17 @@ import math
 import numpy as np
 import pytest
 
+from evalcore.records import JudgedPair, JudgedSide
 from evalcore.stats.intervals import compare
 from evalcore.stats.length import length_advantage, win_rate_at_equal_length
-from evalcore.store.schema import FORMAT, PreferenceRow, StoredSide
 
 TASKS = 300
 
 
 def points_of_a(a_when_first, b_when_first):
-    sides = {"a": StoredSide("1", 1, a_when_first), "b": StoredSide("2", 1, b_when_first)}
-    pair = PreferenceRow(format=FORMAT, key="", sides=sides, is_judged=True)
+    points = {"a": a_when_first, "b": b_when_first}
+    sides = {key: JudgedSide(trial_id=key, length=1, points=points[key]) for key in points}
+    pair = JudgedPair(key="", sides=sides, is_judged=True)
     assert pair.points("a") + pair.points("b") == 1
     return pair.points("a")
 

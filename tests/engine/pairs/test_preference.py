@@ -10,8 +10,8 @@ import pytest
 
 import evalcore
 from evalcore import Refusal
-from evalcore.resume.remaining import remaining_work
-from evalcore.resume.stored_plan import resume_plan
+from evalcore.plan.planning import resume_plan
+from evalcore.plan.remaining import remaining_work
 from tests.conftest import ROOT
 from tests.emulators.braintrust import Braintrust
 from tests.emulators.brave import Brave

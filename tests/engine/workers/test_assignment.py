@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from evalcore.engine.scheduler import WorkerLimits
-from evalcore.engine.workers.assignment import assign
+from evalcore.engine.worker import assign
 from evalcore.plan.planning import make_plan
-from evalcore.resume.remaining import remaining_work
+from evalcore.plan.remaining import remaining_work
 
 
 @pytest.fixture

@@ -119,7 +119,6 @@ def test_a_blank_or_withheld_objective_is_not_sent(name, field, start):
         ("parallel_fast vendor.params.advanced_settings.max_results=12", "search", 0.003),
         ("perplexity_low vendor.params.search_type=fast", "search", 0.001),
         ("sonar vendor.params.effort=high", "answer", None),
-        ("sonar_legacy vendor.params.model=sonar-pro", "answer", None),
         ("firecrawl vendor.params.limit=11", "search", None),
         ("linkup vendor.params.depth=deep", "answer", 0.055),
         ("linkup vendor.fetch_params.renderJs=false", "fetch", 0.001),
@@ -136,7 +135,6 @@ def test_the_list_price_follows_an_override(overrides, kind, usd, questions):
     [
         ("exa_instant", {}, "search", 0.007),  # what the emulator reports wins over the list's 0.004
         ("sonar", {}, "answer", 0.00271),
-        ("sonar_legacy", {}, "answer", 0.00502),
         ("tavily_advanced", {"auto_parameters": True, "include_usage": True}, "search", 0.016),
         ("firecrawl", {"limit": 11}, "search", 0.01),
     ],

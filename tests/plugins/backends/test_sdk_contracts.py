@@ -159,15 +159,6 @@ CONTRACTS = [
             ).output_text
         ),
     ),
-    Contract(
-        "sonar_legacy",
-        "answer",
-        lambda c: (
-            c.chat.completions.create(model="sonar", messages=[{"role": "user", "content": QUERY}])
-            .choices[0]
-            .message.content
-        ),
-    ),
     Contract("firecrawl", "search", lambda c: c.search(QUERY, limit=8).web[0].description, "origin timeout"),
     Contract(
         "firecrawl",

@@ -97,16 +97,6 @@ def sonar(client, domains):
     return reply.output[0].results[0].date
 
 
-def sonar_legacy(client, domains):
-    reply = client.chat.completions.create(
-        model="sonar",
-        messages=[{"role": "user", "content": QUERY}],
-        web_search_options={"user_location": {"country": "DE"}},
-        **perplexity_fields(domains),
-    )
-    return reply.search_results[0].date
-
-
 def tavily(client, domains):
     client.search(
         QUERY,
@@ -162,7 +152,6 @@ CONTRACTS = [
     Contract("parallel_fast", "search", parallel),
     Contract("perplexity_low", "search", perplexity),
     Contract("sonar", "answer", sonar),
-    Contract("sonar_legacy", "answer", sonar_legacy),
     Contract("tavily_basic", "search", tavily),
     Contract("tinyfish", "search", tinyfish),
     Contract("valyu", "search", valyu, VALYU_ADDS),

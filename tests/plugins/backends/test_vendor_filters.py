@@ -28,7 +28,7 @@ CASES = [
     ("country", "DE", ["Deutsch"]),
     ("language", "ja", ["Japanese"]),
 ]
-FORMATS = [*EMULATORS, "brave_web", "sonar_legacy", "tavily_basic"]
+FORMATS = [*EMULATORS, "brave_web", "tavily_basic"]
 MANUAL = Path(__file__).parents[3] / "docs" / "reference" / "filters.md"
 
 

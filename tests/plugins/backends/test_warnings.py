@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalcore.plugins.backends.shared.notices import read_warnings
+from evalcore.plugins.backends.shared.fields import read_warnings
 from tests.emulators.market import EMULATORS, ask, vendor
 from tests.emulators.vendor import PAGES
 from tests.scenarios import QUICK, stored_text

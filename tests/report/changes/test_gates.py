@@ -34,7 +34,7 @@ def failures(after, before=None, gates="score,latency,errors,cost"):
 def test_a_vendor_six_times_slower_is_always_shown_and_fails_only_its_own_gate(cli):
     write_sweep([Cell("a", RIGHT)], "before")
     write_sweep([Cell("a", RIGHT, latency_ms=1200)], "after")
-    result = cli("compare", "before", "after", "--fail-on-regression", "--fail-on", "score,errors,cost")
+    result = cli("compare", "before", "after", "--fail-on", "score,errors,cost")
     assert result.code == 0
     assert re.search(r"a +p50 wait +200 ms +1,200 ms +\+500% +\+50% +worse", result.out)
     assert re.search(r"a +total cost +\$6.00 +\$6.00 +\+0% +\+10% +within limit", result.out)

@@ -16,7 +16,7 @@ import pytest
 
 import evalcore
 from evalcore.report.evidence import Evidence
-from evalcore.report.headings import CAUSE_HEADINGS
+from evalcore.report.transcript import CAUSE_HEADINGS
 from evalcore.store.manifest import JudgeEntry
 from tests.emulators.brave import Brave
 from tests.emulators.mcp_servers import ExaMcp, said

@@ -30,7 +30,7 @@ def test_possibly_billed_tries_are_counted_and_priced(prices, cost, in_table):
     findings = load(Cell("a", [after_a_timeout(usd) for usd in prices])).findings
     assert findings.notes == [
         f"On top of the $0.0120 spent, {cost} was possibly billed "
-        "for 2 tries that timed out or came back broken."
+        "for 2 tries that timed out, broke or gave no cost."
     ]
     (spend,) = [table for table in findings.tables if table.kind == "spend"]
     assert spend.rows()[0][-2:] == ["2", in_table]

@@ -7,7 +7,7 @@ from evalcore import Sweep
 from evalcore.identity import seeded_order
 from evalcore.report.changes.compare import SweepComparison
 from evalcore.report.render.html.page import render
-from evalcore.results.trouble import gap_range
+from evalcore.results.cells import gap_range
 from evalcore.stats.betting import AnySize
 from tests.folders import Cell, Run, load, task, write_sweep
 

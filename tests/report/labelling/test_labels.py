@@ -9,9 +9,7 @@ import openpyxl
 import pytest
 
 from evalcore import Refusal, Sweep
-from evalcore.report.labelling.drawing import draw
-from evalcore.report.labelling.reading import store_labels
-from evalcore.report.labelling.sheet import Item, read_sheet, score_of, write_sheet
+from evalcore.report.labelling import Item, draw, read_sheet, score_of, store_labels, write_sheet
 from evalcore.stats.correction import corrected_comparison
 from evalcore.store.reader import Store
 from tests.conftest import ROOT

@@ -15,13 +15,12 @@ def over_the_ceiling(sweep: SweepResults) -> Iterator[str]:
 
 
 def possibly_billed(sweep: SweepResults) -> Iterator[str]:
-    calls = sweep.store.calls.having("possibly_billed_tries")
-    if not calls:
+    count = int(sweep.store.total("possibly_billed_tries"))
+    if not count:
         return
-    count = sum(call.possibly_billed_tries for call in calls)
     tries = "1 try" if count == 1 else f"{count:,} tries"
     likely_usd = sweep.store.possibly_billed_usd()
-    if all(call.possibly_billed_usd is not None for call in calls):
+    if sweep.calls["possibly_billed_usd"].notna().all():
         cost = f"about {dollars(likely_usd)}"
     elif likely_usd:
         cost = f"at least {dollars(likely_usd)}"
@@ -30,12 +29,12 @@ def possibly_billed(sweep: SweepResults) -> Iterator[str]:
     spent = dollars(sweep.store.spent_usd())
     yield (
         f"On top of the {spent} spent, {cost} was possibly billed "
-        f"for {tries} that timed out or came back broken."
+        f"for {tries} that timed out, broke or gave no cost."
     )
 
 
 def own_prices(sweep: SweepResults) -> Iterator[str]:
-    repriced = [cell.label for cell in sweep.cells if cell.calls["own_cost_usd"].notna().any()]
+    repriced = [cell.label for cell in sweep.cells if cell.calls["has_own_price"].any()]
     if repriced:
         yield f"The cost of using {listed(repriced)} is at the vendor.price that you set, not the list price."
 
@@ -44,7 +43,7 @@ def unknown_costs(sweep: SweepResults) -> Iterator[str]:
     for account in ACCOUNTS:
         unpriced = list(sweep.summary["cell"][sweep.summary[f"{account}_cost_usd"].isna()])
         if account == "model":  # these have a caveat of their own
-            unseen = {cell.label for cell in sweep.cells if cell.has_unseen_model.any()}
+            unseen = {cell.label for cell in sweep.cells if cell.trials["has_unseen_model"].any()}
             unpriced = [label for label in unpriced if label not in unseen]
         if unpriced:
             yield f"The {account} cost of {listed(unpriced)} is unknown, because some calls have no price."

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalcore.results.label_selection import is_labelled_selectively
-from evalcore.results.labels import has_answers, labels_of, void_labels
+from evalcore.results.labels import has_answers, is_labelled_selectively, labels_of, void_labels
 from evalcore.results.sweep import SweepResults
 from evalcore.stats.correction import FEWEST_LABELS
 from evalcore.text import listed, plural
@@ -13,7 +12,7 @@ def label_caveats(sweep: SweepResults) -> Iterator[str]:
     stored = sweep.store.labels
     if not stored.scores:
         return
-    if all(cell.grades.judge.pairing for cell in sweep.cells):
+    if all(cell.judge.pairing for cell in sweep.cells):
         yield "Your labels are kept, but cannot check or correct a win rate."
         return
     yield from _why_not_corrected(sweep)
@@ -25,16 +24,16 @@ def label_caveats(sweep: SweepResults) -> Iterator[str]:
             f"The tasks that you began to label have {plural(blank, 'answer')} without a label, and count "
             "only for the cells whose answers all have one. Skipping the hard ones biases a correction."
         )
-    if sum(int(cell.grades.scored.sum()) for cell in sweep.cells) > stored.sheets[-1].trials:
+    if sum(int(cell.trials["scored"].sum()) for cell in sweep.cells) > stored.sheets[-1].trials:
         yield "Trials were added after the sheet was drawn. Cover them too with: evalcore label FOLDER"
 
 
 def _why_not_corrected(sweep: SweepResults) -> Iterator[str]:
     corrected = set(sweep.summary["cell"][sweep.summary["corrected_score"].notna()])
     cells = [cell for cell in sweep.cells if cell.label not in corrected and has_answers(cell)]
-    if any(cell.is_raced for cell in cells):
+    if any(cell.standing for cell in cells):
         yield "Labels do not correct a race, since the judge's scores decided when it stopped."
-    fixed_size = [cell for cell in cells if not cell.is_raced]
+    fixed_size = [cell for cell in cells if not cell.standing]
     outdated = [cell.label for cell in fixed_size if labels_of(cell).is_outdated]
     up_to_date = [cell for cell in fixed_size if cell.label not in outdated]
     selective = [cell.label for cell in up_to_date if is_labelled_selectively(cell)]

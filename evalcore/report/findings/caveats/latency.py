@@ -18,8 +18,8 @@ def untrusted_latency(sweep: SweepResults) -> Iterator[str]:
 def untimed_retries(sweep: SweepResults) -> Iterator[str]:
     if sweep.settings.max_latency_ms is None:
         return
-    retried = sweep.store.calls.having("retries")
-    if any(call.format == 1 and call.kind == "search" for call in retried):
+    calls = sweep.frames.calls
+    if calls["untimed_tries"][calls["kind"] == "search"].any():
         yield (
             "Some searches were tried again, and an older evalcore timed only their last try. "
             "So the wait that max_latency_ms goes by may be too low."

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from evalcore.contracts.own_agent import AGENT_FAILED
+from evalcore.contracts.solver import AGENT_FAILED
 from evalcore.results.cells import CellResults
+from evalcore.results.rankings import ranking_groups
 from evalcore.results.sweep import SweepResults
-from evalcore.store.rankings import ranking_groups
 from evalcore.text import excerpt, listed, plural
 
 _MOST_TOLD = 10
@@ -35,8 +35,8 @@ def gateway_warnings(sweep: SweepResults) -> Iterator[str]:
         if not cell.entry.own_model:
             continue
         calls = cell.calls
-        for call_id in cell.call_ids[calls["used"] & (calls["kind"] == "tool")]:
-            trials.update(sweep.store.calls[call_id].warnings)
+        for warnings in calls["warnings"][calls["used"] & (calls["kind"] == "tool")].dropna():
+            trials.update(list(warnings))
     for warning, count in trials.most_common(_MOST_TOLD):
         yield f"In {plural(count, 'trial')}, {excerpt(warning, 300)}."
     if len(trials) > _MOST_TOLD:
@@ -44,13 +44,13 @@ def gateway_warnings(sweep: SweepResults) -> Iterator[str]:
 
 
 def unseen_models(sweep: SweepResults) -> Iterator[str]:
-    unseen = [cell.label for cell in sweep.cells if cell.has_unseen_model.any()]
+    unseen = [cell.label for cell in sweep.cells if cell.trials["has_unseen_model"].any()]
     if unseen:
         yield (
             f"The model cost of {listed(unseen)} is unknown, because no model call came through evalcore "
-            "and no cost was reported. max_cost_usd does not limit it."
+            "and no cost was reported."
         )
 
 
 def _crashes(cell: CellResults) -> int:
-    return sum(1 for trial in cell.trial_rows if trial and f": {AGENT_FAILED}" in trial.error)
+    return sum(1 for trial in cell.trials["trial"] if trial and f": {AGENT_FAILED}" in trial.error)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from evalcore.results.reuse import is_reused
 from evalcore.results.sweep import SweepResults
 from evalcore.text import dollars, duration
 
@@ -12,12 +11,12 @@ _SAME_RUN_S = 15 * 60
 
 
 def reused_searches(sweep: SweepResults) -> Iterator[str]:
-    if not any(is_reused(cell.calls).any() for cell in sweep.cells):
+    if not any(cell.calls["is_reused"].any() for cell in sweep.cells):
         return
-    columns = ["started_at", "original_started_at", "original_cost_usd"]
+    columns = ["is_reused", "started_at", "original_started_at", "original_cost_usd"]
     in_use = [cell.calls["used"] & (cell.calls["account"] == "search") for cell in sweep.cells]
     calls = pd.concat(cell.calls.loc[rows, columns] for cell, rows in zip(sweep.cells, in_use, strict=True))
-    reused = calls[is_reused(calls)]
+    reused = calls[calls["is_reused"]]
     if reused.empty:
         return
 

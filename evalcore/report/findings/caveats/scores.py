@@ -6,8 +6,8 @@ from evalcore.errors import suggest
 from evalcore.inputs.task_groups import count_sentence
 from evalcore.report.findings.flags import tasks_flagged
 from evalcore.report.findings.tables.breakdowns import metadata_columns
+from evalcore.results.rankings import ranking_groups
 from evalcore.results.sweep import SweepResults
-from evalcore.store.rankings import ranking_groups
 from evalcore.text import excerpt, plural
 
 
@@ -39,24 +39,24 @@ def trials_without_a_score(sweep: SweepResults) -> Iterator[str]:
     for group in ranking_groups(sweep.cells):
         gradable: set[str] = set()
         for cell in group:
-            gradable.update(cell.attempts["task_id"][cell.grades.frame["score"].notna()].tolist())
+            gradable.update(cell.trials["task_id"][cell.trials["score"].notna()].tolist())
         for cell in group:
-            has_no_score = cell.grades.scored & cell.grades.frame["score"].isna()
-            left_out = has_no_score & cell.attempts["task_id"].isin(gradable)
+            has_no_score = cell.trials["scored"] & cell.trials["score"].isna()
+            left_out = has_no_score & cell.trials["task_id"].isin(gradable)
             if not left_out.any():
                 continue
             trials = plural(int(left_out.sum()), "trial")
             sentence = f"The score of {cell.label} leaves out {trials} that the judge could not grade."
             if cell.label not in sweep.withheld:
-                sentence += f" {excerpt(cell.grades.frame['reason'][left_out].mode()[0], 300)}"
+                sentence += f" {excerpt(cell.trials['reason'][left_out].mode()[0], 300)}"
             yield sentence.strip()
 
 
 def judges_behind(sweep: SweepResults) -> Iterator[str]:
     behind = set()
     for cell in sweep.cells:
-        for label, grades in cell.judges.items():
-            if (cell.grades.scored & ~grades.scored).any():
+        for label, grades in cell.grades.items():
+            if (cell.trials["scored"] & ~grades["scored"]).any():
                 behind.add(label)
     for label in sorted(behind):
         yield f"The judge {label} has not graded every trial, so its columns cover fewer of them."

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from evalcore.report.formats import percent
+from evalcore.report.tables import percent
 from evalcore.results.preferences import Contest
+from evalcore.results.rankings import is_enough_to_rank
 from evalcore.stats.intervals import estimate
-from evalcore.store.pairing import TIE
-from evalcore.store.rankings import has_most_trials
+from evalcore.store.manifest import TIE
 
 
 def win_rate_sentences(contests: Sequence[Contest]) -> list[str]:
@@ -47,7 +47,10 @@ def _sentences(contest: Contest) -> Iterator[str]:
 
 def _has_one_behind(contest: Contest) -> bool:
     """Whether some cells have most of their trials, and some do not."""
-    return len({has_most_trials(cell.trial_rows) for cell in contest.cells}) > 1
+    return (
+        len({is_enough_to_rank(cell.trials["finished"].sum(), len(cell.trials)) for cell in contest.cells})
+        > 1
+    )
 
 
 def _is_biased(points: "pd.Series[float]") -> bool:

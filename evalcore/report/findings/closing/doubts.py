@@ -6,10 +6,9 @@ from itertools import combinations
 import pandas as pd
 
 from evalcore.results.cells import CellResults
-from evalcore.results.comparisons import IN_DOUBT
-from evalcore.results.groups import differing_axis
-from evalcore.results.trouble import Trouble, trouble_in
-from evalcore.store.rankings import tasks_with_different_gold
+from evalcore.results.comparisons import IN_DOUBT, differing_axis
+from evalcore.results.frames import Trouble
+from evalcore.results.rankings import tasks_with_different_gold
 from evalcore.text import listed, plural
 
 _MOST_CELLS = 4  # whose counts are spelled out; the leaderboard has the rest
@@ -66,14 +65,14 @@ def different_gold_sentences(cells: Sequence[CellResults]) -> list[str]:
 
 def _counts_that_matter(cell: CellResults) -> dict[Trouble, int]:
     """The trials with each kind of trouble, leaving out a kind whose trials all have full marks anyway."""
-    trouble = trouble_in(cell)
-    could_differ = cell.grades.frame["score"] != 1
+    trouble = cell.trials
+    could_differ = cell.trials["score"] != 1
     return {kind: int(trouble[kind].sum()) for kind in Trouble if (trouble[kind] & could_differ).any()}
 
 
 def _counts_sentence(cell: CellResults, counts: Mapping[Trouble, int]) -> str:
     parts = [f"{count:,} {_WHAT_TRIALS_MET[kind]}" for kind, count in counts.items()]
-    return f"Of {plural(len(cell.keys), 'trial')} of {cell.label}, {listed(parts)}."
+    return f"Of {plural(len(cell.trials), 'trial')} of {cell.label}, {listed(parts)}."
 
 
 def _advice(kinds: Sequence[Trouble]) -> Iterator[str]:

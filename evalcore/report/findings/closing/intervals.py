@@ -4,8 +4,7 @@ import pandas as pd
 
 from evalcore.report.findings.closing import phrases
 from evalcore.report.findings.decision import Decision, Row
-from evalcore.report.formats import percent
-from evalcore.results.trouble import unranked_reason
+from evalcore.report.tables import percent
 from evalcore.text import listed
 
 _WHETHER_SEARCH_HELPS = {
@@ -59,7 +58,7 @@ def own_scores(decision: Decision) -> list[str]:
     """For a leaderboard on which nothing leads."""
     if decision.all_scored_zero:
         return []
-    measured = [label for label, cell in decision.cells.items() if not unranked_reason(cell)]
+    measured = [label for label, cell in decision.cells.items() if not cell.unranked]
     with_score = [label for label in measured if pd.notna(decision.rows[label]["score"])]
     sentences = []
     for label in with_score:

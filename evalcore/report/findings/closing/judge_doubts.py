@@ -6,13 +6,13 @@ import pandas as pd
 
 from evalcore.report.findings.closing import phrases
 from evalcore.report.findings.decision import Decision, Row
-from evalcore.report.formats import percent, signed_interval
+from evalcore.report.tables import percent, signed_interval
 from evalcore.results.cells import CellResults
+from evalcore.results.comparisons import NOT_BORNE_OUT
 from evalcore.results.judge_check import JudgeProblem, LabelProblem, judge_problem
-from evalcore.results.judge_doubts import NOT_BORNE_OUT
 from evalcore.results.labels import has_answers
+from evalcore.results.rankings import ranking_groups
 from evalcore.results.sweep import SweepResults
-from evalcore.store.rankings import ranking_groups
 from evalcore.text import listed, plural
 
 _MOST_GAPS = 3  # that are spelled out; the table of corrected gaps has the rest
@@ -33,7 +33,7 @@ def broken_judge_sentences(sweep: SweepResults) -> Iterator[str]:
         whose = ""
         if len(problem.cells) < len(sweep.cells):
             whose = f" of {listed([cell.label for cell in problem.cells])}"
-        sentence = f"The judge {group[0].grades.judge.label} may be broken: {_symptom(problem, whose)}."
+        sentence = f"The judge {group[0].judge.label} may be broken: {_symptom(problem, whose)}."
         if all(cell.label in corrected for cell in group):
             yield f"{sentence} Go by the scores that your labels correct."
         else:
@@ -45,7 +45,7 @@ def _symptom(problem: JudgeProblem | LabelProblem, whose: str) -> str:
         return (
             f"your labels disagree with it on {problem.disagreements:,} of {problem.answers:,} answers{whose}"
         )
-    if problem.cells[0].grades.judge.pairing:
+    if problem.cells[0].judge.pairing:
         return f"all {problem.answers:,} trials{whose} that were checked came to a tie"
     errors = []
     if problem.passed_without_gold:
@@ -60,7 +60,7 @@ def _symptom(problem: JudgeProblem | LabelProblem, whose: str) -> str:
 
 def _how_to_check(cells: Sequence[CellResults]) -> str:
     advice = "Try it on planted answers with evalcore selftest --live, or use another with evalcore rejudge."
-    if any(has_answers(cell) and not cell.is_raced for cell in cells):
+    if any(has_answers(cell) and not cell.standing for cell in cells):
         advice += " Your own labels settle it: evalcore label FOLDER"
     return advice
 

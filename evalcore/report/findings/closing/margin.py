@@ -2,7 +2,7 @@
 
 from evalcore.report.findings.closing import phrases
 from evalcore.report.findings.decision import Decision
-from evalcore.report.formats import percent
+from evalcore.report.tables import percent
 
 _LARGE_SHARE = 0.25  # of the top score
 _SUGGESTED_SHARE = 0.1

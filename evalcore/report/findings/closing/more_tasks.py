@@ -7,13 +7,12 @@ from typing import NamedTuple
 from evalcore.report.findings.closing import phrases
 from evalcore.report.findings.decision import Decision
 from evalcore.results.cells import CellResults, group_gaps
-from evalcore.results.costs import usd_per_added_task
+from evalcore.results.race import Replay
+from evalcore.results.rankings import lineups
 from evalcore.results.sweep import SweepResults
-from evalcore.resume.race.lineup import lineups
-from evalcore.resume.race.replay import Replay
 from evalcore.stats.intervals import FixedSize
 from evalcore.stats.power import tasks_needed
-from evalcore.store.looks import LEAST_TASKS
+from evalcore.store.manifest import LEAST_TASKS_OF_A_LOOK
 from evalcore.text import dollars, plural
 
 _LOOK_THAT_ADVISES_A_RACE = 3
@@ -55,7 +54,7 @@ def further_test(decision: Decision) -> FurtherTest | None:
     return FurtherTest(
         rival=b.label,
         tasks=more,
-        usd=more * (usd_per_added_task(a) + usd_per_added_task(b)),
+        usd=more * (a.usd_per_added_task() + b.usd_per_added_task()),
         tasks_at_the_gap_seen=if_gap_is_real if is_far_fewer else None,
         tasks_left=tasks_left_in_dataset(a),
     )
@@ -108,7 +107,7 @@ def what_would_settle_it(decision: Decision, leader: str) -> list[str]:
 
 
 def tasks_left_in_dataset(cell: CellResults) -> int | None:
-    """None if the folder does not say, as may be so in format 1."""
+    """None if the folder does not say."""
     selected = len(cell.as_planned.tasks)
     if cell.entry.dataset_tasks is not None:
         return max(cell.entry.dataset_tasks - selected, 0)
@@ -135,11 +134,11 @@ def extension_sentences(cells: Sequence[CellResults]) -> list[str]:
 def race_suggestion(sweep: SweepResults, decision: Decision) -> list[str]:
     """Goes by the race that these very scores would have run."""
     cells = list(decision.cells.values())
-    if decision.unconfirmed_rivals or not all(cell.grades.complete for cell in cells):
+    if decision.unconfirmed_rivals or not all(cell.is_complete() for cell in cells):
         return []
-    if cells[0].grades.judge.pairing:  # a race would judge other pairs
+    if cells[0].judge.pairing:  # a race would judge other pairs
         return []
-    usd_per_task = {cell.entry.id: usd_per_added_task(cell) for cell in cells}
+    usd_per_task = {cell.entry.id: cell.usd_per_added_task() for cell in cells}
     whole_usd = sum(usd_per_task[cell.entry.id] * cell.index.group_count for cell in cells)
     if whole_usd < _LEAST_USD_SAVED:
         return []
@@ -167,5 +166,5 @@ def _look(cell: CellResults) -> int:
 
 def _next_level(cell: CellResults) -> float:
     """Of the test that the run would get if it were extended."""
-    is_a_look = len(cell.tasks) >= LEAST_TASKS
+    is_a_look = len(cell.tasks) >= LEAST_TASKS_OF_A_LOOK
     return FixedSize(_look(cell) + 1 if is_a_look else _look(cell)).level

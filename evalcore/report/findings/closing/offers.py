@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from evalcore.report.findings.decision import Row, is_fast_enough
-from evalcore.report.formats import bill, milliseconds, percent
+from evalcore.report.tables import bill, milliseconds, percent
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import pairs_of
-from evalcore.results.costs import counts_correct_answers, search_price_decides
+from evalcore.results.summary import counts_correct_answers, search_price_decides
 from evalcore.results.sweep import SweepResults
 from evalcore.text import dollars, listed, plural
 
@@ -22,7 +22,7 @@ _HOW_WELL_WITHOUT = {"worse": "better", "equivalent": "as well"}  # by the vendo
 def score_phrase(cell: CellResults, score: float) -> str:
     """A score with the noun that suits its judge."""
     share = _round_percent(score)
-    if cell.grades.judge.pairing:
+    if cell.judge.pairing:
         return f"a win rate of {share}"
     return f"{share} right" if counts_correct_answers(cell) else f"a score of {share}"
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from evalcore.report.config_text import value_text
 from evalcore.report.findings.closing import phrases
 from evalcore.report.findings.closing.offers import Offers
 from evalcore.report.findings.decision import Row
+from evalcore.report.sharing import value_text
 from evalcore.results.cells import CellResults
 from evalcore.store.manifest import Axis, CellEntry
 from evalcore.text import excerpt, plural

@@ -20,7 +20,6 @@ from evalcore.report.findings.closing.recommendation import recommendation
 from evalcore.report.findings.closing.unmeasured import Unmeasured
 from evalcore.report.findings.decision import Decision
 from evalcore.results.cells import CellResults
-from evalcore.results.trouble import unranked_reason
 
 _MOST_OFFERS = 4  # that are spelled out for cells which stand side by side
 
@@ -71,7 +70,7 @@ def side_by_side_closing(
         no_ranking = "These ran under different conditions, so there is no ranking."
     results = other_axis_sentences(pairs, cells, offers, margin)
 
-    measured = [cell for cell in cells if not unranked_reason(cell) and offers.has_score(cell.label)]
+    measured = [cell for cell in cells if not cell.unranked and offers.has_score(cell.label)]
     details = []
     for cell in measured[:_MOST_OFFERS]:
         details.append(

@@ -3,7 +3,7 @@
 import math
 
 from evalcore.report.findings.decision import Row
-from evalcore.report.formats import percent, signed_interval
+from evalcore.report.tables import percent, signed_interval
 from evalcore.stats.intervals import ALPHA
 from evalcore.text import dollars, plural
 

@@ -20,9 +20,8 @@ from evalcore.report.findings.decision import Row
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import pairs_of
 from evalcore.results.judge_check import judge_problem
-from evalcore.results.race_saving import race_saving, trials_made
-from evalcore.results.sweep import SweepResults
-from evalcore.resume.race.replay import Replay
+from evalcore.results.race import Replay
+from evalcore.results.sweep import SweepResults, race_saving
 from evalcore.text import dollars, listed, plural
 
 
@@ -189,8 +188,8 @@ class RaceFindings:
         if not self._race.is_over:
             return
         cells = [cell for cell in self._cells if self._status(cell) != "withdrawn"]
-        planned = sum(len(cell.as_planned.keys) for cell in cells)
-        made = sum(trials_made(cell.as_planned) for cell in cells)
+        planned = sum(len(cell.as_planned.trials) for cell in cells)
+        made = sum(int(cell.as_planned.trials["ran"].sum()) for cell in cells)
         if made < planned:
             saving = race_saving(self._sweep, cells)
             money = f", which saved about {dollars(saving.usd)}" if saving.usd > 0 else ""
@@ -199,7 +198,9 @@ class RaceFindings:
             yield f"It ran {made:,} of the {planned:,} trials that its limit allowed{money}."
 
     def _cautions(self) -> Iterator[str]:
-        uncounted = sum(trials_made(cell.as_planned) - trials_made(cell) for cell in self._cells)
+        uncounted = sum(
+            int(cell.as_planned.trials["ran"].sum()) - int(cell.trials["ran"].sum()) for cell in self._cells
+        )
         if uncounted:
             yield f"The scores leave out {plural(uncounted, 'trial')} that ran past a last look."
         if self._stopped_on:

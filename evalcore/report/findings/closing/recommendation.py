@@ -3,8 +3,7 @@
 from evalcore.report.findings.closing.offers import Offers
 from evalcore.report.findings.closing.pick import Pick
 from evalcore.report.findings.decision import Decision
-from evalcore.results.groups import candidates
-from evalcore.results.trouble import unranked_reason
+from evalcore.results.cells import candidates
 from evalcore.text import listed
 
 
@@ -65,7 +64,7 @@ def _too_slow(decision: Decision, offers: Offers, leader: str) -> list[str]:
 
 def _without_a_comparison(decision: Decision, offers: Offers) -> list[str]:
     vendors = candidates(list(decision.cells.values()))
-    measured = [cell.label for cell in vendors if not unranked_reason(cell)]
+    measured = [cell.label for cell in vendors if not cell.unranked]
     with_score = [label for label in measured if offers.has_score(label)]
     if not measured:
         return ["No vendor can be recommended, because too little was measured."]

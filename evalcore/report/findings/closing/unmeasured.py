@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from evalcore.report.findings.obstacles import NOT_REACHED, Obstacle, obstacles
-from evalcore.results.cells import CellResults
+from evalcore.results.cells import CellResults, Unranked
+from evalcore.results.rankings import grouped
 from evalcore.results.sweep import SweepResults
-from evalcore.results.trouble import Unranked, unranked_reason
-from evalcore.store.rankings import grouped
 from evalcore.text import listed, plural
 
 
@@ -16,8 +15,8 @@ class Unmeasured:
 
     def sentences(self, cells: Iterable[CellResults]) -> list[str]:
         """One for each cause, with its fix."""
-        cells = [cell for cell in cells if unranked_reason(cell) != Unranked.WITHDRAWN]
-        without_hits = [cell for cell in cells if unranked_reason(cell) == Unranked.NO_HITS]
+        cells = [cell for cell in cells if cell.unranked != Unranked.WITHDRAWN]
+        without_hits = [cell for cell in cells if cell.unranked == Unranked.NO_HITS]
         sentences = [_no_hits(without_hits)] if without_hits else []
         held_back = [cell for cell in cells if cell in self._obstacles and cell not in without_hits]
         for alike in grouped(held_back, lambda cell: (self._obstacles[cell], _how_much_is_missing(cell))):
@@ -36,16 +35,16 @@ def _no_hits(cells: Sequence[CellResults]) -> str:
 
 
 def _how_much_is_missing(cell: CellResults) -> str:
-    if not cell.grades.scored.any():
+    if not cell.trials["scored"].any():
         return "all"
-    return "a little" if cell.grades.complete else "too much"
+    return "a little" if cell.is_complete() else "too much"
 
 
 def _state(cells: Sequence[CellResults]) -> str:
     names = listed([cell.label for cell in cells])
     is_one = len(cells) == 1
-    unscored = sum(int((~cell.grades.scored).sum()) for cell in cells)
-    count = f"{unscored:,} of {plural(sum(len(cell.keys) for cell in cells), 'trial')} unscored"
+    unscored = sum(int((~cell.trials["scored"]).sum()) for cell in cells)
+    count = f"{unscored:,} of {plural(sum(len(cell.trials) for cell in cells), 'trial')} unscored"
     missing = _how_much_is_missing(cells[0])
     if missing == "all":
         return f"{names} {'was' if is_one else 'were'} not measured"

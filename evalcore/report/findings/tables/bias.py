@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from evalcore.report.findings.titles import with_scope
-from evalcore.report.formats import Format, interval, percent, percent_or_unknown, whole
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import Format, ReportTable, interval, percent, percent_or_unknown, whole
 from evalcore.results.cells import CellResults
 from evalcore.results.preferences import Contest
 from evalcore.stats.intervals import estimate
@@ -48,7 +47,7 @@ def _bias_table(contest: Contest) -> ReportTable:
 def _length_table(contest: Contest) -> ReportTable:
     rows = []
     for cell in contest.cells:
-        scores = cell.judges[contest.label].frame["score"]
+        scores = cell.grades[contest.label]["score"]
         rows.append(
             {
                 "Vendor": cell.label,

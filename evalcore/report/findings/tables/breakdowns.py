@@ -6,11 +6,10 @@ import pandas as pd
 
 from evalcore.records import Task
 from evalcore.report.findings.titles import with_scope
-from evalcore.report.formats import percent
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import ReportTable, percent
 from evalcore.results.cells import CellResults
+from evalcore.results.rankings import with_same_conditions_and_judge
 from evalcore.results.sweep import SweepResults
-from evalcore.store.rankings import with_same_conditions_and_judge
 
 # Limits on the metadata columns that are shown unasked.
 _MOST_COLUMNS = 4

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from evalcore.report.headings import CAUSE_HEADINGS
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import ReportTable
+from evalcore.report.transcript import CAUSE_HEADINGS
 from evalcore.results.cells import CellResults
 
 _NOTE = (
@@ -17,8 +17,8 @@ _NOTE = (
 def causes_table(cells: Sequence[CellResults]) -> ReportTable:
     rows = []
     for cell in cells:
-        grades = cell.grades.frame
-        if cell.is_baseline or cell.grades.judge.pairing or grades["score"].isna().all():
+        grades = cell.trials
+        if cell.is_baseline or cell.judge.pairing or grades["score"].isna().all():
             continue
         causes = grades["cause"][grades["score"] < 1]
         counts = {heading: int((causes == cause).sum()) for cause, heading in CAUSE_HEADINGS.items()}

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from evalcore.report.formats import percent_or_unknown
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import ReportTable, percent_or_unknown
 from evalcore.results.cells import CellResults
 from evalcore.results.sweep import SweepResults
 from evalcore.text import listed, plural
@@ -33,15 +32,13 @@ def filter_counts(sweep: SweepResults) -> dict[str, FilterCounts]:
     """By label, for each cell that had filters: its own, its tasks' or its solver's."""
     by_label = {}
     for cell in sweep.cells:
-        counts = FilterCounts()
-        calls = cell.calls
-        for call_id in cell.call_ids[calls["used"] & calls["kind"].isin(["search", "answer"])].tolist():
-            call = sweep.store.calls[call_id]
-            counts.checked += call.checked_hits
-            counts.broken += call.broken_hits
-            counts.dropped += call.dropped_hits
-            for name in call.unsent_filters:
-                counts.unsent[name] += 1
+        used = cell.calls["used"]
+        hits = cell.calls.loc[
+            used & (cell.calls["kind"] != "fetch"), ["checked_hits", "broken_hits", "dropped_hits"]
+        ]
+        unsent = Counter(name for names in cell.calls["unsent_filters"][used].dropna() for name in names)
+        checked, broken, dropped = hits.sum()
+        counts = FilterCounts(checked, broken, dropped, unsent)
         has_filters = cell.entry.filters or any(task.filters for task in cell.tasks)
         if counts != FilterCounts() or (has_filters and not cell.is_baseline):
             by_label[cell.label] = counts

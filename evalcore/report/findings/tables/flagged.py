@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from evalcore.report.findings.flags import TaskFlags
-from evalcore.report.headings import FLAG_HEADINGS
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import ReportTable
+from evalcore.report.transcript import FLAG_HEADINGS
 from evalcore.results.cells import CellResults
 
 

@@ -7,8 +7,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from evalcore.report.findings.titles import with_scope
-from evalcore.report.formats import percent, whole
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import ReportTable, percent, whole
 from evalcore.results.cells import CellResults
 from evalcore.results.hits import sample_size, sampled_hits, tasks_run
 from evalcore.results.sweep import SweepResults
@@ -29,7 +28,7 @@ def hits_tables(
     if not searching:
         return
     size = sample_size(len(sweep.cells))
-    hits = sampled_hits(searching, sweep.store, size)
+    hits = sampled_hits(searching, size)
     if hits.empty:
         return
     by_cell = {cell.label: hits[hits["cell"] == cell.label] for cell in searching}

@@ -6,11 +6,11 @@ from collections.abc import Hashable, Iterator, Sequence
 import pandas as pd
 
 from evalcore.report.findings.titles import with_scope
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import ReportTable
 from evalcore.results.cells import CellResults
+from evalcore.results.rankings import conditions
 from evalcore.results.summary import LAST_OWN_COLUMN
 from evalcore.results.sweep import SweepResults
-from evalcore.store.rankings import conditions
 
 _TASK_COLUMNS = {"task_id", "question", "gold", "answer"}
 

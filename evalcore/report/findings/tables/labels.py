@@ -5,8 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from evalcore.report.formats import Format, interval, percent, points, signed_interval
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import Format, ReportTable, interval, percent, points, signed_interval
 from evalcore.results.cells import CellResults
 from evalcore.results.labels import labels_of
 from evalcore.results.sweep import SweepResults
@@ -35,7 +34,7 @@ def _cells_table(cells: Sequence[CellResults], summary: pd.DataFrame) -> ReportT
     for cell in cells:
         figures = summary.loc[cell.label]
         row = {"Vendor": cell.label, "Tasks": figures["labelled_tasks"]}
-        row |= _agreement(labels_of(cell).beside(cell.grades.frame["score"]))
+        row |= _agreement(labels_of(cell).beside(cell.trials["score"]))
         if summary["corrected_score"].notna().any():
             row["Score"] = figures["score"]
             row["Corrected"] = figures["corrected_score"]
@@ -65,7 +64,7 @@ def _gaps_table(pairs: pd.DataFrame) -> ReportTable:
 
 def _judges_table(cells: Sequence[CellResults]) -> ReportTable:
     """Empty unless the cells have several judges."""
-    of_answers = [label for label, grades in cells[0].judges.items() if not grades.judge.pairing]
+    of_answers = [label for label, judge in cells[0].judges.items() if not judge.pairing]
     judges = [judge for judge in of_answers if all(judge in cell.judges for cell in cells)]
     frame = pd.DataFrame()
     if len(judges) > 1:
@@ -84,7 +83,7 @@ def _judges_table(cells: Sequence[CellResults]) -> ReportTable:
 
 def _scores_by_all(cell: CellResults, judges: Sequence[str]) -> pd.DataFrame:
     """A column for each judge, with no score for a trial that any of them left out."""
-    scores = pd.DataFrame({judge: cell.judges[judge].frame["score"] for judge in judges})
+    scores = pd.DataFrame({judge: cell.grades[judge]["score"] for judge in judges})
     return scores.dropna().reindex(scores.index)
 
 

@@ -5,11 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from evalcore.report.formats import Format, interval_ends, p_value, points, signed_interval
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import Format, ReportTable, interval_ends, p_value, points, signed_interval
 from evalcore.results.cells import CellResults
-from evalcore.results.comparisons import IN_DOUBT, pairs_of
-from evalcore.results.judge_doubts import JUDGE_IN_DOUBT, NOT_BORNE_OUT
+from evalcore.results.comparisons import IN_DOUBT, JUDGE_IN_DOUBT, NOT_BORNE_OUT, pairs_of
 
 _WHAT_THE_GAP_IS = "The gap is A minus B, in points, on the tasks that both scored."
 _FORMATS: dict[str, Format] = {

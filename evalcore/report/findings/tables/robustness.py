@@ -10,13 +10,11 @@ from evalcore.records import Status
 from evalcore.report.findings.decision import Decision
 from evalcore.report.findings.flags import TaskFlags
 from evalcore.report.findings.tables.pairs import explaining_doubt
-from evalcore.report.formats import Format, percent, points
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import Format, ReportTable, percent, points
 from evalcore.results.cells import CellResults, index_of
 from evalcore.results.comparisons import DOUBTS, compare_pairs, pairs_of
+from evalcore.results.frames import Trouble
 from evalcore.results.preferences import Contest
-from evalcore.results.trouble import Trouble, trouble_in
-from evalcore.store.reader import Store
 
 Counting: TypeAlias = Callable[[CellResults], "pd.Series[float]"]
 """Gives a score for each of a cell's planned trials, with NaN for one that is left out."""
@@ -24,14 +22,14 @@ Counting: TypeAlias = Callable[[CellResults], "pd.Series[float]"]
 _FORMATS: dict[str, Format] = {"Score": percent, "Gap": points}
 
 
-def robustness_table(decision: Decision, flagged: TaskFlags, store: Store) -> ReportTable:
+def robustness_table(decision: Decision, flagged: TaskFlags) -> ReportTable:
     """The ranking again under other ways to count."""
     rows = []
     if decision.leader and len(decision.candidates) > 1:
         for name, counting in _countings(decision.ranked, flagged):
             rows.append({"Counting": name, **_outcome(decision, counting)})
         rows += _corrected_by_labels(decision)
-        rows += _at_equal_length(decision, store)
+        rows += _at_equal_length(decision)
     note = (
         f"Holds says whether {decision.leader} still has the top score; "
         "the verdict, whether the gap is established."
@@ -97,12 +95,12 @@ def _corrected_by_labels(decision: Decision) -> Iterator[dict[str, Any]]:
         }
 
 
-def _at_equal_length(decision: Decision, store: Store) -> Iterator[dict[str, Any]]:
+def _at_equal_length(decision: Decision) -> Iterator[dict[str, Any]]:
     """A row only for win rates. A fit has no test, and so no verdict."""
-    judge = decision.ranked[0].grades.judge
+    judge = decision.ranked[0].judge
     if judge.pairing is None:
         return
-    contest = Contest(decision.ranked, judge.label, store)
+    contest = Contest(decision.ranked, judge.label)
     rates = {label: contest.at_equal_length(decision.cells[label]) for label in decision.candidates}
     means = pd.Series(rates).round(10)
     if means.isna().any():
@@ -120,14 +118,14 @@ def _at_equal_length(decision: Decision, store: Store) -> Iterator[dict[str, Any
 def _countings(cells: Sequence[CellResults], flagged: TaskFlags) -> Iterator[tuple[str, Counting]]:
     yield "As reported", _as_reported
     # With win rates, a failure is in the opponents' scores too, so its whole task must go.
-    if not cells[0].grades.judge.pairing:
+    if not cells[0].judge.pairing:
         yield "With vendor errors left out", _without_vendor_errors
         yield "With unscored trials as misses", _unscored_as_misses(cells)
 
     for kind in (Trouble.FAILED_CALL, Trouble.EMPTY_SEARCH, Trouble.EMPTY_ANSWER):
         troubled_tasks: set[str] = set()
         for cell in cells:
-            troubled_tasks.update(cell.attempts["task_id"][trouble_in(cell)[kind]])
+            troubled_tasks.update(cell.trials["task_id"][cell.trials[kind]])
         if troubled_tasks:
             yield f"Without the tasks that had {kind}", _without_tasks(troubled_tasks)
 
@@ -137,34 +135,34 @@ def _countings(cells: Sequence[CellResults], flagged: TaskFlags) -> Iterator[tup
 
     other_judges = list(cells[0].judges)[1:]
     for judge in other_judges:
-        if all(judge in cell.judges and cell.judges[judge].complete for cell in cells):
+        if all(judge in cell.judges and cell.is_complete(judge) for cell in cells):
             yield f"Judged by {judge}", _judged_by(judge)
 
 
 def _as_reported(cell: CellResults) -> "pd.Series[float]":
-    return cell.grades.frame["score"]
+    return cell.trials["score"]
 
 
 def _without_vendor_errors(cell: CellResults) -> "pd.Series[float]":
-    return _as_reported(cell).mask(cell.grades.frame["status"] == Status.VENDOR_ERROR)
+    return _as_reported(cell).mask(cell.trials["status"] == Status.VENDOR_ERROR)
 
 
 def _unscored_as_misses(cells: Sequence[CellResults]) -> Counting:
     without_gold: set[str] = set()
     for cell in cells:
-        has_no_gold = cell.grades.scored & _as_reported(cell).isna()
-        without_gold.update(cell.attempts["task_id"][has_no_gold])
+        has_no_gold = cell.trials["scored"] & _as_reported(cell).isna()
+        without_gold.update(cell.trials["task_id"][has_no_gold])
 
     def counting(cell: CellResults) -> "pd.Series[float]":
-        is_miss = ~cell.grades.scored & ~cell.attempts["task_id"].isin(without_gold)
+        is_miss = ~cell.trials["scored"] & ~cell.trials["task_id"].isin(without_gold)
         return _as_reported(cell).mask(is_miss, 0)
 
     return counting
 
 
 def _without_tasks(task_ids: set[str]) -> Counting:
-    return lambda cell: _as_reported(cell).mask(cell.attempts["task_id"].isin(task_ids))
+    return lambda cell: _as_reported(cell).mask(cell.trials["task_id"].isin(task_ids))
 
 
 def _judged_by(judge: str) -> Counting:
-    return lambda cell: cell.judges[judge].frame["score"]
+    return lambda cell: cell.grades[judge]["score"]

@@ -5,12 +5,18 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from evalcore.report.formats import Format, bill, interval, interval_ends, milliseconds, percent, whole
-from evalcore.report.table import ReportTable
-from evalcore.results.cells import CellResults
-from evalcore.results.costs import counts_correct_answers
-from evalcore.results.groups import candidates
-from evalcore.results.trouble import unranked_reason
+from evalcore.report.tables import (
+    Format,
+    ReportTable,
+    bill,
+    interval,
+    interval_ends,
+    milliseconds,
+    percent,
+    whole,
+)
+from evalcore.results.cells import CellResults, candidates
+from evalcore.results.summary import counts_correct_answers
 from evalcore.text import dollars, plural
 
 BASELINE = "no-search baseline"
@@ -132,10 +138,10 @@ def scores_table(
     if monthly_tasks:
         summary["monthly_usd"] = summary["cost_per_1000_tasks_usd"] * monthly_tasks / 1000
         summary["monthly_search_usd"] = summary["search_cost_per_1000_tasks_usd"] * monthly_tasks / 1000
-    with_scores = [cell for cell in cells if cell.grades.frame["score"].any()]
+    with_scores = [cell for cell in cells if cell.trials["score"].any()]
     if not all(map(counts_correct_answers, with_scores)):
         summary = summary.rename(columns={"cost_per_correct_usd": "cost_per_full_score_usd"})
-    if all(cell.grades.judge.pairing for cell in cells):
+    if all(cell.judge.pairing for cell in cells):
         summary = summary.rename(columns={"score": "win_rate"})
     columns = [
         column for column in _COLUMNS if column.name in summary and column.is_shown(summary, column.name)
@@ -153,7 +159,7 @@ def scores_table(
 def tags(cells: Sequence[CellResults]) -> list[str]:
     """For each cell, why it is not ranked among the vendors, if it is not."""
     vendors = candidates(cells)
-    return [unranked_reason(cell) or ("" if cell in vendors else BASELINE) for cell in cells]
+    return [cell.unranked or ("" if cell in vendors else BASELINE) for cell in cells]
 
 
 def _ranks_among_vendors(cells: Sequence[CellResults], summary: pd.DataFrame) -> "pd.Series[float]":

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from evalcore.report.table import ReportTable
+from evalcore.report.tables import ReportTable
 from evalcore.results.cells import CellResults
 from evalcore.results.sweep import SweepResults
 from evalcore.text import dollars
@@ -23,6 +23,6 @@ def spend_table(sweep: SweepResults, cells: Sequence[CellResults], summary: pd.D
     if any(tries):
         frame["Possibly billed tries"] = tries
         frame[_LIKELY_COST] = [cell.calls["possibly_billed_usd"].sum(skipna=False) for cell in cells]
-        note += " Tries that timed out or came back broken may have been billed on top of that."
+        note += " Tries that timed out, broke or gave no cost may have been billed on top of that."
     formats = dict.fromkeys([*_MONEY.values(), _LIKELY_COST], dollars)
     return ReportTable("spend", "Spend", frame, note, formats)

@@ -5,11 +5,9 @@ from itertools import combinations
 
 import pandas as pd
 
-from evalcore.report.formats import percent, points
-from evalcore.report.table import ReportTable
-from evalcore.results.cells import CellResults, index_of
-from evalcore.results.costs import search_price_decides
-from evalcore.results.task_index import ByTask, TaskIndex
+from evalcore.report.tables import ReportTable, percent, points
+from evalcore.results.cells import ByTask, CellResults, TaskIndex, index_of
+from evalcore.results.summary import search_price_decides
 from evalcore.text import dollars
 
 _PAIRS_SHOWN = 3

@@ -10,9 +10,9 @@ from evalcore.report.findings.leaderboard import Leaderboard
 from evalcore.report.findings.tables.scores import BASELINE, tags
 from evalcore.report.render.html.scales import Scale, linear, positive
 from evalcore.report.render.html.scatter import Point, Scatter, scatter
+from evalcore.results.cells import candidates
 from evalcore.results.comparisons import DOUBTS, pairs_of
-from evalcore.results.costs import search_price_decides
-from evalcore.results.groups import candidates
+from evalcore.results.summary import search_price_decides
 
 MATRIX_CELLS = 30
 _QUANTILES = [0.05, 0.25, 0.5, 0.75, 0.95]
@@ -68,7 +68,7 @@ class Figures:
         """The fastest first."""
         spreads = []
         for cell, row in zip(self.cells, self.rows, strict=True):
-            latency_ms = cell.timed["latency_ms"]
+            latency_ms = cell.latencies_ms
             if latency_ms.empty:
                 continue
             quantiles = list(latency_ms.quantile(_QUANTILES))

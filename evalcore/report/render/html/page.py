@@ -13,12 +13,11 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
 from evalcore.contracts.nested import flatten
-from evalcore.report import formats
-from evalcore.report.config_text import cell_config, command_text, value_text
-from evalcore.report.local_paths import shareable
+from evalcore.report import tables
 from evalcore.report.render.html import race_chart, scales, scatter
-from evalcore.report.render.html.explorer.sheets import explore
+from evalcore.report.render.html.explorer import explore
 from evalcore.report.render.html.figures import MATRIX_CELLS, Figures
+from evalcore.report.sharing import cell_config, command_text, shareable, value_text
 from evalcore.report.sweep import Sweep
 from evalcore.store.manifest import CellEntry
 from evalcore.text import plural
@@ -80,15 +79,15 @@ def environment() -> Environment:
         finalize=_shareable,
     )
     jinja.filters |= {
-        "milliseconds": formats.milliseconds,
+        "milliseconds": tables.milliseconds,
         "money": scales.money_text,
-        "p_value": formats.p_value,
-        "percent": formats.percent,
+        "p_value": tables.p_value,
+        "percent": tables.percent,
         "plural": plural,
-        "points": formats.points,
-        "signed_interval": formats.signed_interval,
+        "points": tables.points,
+        "signed_interval": tables.signed_interval,
         "tick": scales.tick_text,
-        "whole": formats.whole,
+        "whole": tables.whole,
     }
     jinja.tests["known"] = lambda value: not pd.isna(value)
     jinja.globals |= {

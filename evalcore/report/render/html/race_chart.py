@@ -6,8 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from evalcore.report.findings.leaderboard import Leaderboard
-from evalcore.report.render.html.labels import without_middle
 from evalcore.report.render.html.scales import Scale, linear
+from evalcore.report.render.html.scatter import without_middle
 from evalcore.stats.race import TASKS_PER_LOOK
 
 # Heights are in pixels. Places across are in percent.

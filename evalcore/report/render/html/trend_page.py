@@ -10,9 +10,9 @@ from evalcore.report.changes import measures
 from evalcore.report.changes.history import History
 from evalcore.report.changes.measures import Measure
 from evalcore.report.changes.trend import Trend
-from evalcore.report.formats import percent
 from evalcore.report.render.html import scales
 from evalcore.report.render.html.page import content_security_policy, environment, source
+from evalcore.report.tables import percent
 
 WIDTH = 260
 HEIGHT = 150

@@ -10,7 +10,7 @@ from evalcore.calls.caller import Caller
 from evalcore.calls.service import RunContext
 from evalcore.calls.vendor import VendorQuery
 from evalcore.config.presets import Presets
-from evalcore.engine.lifecycle import opened
+from evalcore.engine.plugins import opened
 from evalcore.settings import Settings
 from tests.emulators.mcp_servers import SERVERS
 
@@ -18,8 +18,7 @@ from tests.emulators.mcp_servers import SERVERS
 @functools.cache
 def _presets():
     shipped = Presets()
-    plain = shipped.plain_presets("vendor")  # read without Hydra, which is slow
-    return {name: plain.get(name) or shipped.preset("vendor", name) for name in SERVERS}
+    return {name: shipped.preset("vendor", name) for name in SERVERS}
 
 
 def preset(name):

@@ -5,8 +5,7 @@ import random
 
 from evalcore import Hit, Sweep
 from evalcore.identity import seeded_order
-from evalcore.report.labelling.drawing import draw
-from evalcore.report.labelling.reading import store_labels
+from evalcore.report.labelling import draw, store_labels
 from evalcore.store.reader import Store
 from tests.folders import Cell, Run, task, write_sweep
 

@@ -107,7 +107,7 @@ def test_tasks_filter_by_vendor_cause_and_words_in_any_order(open_report):
 
 
 def test_counts_and_flags_link_to_their_tasks_though_no_transcript_fits(open_report, monkeypatch):
-    monkeypatch.setattr("evalcore.report.render.html.explorer.transcripts.TRANSCRIPT_BYTES", 0)
+    monkeypatch.setattr("evalcore.report.render.html.transcripts.TRANSCRIPT_BYTES", 0)
     page = open_report(lambda folder: reports.three_vendors(folder))
     counts = page.locator("table.causes a")
     expect(counts).to_have_text(["6", "3", "3", "41", "40", "1"])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from evalcore import Hit, Sweep
 from evalcore.report.render.html.page import render
 from evalcore.report.render.html.scales import positive
-from evalcore.store.braintrust_links import Link, write_links
+from evalcore.store.links import Link, write_links
 from evalcore.store.manifest import read_manifest, write_manifest
 from tests.folders import Cell, Run, task, write_sweep
 from tests.pages import decompressed, sheets
@@ -126,8 +126,8 @@ def test_a_private_dataset_shows_scores_but_no_text_unless_shared():
 
 
 def test_a_large_sweep_keeps_every_outcome_and_says_what_text_it_left_out(monkeypatch):
-    monkeypatch.setattr(f"{EXPLORER}.sheets.LIST_BYTES", 1_500)
-    monkeypatch.setattr(f"{EXPLORER}.transcripts.TRANSCRIPT_BYTES", 8_000)
+    monkeypatch.setattr(f"{EXPLORER}.LIST_BYTES", 1_500)
+    monkeypatch.setattr("evalcore.report.render.html.transcripts.TRANSCRIPT_BYTES", 8_000)
     won = searching("filler " * 200 + "the right answer")
     misread, cut = (replace(won, score=0, cause=cause) for cause in ("misread", "cut_by_budget"))
     last = [won, misread, misread, cut]
@@ -147,7 +147,7 @@ def test_a_large_sweep_keeps_every_outcome_and_says_what_text_it_left_out(monkey
 
 
 def test_outcomes_that_do_not_fit_are_cut_and_the_page_says_so(monkeypatch):
-    monkeypatch.setattr(f"{EXPLORER}.sheets.LIST_BYTES", 300)
+    monkeypatch.setattr(f"{EXPLORER}.LIST_BYTES", 300)
     page = page_of([Cell("a", [0] * 60)])
     (sheet,) = sheets(page)
     count = len(sheet["ids"])

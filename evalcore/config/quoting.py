@@ -1,1 +1,0 @@
-from evalcore.config.composition import literal as literal

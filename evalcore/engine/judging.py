@@ -1,0 +1,172 @@
+"""One judge's work on one trial: its grade, why the trial was lost, and what makes the score suspect."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from evalcore.calls import policy
+from evalcore.calls.model import ModelService
+from evalcore.calls.models.client import ChatRequest
+from evalcore.calls.service import WhileWaiting
+from evalcore.contracts.judge import Case, Judge, Pair, PairJudge, Preference, Side
+from evalcore.contracts.matching import final_answer
+from evalcore.engine.plugins import CallsInFlight, run_plugin
+from evalcore.engine.recorder import CallLog, request_digest
+from evalcore.errors import CallError, Fault
+from evalcore.plan.cells import Cell
+from evalcore.records import VENDOR_CALLS, Call, Cause, Flag, Grade, Hit, Message, Status, Task, Trial
+
+T = TypeVar("T")
+
+_TRIES_AT_A_READABLE_REPLY = 3
+
+_SHORTEST_TELLING_QUESTION = 40  # a shorter one may stand on any page
+
+
+class JudgeRun:
+    def __init__(
+        self, judge: Judge, model: ModelService | None, log: CallLog, while_waiting: WhileWaiting
+    ) -> None:
+        self._judge = judge
+        self._model = model
+        self._log = log
+        self._while_waiting = while_waiting
+        self._calls_in_flight = CallsInFlight()
+
+    async def grade(self, task: Task, trial: Trial, calls: Sequence[Call]) -> Grade:
+        if not self._judge.applies(task):
+            return Grade(score=None, reason="The task has no gold for this judge.")
+        if trial.status == Status.VENDOR_ERROR:
+            return Grade(score=0, reason="The vendor failed.")
+        case = Case(task, final_answer(trial.answer), trial.output, calls, self._ask)
+        return await run_plugin(lambda: self._judge.grade(case), self._calls_in_flight)
+
+    async def prefer(self, task: Task, first: Side, second: Side, *, of_hits: bool) -> Preference:
+        judge = self._judge
+        assert isinstance(judge, PairJudge)
+        pair = Pair(task, first, second, of_hits, self._ask)
+        return await run_plugin(lambda: judge.prefer(pair), self._calls_in_flight)
+
+    async def _ask(self, prompt: str, parse: Callable[[str], T]) -> T:
+        if self._model is None:
+            raise TypeError("a judge that asks a model must be a ModelJudge")
+        messages = [{"role": "user", "content": prompt}]
+        digest = request_digest(messages, ())
+        tries_left = _TRIES_AT_A_READABLE_REPLY
+        while True:
+            call = self._log.replay_chat(digest, messages)
+            if call is None:
+                call = await self._calls_in_flight.run(self._chat(self._model, digest, messages, parse))
+            if call.fault is None:
+                return parse(_text_of(call.message))
+            tries_left -= 1
+            if not tries_left:
+                raise CallError(call.fault, call.error)
+
+    async def _chat(
+        self, model: ModelService, digest: str, messages: list[Message], parse: Callable[[str], object]
+    ) -> Call:
+        """A reply that cannot be read is recorded as failed, so that it is never replayed."""
+        outcome = await model.chat(ChatRequest(messages), self._while_waiting)
+        failure = outcome.stopped or outcome.error
+        try:
+            if outcome.value:
+                outcome.error = _reading_error(_text_of(outcome.value.message), parse)
+        finally:  # the reply is paid for, whatever the judge's parser raises
+            call = self._log.record_chat(digest, outcome, messages)
+        if failure:
+            raise failure
+        return call
+
+
+def _text_of(message: Message | None) -> str:
+    return (message or {}).get("content") or ""
+
+
+def _reading_error(text: str, parse: Callable[[str], object]) -> CallError | None:
+    try:
+        parse(text)
+    except ValueError:
+        return CallError(Fault.UNREADABLE, f"cannot read the reply {text[:80]!r}")
+    return None
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    cell: Cell
+    judge: Judge
+    task: Task
+    trial: Trial
+    calls: Sequence[Call]
+
+    def cause(self, grade: Grade) -> Cause | None:
+        """Why the trial fell short of full marks, if it did and the reason can be told."""
+        if grade.score is None or grade.score == 1:
+            return None
+        if self.trial.status == Status.VENDOR_ERROR:
+            return "vendor_error"
+        if not self.cell.backend.abilities():
+            return None
+
+        was_shown = self.judge.evidence(self.task, "\n".join(map(_shown_text, self.calls)))
+        failure = self._failure()
+        if failure and not was_shown:
+            return failure
+        if self._was_cut_short():
+            return "out_of_budget"
+        if was_shown is None:
+            return "out_of_budget" if self.trial.out_of_budget else None
+        if was_shown:
+            return "misread" if self.judge.needs_answer else None
+        was_retrieved = self.judge.evidence(self.task, "\n".join(map(_uncut_text, self.calls)))
+        return "cut_by_budget" if was_retrieved else "never_retrieved"
+
+    def flags(self) -> tuple[Flag, ...]:
+        found: list[Flag] = []
+        has_searched = any(call.kind in VENDOR_CALLS for call in self.calls)
+        if self.trial.answer and not has_searched and self.cell.backend.abilities():
+            found.append("no_search")
+        kept_hits = [hit for call in self.calls for hit in call.hits[: call.kept_hits]]
+        if any(map(self._is_benchmark, kept_hits)):
+            found.append("benchmark_in_hits")
+        return tuple(found)
+
+    def _failure(self) -> Cause | None:
+        faults = {call.fault for call in self.calls if policy.is_vendor_failure(call.kind, call.fault)}
+        if not faults:
+            return None
+        return "rejected_query" if faults == {Fault.REJECTED} else "failed_call"
+
+    def _was_cut_short(self) -> bool:
+        """Whether the budget left no answer, or forced one after the last turn with tools."""
+        if not self.trial.out_of_budget:
+            return False
+        turns = sum(1 for call in self.calls if call.kind == "chat")
+        allowed_turns = self.task.budget.get("turns", self.cell.budget.turns)
+        return not final_answer(self.trial.answer) or turns > allowed_turns
+
+    def _is_benchmark(self, hit: Hit) -> bool:
+        """Whether a hit carries the dataset's marker, or the question word for word beside its answer."""
+        text = _hit_text(hit).lower()
+        if any(marker.lower() in text for marker in self.cell.loader.markers):
+            return True
+        question = self.task.question
+        quotes_question = len(question) >= _SHORTEST_TELLING_QUESTION and question.lower() in text
+        return quotes_question and bool(self.judge.evidence(self.task, hit.text))
+
+
+def _shown_text(call: Call) -> str:
+    if call.fault:
+        return ""
+    if call.kind == "answer":  # a vendor's own reasoning is no evidence
+        _, _, answer = call.shown.partition("\n")
+        return final_answer(answer)
+    return call.shown
+
+
+def _uncut_text(call: Call) -> str:
+    return "".join(map(_hit_text, call.hits)) + final_answer(call.answer)
+
+
+def _hit_text(hit: Hit) -> str:
+    return f"{hit.url}\n{hit.title}\n{hit.text}\n"

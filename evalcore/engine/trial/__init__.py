@@ -1,1 +1,0 @@
-"""One trial: the solver's episode, the log of its calls, and its judges."""

@@ -1,1 +1,0 @@
-"""Judging trials in pairs, as soon as both have ended."""

@@ -1,1 +1,0 @@
-"""A sweep spread over local processes or Slurm jobs."""

@@ -1,1 +1,0 @@
-"""The path by which the label sheet imports its reader."""

@@ -1,1 +1,0 @@
-from evalcore.inputs.reader import read_table as read_table

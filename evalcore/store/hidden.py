@@ -1,1 +1,0 @@
-from evalcore.secrets import is_hidden as is_hidden
