@@ -90,7 +90,7 @@ def bytes_on_disk(folder):
 
 def bytes_from_vendors(folder):
     """The bodies of the vendor's replies, as the sweep has stored them."""
-    from evalcore.store.reader import Records  # late, since a child's peak memory starts from ours
+    from evalcore.store.reader import Store  # late, since a child's peak memory starts from ours
 
-    records = Records(folder / "sweep")
+    records = Store(folder / "sweep")
     return sum(len(records.read_calls([row["id"]])[0].raw.encode()) for row in rows(folder, "search"))

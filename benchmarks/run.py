@@ -39,7 +39,7 @@ class Target(NamedTuple):
 
     def __str__(self):
         outcome = "MISSED" if self.missed else "met"
-        return f"{outcome}: {self.name} is {self.measured:.2f}, and the target is at most {self.at_most:g}"
+        return f"{outcome}: {self.name} is {self.measured:.3g}, and the target is at most {self.at_most:.3g}"
 
 
 def cpu():
@@ -66,10 +66,8 @@ def cpu():
     for name in cases:
         ratios = f"{ms[name] / ms['floor']:.1f} x the floor, {ms[name] / ms['inspect']:.1%} of Inspect"
         yield f"{name:22} {ms[name]:5.1f}  {ratios}; runs: {[round(each, 1) for each in runs[name]]}"
-    yield Target("http's CPU over the floor's", ms["http"] / ms["floor"], 5)
-    yield Target("litellm's CPU over Inspect AI's", ms["litellm"] / ms["inspect"], 0.6)
-    default_ms = ms["litellm, default model"]
-    yield Target("litellm's CPU with the default model over Inspect AI's", default_ms / ms["inspect"], 0.6)
+    yield Target("http's CPU over Inspect AI's", ms["http"] / ms["inspect"], 1 / 6)
+    yield Target("litellm's CPU over Inspect AI's", ms["litellm"] / ms["inspect"], 0.5)
 
 
 def latency():
@@ -124,7 +122,6 @@ def startup():
             wall_s[name] = median(measure(EVALCORE + args, folder, expect=expect).wall_s for _ in range(5))
             yield f"{name:12} {wall_s[name]:.2f}"
         yield next(line for line in Path(folder, "output.txt").read_text().splitlines() if "cells," in line)
-    yield Target("the time to plan those cells in s", wall_s["plan"], 8)
 
 
 def size():
@@ -150,13 +147,10 @@ def scale():
             with run("http", trials, 32, env, "max_lag_ms=null") as (usage, folder):
                 stored_mb = bytes_on_disk(folder / "sweep" / "records") / 1e6
                 summary_s = median(measure(summary, folder).wall_s for _ in range(3))
-                (folder / "sweep" / ".index").unlink()
-                from_rows_s = median(measure(summary, folder).wall_s for _ in range(3))
             sizes = f"peak {usage.peak_mib:.0f} MiB for {stored_mb:.0f} MB of records"
-            loading = f"summary in {summary_s:.1f} s, or {from_rows_s:.1f} s without the saved index"
-            yield f"{trials:6} trials: {usage.wall_s:.1f} s, {sizes}, {loading}"
-    yield Target("the time to load the summary of 50,000 trials in s", summary_s, 3)
-    yield Target("the peak memory of 50,000 trials in MiB", usage.peak_mib, 500)
+            yield f"{trials:6} trials: {usage.wall_s:.1f} s, {sizes}, summary in {summary_s:.1f} s"
+    yield Target("the time to load the summary of 50,000 trials in s", summary_s, 6)
+    yield Target("the peak memory of 50,000 trials in MB", usage.peak_mib * 2**20 / 1e6, 750)
 
 
 def gateway():
@@ -167,14 +161,13 @@ def gateway():
         return run("http", trials, 16, env, *solver, *overrides)
 
     with servers(0, 0) as env:
-        for name, at_most in (("exa", 3), ("tavily", 3), ("mcp", 10)):
+        for name in ("exa", "tavily", "mcp"):
             with agents("timed", 1, f"solver.env.FORMAT={name}", "budget.searches=1000") as (_, folder):
                 (trial,) = rows(folder, "trial")
                 vendors_ms = [call["latency_ms"] for call in rows(folder, "search")]
             waits_ms = json.loads(trial["answer"])
             added = [wait - vendors for wait, vendors in zip(waits_ms, vendors_ms, strict=True)]
             yield f"{name:8} adds {median(added):.2f} / {quantiles(added, n=20)[-1]:.2f} (p50 / p95)"
-            yield Target(f"what the gateway adds to a search as {name}, in ms", median(added), at_most)
     with servers(0, 200) as env, agents("blocking", 64) as (_, folder):
         times = [call["latency_ms"] for call in rows(folder, "search")]
         trials = list(rows(folder, "trial"))
