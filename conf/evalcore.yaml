@@ -43,9 +43,13 @@ slurm:                  # any of submitit's Slurm options
   time: 720             # minutes
 
 # What to write
+name: null              # of the sweep, for its folder, its headings and Braintrust
 out: null               # outputs/<date>-<time>; an existing sweep's folder is continued
 margin: 0.05            # a gap in score that is too small to matter to you
-max_latency_ms: null    # recommend no vendor whose p95 search latency is above this
+max_age_days: 14        # how far apart in time two cells' searches may be, and still be compared
+max_latency_ms: null    # choose no cell whose p95 wait for a search is above this,
+max_task_seconds: null  # or whose p95 time for a whole task is,
+max_cost_per_1000_usd: null  # or whose search and model cost more than this for 1,000 tasks
 monthly_tasks: null     # how many tasks you expect in a month; adds the monthly bill to the reports
 by: null                # metadata columns for breakdowns and for Braintrust; null shows those with few values
 share_private: false    # put a private dataset's text in the reports and in Braintrust

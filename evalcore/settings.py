@@ -48,9 +48,13 @@ class Settings(Selection):
 
     reuse: bool | str = True  # a folder's path, to borrow its searches too
 
+    name: str | None = None
     out: str | None = None
     margin: float = Field(0.05, gt=0, lt=1)
+    max_age_days: PositiveFloat = 14
     max_latency_ms: PositiveFloat | None = None
+    max_task_seconds: PositiveFloat | None = None
+    max_cost_per_1000_usd: NonNegativeFloat | None = None
     monthly_tasks: PositiveInt | None = None
     by: tuple[str, ...] | None = None
     share_private: bool = False
@@ -69,7 +73,7 @@ class Settings(Selection):
 class CommandOptions(Options):
     """Overrides that apply to one command, and are not kept among the folder's settings."""
 
-    redo: Literal["vendor_errors"] | None = None
+    redo: Literal["vendor_errors", "stale"] | None = None
     trust: bool = False
 
 

@@ -17,6 +17,7 @@ from evalcore.errors import Fault
 from evalcore.identity import pair_key
 from evalcore.records import Grade, Status, Task, Trial, Verdict
 from evalcore.results.costs import cost_columns
+from evalcore.results.doubt import Doubt
 from evalcore.store.cells import PlannedCell
 from evalcore.store.manifest import CellEntry, JudgeEntry
 from evalcore.store.reader import Store
@@ -259,7 +260,14 @@ def _trouble(trials: pd.DataFrame, calls: pd.DataFrame) -> pd.DataFrame:
         "said_nothing": is_blank.where(scored, had_empty_reply),
         "was_cut_short": scored & made(calls["finish_reason"] == "length"),  # by the model's `max_tokens`
     }
-    return pd.DataFrame(columns)
+    reasons = {
+        Doubt.UNSCORED: ~scored,
+        Doubt.FAILED_CALL: has_failed_call,
+        Doubt.EMPTY_SEARCH: has_empty_search,
+        Doubt.EMPTY_ANSWER: has_empty_answer,
+    }
+    doubt = np.select(list(reasons.values()), list(reasons), "")
+    return pd.DataFrame(columns).assign(doubt=doubt, has_failed_call=scored & has_failed_call)
 
 
 def _is_blank(trial: Trial) -> bool:

@@ -13,7 +13,7 @@ import pandas as pd
 from evalcore.records import Status
 from evalcore.results.cells import CellResults
 from evalcore.results.costs import ACCOUNTS, saved_by_failures
-from evalcore.results.frames import USAGE_COLUMNS, Frames, Trouble, further_scores, trial_sums
+from evalcore.results.frames import USAGE_COLUMNS, Frames, further_scores, trial_sums
 from evalcore.results.judge_hooks import JudgeHooks
 from evalcore.results.labels import corrected_score_columns
 from evalcore.results.rankings import ranking_groups
@@ -22,7 +22,7 @@ from evalcore.store.manifest import AXES
 LAST_OWN_COLUMN = "corrected_ci_high"  # the judges' columns follow it
 
 _TRIAL_COLUMNS = ["cell", "vendor", "task_id", "repeat", "status", "score", "question", "gold", "answer"]
-_TRIAL_COLUMNS += ["reason", "cause", "flags", "error", *USAGE_COLUMNS]
+_TRIAL_COLUMNS += ["reason", "cause", "flags", "error", *USAGE_COLUMNS, "doubt"]
 _COUNTS = ["searches", "fetches", "hits", "tokens", "input_tokens", "output_tokens", "model_calls"]
 
 
@@ -108,7 +108,7 @@ def _own_columns(cells: Sequence[CellResults], frames: Frames) -> pd.DataFrame:
         "latency_trusted": [cell.is_latency_trusted for cell in cells],
         "empty_searches": count_of_calls(calls["is_empty_search"] & calls["used"]),
         "empty_answers": per_cell(trials["said_nothing"]).sum(),
-        "trials_with_failed_calls": per_cell(trials[Trouble.FAILED_CALL]).sum(),
+        "trials_with_failed_calls": per_cell(trials["has_failed_call"]).sum(),
         # What a caller would wait: all the tries of each search, whether or not it worked in the end.
         "wait_ms_p95": per_cell(calls["wait_ms"][calls["is_of_timed_kind"]], calls).quantile(0.95),
         "race_status": [cell.standing.status if cell.standing else None for cell in cells],

@@ -164,6 +164,7 @@ class Manifest(Record):
     settings: Settings
     cells: tuple[CellEntry, ...]
     race_attempt: int = 1  # raised when a race starts again on other scores
+    races_by_vendor: bool = False  # one race for each model, budget, solver and filters
     looks: tuple[Look, ...] = ()
 
     def look_number(self, cell_id: str, trials: int) -> int:

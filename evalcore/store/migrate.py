@@ -29,6 +29,8 @@ def check_format(version: int, path: Path) -> None:
 
 
 def migrate_manifest(manifest: dict[str, Any]) -> None:
+    if manifest["format"] < 3:
+        manifest["races_by_vendor"] = bool(manifest["settings"].get("race"))
     for cell in manifest["cells"]:
         cell.pop("first_deadlines_s", None)
         if cell.get("baseline") is None:
