@@ -1,10 +1,10 @@
 """A vendor's dated list price, or the user's own. What it does not cover is unknown, never zero."""
 
-from pydantic import NonNegativeFloat, PositiveFloat
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from evalcore.contracts.options import Options, lookup
 
-SETTABLE = ("search", "fetch", "answer", "credit", "extra_hit")
+SETTABLE = ("search", "fetch", "answer", "credit", "extra_hit", "free_per_month")
 """The amounts that a user can make their own."""
 
 
@@ -29,6 +29,8 @@ class Price(Options):
     reported: bool = False  # each reply gives its cost or credits, so a ceiling needs no list price
     unknown_if: tuple[str, ...] = ()  # options that void the list price when they are set
     listed_credit: PositiveFloat | None = None  # the price of a credit that the prices of calls assume
+    free_per_month: NonNegativeInt = 0  # calls that the monthly bill leaves out
+    most_per_month: PositiveInt | None = None  # calls, past which a keyless tier's prices do not hold
     own: tuple[str, ...] = ()  # which amounts the user has set
 
     def listed(self, kind: str, options: object, hits: int) -> float | None:

@@ -24,7 +24,6 @@ def comma_joined(fields: Mapping[str, Any]) -> dict[str, Any]:
     return joined
 
 
-
 def read_warnings(*notices: Any) -> tuple[str, ...]:
     """One text for each distinct notice. Any shape is accepted, as an odd notice must not cost the hits."""
     texts: list[str] = []
@@ -44,7 +43,6 @@ def _as_text(notice: Any) -> str:
     label = notice.get("code") or notice.get("type")
     parts = [label, notice.get("path"), notice["message"]]
     return ": ".join(str(part) for part in parts if part)
-
 
 
 def first_set(*variables: str) -> str | None:

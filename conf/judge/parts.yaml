@@ -1,0 +1,2 @@
+plugin: parts
+model: gpt-6-luna
