@@ -6,10 +6,11 @@ import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from evalcore import registry
+from evalcore.config import vendors
 from evalcore.config.composition import has_interpolation, put, resolve
 from evalcore.config.overrides import GROUPS, Override, parse
 from evalcore.config.presets import KINDS, Presets, mark_price
@@ -17,6 +18,7 @@ from evalcore.contracts.judge import ModelJudge
 from evalcore.contracts.nested import flatten
 from evalcore.contracts.options import Plugin, lookup
 from evalcore.contracts.price import SETTABLE
+from evalcore.errors import Refusal
 from evalcore.settings import CommandOptions, Settings, check_size
 from evalcore.store.manifest import CellEntry
 
@@ -31,13 +33,14 @@ class Draft:
     changes: tuple[Override, ...] = ()  # this combination of the command's overrides, which `apply` sets
     overrides: dict[str, Any] = field(default_factory=dict)  # all that have chosen or changed its groups
     stored: CellEntry | None = None  # the folder's cell that it was made from
+    members: dict[str, vendors.Vendor] = field(default_factory=dict)  # by name, in place of their presets
 
     def name(self, group: str) -> str:
         """The name of the preset that it has in a group."""
         return str(lookup(self.config, f"{group}.name"))
 
     def copy(self) -> "Draft":
-        return Draft(deepcopy(self.config), self.changes, dict(self.overrides), self.stored)
+        return replace(self, config=deepcopy(self.config), overrides=dict(self.overrides))
 
 
 def expand(texts: Sequence[str]) -> tuple[list[Draft], list[Override]]:
@@ -51,13 +54,26 @@ def read_command(texts: Sequence[str], presets: Presets) -> list[Override]:
     """A command's overrides, after those that its experiment lists."""
     if len({text for text in texts if text.startswith("vendor=")}) > 1:
         log.warning("Only the last vendor= counts. To compare several, write vendor=a,b.")
-    overrides = parse(texts, presets.options)
+    overrides = read_overrides(texts, presets)
     experiment = choices_of(overrides).get("experiment")
     if experiment is None:
         return overrides
     listed = lookup(presets.compose({"experiment": experiment}), "hydra.sweeper.params") or {}
     experiments_texts = [f"{option}={_as_text(value)}" for option, value in listed.items()]
-    return parse([*experiments_texts, *texts], presets.options)
+    return read_overrides([*experiments_texts, *texts], presets)
+
+
+def read_overrides(texts: Sequence[str], presets: Presets) -> list[Override]:
+    """Parsed, with the NAME of `vendor.NAME.OPTION` as cells have it: its preset's, and not an alias."""
+    by_option = {}
+    for override in parse(texts, presets.options):
+        match override.option.split("."):
+            case ["vendor", name, *path] if path:
+                option = ".".join(["vendor", presets.canonical("vendor", name), *path])
+            case _:
+                option = override.option
+        by_option[option] = replace(override, option=option)
+    return list(by_option.values())
 
 
 def compose_drafts(overrides: list[Override], presets: Presets) -> list[Draft]:
@@ -71,21 +87,67 @@ def apply(drafts: Sequence[Draft], presets: Presets) -> list[Draft]:
     An option is set only where the plugin has it, so a judge that uses no model ignores `judge.model`.
     An option that no plugin has is set everywhere, for validation to refuse with the nearest name.
     """
-    known: set[str] = set()
-    for draft in drafts:
-        known.update(change.option for change in draft.changes if accepts(draft.config, change.option))
-
     applied = [draft.copy() for draft in drafts]
     for draft in applied:
+        _choose_members(draft, presets)
+    known = {
+        change.option for draft in applied for change in draft.changes if accepts(draft.config, change.option)
+    }
+    _check_vendor_names(applied, known)
+
+    distinct: dict[tuple[str, str | None], Draft] = {}
+    for draft in applied:
         draft.config.pop("hydra", None)
-        # Shallow options go first, so that `judge.model.client` changes what `judge.model` has chosen.
-        for change in sorted(draft.changes, key=lambda change: change.option.count(".")):
-            if accepts(draft.config, change.option) or change.option not in known:
+        for change in _in_order(draft):
+            is_for_it = accepts(draft.config, change.option) or change.option not in known
+            if is_for_it and not vendors.chooses_members(change.option):
                 _apply_change(draft, change, presets)
         spell_out_judge_model(draft.config, presets)
         draft.config = resolve(draft.config)
-    check_size(trials=_trials_of_a_task(applied))
-    return applied
+        distinct.setdefault((repr(draft.config), draft.stored.id if draft.stored else None), draft)
+    check_size(trials=_trials_of_a_task(list(distinct.values())))
+    return list(distinct.values())
+
+
+def _choose_members(draft: Draft, presets: Presets) -> None:
+    """This comes first, so that the other options reach them."""
+
+    def config_of(name: str) -> vendors.Vendor:
+        known = draft.members.get(presets.canonical("vendor", name))
+        return deepcopy(known) if known else dict(presets.compose({"vendor": name})["vendor"])
+
+    if "vendor" not in draft.config:
+        return
+    vendors.spell_out(draft.config["vendor"], config_of)
+    for change in _in_order(draft):
+        if vendors.chooses_members(change.option) and accepts(draft.config, change.option):
+            _apply_change(draft, change, presets)
+    vendors.spell_out(draft.config["vendor"], config_of)
+
+
+def _check_vendor_names(drafts: Sequence[Draft], known: set[str]) -> None:
+    chosen = [draft.config["vendor"] for draft in drafts if "vendor" in draft.config]
+    for change in drafts[0].changes:
+        if (
+            chosen
+            and change.group == "vendor"
+            and change.option.count(".") > 1
+            and change.option not in known
+        ):
+            vendors.refuse_unknown(change.option, chosen)
+
+
+def _in_order(draft: Draft) -> list[Override]:
+    """Shallow options go first, so that `judge.model.client` changes what `judge.model` has chosen.
+
+    One vendor's options go after those for all, and a vendor is renamed only when none needs its name.
+    """
+
+    def place(change: Override) -> tuple[bool, bool, int]:
+        name, option = vendors.split(change.option, draft.config.get("vendor", {}))
+        return option == "vendor.name", name is not None, option.count(".")
+
+    return sorted(draft.changes, key=place)
 
 
 def _trials_of_a_task(drafts: Sequence[Draft]) -> int:
@@ -111,13 +173,30 @@ def _apply_change(draft: Draft, change: Override, presets: Presets) -> None:
 
 
 def set_option(config: dict[str, Any], option: str, value: Any, presets: Presets) -> None:
+    if option.startswith("vendor."):
+        _, plain = vendors.split(option, config["vendor"])
+        for vendor in vendors.targets(option, config["vendor"]) or vendors.backends(config["vendor"]):
+            _set_vendors_option(vendor, plain, value)
+        return
     if option.startswith("judge.model."):
         spell_out_judge_model(config, presets)
+    put(config, option, value)
+
+
+def _set_vendors_option(vendor: vendors.Vendor, option: str, value: Any) -> None:
+    name = option.split(".")[1]
+    if name in vendors.ROLES:
+        if option != f"vendor.{name}":
+            raise Refusal(f"Cannot set {option}. Name the vendor that it is for, as in vendor.NAME.OPTION.")
+        vendor[name] = deepcopy(value)
+        return
     for path, amount in flatten({option: value}).items():
         match path.split("."):
-            case ["vendor", "price", name, *_] if name in SETTABLE:
-                mark_price(config["vendor"], name, is_own=amount is not None)
-    put(config, option, value)
+            case ["vendor", "price", price, *_] if price in SETTABLE:
+                mark_price(vendor, price, is_own=amount is not None)
+    alone = {"vendor": {name: vendor.get(name)}}
+    put(alone, option, value)
+    vendor |= alone["vendor"]
 
 
 def spell_out_judge_model(config: dict[str, Any], presets: Presets) -> None:
@@ -143,10 +222,12 @@ def plugin_of(config: dict[str, Any], group: str) -> type[Plugin]:
 
 
 def accepts(config: dict[str, Any], option: str) -> bool:
-    """False only for an option of a plugin that does not have it."""
+    """False only for an option of a plugin that does not have it, or of another vendor."""
     group, *path = option.split(".")
     if not path or group not in KINDS:
         return True
+    if group == "vendor":
+        return group in config and bool(vendors.targets(option, config[group]))
     return path[0] in plugin_of(config, group).model_fields
 
 

@@ -117,13 +117,14 @@ def _check_option(option: str) -> None:
 
 
 def _parsed(option: str, value: str) -> Parsed:
+    key = option.replace("+", "_")  # as in vendor.a+b.fallback, which is outside Hydra's grammar
     with suppress(HydraException):
-        return parse_override(f"{option}={_with_text_quoted(option, value)}")
+        return parse_override(f"{key}={_with_text_quoted(option, value)}")
     if option in GROUPS or option.endswith("path"):
-        return parse_override(f"{option}={_each_quoted(value)}")
+        return parse_override(f"{key}={_each_quoted(value)}")
     if "," in value or value.startswith(("[", "{")):
         raise Refusal(f"Cannot read {option}={value}. {_spellings(option, value)}")
-    return parse_override(f"{option}={_as_text(value)}")  # brackets, accents, a second "=": plainly one value
+    return parse_override(f"{key}={_as_text(value)}")  # brackets, accents, a second "=": plainly one value
 
 
 def _with_text_quoted(option: str, value: str) -> str:

@@ -57,11 +57,17 @@ class Presets:
 
     def canonical(self, group: str, name: str) -> str:
         """The preset that an alias stands for. An alias is a file that holds only `defaults: [other]`."""
+        if merged := self.merged(group, name):
+            return "+".join(self.canonical(group, each) for each in merged)
         with explained(f"{group}/{name}.yaml"):
             target = self._alias_target(group, name)
             if target is None or target == name:
                 return name
             return self.canonical(group, target)
+
+    def merged(self, group: str, name: str) -> list[str]:
+        """The vendors of `a+b`, or none for any other name."""
+        return name.split("+") if group == "vendor" and "+" in name and not self.file(group, name) else []
 
     def preset(self, group: str, name: str) -> dict[str, Any]:
         """One preset's options, with interpolations filled in."""
@@ -69,6 +75,8 @@ class Presets:
 
     def compose(self, choices: Mapping[str, str]) -> dict[str, Any]:
         """The whole config for one preset of each chosen group, as plain data with interpolations left in."""
+        if self.merged("vendor", choices.get("vendor", "")):
+            return self._compose_merge(choices)
         with_file = {group: name for group, name in choices.items() if self.file(group, name)}
         plugins = {group: name for group, name in choices.items() if group not in with_file}
         for group, name in plugins.items():
@@ -86,6 +94,14 @@ class Presets:
             for name in _prices_set_by_user(vendor, choices.get("experiment")):
                 mark_price(config["vendor"], name, is_own=True)
         return config
+
+    def _compose_merge(self, choices: Mapping[str, str]) -> dict[str, Any]:
+        configs = [self.compose({**choices, "vendor": name}) for name in choices["vendor"].split("+")]
+        members = [config["vendor"] for config in configs]
+        names = [str(member["name"]) for member in members]
+        if len(set(names)) < len(names):
+            raise Refusal(f"vendor={choices['vendor']} merges a vendor with itself. Name each one once.")
+        return configs[0] | {"vendor": {"name": "+".join(names), "merge": members}}
 
     def _compose_files(self, choices: Mapping[str, str]) -> dict[str, Any]:
         described = " with ".join(f"{group}={name}" for group, name in choices.items())

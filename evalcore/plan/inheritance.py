@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 
 from evalcore import registry
+from evalcore.config import vendors
 from evalcore.config.expand import (
     Draft,
     accepts,
@@ -28,7 +29,7 @@ from evalcore.plan.stored_drafts import StoredDrafts
 from evalcore.secrets import is_hidden
 from evalcore.settings import Selection
 
-_MEANT_FOR_ANY_PRESET = ("rps", "model", "client")
+_MEANT_FOR_ANY_PRESET = ("rps", "model", "client", *vendors.HELPERS)
 _CHOOSING_OTHERS = ("dataset", "experiment")  # their presets may set any other group or setting
 _NO_SELECTION = Selection().model_dump(exclude={"seed", "distinct"})
 
@@ -49,13 +50,14 @@ def inherited(stored: StoredDrafts, overrides: list[Override], presets: Presets)
             for draft in _with_presets(old, choices, changes, stored, presets):
                 if chooses_tasks:
                     draft.config |= _NO_SELECTION
+                draft.members = _members_named(old, changes, stored, presets)
                 result.append(_without_anothers_price(draft))
     return result
 
 
 def _unnamed_part(old: Draft, overrides: Sequence[Override]) -> str:
     """Equal for the stored drafts that the overrides would make alike."""
-    named = tuple(f"{override.option}." for override in overrides)
+    named = tuple(f"{_plain(old, override)}." for override in overrides)
     options = {name: value for name, value in flatten(old.config).items() if not f"{name}.".startswith(named)}
     if old.stored and is_hidden(old.stored.options):  # the secret may be all that tells it from another
         return digest(options, old.stored.id)
@@ -64,7 +66,32 @@ def _unnamed_part(old: Draft, overrides: Sequence[Override]) -> str:
 
 def _mismatches(old: Draft, choices: Mapping[str, str], changes: Sequence[Override]) -> tuple[int, int]:
     other_presets = sum(old.name(group) != name for group, name in choices.items())
-    return other_presets, sum(lookup(old.config, change.option) != change.value for change in changes)
+    return other_presets, sum(lookup(old.config, _plain(old, change)) != change.value for change in changes)
+
+
+def _plain(old: Draft, override: Override) -> str:
+    """`vendor.NAME.OPTION` is `vendor.OPTION` to a cell of that vendor."""
+    name, option = vendors.split(override.option, old.config["vendor"])
+    return option if name == old.name("vendor") else override.option
+
+
+def _members_named(
+    old: Draft, changes: Sequence[Override], stored: StoredDrafts, presets: Presets
+) -> dict[str, vendors.Vendor]:
+    chosen = [change.value for change in changes if vendors.chooses_members(change.option)]
+    names = [name for value in chosen for name in vendors.as_list(value) if isinstance(name, str)]
+    canonical = [presets.canonical("vendor", name) for name in names]
+    return {name: _member(old, name, stored, presets) for name in canonical}
+
+
+def _member(old: Draft, name: str, stored: StoredDrafts, presets: Presets) -> vendors.Vendor:
+    """A setup's member is the vendor as the folder has it, so that its searches are not bought again."""
+    drafts = [old, *stored.active]
+    had = [draft.config["vendor"] for draft in drafts]
+    had += [member for vendor in had for member in vendors.within(vendor)]
+    found = next((vendor for vendor in had if vendor.get("name") == name), None)
+    vendor = found or _with_new_preset(old, "vendor", name, stored, presets).config["vendor"]
+    return {option: deepcopy(value) for option, value in vendor.items() if option not in vendors.HELPERS}
 
 
 def _with_presets(
@@ -117,6 +144,9 @@ def _with_new_preset(old: Draft, group: str, name: str, stored: StoredDrafts, pr
     new = Draft(_composed(old, group, name, presets).config, old.changes)
     if group == "judge":
         _keep_judges_model(new, stored, presets)
+    members = [_member(old, each, stored, presets) for each in presets.merged(group, name)]
+    if group == "vendor":
+        old = _as_its_first_vendor(old)
     given = [option for option in old.overrides if option.startswith(f"{group}.")]
     carried = [option for option in given if _still_applies(option, old, new, presets)]
     for option in sorted(carried, key=len):
@@ -125,7 +155,24 @@ def _with_new_preset(old: Draft, group: str, name: str, stored: StoredDrafts, pr
             new.config[group].pop("model", None)
         # The value comes from the stored config, which is plain text and has been checked for trust.
         set_option(new.config, option, lookup(old.config, option), presets)
+    if members:
+        new.config[group]["merge"] = members
     return new
+
+
+def _as_its_first_vendor(old: Draft) -> Draft:
+    """A copy with one plain vendor, whose overrides are those that it shares with any other."""
+    draft = old.copy()
+    setup = draft.config["vendor"]
+    first = vendors.backends(setup)[0]
+    draft.config["vendor"] = first | {role: setup.get(role) for role in vendors.HELPERS}
+    for option in old.overrides:
+        name, plain = vendors.split(option, setup)
+        if name:
+            draft.overrides.pop(option, None)
+        if name in (first.get("name"), setup.get("name")):
+            draft.overrides.pop(plain, None)
+    return draft
 
 
 def _still_applies(option: str, old: Draft, new: Draft, presets: Presets) -> bool:

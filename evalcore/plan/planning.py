@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from evalcore import registry
-from evalcore.config.expand import Draft, apply, compose_drafts, expand, read_command
-from evalcore.config.overrides import Override, command_options, parse
+from evalcore.config.expand import Draft, apply, compose_drafts, expand, read_command, read_overrides
+from evalcore.config.overrides import Override, command_options
 from evalcore.config.presets import Presets
 from evalcore.contracts.loader import Loader
 from evalcore.contracts.options import expanded
@@ -103,7 +103,7 @@ def resume_plan(folder: Path, texts: Sequence[str], *, solve: bool = True) -> Pl
     """Without `solve`, the plan is only to judge the trials that are stored."""
     load_env()
     presets = Presets()
-    overrides = parse(texts, presets.options)
+    overrides = read_overrides(texts, presets)
     _check_changes({override.group for override in overrides}, solve=solve)
     command = ("resume" if solve else "rejudge", str(folder), *texts)
     return _continuing(folder, command, overrides, presets, solve=solve)
