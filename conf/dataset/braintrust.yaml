@@ -9,3 +9,5 @@ dataset:
   loader: braintrust
   title: null     # its name there
   project: null   # needed only if several projects have a dataset of that name
+  columns:
+    earlier_messages: true  # of a conversation, as the input `messages`

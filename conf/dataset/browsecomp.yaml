@@ -13,4 +13,10 @@ dataset:
   private: true
   url: https://openaipublic.blob.core.windows.net/simple-evals/browse_comp_test_set.csv
   sha256: 7b24471cd5b3eb2a46830a14802b5c029ea62f488ff75a0f88af7923d1454abf
-  markers: [browsecomp, browse_comp, simple-evals]
+  markers:
+    - browsecomp:26b5c67b
+    - browse_comp_test_set
+    - datasets/smolagents/browse_comp
+    - datasets/tevatron/browsecomp
+    - /browsecomp/viewer
+    - browsecomp · datasets

@@ -10,4 +10,5 @@ dataset:
   loader: file
   sample: 100
   url: https://raw.githubusercontent.com/tavily-ai/tavily-search-evals/HEAD/datasets/document_relevance_dynamic_test_set.json
-  markers: [tavily-search-evals, document_relevance_dynamic_test_set]
+  markers:
+    - document_relevance_dynamic_test_set

@@ -8,3 +8,5 @@ defaults:
 dataset:
   loader: file
   path: null
+  columns:
+    earlier_messages: true  # of a conversation, as the input `messages`

@@ -11,4 +11,8 @@ dataset:
   loader: file
   sample: 100
   homepage: https://github.com/freshllms/freshqa
-  markers: [freshqa, freshllms]
+  markers:
+    - freshllms/freshqa
+    - freshqa_test_set
+    - /freshqa/viewer
+    - freshqa · datasets

@@ -10,4 +10,12 @@ dataset:
   sample: 100
   url: https://huggingface.co/datasets/google/simpleqa-verified/resolve/0dc97e0d28d8233463e005cdc4475cc2a13ba2dc/simpleqa_verified.csv
   sha256: b5db21155444763543fe31b67e7cf28ce2bb225742a5b889421c5f182e2f92f5
-  markers: [simpleqa, simple_qa, simple-qa, simple-evals]
+  markers:
+    - simple_qa_test_set
+    - simpleqa_verified.csv
+    - datasets/google/simpleqa-verified
+    - datasets/basicv8vc/simpleqa
+    - datasets/lighteval/simpleqa
+    - /simpleqa/viewer
+    - simpleqa · datasets
+    - simpleqa-verified · datasets

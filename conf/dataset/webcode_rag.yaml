@@ -11,4 +11,6 @@ dataset:
   sample: 100
   url: https://raw.githubusercontent.com/exa-labs/benchmarks/5729a4e2002d9314c2641ea4bc09e5ec7caa8ea5/webcode-benchmark/data/rag/code_rag.jsonl
   sha256: 9aa83266452b348d1a5bcf322f883974bfb07a01be5215d61271e39b5e018587
-  markers: [exa-labs/benchmarks, webcode-benchmark]
+  markers:
+    - webcode-benchmark/data
+    - code_rag.jsonl

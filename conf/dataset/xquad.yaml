@@ -11,4 +11,10 @@ dataset:
   sample: 100
   url: https://raw.githubusercontent.com/google-deepmind/xquad/7d30520c717524000f0d9d2f9c10a069acd9d285/xquad.en.json
   sha256: e4c57d1c9143aaa1c5d265ba5987a65f4e69528d2a98f29d6e75019b10344f29
-  markers: [xquad, squad-explorer, rajpurkar/squad]
+  markers:
+    - xquad.en.json
+    - datasets/google/xquad
+    - google-deepmind/xquad
+    - squad-explorer/explore
+    - squad-explorer/dataset
+    - datasets/rajpurkar/squad

@@ -65,6 +65,8 @@ LAYOUTS = [
     Layout(["input_question input_query"], "id", "example_id"),
     # TREC's topics. Beside any other column, a title may be that of a page.
     Layout(["title"], "question", "title", only_beside="id qid query_id num description narrative"),
+    # Pages to fetch, with the phrases that should be on them.
+    Layout(["url"], "question", "url", only_beside="id answer answers expected gold"),
 ]
 
 _FURTHER_ANSWERS = r"(alt|alternate|alternative|other|accepted|acceptable)answers?\d*|(answer)?aliases"
@@ -73,6 +75,7 @@ _SAMPLE = 100  # cells, by which a column is judged
 
 # A comma or a bar belongs to a link unless another link follows it.
 _LINK = re.compile(r"https?://(?:(?![,;|]+https?://)[^\s<>\"])+", re.IGNORECASE)
+_GRADE = re.compile(r"-?\d{1,9}(\.\d+)?")
 _BARE_LINK = re.compile(r"www\.[^\s,;]+|(?:[\w-]+\.)+[a-z]{2,}/[^\s,;]*")
 
 
@@ -179,13 +182,15 @@ def _likeliest_answers(table: Table, question: str) -> list[str]:
 def holds_links(table: Table, column: str) -> bool:
     """Whether most of its cells start with a link, or are a list of links."""
     cells = table.cells(column)[:_SAMPLE]
-    with_links = [cell for cell in cells if str(cell).lstrip("['\" ").startswith(("http://", "https://"))]
+    with_links = [cell for cell in cells if str(cell).lstrip("[{'\" ").startswith(("http://", "https://"))]
     return len(with_links) > len(cells) / 2
 
 
 def links(cell: Any) -> list[str]:
     """The web addresses in a cell, without the punctuation around them or a browser's highlight."""
     cell = embedded(cell)
+    if grades := url_grades(cell):
+        return [url for url, grade in grades.items() if grade > 0]
     if isinstance(cell, list | dict):
         return [link for item in (cell.values() if isinstance(cell, dict) else cell) for link in links(item)]
     if not isinstance(cell, str):
@@ -194,6 +199,14 @@ def links(cell: Any) -> list[str]:
     if not found and _BARE_LINK.fullmatch(cell):
         found = ["https://" + cell]
     return [_tidy(link) for link in found]
+
+
+def url_grades(cell: Any) -> dict[str, float]:
+    """The grades in a mapping such as `{url: 2}`. Any other cell has none."""
+    cell = embedded(cell)
+    if not isinstance(cell, dict) or not all(_GRADE.fullmatch(str(grade)) for grade in cell.values()):
+        return {}
+    return {url: float(grade) for address, grade in cell.items() for url in links(address)}
 
 
 def _tidy(link: str) -> str:
@@ -253,7 +266,7 @@ def _with_strings_read(table: Table, column: str) -> Table:
 
 
 def _should_open(column: str, value: Any, parents: set[str]) -> bool:
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or url_grades(value):
         return False
     if plain_name(column) not in _USUAL or column in parents:
         return True

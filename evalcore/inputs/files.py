@@ -1,5 +1,6 @@
 """From a path to bytes, from bytes to text, and from text to the values of JSON or YAML."""
 
+import codecs
 import gzip
 import io
 import json
@@ -36,6 +37,8 @@ _ENCODINGS = (
     *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
 _LEAST_CONFIDENCE = 0.01  # a right guess gets more from a single word, and damaged UTF-8 gets less
+_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
+_WESTERN_UTF8 = re.compile(rb"[\xc2\xc3\xe2]")  # how its accented letters and punctuation start
 
 _FENCED = re.compile(r"(\s*)```\w*(\n.*)```\s*", re.DOTALL)
 _JSON_START = re.compile(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{\[]|\[\s*"[^"\n]*"\s*,)')
@@ -112,11 +115,21 @@ def _detected_encoding(data: bytes, path: Path) -> str:
     encoding = guess["encoding"]
     if encoding is None or guess["confidence"] < _LEAST_CONFIDENCE:
         return "UTF-8"
+    if not encoding.lower().startswith(("ascii", "utf-")) and _holds_utf8(data, encoding):
+        return "UTF-8"
     if not encoding.lower().startswith(("ascii", "utf-8")):
         log.warning(
             "%s is not UTF-8, and was read as %s. If that garbles it, save it as UTF-8.", path.name, encoding
         )
     return encoding
+
+
+def _holds_utf8(data: bytes, guess: str) -> bool:
+    """Whether more of it is UTF-8 than chance explains. No one encoding can read such a file."""
+    runs = _NOT_ASCII.findall(data)
+    sound = [run for run in runs if "\ufffd" not in run.decode(errors="replace")]
+    is_western = codecs.lookup(guess).name in ("cp1252", "mac-roman")
+    return len(sound) > len(runs) / 10 or (is_western and any(map(_WESTERN_UTF8.match, sound)))
 
 
 def unfenced(text: str) -> str:

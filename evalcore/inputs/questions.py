@@ -18,6 +18,7 @@ from evalcore.inputs.columns import (
     holds_links,
     links,
     names_of,
+    url_grades,
     with_mappings_opened,
 )
 from evalcore.inputs.table import Row, Table, as_text, embedded, first_few, plain_name, quoted
@@ -42,6 +43,7 @@ _PROMPTFOO_CHECK = re.compile(
 )
 _CHECKS_OF_ONE_ANSWER = ("equals", "contains", "icontains", "starts-with", "similar", "factuality")
 _CHECKS_OF_ANY_ANSWER = ("contains-any", "icontains-any")
+_EARLIER = "\0earlier"  # where a row keeps its conversation's earlier messages; no column has such a name
 _FILTERS = "dataset.columns.filters"
 
 
@@ -67,6 +69,10 @@ class Columns(Options):
     group: str | tuple[()] | None = None  # tasks that share one count once
     separator: str | None = None  # between several accepted answers in one cell
     filters: str | dict[str, str] | tuple[()] | None = None  # a column of mappings, or each filter's column
+    inputs: str | tuple[str, ...] | None = None  # handed to the solver
+    earlier_messages: bool = False  # whether a conversation's are handed to it, as the input `messages`
+
+    omitted_at_default = frozenset({"earlier_messages"})
 
     def expected(self) -> list[str]:
         """The names that the question's column may have, for `read_table`."""
@@ -92,6 +98,9 @@ class Columns(Options):
         for number, filters in enumerate(_task_filters(table, rows, self.filters)):
             if filters:
                 tasks[number] = tasks[number].model_copy(update={"filters": filters})
+        for number, inputs in enumerate(self._inputs(table, rows, roles)):
+            if inputs:
+                tasks[number] = tasks[number].model_copy(update={"inputs": inputs})
         _describe(table, rows, tasks, roles)
         if self.urls is None and not roles.urls:
             _mention_links(table, list(labels))
@@ -102,6 +111,17 @@ class Columns(Options):
                 table.source,
             )
         return tasks
+
+    def _inputs(self, table: Table, rows: list[Row], roles: _Roles) -> list[dict[str, Any]]:
+        inputs: list[dict[str, Any]] = [{} for _ in rows]
+        for name in _several(self.inputs):
+            for given, value in zip(inputs, _input_values(table, rows, name, roles), strict=True):
+                if value:
+                    given[name] = value
+        for row, given in zip(rows, inputs, strict=True):
+            if self.earlier_messages and row.cells.get(_EARLIER):
+                given.setdefault("messages", row.cells[_EARLIER])
+        return inputs
 
     def _roles(self, table: Table) -> _Roles:
         def named(role: str, given: str | tuple[str, ...]) -> list[str]:
@@ -165,6 +185,23 @@ def _golds(table: Table, rows: list[Row], roles: _Roles, separator: str | None) 
     return golds
 
 
+def _input_values(table: Table, rows: list[Row], name: str, roles: _Roles) -> list[Any]:
+    """Each row's value of an input. A mapping that was opened into columns is put together again."""
+    fields = [column for column in table.columns if column.startswith(f"{name}.")]
+    columns = fields or [table.require(name, option="dataset.columns.inputs")]
+    if set(columns) & set(roles.answers):
+        raise Refusal(
+            f"'{name}' holds the answers, which a solver may not see. Take it out of dataset.columns.inputs."
+        )
+    if not fields:
+        return [row.cells.get(columns[0]) for row in rows]
+    return [
+        {field.removeprefix(f"{name}."): row.cells[field] for field in fields if field in row.cells}
+        or row.cells.get(name)
+        for row in rows
+    ]
+
+
 def _metadata_labels(table: Table, roles: _Roles) -> dict[str, str]:
     """What each remaining column is called in a task's metadata."""
     labels = {}
@@ -178,9 +215,11 @@ def _metadata_labels(table: Table, roles: _Roles) -> dict[str, str]:
 def _task(table: Table, row: Row, id_: str, gold: list[str], roles: _Roles, labels: dict[str, str]) -> Task:
     metadata = {labels[column]: cell for column, cell in row.cells.items() if column in labels}
     urls: list[str] = []
+    grades: dict[str, float] = {}
     for column in roles.urls:
         if found := links(row.cells.get(column, "")):
             urls += found
+            grades |= url_grades(row.cells[column])
             metadata.pop(labels.get(column, ""), None)
     group = row.cells.get(roles.group or "", "")
     if not isinstance(group, str):
@@ -192,8 +231,8 @@ def _task(table: Table, row: Row, id_: str, gold: list[str], roles: _Roles, labe
         urls=tuple(dict.fromkeys(urls)),
         metadata=metadata,
         group=group,
-        expected={},  # given, because copying a default takes longer than all the rest
-        inputs={},
+        expected={"url_grades": grades} if grades else {},
+        inputs={},  # given, because copying a default takes longer than all the rest
         budget={},
         filters={},
     )
@@ -215,8 +254,12 @@ def _describe(table: Table, rows: list[Row], tasks: list[Task], roles: _Roles) -
         _warn(table, without_gold, "there is no answer in {rows}.")
     else:
         log.info("%s has no column of answers. If it does, name it with dataset.columns.answer.", source)
-    first_to_ask: dict[str, Row] = {}
-    repeated = [row for row in rows if first_to_ask.setdefault(row.cells[roles.question], row) is not row]
+    first_to_ask: dict[tuple[str, str], Row] = {}
+    repeated = [
+        row
+        for row, task in zip(rows, tasks, strict=True)
+        if first_to_ask.setdefault((task.question, str(task.inputs)), row) is not row
+    ]
     _warn(table, repeated, "an earlier question is asked again in {rows}.")
 
 
@@ -278,14 +321,22 @@ def _with_chats_read(table: Table, column: str) -> list[Row]:
             rows.append(row)
             continue
         messages = as_text(messages, table.where(row))
-        from_user = [message for message in messages if _role(message) in _USER_ROLES]
-        parts = _parts(from_user[-1]["content"]) if from_user else []
+        from_user = [place for place, message in enumerate(messages) if _role(message) in _USER_ROLES]
+        parts = _parts(messages[from_user[-1]]["content"]) if from_user else []
         texts = [part for part in parts if isinstance(part, str)]
         turns = [message for message in messages if _role(message) not in _INSTRUCTION_ROLES]
         if len(turns) > 1 or len(texts) < len(parts):
             shortened.append(row)
-        rows.append(Row(row.place, row.cells | {column: "\n".join(texts).strip()}))
-    _warn(table, shortened, "asking only the user's last text leaves something out in {rows}.")
+        cells = row.cells | {column: "\n".join(texts).strip()}
+        if from_user and from_user[-1] > 0:  # what follows the question may be its answer
+            cells[_EARLIER] = messages[: from_user[-1]]
+        rows.append(Row(row.place, cells))
+    _warn(
+        table,
+        shortened,
+        "asking only the user's last text leaves something out in {rows}. Only an agent of your own can "
+        "read earlier messages.",
+    )
     return rows
 
 
@@ -350,7 +401,7 @@ def _read_answers(table: Table, rows: list[Row], column: str, separator: str | N
         table,
         nested,
         f"'{column}' has lists within a list in {{rows}}. They were read as alternatives, so any one item "
-        "earns the point. If every part is needed, write them as one answer and use judge=simpleqa.",
+        "earns the point. If every part is needed, write each as one item and use judge=parts.",
     )
     return answers
 

@@ -1,5 +1,7 @@
 """Source recall, MRR and nDCG at k: where a task's gold URLs stand among the hits.
 
+nDCG takes each URL's gain from `task.expected["url_grades"]`, and it is 1 for a URL that has none.
+
 Of several searches, the best counts. A fetched page never does. A known redirect that hides its target brings
 a warning and is a miss, and the summary counts these in `redirect_hits`.
 """
@@ -31,7 +33,7 @@ class Sources(Judge):
     needs_answer = False
 
     async def grade(self, case: Case) -> Grade:
-        gold = {page_of(url) for url in case.task.urls}
+        gold = _gains(case.task)
         searches = [[page_of(hit.url) for hit in hits[: self.k]] for hits in rankings(case)]
         pages = [page for search in searches for page in search]
         redirects = [page for page in pages if page.is_redirect and page not in gold]
@@ -41,14 +43,14 @@ class Sources(Judge):
             return Grade(score=None, reason="Every hit is a redirect, which hides its source.")
 
         rank_lists = [_ranks(search, gold) for search in searches]
-        best = max(rank_lists, key=lambda ranks: self._score(ranks, len(gold)), default=[])
+        best = max(rank_lists, key=lambda ranks: self._score(ranks, gold), default={})
         reason = f"Gold sources in the top {self.k}: {len(best)} of {len(gold)}"
         reason += f", at rank {', '.join(map(str, best))}." if best else "."
         details = {}
         if redirects:
             reason += f" Hits that are redirects, and may hide one: {len(redirects)}."
             details["redirect_hits"] = len(redirects)
-        return Grade(score=self._score(best, len(gold)), reason=reason, details=details)
+        return Grade(score=self._score(best, gold), reason=reason, details=details)
 
     def applies(self, task: Task) -> bool:
         return bool(task.urls)
@@ -61,15 +63,15 @@ class Sources(Judge):
             return {}
         return {"redirect_hits": float(trials["redirect_hits"].sum())}
 
-    def _score(self, ranks: list[int], golds: int) -> float:
+    def _score(self, ranks: dict[int, float], gold: dict[Page, float]) -> float:
         if not ranks:
             return 0
         if self.metric == "recall":
-            return len(ranks) / golds
+            return len(ranks) / len(gold)
         if self.metric == "mrr":
-            return 1 / ranks[0]
-        ideal_ranks = range(1, min(golds, self.k) + 1)
-        return _discounted_gain(ranks) / _discounted_gain(ideal_ranks)
+            return 1 / min(ranks)
+        ideal = enumerate(sorted(gold.values(), reverse=True)[: self.k], start=1)
+        return min(1, _discounted_gain(ranks.items()) / _discounted_gain(ideal))
 
     def _warn_of(self, redirects: list[Page]) -> None:
         for page in redirects:
@@ -88,10 +90,17 @@ class Sources(Judge):
         return set()
 
 
-def _ranks(pages: list[Page], gold: set[Page]) -> list[int]:
-    """Where each gold page first appears, from 1."""
-    return sorted(pages.index(page) + 1 for page in gold if page in pages)
+def _gains(task: Task) -> dict[Page, float]:
+    """Of several spellings of one page, the best grade counts."""
+    grades = task.expected.get("url_grades", {})
+    graded = sorted((grades.get(url, 1), url) for url in task.urls)
+    return {page_of(url): grade for grade, url in graded}
 
 
-def _discounted_gain(ranks: Iterable[int]) -> float:
-    return sum(1 / log2(rank + 1) for rank in ranks)
+def _ranks(pages: list[Page], gold: dict[Page, float]) -> dict[int, float]:
+    """Where each gold page first appears, from 1, with its gain."""
+    return dict(sorted((pages.index(page) + 1, gain) for page, gain in gold.items() if page in pages))
+
+
+def _discounted_gain(gains_by_rank: Iterable[tuple[int, float]]) -> float:
+    return sum(gain / log2(rank + 1) for rank, gain in gains_by_rank)

@@ -152,3 +152,11 @@ def test_whatever_is_skipped_or_assumed_is_said(load, caplog):
     load("q.csv", "My set\nid,question,answer\n1,Café?,yes\n2,Café?,\n3,,\n".encode("cp1252"))
     for said in ("Windows-1252", "header is row 2", "skipped row 5", "no answer in row 4", "again in row 4"):
         assert said in caplog.text
+
+
+@pytest.mark.parametrize(("utf8_rows", "other_rows"), [(1, 1), (3, 3), (1, 300), (300, 1)])
+@pytest.mark.parametrize("row", ["Which café is in Zürich?", "What’s that?"])
+def test_utf8_mixed_with_windows_1252_is_refused(load, row, utf8_rows, other_rows):
+    content = b"question\n" + f"{row}\n".encode() * utf8_rows + f"{row}\n".encode("cp1252") * other_rows
+    with pytest.raises(Refusal, match=f"line {utf8_rows + 2} is not valid UTF-8"):
+        load("q.csv", content)

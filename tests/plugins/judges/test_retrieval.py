@@ -100,3 +100,15 @@ def test_ndcg_is_highest_with_the_gold_first(hits, gold, k):
         return grade(judge("ndcg", k=k), calls=[pages(*order)], urls=[f"example.com/{n}" for n in gold]).score
 
     assert ndcg(hits) <= ndcg(sorted({name[0] for name in gold})) == 1
+
+
+def test_ndcg_takes_each_urls_grade_as_its_gain():
+    best, fair = "https://example.com/best", "https://example.com/fair"
+    task = {"urls": [best, fair], "expected": {"url_grades": {best: 3, fair: 1}}}
+
+    def score(name, *urls):
+        return grade(judge(name), calls=[retrieved(*(Hit(url=url) for url in urls))], **task).score
+
+    assert score("ndcg", best, fair) == 1
+    assert score("ndcg", fair, best) == pytest.approx((1 + 3 / 1.58496) / (3 + 1 / 1.58496), abs=1e-4)
+    assert score("source_recall", fair) == 0.5

@@ -19,6 +19,8 @@ PUBLISHED = [
     ("document_relevance", "tavily-document-relevance/document_relevance_dynamic_test_set.json", 1000, 100),
     ("webcode_rag", "exa-webcode/code_rag.jsonl", 307, 100),
     ("xquad", "xquad/xquad.en.json", 1190, 100),
+    ("deepsearchqa", "deepsearchqa/DSQA-full.csv", 900, 100),
+    ("frames", "frames/test.tsv", 824, 100),
     ("file", "exa-webcode/code_highlights.jsonl", 250, None),
 ]
 
@@ -120,3 +122,22 @@ def test_browsecomp_is_decrypted(cli):
     assert (task["question"], task["gold"], task["metadata"]) == (question, ["007"], {})
     Path("b.csv").write_text("problem,answer,canary\nPlain text?,yes,tweet\n")
     assert "row 2 cannot be decrypted" in cli("tasks", "dataset=browsecomp", "dataset.path=b.csv").err
+
+
+def is_marked(dataset, text):
+    return any(marker in text.lower() for marker in Presets().preset("dataset", dataset).get("markers", []))
+
+
+def test_no_marker_is_on_an_ordinary_page():
+    ordinary = """
+        The model leads on SimpleQA, BrowseComp, FreshQA, SealQA, XQuAD, FRAMES and DeepSearchQA.
+        See https://github.com/openai/simple-evals and https://rajpurkar.github.io/SQuAD-explorer/.
+        https://example.com/BrowseCompanies https://example.com/simple-qa-bot https://example.com/xquadrant
+        from chains import simple_qa  # a video frames benchmark, as in exa-labs/benchmarks
+    """
+    assert [name for name, *_ in PUBLISHED if is_marked(name, ordinary)] == []
+
+
+@pytest.mark.parametrize("name", [name for name, *_ in PUBLISHED if name not in ("file", "freshqa")])
+def test_a_sets_own_address_is_marked(name):
+    assert is_marked(name, Presets().preset("dataset", name)["url"])
