@@ -36,6 +36,19 @@ class Case:
         """All that was retrieved, in order, as the budget cut it."""
         return [hit for call in self.calls for hit in call.seen]
 
+    @property
+    def shows_dates(self) -> bool:
+        return shows_dates(self.calls)
+
+
+def shows_dates(calls: Sequence[Call]) -> bool:
+    """Whether the model was shown when its hits were published. A judge then sees that too."""
+    return any(
+        hit.published and f"URL: {hit.url}\nPublished: {hit.published}\n" in call.shown
+        for call in calls
+        for hit in call.hits
+    )
+
 
 class Judge(RunPlugin):
     plugin: str = ""
@@ -91,6 +104,7 @@ class Side:
     answer: str  # the output as JSON, if the solver gave nothing else
     output: dict[str, Any]
     hits: Sequence[Hit]  # all that was retrieved, in order, as the budget cut it
+    shows_dates: bool = False  # whether the model was shown when they were published
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from pydantic import PositiveInt
 
 from evalcore import Case, Grade, Hit, Judge, Task, contains_phrase
 
-from .shared.cases import rankings
+from .shared.cases import page_grade, rankings
 
 
 class AnswerRecall(Judge):
@@ -14,6 +14,8 @@ class AnswerRecall(Judge):
     needs_answer = False
 
     async def grade(self, case: Case) -> Grade:
+        if of_a_page := page_grade(case):
+            return of_a_page
         ranks = []
         for hits in rankings(case):
             for rank, hit in enumerate(hits[: self.k], start=1):

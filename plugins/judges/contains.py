@@ -5,7 +5,7 @@ from pydantic import PositiveInt
 
 from evalcore import Case, Grade, Judge, contains_phrase, words
 
-from .shared.cases import missing_answer
+from .shared.cases import missing_answer, page_grade
 
 # Thai, Lao, Khmer and Burmese are matched letter by letter, and a word has about four.
 _UNSPACED_LETTER = regex.compile(r"\p{Line_Break=Complex_Context}")
@@ -18,8 +18,8 @@ class Contains(Judge):
     version = 2
 
     async def grade(self, case: Case) -> Grade:
-        if miss := missing_answer(case):
-            return miss
+        if settled := missing_answer(case) or page_grade(case):
+            return settled
         if not any(contains_phrase(case.answer, gold) for gold in case.task.gold):
             return Grade(score=0, reason="The answer holds no accepted answer.")
         length = _length(case.answer)

@@ -1,8 +1,8 @@
 """A model marks each part of the gold as found or not, and lists the answer's extra items.
 
 A task with several accepted answers has them as its parts. The model itself splits one that is a list in
-prose. With f parts found of p, and e extra items, `precision` is f / (f + e), `recall` is f / p, and the score
-is their F1, 2f / (f + e + p). `fully_correct` needs every part and no extra item.
+prose. With f parts found of p, and e extra items, `precision` is f / (f + e), `recall` is f / p, and the
+score is their F1, 2f / (f + e + p). `fully_correct` needs every part and no extra item.
 """
 
 from functools import partial

@@ -83,5 +83,5 @@ def _is_verdict(line: str) -> bool:
 
 def _quoted(tag: str, side: Side, *, of_hits: bool) -> str:
     if of_hits:
-        return f"<{tag}>\n{quote_hits(side.hits)}\n</{tag}>"
+        return f"<{tag}>\n{quote_hits(side.hits, with_dates=side.shows_dates)}\n</{tag}>"
     return quote(tag, side.answer)

@@ -44,7 +44,8 @@ class Relevance(NoGoldJudge):
     async def _is_relevant(self, hit: Hit, case: Case) -> bool:
         if not (hit.title + hit.text).strip():
             return False
-        prompt = fill(self.prompt, query=quote("query", case.task.question), document=quote_hits([hit]))
+        document = quote_hits([hit], with_dates=case.shows_dates)
+        prompt = fill(self.prompt, query=quote("query", case.task.question), document=document)
         return await case.ask(prompt, read_yes)
 
     def effort(self, budget: Budget) -> Effort:

@@ -45,7 +45,7 @@ class Rubric(NoGoldJudge):
         prompt = fill(
             self.prompt,
             criterion=criterion.text,
-            documents=quote_hits(case.hits) if self.show_hits else "",
+            documents=quote_hits(case.hits, with_dates=case.shows_dates) if self.show_hits else "",
             question=quote("question", case.task.question),
             gold="\n".join(quote("accepted", gold) for gold in case.task.gold),
             answer=quote("answer", case.answer),

@@ -29,7 +29,7 @@ class Supported(NoGoldJudge):
             return Grade(score=0, reason="Nothing was retrieved.")
         prompt = fill(
             self.prompt,
-            documents=quote_hits(case.hits),
+            documents=quote_hits(case.hits, with_dates=case.shows_dates),
             question=quote("question", case.task.question),
             answer=quote("answer", case.answer),
         )

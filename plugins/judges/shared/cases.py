@@ -1,6 +1,6 @@
-"""What judges read from a trial: its rankings, and whether it has a finished answer."""
+"""What judges read from a trial: its rankings, its page, and whether it has a finished answer."""
 
-from evalcore import Case, Grade, Hit, final_answer
+from evalcore import Case, Grade, Hit, contains_phrase, final_answer
 
 _CUT_OFF = ("length", "max_tokens")
 
@@ -8,6 +8,21 @@ _CUT_OFF = ("length", "max_tokens")
 def rankings(case: Case) -> list[list[Hit]]:
     """The hits of each search and the sources of each answer. A fetched page was the model's choice."""
     return [call.seen for call in case.calls if call.kind in ("search", "answer")]
+
+
+def page_grade(case: Case) -> Grade | None:
+    """Where the answer is one fetched page, the gold is phrases that should all be on it."""
+    if [call.kind for call in case.calls] != ["fetch"]:
+        return None
+    if case.answer != final_answer("".join(hit.text for hit in case.hits)):
+        return None
+    phrases = case.task.gold
+    missed = [phrase for phrase in phrases if not contains_phrase(case.answer, phrase)]
+    found = len(phrases) - len(missed)
+    reason = f"Phrases on the page: {found} of {len(phrases)}."
+    if missed:
+        reason += f" Missed: {'; '.join(missed)}."
+    return Grade(score=found / len(phrases), reason=reason)
 
 
 def missing_answer(case: Case) -> Grade | None:

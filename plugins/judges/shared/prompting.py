@@ -24,11 +24,12 @@ def quote(tag: str, text: str) -> str:
     return f"<{tag}>{text.replace('<', '&lt;')}</{tag}>"
 
 
-def quote_hits(hits: Iterable[Hit]) -> str:
+def quote_hits(hits: Iterable[Hit], *, with_dates: bool) -> str:
     """Each distinct hit as a quoted document."""
     documents = []
     for hit in dict.fromkeys(hits):
-        parts = [part for part in (hit.url, hit.title, hit.text) if part]
+        published = f"Published: {hit.published}" if with_dates and hit.published else ""
+        parts = [part for part in (hit.url, hit.title, published, hit.text) if part]
         documents.append(quote("document", "\n".join(parts)))
     return "\n".join(documents)
 
