@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 from evalcore import Judge, Task, registry
+from evalcore.config.composition import put
 from evalcore.config.expand import expand
+from evalcore.contracts.options import lookup
 from evalcore.identity import digest, verdict_key
 from evalcore.plan.building import CellBuilder
 from evalcore.plan.planning import make_plan
@@ -24,6 +26,24 @@ TASK = Task(
     urls=("https://example.com/widgets",),
     expected={"label": "high"},
 )
+
+# A preset may improve, since a stored cell keeps its config. These are the values that such a cell has.
+AS_STORED = {
+    "vendor.params.STRATEGIC_LLM": "openai:gpt-4.1-mini",
+}
+
+
+@pytest.fixture(autouse=True)
+def presets_as_released(monkeypatch):
+    build = CellBuilder.build
+
+    def build_as_stored(builder, draft):
+        for option, value in AS_STORED.items():
+            if lookup(draft.config, option) is not None:
+                put(draft.config, option, value)
+        return build(builder, draft)
+
+    monkeypatch.setattr(CellBuilder, "build", build_as_stored)
 
 
 @pytest.fixture(autouse=True)

@@ -85,7 +85,7 @@ class Firecrawl(Backend):
         status = metadata.get("statusCode") or 200
         if status >= 400:  # an error page is a success, and is billed
             raise CallError(Fault.PAGE, f"the page answered {status}", cost_usd=self._scrape_cost(credits))
-        address = metadata.get("sourceURL") or metadata.get("url") or url
+        address = metadata.get("url") or metadata.get("sourceURL") or url  # `url` is where a redirect led
         page = Hit(
             url=address,
             title=metadata.get("title"),

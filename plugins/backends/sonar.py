@@ -8,7 +8,7 @@ Unconfirmed: that the Agent API accepts the preset's very combination of `model`
 
 from typing import Any, Literal
 
-from evalcore import CallError, Fault, FilterField, FilterFields, Http, Reply
+from evalcore import CallError, Fault, FilterField, FilterFields, Http, Refusal, Reply
 
 from .shared.fields import field_at, first_set
 from .shared.perplexity import SEARCH_FILTERS, PerplexityAccount, read_hit
@@ -24,8 +24,15 @@ _FILTERS = SEARCH_FILTERS.model_copy(
 
 
 class Sonar(PerplexityAccount):
-    route: Literal["agent"] = "agent"  # the only one, but it is in the keys of stored trials
+    route: Literal["agent", "chat"] = "agent"  # stored cells may have `chat`, which makes no new trial
     filter_fields: FilterFields = _FILTERS
+
+    def open(self) -> None:
+        if self.route == "chat":
+            raise Refusal(
+                f"'{self.name}' can make no new trial, as Perplexity has withdrawn chat completions. "
+                "Name the vendors to run, such as vendor=sonar."
+            )
 
     async def answer(self, question: str, http: Http) -> Reply:
         request = self.request(input=question)

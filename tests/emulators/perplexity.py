@@ -46,7 +46,11 @@ class Perplexity(VendorEmulator):
         return error(400, "invalid_request", message)
 
     def _routes(self):
-        return {"/search": self._search}
+        return {"/search": self._search, "/v1/context": self._context}
+
+    def _context(self, body):
+        check(body, ["urls"])
+        return {"results": [context_row(url, self.fetch(url)) for url in body["urls"]]}
 
     def _search(self, body):
         check(body, ["query"], SEARCH_FIELDS.split())
@@ -69,6 +73,17 @@ class Perplexity(VendorEmulator):
         return self.find(
             query, include, exclude, since, code(country, "[A-Z]{2}"), code(language, "[a-z]{2}")
         )
+
+
+def context_row(url, page):
+    if page is None:
+        return {"url": url, "status": {"type": "error"}}
+    return {
+        "url": page.url,
+        "status": {"type": "ok"},
+        "markdown": page.text,
+        "metadata": {"title": page.title},
+    }
 
 
 def row(page):

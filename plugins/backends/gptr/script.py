@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import signal
 import sys
 import threading
 from importlib import metadata
@@ -66,6 +67,8 @@ def _read(name: str) -> Any:
 def _end_with_parent() -> None:
     """Standard input closes even if evalcore is killed outright. An orphan would go on spending."""
     os.read(0, 1)
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(os.getpid(), signal.SIGKILL)  # with any browser that it started
     os._exit(1)
 
 

@@ -29,7 +29,7 @@ from evalcore import Backend, CallError, Fault, Hit, Http, Refusal, Reply, Respo
 
 from ..shared.fields import first_set
 from ..shared.templates import filled
-from .errors import ErrorRule, error_from, matching_fault, shortened
+from .errors import ErrorRule, error_from, is_about_the_account, is_notice, matching_fault, shortened
 from .tool import Tool, readable
 from .toolset import Tools, check_offered
 
@@ -160,16 +160,21 @@ class McpServer(Backend):
         return readable(body)
 
     def _read(self, tool: Tool, result: dict[str, Any], read: Callable[[], Reply]) -> Reply:
-        """Some errors are not flagged, so a result that cannot be read is tried against the rules too."""
+        """Some errors are not flagged, so a result that cannot be read is taken for one too."""
         text = result["text"]
         rules = [*tool.errors, *self.errors]
-        if not result["is_error"]:
-            try:
-                return read()
-            except CallError as error:
-                if not matching_fault(text, rules):
-                    raise CallError(error.fault, f"{error} in: {shortened(text, 150)}") from error
-        raise error_from(text, rules, lambda status: self.fault(Response(status, {}, text)))
+
+        def failure() -> CallError:
+            return error_from(text, rules, lambda status: self.fault(Response(status, {}, text)))
+
+        if result["is_error"] or is_about_the_account(text):
+            raise failure()
+        try:
+            return read()
+        except CallError as error:
+            if matching_fault(text, rules) or (is_notice(text) and failure().fault != Fault.VENDOR):
+                raise failure() from error
+            raise CallError(error.fault, f"{error} in: {shortened(text, 150)}") from error
 
     def _new_connection(self) -> "Connection":
         # Importing the MCP client is slow, and only a run needs it.

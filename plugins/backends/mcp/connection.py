@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from contextlib import suppress
 from time import monotonic
 from typing import Any
@@ -22,6 +23,7 @@ _CHECK_WITHIN = 0.2
 
 _LAST_WORDS_WAIT_S = 2.0
 
+_ABOUT_THE_SESSION = re.compile(r"session|not initiali[sz]ed", re.IGNORECASE)
 _NEVER_CONNECTED = (httpx2.ConnectError, httpx2.ProxyError, httpx2.UnsupportedProtocol)
 
 # These log URLs and a server's stray output, and are not redacted.
@@ -93,6 +95,9 @@ class Connection:
         except (ConnectionClosedError, SessionNotFoundError) as error:
             raise self._lost(client, error) from error
         except MCPError as error:
+            if replies and _has_forgotten_the_session(replies[-1]):
+                self._drop(client)
+                raise CallError(Fault.NETWORK, "the server ended the session") from error
             if replies and replies[-1].status >= 300:
                 return replies[-1]
             body = to_json({"error": {"code": error.code, "message": error.message}}).decode()
@@ -174,6 +179,11 @@ class Connection:
         last_words = await self.server.last_words(_LAST_WORDS_WAIT_S) or "nothing"
         fix = "Check that `command` is installed and starts an MCP server."
         return CallError(Fault.NETWORK, f"{cause}. {fix} It printed: {last_words}")
+
+
+def _has_forgotten_the_session(reply: Response) -> bool:
+    """The protocol has a 404 for this, but many servers answer 400."""
+    return reply.status == 400 and bool(_ABOUT_THE_SESSION.search(reply.body))
 
 
 async def _input_schemas(client: Client) -> dict[str, dict[str, Any]]:

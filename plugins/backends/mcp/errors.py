@@ -18,6 +18,11 @@ _USUAL_WORDS = {
     r"unauthori[sz]ed|(invalid|missing) (api.?key|token)": Fault.ACCESS,
     r"-32602|validation (error|failed)|invalid arguments": Fault.REJECTED,
 }
+_ABOUT_THE_ACCOUNT = re.compile(
+    r"\W*error\b.*(rate.?limit|insufficient (credit|quota|funds)|out of credit|(invalid|missing) api.?key)",
+    re.IGNORECASE | re.DOTALL,
+)
+_LONGEST_NOTICE = 500  # a longer text is content, which may speak of anything
 
 
 def _checked(pattern: str) -> str:
@@ -46,6 +51,15 @@ def error_from(
         f"the tool failed: {shortened(text)}",
         retry_after_s=float(wait[1]) if wait else None,
     )
+
+
+def is_notice(text: str) -> bool:
+    return len(text) <= _LONGEST_NOTICE
+
+
+def is_about_the_account(text: str) -> bool:
+    """Whether it is an error even where any text would pass for a page or an answer."""
+    return is_notice(text) and bool(_ABOUT_THE_ACCOUNT.match(text))
 
 
 def matching_fault(text: str, rules: Sequence[ErrorRule]) -> Fault | None:

@@ -1,7 +1,7 @@
 """One tool of a server: a template for its arguments, and how to read its result.
 
-A path starts at one of these: `text`, `blocks` (each text block that is JSON), `json` (the first of those,
-else the structured content), `structured`, `meta` or `is_error`.
+A path starts at one of these: `text`, `blocks` (each text or resource that is JSON), `json` (the first of
+those, else the structured content), `structured`, `meta` or `is_error`.
 """
 
 import html
@@ -112,7 +112,8 @@ def readable(body: dict[str, Any]) -> dict[str, Any]:
     if "error" in body:
         texts = [f"MCP error {body['error']['code']}: {body['error']['message']}"]
     else:
-        texts = [block["text"] for block in body["content"] if block.get("type") == "text"]
+        parts = [block.get("resource") or block for block in body["content"]]  # a resource is embedded text
+        texts = [part["text"] for part in parts if "text" in part]
     blocks = []
     for text in texts:
         with suppress(ValueError, RecursionError):

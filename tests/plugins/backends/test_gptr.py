@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import signal
 import subprocess
 import sys
 import venv
@@ -20,12 +21,14 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX path
 
 # The question says how it behaves. It notes what it was given in $HOME/seen.json.
 STAND_IN = """
-import asyncio, http.client, json, os, pathlib
+import asyncio, http.client, json, os, pathlib, subprocess
 
 class GPTResearcher:
     def __init__(self, query, report_type, config_path, verbose):
         self.query = query
         config = json.loads(pathlib.Path(config_path).read_text())
+        if query == "browse":
+            subprocess.Popen(["sleep", "60"])
         seen = dict(query=query, report_type=report_type, config=config)
         seen.update(env=dict(os.environ), pid=os.getpid())
         pathlib.Path.home().joinpath("seen.tmp").write_text(json.dumps(seen))
@@ -33,7 +36,7 @@ class GPTResearcher:
 
     async def conduct_research(self):
         print("Researching...", self.query.removeprefix("nothing"))
-        if self.query == "hang":
+        if self.query in ("hang", "browse"):
             await asyncio.sleep(60)
         if self.query == "crash":
             raise RuntimeError("no luck with " + os.environ["TAVILY_API_KEY"])
@@ -171,15 +174,16 @@ def test_cancelling_kills_it():
         os.kill(seen()["pid"], 0)
 
 
-def test_it_ends_when_evalcore_is_gone(python):
-    Path("job.json").write_text('{"question": "hang", "report_type": "deep", "prompt": null}')
+def test_it_and_what_it_started_end_when_evalcore_is_gone(python):
+    Path("job.json").write_text('{"question": "browse", "report_type": "deep", "prompt": null}')
     Path("config.json").write_text("{}")
     script = Path(sys.modules[type(gptr()).__module__].__file__).with_name("script.py")
 
-    with subprocess.Popen([python, "-I", script], stdin=subprocess.PIPE) as process:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([python, "-I", script], start_new_session=True, **pipes) as process:
         asyncio.run(until_started())
-        process.stdin.close()
-        assert process.wait(timeout=30) == 1
+        process.communicate(timeout=30)  # closes its input, and waits for all that hold its output
+        assert process.returncode == -signal.SIGKILL
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ RECORDED = [
     Recorded("exa-3", "exa", "answer", 8, 0.005, "citations[*].[url, title, text]"),
     Recorded("exa-4", "exa", "search", 10, 0.007, EXA_SEARCH),
     Recorded(
-        "firecrawl-2", "firecrawl", "fetch", 1, 0.005, "[data.[metadata.sourceURL, metadata.title, markdown]]"
+        "firecrawl-2", "firecrawl", "fetch", 1, 0.005, "[data.[metadata.url, metadata.title, markdown]]"
     ),
     Recorded("nimble-1", "nimble_lite", "search", 3, 0.0011, NIMBLE),
     Recorded("nimble-2", "nimble_standard", "search", 2, 0.005, NIMBLE),

@@ -188,3 +188,20 @@ def test_the_base_urls_that_the_sdks_take_work(start):
 def test_linkup_refuses_an_output_type_that_it_could_not_read():
     with pytest.raises(Refusal, match="solver=direct"):
         vendor("linkup", params={"outputType": "structured"}).open()
+
+
+def test_perplexity_fetches_the_page_itself_from_its_context_api(start):
+    emulator = start("perplexity")
+    backend = vendor("perplexity", fetch_by="context")
+    outcome = ask(backend, "fetch", URL)
+    assert [(request.path, request.json) for request in emulator.requests] == [
+        ("/v1/context", {"urls": [URL]})
+    ]
+    assert (outcome.value.hits[0].text, outcome.cost_usd) == ("A widget holds at most 50 items.", 0.001)
+    assert ask(backend, "fetch", "https://example.com/gone").error.fault == "page"
+
+
+def test_a_stored_cell_of_sonars_chat_route_is_valid_but_makes_no_trial():
+    backend = vendor("sonar", route="chat")
+    with pytest.raises(Refusal, match="no new trial"):
+        backend.open()

@@ -46,7 +46,7 @@ def first_ability(name):
 FORMATS = [*EMULATORS, "brave_web", "keenable_keyed"]
 CALLS = [(name, kind) for kind in TEXTS for name in able(kind, FORMATS)]
 KEYED = [name for name in [*EMULATORS, "keenable_keyed"] if vendor(name).keys()]
-NO_PUBLISHED_PRICE = ("keenable_keyed", "ollama")
+NO_PUBLISHED_PRICE = ("ollama",)
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -11,7 +12,7 @@ import yaml
 from evalcore import Refusal
 from evalcore.calls.vendor import VendorQuery
 from evalcore.cli.selftest.live import vendors_to_call
-from tests.emulators.mcp_servers import ExaMcp, PerplexityMcp
+from tests.emulators.mcp_servers import ExaMcp, FirecrawlMcp, PerplexityMcp, said
 from tests.emulators.server import Raw
 from tests.plugins.backends.mcp.calling import ask, build, hosted, preset
 from tests.scenarios import QUICK, records, row, stored_text
@@ -125,3 +126,51 @@ def test_listing_does_not_import_the_client():
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert "mcp_tavily" in printed
     assert printed.endswith("False\n")
+
+
+URL = "https://example.test/item/1"
+PLAIN_TOOLS = {
+    "search": {"name": "web_search_exa", "arguments": {"query": "$query"}, "hits": "json.results"},
+    "fetch": {"name": "web_fetch_exa", "arguments": {"urls": ["$url"]}, "fields": {"text": "text"}},
+}
+
+
+def replying(serve, result):
+    server = serve(ExaMcp())
+    server.result = lambda arguments: result
+    return hosted(server, tools=PLAIN_TOOLS, errors=[])
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("Error 402: insufficient credits", "credit"),
+        ("Error: 429 Too Many Requests. Rate limit exceeded, retry after 0s", "rate"),
+        ('{"error": "Search failed", "detail": "Invalid API key"}', "access"),
+    ],
+)
+def test_an_error_needs_no_flag(serve, text, fault):
+    outcomes = ask(replying(serve, said(text)), VendorQuery("search", "q"), VendorQuery("fetch", URL))
+    assert [outcome.tries[0].fault for outcome in outcomes] == [fault, fault]
+
+
+def test_a_page_about_errors_is_no_error(serve):
+    text = "Error 402: insufficient credits. " + "Here is how to mend that. " * 30
+    search, fetch = ask(replying(serve, said(text)), VendorQuery("search", "q"), VendorQuery("fetch", URL))
+    assert (search.tries[0].fault, fetch.value.hits[0].text) == ("vendor", text)
+
+
+@pytest.mark.parametrize("before", [[], ["Page downloaded."]])
+def test_an_embedded_resource_is_read(serve, before):
+    result = said(*before)
+    result["content"].append({"type": "resource", "resource": {"uri": URL, "text": "The word is fig."}})
+    (outcome,) = ask(replying(serve, result), VendorQuery("fetch", URL))
+    assert outcome.value.hits[0].text.endswith("The word is fig.")
+
+
+def test_firecrawls_page_has_the_address_that_a_redirect_led_to(serve):
+    server = serve(FirecrawlMcp())
+    about = {"sourceURL": "https://short.test/x", "url": URL, "statusCode": 200}
+    server.result = lambda arguments: said(json.dumps({"markdown": "Text.", "metadata": about}))
+    (outcome,) = ask(hosted(server), VendorQuery("fetch", "https://short.test/x"))
+    assert outcome.value.hits[0].url == URL

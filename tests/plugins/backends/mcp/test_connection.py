@@ -144,6 +144,9 @@ def test_a_server_ends_when_evalcore_is_killed():
     assert has_ended(pid)
 
 
+NO_SESSION = {"code": -32000, "message": "Bad Request: No valid session ID provided"}
+
+
 @pytest.mark.parametrize(
     ("reply", "fault", "status"),
     [
@@ -152,6 +155,7 @@ def test_a_server_ends_when_evalcore_is_killed():
         (Raw(200, "<html>Sign in</html>"), "vendor", 200),
         (DROP, "vendor", None),
         (Raw(404, "No such session"), "network", None),
+        (Raw(400, {"jsonrpc": "2.0", "id": None, "error": NO_SESSION}), "network", None),
     ],
 )
 def test_a_hosted_servers_failure_is_tried_again(reply, fault, status, server):
