@@ -154,20 +154,29 @@ def scale():
 
 
 def gateway():
-    """What an agent waits beyond the vendor's own latency, and a 200 ms search with 16 agents; in ms."""
+    """An agent's wait beyond the vendor's own latency, its CPU, and a 200 ms search with 16 agents; in ms."""
 
     def agents(name, trials, *overrides):
         solver = ["solver=function", f"solver.function={HERE / 'agents.py'}:{name}"]
-        return run("http", trials, 16, env, *solver, *overrides)
+        return run("http", trials, 16, env, *solver, "solver.hosts.tavily=search.test", *overrides)
+
+    def cpu_s(trials):
+        solver = ["solver=function", f"solver.function={HERE / 'openai_agent.py'}:answer"]
+        with run("http", trials, 2, env, *solver) as (usage, _):
+            return usage.cpu_s
 
     with servers(0, 0) as env:
-        for name in ("exa", "tavily", "mcp"):
+        for name in ("exa", "tavily", "mcp", "proxy"):
             with agents("timed", 1, f"solver.env.FORMAT={name}", "budget.searches=1000") as (_, folder):
                 (trial,) = rows(folder, "trial")
                 vendors_ms = [call["latency_ms"] for call in rows(folder, "search")]
             waits_ms = json.loads(trial["answer"])
             added = [wait - vendors for wait, vendors in zip(waits_ms, vendors_ms, strict=True)]
             yield f"{name:8} adds {median(added):.2f} / {quantiles(added, n=20)[-1]:.2f} (p50 / p95)"
+        yield Target("what the proxy adds to a search in ms", median(added), 5)
+        yield Target(
+            "the CPU of a trial that imports openai in ms", 1000 * (cpu_s(210) - cpu_s(10)) / 200, 50
+        )
     with servers(0, 200) as env, agents("blocking", 64) as (_, folder):
         times = [call["latency_ms"] for call in rows(folder, "search")]
         trials = list(rows(folder, "trial"))

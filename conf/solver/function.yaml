@@ -1,4 +1,9 @@
+# @package _global_
 # Your own agent as a Python function of (question, tools).
-plugin: function
-function: null  # FILE.py:NAME or MODULE:NAME
-folder: .       # in which it runs
+defaults:
+  - override /budget: as_asked
+
+solver:
+  plugin: function
+  function: null  # FILE.py:NAME or MODULE:NAME
+  folder: .       # in which it runs

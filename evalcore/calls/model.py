@@ -4,14 +4,23 @@ import json
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from pydantic_core import to_json
 
 from evalcore.calls.http import Connections, parse_json, post_unjudged
 from evalcore.calls.limits import Limiter
-from evalcore.calls.models.apis import Json, ModelApi, event_data, is_stream, objects, split_events
-from evalcore.calls.models.client import ChatRequest, model_error
+from evalcore.calls.models.apis import (
+    ANTHROPIC,
+    OPENAI,
+    Json,
+    ModelApi,
+    Provider,
+    event_data,
+    is_stream,
+    objects,
+    split_events,
+)
+from evalcore.calls.models.client import ChatRequest, check_reply, model_error
 from evalcore.calls.models.clients import client_for
 from evalcore.calls.models.costs import read_metered, reply_cost
 from evalcore.calls.models.prices import cost_at, token_price
@@ -20,17 +29,15 @@ from evalcore.calls.service import RunContext, Service, WhileWaiting
 from evalcore.calls.unpriced import Unpriced, unpriced_model
 from evalcore.calls.vendor import EASY_QUESTION
 from evalcore.contracts.model import Model
-from evalcore.contracts.options import lookup
 from evalcore.contracts.solver import OwnModel
 from evalcore.errors import CallError, Fault
 from evalcore.records import CallKind, Completion, Message, SentRequest, Usage
-from evalcore.secrets import read_api_key, redact
+from evalcore.secrets import redact
 from evalcore.text import CHARS_PER_TOKEN
 
 _USUAL_OUTPUT_TOKENS = 200
 
 _PRICED_FIELDS = ("service_tier", "web_search_options")
-_BAD_REQUEST_TYPES = ("invalid_request_error", "invalid_prompt", "context_length_exceeded")
 
 
 class ModelService(Service):
@@ -87,6 +94,7 @@ def _tokens_in(data: object) -> int:
 @dataclass(frozen=True)
 class ModelRequest:
     api: ModelApi
+    provider: Provider
     body: Json  # it names its model
     headers: Mapping[str, str] = field(default_factory=dict)  # those that are passed on
     query: str = ""  # of the URL, with its "?"
@@ -101,9 +109,10 @@ class ModelRequest:
         return list(without_secrets)
 
     def model(self, options: OwnModel) -> Model:
-        provider = self.api.provider
+        provider = self.provider
+        prefix = "" if provider.name in (OPENAI.name, ANTHROPIC.name) else f"{provider.name}/"
         model = Model(
-            name=self.body["model"],
+            name=prefix + self.body["model"],  # as litellm's list has it
             base_url=provider.url(),
             api_key_env=(provider.api_key_variable,),
             rps=options.rps,
@@ -136,7 +145,7 @@ class ForwardingService(Service):
 
     def probe_request(self, kind: CallKind) -> Request[Completion]:
         assert self._latest, "a probe follows a request"
-        body = {"model": self.model.name, **self._latest.api.probe_body(EASY_QUESTION)}
+        body = {"model": self._latest.body["model"], **self._latest.api.probe_body(EASY_QUESTION)}
         return self._request(replace(self._latest, body=body), text=EASY_QUESTION)
 
     def _request(self, request: ModelRequest, text: str = "") -> Request[Completion]:
@@ -155,8 +164,8 @@ class ForwardingService(Service):
     async def _complete(self, model: Model, request: ModelRequest, trace: TryTrace) -> Completion:
         api = request.api
         body = api.body_to_send(request.body)
-        url = f"{model.base_url}{api.path}{request.query}"
-        headers = {**request.headers, **self._authorization(api)}
+        url = request.provider.address(api.path + request.query)
+        headers = {**request.headers, **request.provider.credentials()}
         try:
             response = await post_unjudged(self._connections, trace, url, headers, body)
         finally:
@@ -171,39 +180,20 @@ class ForwardingService(Service):
         except (LookupError, TypeError, AttributeError, ValueError) as error:
             raise CallError(Fault.VENDOR, f"the reply has an unexpected shape: {text[:200]}") from error
 
-    def _authorization(self, api: ModelApi) -> dict[str, str]:
-        provider = api.provider
-        api_key = read_api_key([provider.api_key_variable])
-        if api_key:
-            return {provider.api_key_header: provider.api_key_prefix + api_key}
-        if self.model.base_url == provider.usual_url:
-            raise CallError(Fault.ACCESS, f"{provider.api_key_variable} is not set")
-        return {}  # a local server may need none
-
 
 def _read(model: Model, api: ModelApi, text: str) -> Completion:
+    events = []
     if is_stream(text):
         events = [event_data(event) for event in split_events(text)]
-        for event in events:
-            if event.get("error") or event.get("type") == "error":
-                raise _error_within(event.get("error") or event, cost_usd=0)
         reply = api.assemble(events)
     else:
         reply = parse_json(text)
-    if reply is None:
-        raise CallError(Fault.VENDOR, "the stream broke off")
 
     metered = read_metered(reply)
     cost_usd = reply_cost(model, metered)
-    if reply.get("error"):
-        raise _error_within(reply["error"], cost_usd if metered.usage else 0)
+    for part in [*events, reply]:
+        check_reply(part, cost_usd if metered.usage else 0)
+    if reply is None:
+        raise CallError(Fault.VENDOR, "the stream broke off")
     message, finish_reason = api.read(reply)
     return Completion(message=message, finish_reason=finish_reason, usage=metered.usage, cost_usd=cost_usd)
-
-
-def _error_within(error: Any, cost_usd: float | None) -> CallError:
-    """A failure that came after the status 200 had been sent."""
-    is_bad_request = any(lookup(error, name) in _BAD_REQUEST_TYPES for name in ("type", "code"))
-    failure = model_error(400 if is_bad_request else 500, json.dumps(error), {})
-    failure.cost_usd = cost_usd
-    return failure

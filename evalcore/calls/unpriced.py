@@ -54,8 +54,8 @@ def unpriced_model(model: Model, group: str = "model") -> Unpriced:
 UNSEEN_MODEL = Unpriced(
     "the agent's own model",
     fix=(
-        "Have the agent call it at OPENAI_BASE_URL or ANTHROPIC_BASE_URL with the key that it is given, "
-        "which load_dotenv(override=True) undoes, or report what it spent with tools.report_cost. "
+        "Name its host in solver.hosts.openai or solver.hosts.anthropic, or have the agent call it at "
+        "OPENAI_BASE_URL or ANTHROPIC_BASE_URL, or report what it spent with tools.report_cost. "
         "If it has no model, add solver.has_model=false"
     ),
 )

@@ -12,17 +12,23 @@ from evalcore.calls.model import ModelRequest
 from evalcore.calls.request import CallOutcome, Stopped, TryResult
 from evalcore.calls.service import Service, StopFlag
 from evalcore.calls.unpriced import UNSEEN_MODEL
+from evalcore.contracts.filters import Filters
 from evalcore.engine.episode import LiveEpisode
 from evalcore.engine.recorder import request_digest
 from evalcore.errors import CallError, Fault
-from evalcore.gateway.environment import line_to_change, passes_a_provider_key
 from evalcore.gateway.solver import ProgramSolver
+from evalcore.plan.jobs import Job
 from evalcore.records import Call, Message
 from evalcore.secrets import redact_message
 from evalcore.text import encodable
 
 _POLL_S = 0.02
 _IDLE_S = 0.5  # longer than the gap between the starts of two trials
+_HOW_TO_REACH_US = (
+    "If its vendor is at a host of your own, name that, as in solver.hosts.tavily=HOST. A client that "
+    "ignores HTTPS_PROXY, as aiohttp and Node 20's fetch do, needs the address in TAVILY_BASE_URL or "
+    "EXA_BASE_URL: docs/reference/your-agent.md has the line for each."
+)
 
 
 class Headcount:
@@ -68,7 +74,7 @@ class OwnAgent:
     ) -> None:
         self.solver = solver
         self.api_key_variables = api_key_variables  # of the sweep's services, which the agent must not get
-        self.has_provider_key = solver.has_model and passes_a_provider_key(solver.env, solver.command())
+        self.has_provider_key = solver.has_model and solver.calls_a_provider_itself
         self.is_counted = not solver.has_model  # true once any trial's model cost is known
         self.under_way = Headcount()  # its trials, also those that wait to learn whether it searches
         self._has_ceiling = has_ceiling
@@ -125,7 +131,7 @@ class OwnAgent:
             lines.append("If that does not explain it, the agent may be calling its vendor directly.")
         else:
             lines.append("The agent is probably calling its vendor directly.")
-        lines.append(line_to_change(self.solver.files()))
+        lines.append(_HOW_TO_REACH_US)
         if not failure:
             lines.append("If it only chose not to search, add solver.must_search=false.")
         self.stop.set_and_tell("\n".join(lines))
@@ -134,8 +140,13 @@ class OwnAgent:
 class AgentEpisode(LiveEpisode):
     """Implements `gateway.trial.ServedEpisode`."""
 
-    def __init__(self, agent: OwnAgent, *episode_arguments: Any) -> None:
-        super().__init__(*episode_arguments)
+    def __init__(self, agent: OwnAgent, job: Job, *episode_arguments: Any) -> None:
+        super().__init__(job, *episode_arguments)
+        self.cell_id = job.cell.entry.id
+        self.backend = job.cell.backend
+        self.asked_at: float | None = None  # when a copy of the agent was given the question
+        self._usual_hits = self.budget.hits
+        self.budget = self.budget.for_own_agent(but=job.task.budget.keys() - set(job.cell.entry.pinned))
         self._agent = agent
         self._has_reported_cost = False
 
@@ -161,8 +172,14 @@ class AgentEpisode(LiveEpisode):
     def api_key_variables(self) -> Iterable[str]:
         return self._agent.api_key_variables
 
+    async def search(self, query: str, *, filters: Filters | None = None, count: int | None = None) -> Call:
+        if count is None and self.budget.hits != self._usual_hits:
+            count = self._usual_hits
+        return await super().search(query, filters=filters, count=count)
+
     async def forward(self, request: ModelRequest) -> Call:
-        self._use_budget("chat", is_allowed=self._used["chat"] <= self.budget.turns)  # with a last turn
+        if request.api.is_a_turn:
+            self._use_budget("chat", is_allowed=self._used["chat"] <= self.budget.turns)  # with a last turn
         self._agent.uses_gateway_models = True
         if not self._agent.has_provider_key:
             self._agent.is_counted = True
@@ -189,8 +206,23 @@ class AgentEpisode(LiveEpisode):
     def record_standard_error(self, text: str) -> None:
         self._log.record("tool", "", _at_once(0), request={"name": "standard error"}, shown=text)
 
+    def record_log(self, text: str) -> None:
+        self._log.record("tool", "", _at_once(0), request={"name": "log", "text": text})
+
+    def note_start(self) -> None:
+        self._check_that_it_may_start()
+        self.asked_at = time.time()
+
     def note_search(self) -> None:
         self._agent.has_searched = True
+
+    def stop_agent(self, reason: str) -> None:
+        self._agent.stop.set_and_tell(f"Stopped the solver {self._agent.solver.name}: {reason}.")
+        self.leave_unscored(reason)
+
+    def stop_vendor(self, reason: str) -> None:
+        self._vendor.stop.set_and_tell(f"Stopped {self._vendor.name}: {reason}.")
+        self.leave_unscored(reason)
 
     def leave_unscored(self, reason: str) -> None:
         self._leave_unscored(f"the solver {self._agent.solver.name}: {reason}", Stopped(reason))

@@ -1,4 +1,4 @@
-"""What an agent can POST: evalcore's own routes, the model APIs, and Exa's and Tavily's formats.
+"""What an agent can POST: evalcore's own routes, and Exa's and Tavily's formats.
 
 Those formats are answered by whichever vendor the trial has. A reply holds nothing of that vendor's but its
 hits: no cost, time, score or request id. A spent budget and a failed search come back as one result that says
@@ -7,31 +7,15 @@ so, since an SDK would raise on an error status.
 
 import asyncio
 import math
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeAlias
 
 from pydantic_core import to_json
 
-from evalcore.calls.model import ModelRequest
-from evalcore.calls.models.apis import MODEL_APIS, ModelApi, is_stream
 from evalcore.contracts.options import lookup
-from evalcore.errors import BudgetSpent
-from evalcore.gateway.trial import Requester, ServedTrial, ToolResult, field_name
+from evalcore.gateway.trial import Requester, ServedTrial, ToolResult
 from evalcore.records import Hit
-
-BASE_PATHS = {"openai": "openai/v1", "anthropic": "anthropic"}
-"""By provider: what stands for its base URL, after a trial's address."""
-
-_PASSED_HEADERS = (
-    "anthropic-beta",
-    "anthropic-version",
-    "anthropic-workspace-id",
-    "openai-beta",
-    "openai-organization",
-    "openai-project",
-)
 
 _NOTICE_URL = "about:blank"
 _EXA_COUNT = 10  # what each gives when no count is asked for
@@ -41,7 +25,9 @@ _TAVILY_SPANS = {"d": "1d", "w": "7d", "m": "30d", "y": "365d"}  # by the first 
 # Fields that are carried over, or that change no result.
 _EXA_SEARCH = "query numResults includeDomains excludeDomains startPublishedDate userLocation contents"
 _EXA_CONTENTS = "urls ids text highlights"
-_TAVILY_SEARCH = "query max_results include_domains exclude_domains start_date time_range days language"
+_TAVILY_SEARCH = (
+    "query max_results include_domains exclude_domains start_date time_range days filter_by_language"
+)
 _TAVILY_EXTRACT = "urls query"
 _HARMLESS = "api_key timeout include_usage include_favicon userIdentifier"
 
@@ -110,7 +96,6 @@ def routes() -> dict[str, Route]:
         "exa/contents": _exa_contents,
         "tavily/search": _tavily_search,
         "tavily/extract": _tavily_extract,
-        **{BASE_PATHS[api.provider.name] + api.path: partial(_forward, api) for api in MODEL_APIS},
     }
 
 
@@ -139,49 +124,19 @@ def _plain_reply(result: ToolResult) -> AgentReply:
     return json_reply({"text": result.text, "hits": [dict(hit) for hit in result.hits]})
 
 
-async def _forward(api: ModelApi, request: AgentRequest) -> AgentReply:
-    trial = request.trial
-    request.text("model")
-    if request.body.get("background"):
-        trial.warn("a model reply in the background, which could not be priced and was refused")
-        raise BadRequest("evalcore cannot price a background response. Leave `background` out.")
-    headers = {name: request.headers[name] for name in _PASSED_HEADERS if name in request.headers}
-    model_request = ModelRequest(api, request.body, headers, request.query)
-    if _uses_providers_search(model_request):
-        trial.warn("the model provider's own web search, so some of what it read is not the vendor's")
-
-    try:
-        call = await trial.forward(request.caller, model_request)
-    except BudgetSpent:
-        trial.warn("more model calls than budget.turns allows, which were refused")
-        return error_reply(400, "The budget for model calls is spent. Raise budget.turns to allow more.")
-    text = call.raw or ""
-    if call.fault:
-        status = call.tries[-1].status or 400
-    else:
-        status = 200
-        text = api.reply_to_return(request.body, text)
-    content_type = "text/event-stream" if status == 200 and is_stream(text) else "application/json"
-    return AgentReply(text.encode(), status, content_type)
-
-
-def _uses_providers_search(request: ModelRequest) -> bool:
-    has_tool = any(str(tool.get("type")).startswith(("web_search", "web_fetch")) for tool in request.tools)
-    return has_tool or "web_search_options" in request.body
-
-
 async def _exa_search(request: AgentRequest) -> AgentReply:
     body = request.body
     contents = body.get("contents")
     if not isinstance(contents, dict):
         contents = {}
-    _warn_of_others(request, "Exa", body, _EXA_SEARCH.split())
-    _warn_of_others(request, "Exa", contents, _EXA_CONTENTS.split())
+    request.trial.note_options("exa", _others(body, _EXA_SEARCH))
+    request.trial.warn_of_unsent("exa", _others(contents, _EXA_CONTENTS))
+    location = body.get("userLocation")
     filters = {
         "include_domains": request.texts("includeDomains"),
         "exclude_domains": request.texts("excludeDomains"),
         "since": _date(body.get("startPublishedDate")),
-        "country": body.get("userLocation"),
+        "country": location.get("country") if isinstance(location, dict) else location,
     }
     count = request.count("numResults") or min(_EXA_COUNT, request.trial.episode.budget.hits)
     result = await request.trial.search(request.caller, request.text("query"), count, filters)
@@ -190,7 +145,7 @@ async def _exa_search(request: AgentRequest) -> AgentReply:
 
 
 async def _exa_contents(request: AgentRequest) -> AgentReply:
-    _warn_of_others(request, "Exa", request.body, _EXA_CONTENTS.split())
+    request.trial.warn_of_unsent("exa", _others(request.body, _EXA_CONTENTS))
     urls = request.texts("urls") or request.texts("ids")
     rows = []
     statuses: list[dict[str, Any]] = []
@@ -205,9 +160,11 @@ async def _exa_contents(request: AgentRequest) -> AgentReply:
 
 
 def _exa_row(hit: Hit, contents: dict[str, Any]) -> dict[str, Any]:
-    """The hit's one text stands for each kind of content that was asked for."""
+    """The hit's one text stands for each kind of content that was asked for, and is `text` if none was."""
     row: dict[str, Any] = {"id": hit.url, "url": hit.url, "title": hit.title, "author": None}
-    row["text"] = _cut(hit.text, lookup(contents, "text.maxCharacters"))
+    names_a_kind = any(contents.get(kind) is not None for kind in ("text", "highlights", "summary"))
+    if _is_asked_for(contents.get("text")) or not names_a_kind:
+        row["text"] = _cut(hit.text, lookup(contents, "text.maxCharacters"))
     if hit.published:
         row["publishedDate"] = f"{hit.published}T00:00:00.000Z"
     if _is_asked_for(contents.get("highlights")):
@@ -220,12 +177,14 @@ def _exa_row(hit: Hit, contents: dict[str, Any]) -> dict[str, Any]:
 
 async def _tavily_search(request: AgentRequest) -> AgentReply:
     body = request.body
-    _warn_of_others(request, "Tavily", body, _TAVILY_SEARCH.split())
+    options = _others(body, _TAVILY_SEARCH)
+    language = options.pop("language", None) if body.get("filter_by_language") else None  # or a preference
+    request.trial.note_options("tavily", options)
     filters = {
         "include_domains": request.texts("include_domains"),
         "exclude_domains": request.texts("exclude_domains"),
         "since": _tavily_since(body),
-        "language": body.get("language"),
+        "language": language,
     }
     if body.get("include_domains_mode") == "prefer":  # as a filter, it would shut the other sites out
         del filters["include_domains"]
@@ -245,7 +204,7 @@ async def _tavily_search(request: AgentRequest) -> AgentReply:
 
 
 async def _tavily_extract(request: AgentRequest) -> AgentReply:
-    _warn_of_others(request, "Tavily", request.body, _TAVILY_EXTRACT.split())
+    request.trial.warn_of_unsent("tavily", _others(request.body, _TAVILY_EXTRACT))
     rows = []
     failures = []
     for url, result in await _fetch_all(request, request.texts("urls"), request.body.get("query")):
@@ -262,7 +221,7 @@ def _tavily_since(body: dict[str, Any]) -> str | None:
         return _date(body["start_date"])
     if body.get("time_range"):
         return _TAVILY_SPANS.get(str(body["time_range"])[0], str(body["time_range"]))
-    if body.get("days"):
+    if body.get("days") and body.get("topic") == "news":  # some clients send it with every search
         return f"{body['days']}d"
     return None
 
@@ -286,10 +245,9 @@ def _hits_or_notice(result: ToolResult, url: str) -> list[Hit]:
     return result.hits
 
 
-def _warn_of_others(request: AgentRequest, sdk: str, fields: dict[str, Any], known: Collection[str]) -> None:
-    for name, value in fields.items():
-        if name not in known and name not in _HARMLESS.split() and _is_asked_for(value):
-            request.trial.warn(f"`{field_name(name)}` in {sdk}'s format, which no vendor was sent")
+def _others(fields: dict[str, Any], known: str) -> dict[str, Any]:
+    names = f"{known} {_HARMLESS}".split()
+    return {name: value for name, value in fields.items() if name not in names and _is_asked_for(value)}
 
 
 def _is_asked_for(value: object) -> bool:

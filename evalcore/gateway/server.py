@@ -1,11 +1,11 @@
-"""The HTTP server, and MCP on it. A trial's address holds its token, and works only while its agent runs."""
+"""The HTTP server, which an agent reaches at its own address or through the proxy, and MCP on it."""
 
-import secrets
-from collections.abc import AsyncIterator, Iterator, MutableMapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
-from dataclasses import replace
+import asyncio
+from collections.abc import AsyncIterator, Mapping, MutableMapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from functools import partial
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from aiohttp import web
 from mcp import types
@@ -13,36 +13,48 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic_core import to_json
 
-from evalcore.calls.http import MAX_REPLY_BYTES, parse_json
+from evalcore.calls.http import MAX_REPLY_BYTES, Connections, parse_json
 from evalcore.contracts.options import lookup
-from evalcore.gateway.environment import Address
-from evalcore.gateway.routes import AgentReply, AgentRequest, BadRequest, error_reply, routes
-from evalcore.gateway.trial import Requester, ServedTrial, ToolResult, TrialOver
+from evalcore.gateway import model_routes
+from evalcore.gateway.environment import BASE_PATHS
+from evalcore.gateway.hosts import Hosts, provider_named
+from evalcore.gateway.proxy import Proxy
+from evalcore.gateway.routes import AgentReply, AgentRequest, BadRequest, Route, error_reply, routes
+from evalcore.gateway.trial import HOST, Address, Requester, ServedTrial, ToolResult, TrialOver
 
-HOST = "127.0.0.1"
-
-# In the paths that the SDKs have and that are not served.
-_UNSERVED_WORDS = (
-    "answer audio batches count_tokens crawl embeddings files findSimilar images map models research"
+# In the paths that the SDKs have. Any other word in a path could be a private question.
+_KNOWN_WORDS = (
+    "answer anthropic audio batches chat completions contents cost crawl embeddings exa extract fetch files "
+    "findSimilar images map messages models openai research responses search tavily v1"
 )
 _WRONG_TOKEN = "This token is wrong, or its trial is over. Take the address and API key from the environment."
+_NO_TRIAL = "No trial is under way. An agent may search or call a model only while it answers a question."
 
-_REQUEST = "evalcore.request"  # its name in the ASGI scope
+_CALLER = "evalcore.caller"  # its name in the ASGI scope
+
+
+class _Target(NamedTuple):
+    """What a request is for, whichever way it came."""
+
+    address: Address | None
+    path: str  # which starts with the name of a vendor's format or of a provider, unless it is our own
+    origin: str | None = None  # that the agent called, if it came through the proxy
 
 
 class Gateway:
-    def __init__(self) -> None:
+    def __init__(self, hosts: Hosts, environment: Mapping[str, str]) -> None:
+        self._hosts = hosts
+        self._addresses: dict[str, Address] = {}  # by token
         self._mcp = McpTools()
-        self._routes = {"mcp": self._mcp.route, **routes()}
-        self._trials: dict[str, ServedTrial] = {}  # by token
+        self._routes = routes()
+        self._connections = Connections()
         self._origin = ""
+        self.proxy = Proxy(hosts, environment, self._addresses, self._protocol_for)
 
     @asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
-        app = web.Application(client_max_size=MAX_REPLY_BYTES)
-        app.router.add_route("*", "/{path:.*}", self._handle)
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
-        async with self._mcp.running():
+        runner = web.ServerRunner(web.Server(self._handle_direct, access_log=None), shutdown_timeout=0.1)
+        async with self._mcp.running(), self.proxy.listening():
             await runner.setup()
             try:
                 await web.TCPSite(runner, HOST, 0, backlog=1024).start()
@@ -51,72 +63,94 @@ class Gateway:
                 yield
             finally:
                 await runner.cleanup()
+                await self._connections.close()
 
     def new_address(self) -> Address:
-        """It leads nowhere until a trial is served at it."""
-        return Address(self._origin, token=f"trial-{secrets.token_hex(16)}")
+        return Address(self._origin, self._addresses)
 
-    @contextmanager
-    def serving(self, trial: ServedTrial, address: Address) -> Iterator[None]:
-        self._trials[address.token] = trial
-        try:
-            yield
-        finally:
-            del self._trials[address.token]
+    def _protocol_for(self, address: Address, host: str, port: int) -> asyncio.Protocol:
+        origin = f"https://{host}" if port == 443 else f"https://{host}:{port}"
 
-    async def _handle(self, incoming: web.Request) -> web.Response:
+        async def handle(incoming: web.BaseRequest) -> web.Response:
+            return await self._handle(
+                incoming, _Target(address, self._hosts.served[host] + incoming.path, origin)
+            )
+
+        return web.Server(handle, access_log=None)()
+
+    async def _handle_direct(self, incoming: web.BaseRequest) -> web.Response:
+        token, _, path = incoming.path.lstrip("/").partition("/")
+        return await self._handle(incoming, _Target(self._addresses.get(token), path))
+
+    async def _handle(self, incoming: web.BaseRequest, target: _Target) -> web.Response:
         try:
-            reply = await self._reply(incoming)
+            reply = await self._reply(incoming, target)
         except BadRequest as error:
             reply = error_reply(400, str(error))
         except TrialOver:  # the reason may name the vendor
             reply = error_reply(403, "This trial is over.")
         return web.Response(body=reply.body, status=reply.status, content_type=reply.content_type)
 
-    async def _reply(self, incoming: web.Request) -> AgentReply:
-        data = b""
-        with suppress(ConnectionError):  # an agent may be ended in the middle of a request
-            data = await incoming.read()
-        token, _, path = incoming.path.strip("/").partition("/")
-        trial = self._trials.get(token)
+    async def _reply(self, incoming: web.BaseRequest, target: _Target) -> AgentReply:
+        address = target.address
+        if address is None:
+            return error_reply(401, _WRONG_TOKEN)
+        if incoming.headers.get("Upgrade", "").lower() == "websocket":  # at this, clients fall back at once
+            return error_reply(426, "evalcore serves no WebSocket. Use HTTP.")
+        trial = address.trial  # now, since the next one may have begun once the body has come
+        data = await _body_of(incoming)
+        method = incoming.method
+        path = target.path.replace("//", "/").rstrip("/")  # from a base URL joined carelessly
+        headers = {name.lower(): value for name, value in incoming.headers.items()}
+        query = f"?{incoming.rel_url.raw_query_string}" if incoming.query_string else ""
+        caller = Requester(lambda: incoming.transport is not None)
+
+        if path == "mcp":
+            if method != "POST":  # clients try this, for a stream of notifications
+                return error_reply(405, "Use POST.")
+            return await self._mcp.reply(trial, caller, _json_object(data), headers)
+
+        route: Route | None = self._routes.get(path) if method == "POST" else None
+        name = path.partition("/")[0]
+        if provider := provider_named(name):
+            provider, endpoint = model_routes.endpoint_in(provider, path.removeprefix(name), target.origin)
+            headers = model_routes.own_headers(headers, address.token)
+            if not (target.origin or name in BASE_PATHS):  # only its host says where another provider is
+                endpoint = ""
+            if model_routes.is_free(method, endpoint):
+                return await model_routes.pass_on(
+                    self._connections, provider, method, endpoint + query, headers, data
+                )
+            if api := model_routes.paid_api(method, endpoint):
+                route = partial(model_routes.forward, api, provider)
+
         if trial is None:
-            return error_reply(401, _WRONG_TOKEN)
-
-        path = path.replace("//", "/")  # from a base URL joined carelessly
-        if path == "mcp" and incoming.method != "POST":  # clients try this, for a stream of notifications
-            return error_reply(405, "Use POST.")
-        if path not in self._routes or incoming.method != "POST":
-            trial.warn(f"{self._without_its_words(incoming.method, path)}, which is not served")
-            return error_reply(404, f"evalcore serves only POST at: {', '.join(self._routes)}.")
-        if path != "mcp" and _has_another_api_key(incoming, token):
-            trial.warn(f"/{path} with an API key that was not its token, which was refused")
-            return error_reply(401, _WRONG_TOKEN)
-
-        body = parse_json(data.decode(errors="replace"))
-        if not isinstance(body, dict):
-            raise BadRequest("The request must be a JSON object.")
-        request = AgentRequest(
-            trial,
-            Requester(lambda: incoming.transport is not None),
-            body,
-            headers={name.lower(): value for name, value in incoming.headers.items()},
-            query=f"?{incoming.query_string}" if incoming.query_string else "",
-        )
-        return await self._routes[path](request)
-
-    def _without_its_words(self, method: str, path: str) -> str:
-        """A request as the reports name it. The rest of a path could be a private question."""
-        parts = path.split("/")
-        words = {*_UNSERVED_WORDS.split(), *"/".join(self._routes).split("/")}
-        known = list(takewhile(lambda part: part in words, parts))
-        rest = ["..."] if len(known) < len(parts) else []
-        return f"{method} /{'/'.join(known + rest)}"
+            return error_reply(403, _NO_TRIAL)
+        if route is None:
+            trial.warn(f"{_without_its_words(method, path)}, which is not served")
+            return error_reply(404, "evalcore does not serve this route. See docs/reference/your-agent.md.")
+        return await route(AgentRequest(trial, caller, _json_object(data), headers, query))
 
 
-def _has_another_api_key(incoming: web.Request, token: str) -> bool:
-    headers = incoming.headers
-    given = {headers.get("x-api-key", ""), headers.get("Authorization", "").removeprefix("Bearer").strip()}
-    return any(given) and token not in given
+async def _body_of(incoming: web.BaseRequest) -> bytes:
+    with suppress(ConnectionError):  # an agent may be ended in the middle of a request
+        return await incoming.clone(client_max_size=MAX_REPLY_BYTES).read()
+    return b""
+
+
+def _json_object(data: bytes) -> dict[str, Any]:
+    body = parse_json(data.decode(errors="replace"))
+    if not isinstance(body, dict):
+        raise BadRequest("The request must be a JSON object.")
+    return body
+
+
+def _without_its_words(method: str, path: str) -> str:
+    """A request as the reports name it."""
+    parts = path.split("/")
+    known = list(takewhile(lambda part: part in _KNOWN_WORDS.split(), parts))
+    rest = ["..."] if len(known) < len(parts) else []
+    return f"{method} /{'/'.join(known + rest)}"
 
 
 def _tool(name: str, description: str, **arguments: str) -> types.Tool:
@@ -151,21 +185,25 @@ class McpTools:
     def running(self) -> AbstractAsyncContextManager[None]:
         return self._manager.run()
 
-    async def route(self, request: AgentRequest) -> AgentReply:
-        callers = request.trial.mcp_callers
-        method = request.body.get("method")
-        if method == "tools/call":
-            callers[str(request.body.get("id"))] = request.caller
-        elif method == "notifications/cancelled":  # a stateless server would drop it
-            cancelled = callers.get(str(lookup(request.body, "params.requestId")))
+    async def reply(
+        self, trial: ServedTrial | None, caller: Requester, body: dict[str, Any], headers: Mapping[str, str]
+    ) -> AgentReply:
+        """With no trial, as when a service starts, the tools can be listed and not called."""
+        callers = trial.mcp_callers if trial else {}
+        if body.get("method") == "tools/call":
+            callers[str(body.get("id"))] = caller
+        elif body.get("method") == "notifications/cancelled":  # a stateless server would drop it
+            cancelled = callers.get(str(lookup(body, "params.requestId")))
             if cancelled:
                 cancelled.has_given_up = True
-        return await self._through_asgi(request)
+        return await self._through_asgi(body, headers, {_CALLER: (trial, caller)})
 
-    async def _through_asgi(self, request: AgentRequest) -> AgentReply:
-        headers = [(name.encode(), value.encode(errors="replace")) for name, value in request.headers.items()]
-        scope = {"type": "http", "method": "POST", "path": "/", "query_string": b"", "headers": headers}
-        unread = [{"type": "http.request", "body": to_json(request.body)}]
+    async def _through_asgi(
+        self, body: dict[str, Any], headers: Mapping[str, str], state: dict[str, Any]
+    ) -> AgentReply:
+        encoded = [(name.encode(), value.encode(errors="replace")) for name, value in headers.items()]
+        scope = {"type": "http", "method": "POST", "path": "/", "query_string": b"", "headers": encoded}
+        unread = [{"type": "http.request", "body": to_json(body)}]
         sent: list[MutableMapping[str, Any]] = []
 
         async def receive() -> dict[str, Any]:
@@ -174,7 +212,7 @@ class McpTools:
         async def send(message: MutableMapping[str, Any]) -> None:
             sent.append(message)
 
-        await self._manager.handle_request({**scope, _REQUEST: request}, receive, send)
+        await self._manager.handle_request(scope | state, receive, send)
         start, *parts = sent
         return AgentReply(b"".join(part.get("body", b"") for part in parts), start["status"])
 
@@ -187,7 +225,10 @@ async def _call_tool(
     context: ServerRequestContext[Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
     assert context.request
-    request = replace(context.request.scope[_REQUEST], body=params.arguments or {})
+    trial, caller = context.request.scope[_CALLER]
+    if trial is None:
+        return _text(f"Error: {_NO_TRIAL}", is_error=True)
+    request = AgentRequest(trial, caller, params.arguments or {}, {})
     try:
         result = await _run_tool(params.name, request)
     except BadRequest as error:

@@ -2,7 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Coroutine, Iterable
+import secrets
+from collections.abc import Callable, Coroutine, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any, Protocol
@@ -10,10 +12,14 @@ from typing import Any, Protocol
 from evalcore.calls.model import ModelRequest
 from evalcore.calls.request import Stopped
 from evalcore.calls.shown import show_hits
-from evalcore.contracts.filters import Filters
+from evalcore.contracts.backend import Backend
+from evalcore.contracts.filters import Filters, host_of, read_domain
 from evalcore.contracts.solver import Episode
 from evalcore.errors import BudgetSpent, CallError
+from evalcore.gateway.vendor_presets import VendorPresets
 from evalcore.records import Call, Hit
+
+HOST = "127.0.0.1"
 
 _NOTICEABLE_WAIT_S = 0.1
 _MOST_WARNINGS = 20
@@ -24,6 +30,8 @@ class ServedEpisode(Episode, Protocol):
     """What the gateway needs of a trial, beyond what any solver is given."""
 
     unscored_reason: str | None
+    cell_id: str
+    backend: Backend
 
     @property
     def api_key_variables(self) -> Iterable[str]:
@@ -40,8 +48,19 @@ class ServedEpisode(Episode, Protocol):
 
     def record_standard_error(self, text: str) -> None: ...
 
+    def record_log(self, text: str) -> None:
+        """What the agent wrote beside its answer."""
+
+    def note_start(self) -> None:
+        """A copy of the agent is free and ready. The wait for that is no part of the task's time."""
+
     def note_search(self) -> None:
-        """The agent has asked for a search, whether or not the budget allows it."""
+        """The agent has asked for a search or a page, whether or not the budget allows it."""
+
+    def stop_agent(self, reason: str) -> None:
+        """It did something that no trial may. This one is unscored, and no other starts."""
+
+    def stop_vendor(self, reason: str) -> None: ...
 
     def leave_unscored(self, reason: str) -> None: ...
 
@@ -72,6 +91,7 @@ class Requester:
 @dataclass
 class _ModelCall:
     problem: str = ""
+    is_empty: bool = False
 
 
 def field_name(name: str) -> str:
@@ -80,8 +100,10 @@ def field_name(name: str) -> str:
 
 
 class ServedTrial:
-    def __init__(self, episode: ServedEpisode) -> None:
+    def __init__(self, episode: ServedEpisode, presets: VendorPresets) -> None:
         self.episode = episode
+        self._presets = presets
+        self._options_seen: list[dict[str, Any]] = []
         self.mcp_callers: dict[str, Requester] = {}  # by request id, which is how a client cancels
         self._pending: dict[asyncio.Task[Call], Requester] = {}
         self._waiting_since = 0.0
@@ -107,10 +129,18 @@ class ServedTrial:
         episode = self.episode
         if not url.strip().lower().startswith(("http://", "https://")):
             return ToolResult("Error: the URL must start with http:// or https://.", is_failure=True)
+        if episode.abilities:
+            episode.note_search()
         if not episode.budget.fetches:
             self.warn("a page, but budget.fetches is 0. Use budget=search_fetch")
-        elif "fetch" not in episode.abilities:
+        elif not episode.abilities:  # the closed-book baseline
             return ToolResult("Error: that page could not be read.", is_failure=True)
+        elif "fetch" not in episode.abilities:
+            episode.stop_vendor(
+                "the agent asked for a page, which this vendor cannot fetch. Name another to fetch them in "
+                "vendor.fetch_with, or refuse pages under every vendor with budget.fetches=0"
+            )
+            raise TrialOver
         return await self._tool("fetch", caller, episode.fetch(url.strip(), objective))
 
     async def forward(self, caller: Requester, request: ModelRequest) -> Call:
@@ -121,13 +151,29 @@ class ServedTrial:
             model_call.problem = f"the agent's last model call was rejected: {call.error}"
         elif caller.has_given_up:
             model_call.problem = "the agent gave up waiting for its last model call"
+        said = call.message or {}
+        model_call.is_empty = call.finish_reason != "length" and not (
+            said.get("content") or said.get("tool_calls")
+        )
         return call
 
     def warn(self, request: str) -> None:
         """Record, once, something that the agent asked for and did not get."""
-        if request not in self._warned and len(self._warned) < _MOST_WARNINGS and not self._is_over:
-            self._warned.add(request)
-            self.episode.record_warning(f"the agent asked for {request}")
+        self._record_once(f"the agent asked for {request}")
+
+    def note_options(self, search_format: str, options: dict[str, Any]) -> None:
+        """Of a search, and beyond the common filters. The cell's vendor is sent its own instead."""
+        if options in self._options_seen:
+            return
+        self._options_seen.append(options)
+        if self.episode.backend.backend != search_format:
+            self.warn_of_unsent(search_format, options)
+        elif mismatch := self._presets.mismatch(self.episode.backend, options):
+            self._record_once(mismatch)
+
+    def warn_of_unsent(self, search_format: str, names: Iterable[str]) -> None:
+        for name in names:
+            self.warn(f"`{field_name(name)}` in {search_format.title()}'s format, which was not passed on")
 
     @property
     def waited_s(self) -> float:
@@ -136,9 +182,10 @@ class ServedTrial:
             return self._waited_s + monotonic() - self._waiting_since
         return self._waited_s
 
-    @property
-    def model_problem(self) -> str:
+    def model_problem(self, answer: str) -> str:
         """An agent may recover from a failed model call. If it made no other, its answer says nothing."""
+        if self._last_model_call.is_empty and not (answer or self._last_model_call.problem):
+            return "the agent's last model call had an empty reply"
         return self._last_model_call.problem
 
     def check_running(self) -> None:
@@ -157,9 +204,31 @@ class ServedTrial:
         if self._crash:
             raise self._crash
 
+    def _record_once(self, warning: str) -> None:
+        if warning not in self._warned and len(self._warned) < _MOST_WARNINGS and not self._is_over:
+            self._warned.add(warning)
+            self.episode.record_warning(warning)
+
+    def _domains(self, name: str, entries: list[Any]) -> list[str]:
+        """An entry with a path admits its whole site, and excludes nothing, so that no wanted hit is lost."""
+        domains = []
+        for entry in map(str, entries):
+            try:
+                domains.append(read_domain(entry.strip()))
+            except ValueError:
+                outcome = "left out"
+                if name == "include_domains":
+                    with suppress(ValueError):
+                        domains.append(read_domain(host_of(entry)))
+                        outcome = "widened to its site"
+                self.warn(f"an entry of `{name}` that is not a plain domain, which was {outcome}")
+        return domains
+
     def _common_filters(self, asked: dict[str, Any]) -> Filters:
         usable = {}
         for name, value in asked.items():
+            if name in ("include_domains", "exclude_domains") and isinstance(value, list):
+                value = self._domains(name, value)
             if not value:
                 continue
             try:
@@ -220,3 +289,35 @@ class ServedTrial:
         del self._pending[task]
         if not self._pending:
             self._waited_s += monotonic() - self._waiting_since
+
+
+class Address:
+    """Where one copy of an agent reaches the gateway. It leads to a trial only while the copy has one."""
+
+    def __init__(self, origin: str, in_use: dict[str, "Address"]) -> None:
+        self.token = f"trial-{secrets.token_hex(16)}"
+        self.url = f"{origin}/{self.token}"
+        self.trial: ServedTrial | None = None
+        self._connections: list[asyncio.Transport] = []
+        self._in_use = in_use
+        in_use[self.token] = self
+
+    @contextmanager
+    def leading_to(self, trial: ServedTrial) -> Iterator[None]:
+        self.trial = trial
+        try:
+            yield
+        finally:
+            self.trial = None
+
+    def keep(self, connection: asyncio.Transport) -> None:
+        """One that showed its token only when it was opened, and so must end with the address."""
+        self._connections = [each for each in self._connections if not each.is_closing()]
+        self._connections.append(connection)
+        if self.token not in self._in_use:
+            self.close()
+
+    def close(self) -> None:
+        self._in_use.pop(self.token, None)
+        while self._connections:
+            self._connections.pop().abort()

@@ -1,4 +1,4 @@
-"""The user's agent as a command line. The question goes to its standard input, and never into the line."""
+"""The user's agent as a command line. The question is in its input and a variable, never in the line."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import jmespath
 from pydantic import field_validator
 
 from evalcore import ProgramSolver, Refusal
@@ -17,6 +18,18 @@ _SHELL_WORDS = ". case cd command eval exec exit export for if read set trap uli
 
 class Command(ProgramSolver):
     run: str
+    answer: str | None = None  # a JMESPath into the JSON object that ends its output; null for all the output
+
+    omitted_at_default = frozenset({"answer"})
+
+    @field_validator("answer")
+    @classmethod
+    def _is_a_path(cls, answer: str | None) -> str | None:
+        try:
+            jmespath.compile(answer or "@")
+        except ValueError:
+            raise ValueError("write a JMESPath, such as output.text or 'messages[-1].content'") from None
+        return answer
 
     @field_validator("run", mode="before")
     @classmethod
@@ -28,6 +41,9 @@ class Command(ProgramSolver):
 
     def command(self) -> list[str]:
         return [_SHELL, "-c", self.run]
+
+    def answer_path(self) -> str | None:
+        return self.answer
 
     def files(self) -> list[Path]:
         files = []

@@ -50,7 +50,11 @@ class Anthropic(Emulator):
         return {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": self.key}
 
     def handle(self, request):
-        if request.path != "/v1/messages" or request.headers.get("x-api-key") != self.key:
+        bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        has_key = self.key in (request.headers.get("x-api-key"), bearer)
+        if has_key and request.path == "/v1/messages/count_tokens":
+            return {"input_tokens": 7}
+        if request.path != "/v1/messages" or not has_key:
             return error(401, "authentication_error", "invalid x-api-key")
         body = request.json
         if problem := _problem(body):

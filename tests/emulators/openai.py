@@ -7,6 +7,12 @@ from tests.emulators.server import Emulator, Raw
 from tests.emulators.streams import chat_stream, responses_stream
 
 _ids = itertools.count(1)
+_FREE_ROUTES = {
+    "/v1/models": {"object": "list", "data": [{"id": "gpt-4.1", "object": "model"}]},
+    "/v1/responses/input_tokens": {"input_tokens": 7},
+}
+_EMBEDDED_TOKENS = 5000
+_EMBEDDING_USD_PER_MILLION = 0.02  # text-embedding-3-small's
 
 
 def calls(*named_arguments):
@@ -43,6 +49,7 @@ class OpenAI(Emulator):
         self.reply = lambda messages, tools: "50"
         self.usage = {"input": 1000, "cached": 0, "output": 100}
         self.usages = []
+        self.embedded_tokens = 0
         self.usd_per_million = {"input": 2, "cached": 0.5, "output": 8}  # gpt-4.1's
 
     @property
@@ -51,7 +58,8 @@ class OpenAI(Emulator):
         cached = sum(usage["cached"] for usage in self.usages)
         output = sum(usage["output"] for usage in self.usages)
         usd = self.usd_per_million
-        return (usd["input"] * fresh + usd["cached"] * cached + usd["output"] * output) / 1e6
+        embeddings = self.embedded_tokens * _EMBEDDING_USD_PER_MILLION
+        return (usd["input"] * fresh + usd["cached"] * cached + usd["output"] * output + embeddings) / 1e6
 
     def env(self):
         return {"OPENAI_BASE_URL": f"{self.url}/v1", "OPENAI_API_KEY": self.key}
@@ -59,7 +67,15 @@ class OpenAI(Emulator):
     def handle(self, request):
         if self.key and request.headers.get("Authorization") != f"Bearer {self.key}":
             return error(401, "invalid_api_key", "Incorrect API key provided")
-        routes = {"/v1/chat/completions": self._chat, "/v1/responses": self._responses}
+        if request.path in _FREE_ROUTES:
+            return _FREE_ROUTES[request.path]
+        if request.path == "/v1/embeddings":
+            return self._embeddings(request.json)
+        routes = {
+            "/v1/chat/completions": self._chat,
+            "/v1/responses": self._responses,
+            "/v1/responses/compact": self._responses,
+        }
         if request.path not in routes:
             return error(404, "not_found")
         body = request.json
@@ -72,6 +88,12 @@ class OpenAI(Emulator):
         if "choices" in reply:
             return chat_stream(reply, (body.get("stream_options") or {}).get("include_usage"))
         return responses_stream(reply)
+
+    def _embeddings(self, body):
+        self.embedded_tokens += _EMBEDDED_TOKENS
+        data = [{"object": "embedding", "index": 0, "embedding": [0.6, 0.8]}]
+        usage = {"prompt_tokens": _EMBEDDED_TOKENS, "total_tokens": _EMBEDDED_TOKENS}
+        return {"object": "list", "model": body["model"], "data": data, "usage": usage}
 
     def _message(self, messages, tools):
         reply = self.reply(messages, tools)

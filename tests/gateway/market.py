@@ -35,7 +35,8 @@ class Models:
 
 def _search_and_answer(messages, tools):
     if messages[-1]["role"] == "user":
-        return calls(("web_search", {"query": messages[-1]["content"]}))
+        search = next(name for name in tools if "search" in name)
+        return calls((search, {"query": messages[-1]["content"]}))
     return _answer(messages)
 
 

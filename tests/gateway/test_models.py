@@ -1,4 +1,5 @@
 import json
+import os
 import time
 from pathlib import Path
 
@@ -62,14 +63,105 @@ def test_each_api_is_passed_on_priced_and_replayed_on_resume(run, exa, openai, s
     assert {span["name"] for span in spans if span["type"] == "llm"} == {"gpt-4.1", "claude-sonnet-4-6"}
 
 
-def test_a_stream_that_breaks_off_is_tried_again(run, exa, openai):
-    broken = Raw(200, b'data: {"choices": [{"index": 0, "delta": {"content": "4"}}]}\n\n')
+def chunk(content, finish_reason=None, **fields):
+    choice = {"index": 0, "delta": {"content": content}, "finish_reason": finish_reason}
+    return f"data: {json.dumps({'choices': [choice], **fields})}\n\n"
+
+
+USAGE = {"prompt_tokens": 1000, "completion_tokens": 1, "total_tokens": 1001}
+DONE = "data: [DONE]\n\n"
+
+
+@pytest.mark.parametrize(
+    ("stream", "is_possibly_billed"),
+    [
+        (chunk("4"), True),
+        (chunk("4", usage=USAGE), True),
+        (chunk("4") + chunk("", "error", usage=USAGE) + DONE, False),  # which says what it cost
+    ],
+    ids=["cut", "cut with usage", "ends in an error"],
+)
+def test_a_stream_that_breaks_off_is_tried_again(run, exa, openai, stream, is_possibly_billed):
+    broken = Raw(200, stream.encode())
     openai.sabotage = lambda request: broken if len(openai.requests) == 1 else None
     run("search(); keep(reply=chat(stream=True)[1])")
 
     assert '"4"' not in kept()[0]["reply"]
     (call,) = calls(trials()[0], "chat")
-    assert [each.possibly_billed for each in call.tries] == [True, False]
+    assert [each.possibly_billed for each in call.tries] == [is_possibly_billed, False]
+
+
+def test_a_stream_with_no_finish_reason_is_whole_if_it_says_done(run, exa, openai):
+    openai.sabotage = lambda request: Raw(200, (chunk("50", usage=USAGE) + DONE).encode())
+    run("search(); chat(stream=True); print(50)")
+    assert (trials()[0].status, len(openai.requests)) == ("ok", 1)
+
+
+def test_no_answer_after_an_empty_reply_is_no_miss(run, exa, openai):
+    openai.reply = lambda messages, tools: ""
+    run("search(); chat()")
+    assert "empty reply" in trials()[0].error
+
+
+def test_side_routes_are_passed_on_and_priced_and_are_no_turns(run, exa, openai, serve):
+    anthropic = serve(Anthropic())
+    code = """
+        search()
+        messages = [{"role": "user", "content": "Hi"}]
+        claude = {"model": "claude-sonnet-4-6", "max_tokens": 20, "messages": messages}
+        replies = [
+            post("ANTHROPIC", "/v1/messages/count_tokens", claude),
+            post("OPENAI", "/models", {}, method="GET"),
+            post("OPENAI", "/responses/input_tokens", {"model": "gpt-4.1", "input": "Hi"}),
+            post("OPENAI", "/embeddings", {"model": "text-embedding-3-small", "input": "Hi"}),
+            post("OPENAI", "/responses/compact", {"model": "gpt-4.1", "input": "Hi"}),
+            post("ANTHROPIC", "/messages", claude),
+            send(env["OPENAI_BASE_URL"] + "/responses", {}, ["Upgrade: websocket"], method="GET"),
+            post("OPENAI", "/models/../files", {}, method="GET"),
+        ]
+        keep(statuses=[status for status, _ in replies], counted=json.loads(replies[0][1]))
+    """
+    sweep = run(code, "budget.turns=1")
+
+    assert kept() == [{"statuses": [200] * 6 + [426, 404], "counted": {"input_tokens": 7}}]
+    assert openai.embedded_tokens
+    assert sweep.summary["model_cost_usd"][0] == pytest.approx(openai.billed_usd + anthropic.billed_usd)
+
+
+def test_a_bearer_token_and_the_agents_own_headers_go_to_a_base_url_that_ends_in_v1(run, exa, serve):
+    anthropic = serve(Anthropic())
+    os.environ["ANTHROPIC_AUTH_TOKEN"] = os.environ.pop("ANTHROPIC_API_KEY")
+    os.environ["ANTHROPIC_API_URL"] = os.environ.pop("ANTHROPIC_BASE_URL") + "/v1"
+    code = """
+        search()
+        token = env["ANTHROPIC_AUTH_TOKEN"]
+        headers = [f"Authorization: Bearer {token}", "X-Team: search", f"X-Copy: {token}"]
+        body = {"model": "claude-sonnet-4-6", "max_tokens": 9, "messages": [{"role": "user", "content": "?"}]}
+        keep(token=token, status=send(env["ANTHROPIC_API_URL"] + "/v1/messages", body, headers)[0])
+    """
+    run(code)
+
+    headers = anthropic.requests[0].headers
+    assert (headers["Authorization"], headers["X-Team"]) == (f"Bearer {anthropic.key}", "search")
+    assert kept()[0]["status"] == 200
+    assert kept()[0]["token"] not in str(headers)
+
+
+def test_the_400_for_tools_on_a_newer_model_comes_with_its_fix(run, exa, openai):
+    run("search(); keep(reply=chat(model='gpt-6-sol', tools=[{'type': 'function', 'function': {}}]))")
+    assert "openai/responses/NAME" in trials()[0].error
+    assert "openai/responses/NAME" in kept()[0]["reply"][1]
+
+
+@pytest.mark.parametrize(
+    "fields", ["tools=[{'type': 'web_search'}]", "web_search_options={}", "model='gpt-4.1:online'"]
+)
+def test_an_agent_that_turns_on_its_providers_search_is_stopped(run, exa, openai, caplog, fields):
+    run(f"search(); chat({fields}); print(50)", "concurrency=1", tasks=4)
+
+    assert (len(exa.requests), openai.requests) == (1, [])
+    assert {trial.status for trial in trials()} == {"unscored"}
+    assert "provider's own web search" in caplog.text
 
 
 def test_the_ceiling_holds_for_an_agent_that_never_stops(run, exa, openai):

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from evalcore.gateway.vendor_presets import OTHER_OPTIONS
+from tests.emulators.brave import Brave
 from tests.emulators.server import Raw
 from tests.emulators.tavily import Tavily
-from tests.emulators.vendor import PAGES
+from tests.emulators.vendor import PAGES, Page
 from tests.gateway.reading import calls, kept, report, trials
 from tests.pages import file_text
 
@@ -67,7 +69,7 @@ def test_count_domains_and_dates_reach_the_vendor_and_the_rest_is_reported_once(
     assert kept() == [{"hits": 1}] * 2
     assert report().count("search_depth") == 1
     assert "In 2 trials, the agent asked for `search_depth`" in report()
-    assert "a filter `include_domains` that the common filters cannot express" in report()
+    assert "an entry of `include_domains` that is not a plain domain, which was widened" in report()
 
 
 def test_a_spent_budget_is_an_ordinary_result(run, exa):
@@ -76,7 +78,7 @@ def test_a_spent_budget_is_an_ordinary_result(run, exa):
         keep(exa=search(), mcp=mcp("web_search", query="more"), page=mcp("web_fetch", url="https://a.com"))
         print(50)
     """
-    sweep = run(code, "budget.searches=1")
+    sweep = run(code, "budget=search_only", "budget.searches=1")
 
     (told,) = kept()
     assert "budget for web_search is spent" in told["exa"][0]["text"]
@@ -98,7 +100,6 @@ def test_only_a_live_token_and_the_known_routes_are_served(run, exa, openai):
             host=url.split("/")[2].split(":")[0],
             statuses=[
                 send(finished, {"query": "q"})[0],
-                send(url, {"query": "q"}, ["x-api-key: another"])[0],
                 post("OPENAI", "/files", {})[0],
                 post("OPENAI", "/responses", {}, method="GET")[0],
                 post("EXA", "/search", ["q"])[0],
@@ -108,7 +109,7 @@ def test_only_a_live_token_and_the_known_routes_are_served(run, exa, openai):
     """
     run(code, "concurrency=1", tasks=2)
 
-    assert kept() == [{"host": "127.0.0.1", "statuses": [401, 401, 404, 404, 400, 400]}] * 2
+    assert kept() == [{"host": "127.0.0.1", "statuses": [401, 404, 404, 400, 400]}] * 2
     assert len(exa.requests) == 2
     assert not openai.requests
 
@@ -124,13 +125,105 @@ def test_a_warning_quotes_no_private_question(run, exa):
     code = """
         search(**{question: True})
         post("EXA", "/search/" + question.replace(" ", "%20").replace("?", ""), {}, method="GET")
-        post("OPENAI", "/embeddings", {})
+        post("OPENAI", "/files", {})
         send(env["EVALCORE_MCP_URL"].removesuffix("mcp") + question.replace(" ", "-"), {})
         send(env["EVALCORE_MCP_URL"].removesuffix("mcp") + "search", {"query": "q", "filters": {question: 1}})
     """
     run(code, "dataset.private=true")
 
     assert "GET /exa/search/..., which is not served" in report()
-    assert "POST /openai/v1/embeddings, which is not served" in report()
+    assert "POST /openai/v1/files, which is not served" in report()
     for name in ("report.md", "report.html", "trials.csv"):
         assert not re.search("How.many.items", file_text(Path("sweep", name)))
+
+
+def test_a_request_keeps_its_meaning(run, exa, no_reports):
+    code = """
+        for fields in (
+            {"days": 7, "topic": "general", "language": "de"},
+            {"days": 7, "topic": "news"},
+            {"exclude_domains": ["spam.test", "forum.test/threads"]},
+            {"include_domains": ["example.com/item"]},
+        ):
+            post("TAVILY", "/search", {"query": "widget", **fields})
+        keep(hit=search(contents={"highlights": True}, userLocation={"country": "DE"})[0])
+    """
+    exa.obeys_filters = False
+    run(code)
+
+    general, news, excluding, including, located = (request.json for request in exa.requests)
+    assert "startPublishedDate" not in general
+    assert "startPublishedDate" in news
+    assert (excluding["excludeDomains"], including["includeDomains"]) == (["spam.test"], ["example.com"])
+    assert located["userLocation"] == "DE"
+    assert "filters" not in calls(trials()[0], "search")[0].request
+    assert {"text", "highlights"} & set(kept()[0]["hit"]) == {"highlights"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "vendor", "advice"),
+    [
+        ({"search_depth": "advanced"}, "tavily", "use vendor=tavily_advanced"),
+        ({}, "tavily", "use vendor=tavily_basic"),
+        ({"topic": "news"}, "tavily_basic", "use vendor=tavily_basic vendor.params.topic=news"),
+        ({"search_depth": "advanced", "include_answer": False}, "tavily_advanced", None),
+    ],
+)
+def test_its_own_vendor_with_other_options_is_named_with_the_preset_that_matches(
+    run, serve, no_reports, fields, vendor, advice
+):
+    serve(Tavily())
+    run(f"post('TAVILY', '/search', {fields | {'query': 'widget'}})", f"vendor={vendor}")
+
+    warnings = [warning for call in calls(trials()[0], "tool") for warning in call.warnings]
+    assert [warning.partition("To match them, ")[2] for warning in warnings] == ([advice] if advice else [])
+    assert all(warning.startswith(OTHER_OPTIONS) for warning in warnings)
+
+
+GREEDY = """
+    hits = [search(f"try {n}", numResults=12) for n in range(7)][-1]
+    mcp("web_search", query="with no count")
+    page = json.loads(post("EXA", "/contents", {"urls": ["https://example.com/0"]})[1])["results"][0]
+    turns = [chat(f"turn {n}")[0] for n in range(35)].count(200)
+    keep(hits=len(hits), hit_chars=len(hits[0]["text"]), page_chars=len(page["text"]), turns=turns)
+"""
+
+
+@pytest.mark.parametrize(
+    ("limits", "got"),
+    [
+        ([], {"hits": 12, "hit_chars": 20_000, "page_chars": 20_000, "turns": 35}),
+        (
+            ["budget.hits=3", "budget.turns=2"],
+            {"hits": 3, "hit_chars": 20_000, "page_chars": 20_000, "turns": 3},
+        ),
+    ],
+)
+def test_it_gets_what_it_asks_for_but_for_the_limits_that_are_named(
+    run, exa, openai, no_reports, limits, got
+):
+    pages = [Page(f"https://example.com/{n}", "Long", "x" * 20_000) for n in range(30)]
+    exa.search = lambda query: pages
+    exa.fetch = lambda url: pages[0]
+    run(GREEDY, "budget=as_asked", *limits)
+
+    assert kept() == [got]
+    assert exa.requests[7].json["numResults"] == min(8, got["hits"])
+
+
+def test_a_runaway_is_stopped_and_the_estimate_does_not_expect_one(agent, exa, cli, no_reports):
+    overrides = agent("for n in range(105): search(f'try {n}')")
+    usual, as_asked = (cli("plan", *overrides, f"budget={name}").out for name in ("search_only", "as_asked"))
+    assert re.findall(r"\$[\d.]+", as_asked) == re.findall(r"\$[\d.]+", usual)
+
+    assert cli(*overrides, "budget=as_asked").code == 0
+    assert len(exa.requests) == 100
+
+
+def test_a_fetch_uses_the_vendor_and_one_that_cannot_fetch_is_stopped(run, exa, serve, caplog, no_reports):
+    serve(Brave())
+    code = "mcp('web_fetch', url='https://example.com/widgets'); print(50)"
+    run(code, "budget=as_asked", "vendor=exa,brave", "concurrency=1", tasks=3)
+
+    assert sorted(trial.status for trial in trials()) == ["ok"] * 3 + ["unscored"]
+    assert "this vendor cannot fetch" in caplog.text

@@ -49,7 +49,8 @@ def test_neither_a_question_nor_the_gold_nor_an_api_key_leaks_into_the_command(a
     arguments = sorted(each["arguments"] for each in kept())
     assert arguments == [["a,b", "${x}", "1"]] * 2 + [["a,b", "${x}", "true"]] * 2
     seen = kept()[0]
-    assert seen["question"] == question
+    assert seen["question"] == seen["env"]["EVALCORE_QUESTION"] == question
+    assert seen["env"]["EVALCORE_INPUTS"] == "{}"
     assert seen["env"]["SERPER_API_KEY"] == seen["env"]["EXA_API_KEY"]
     assert seen["env"]["PINECONE_API_KEY"] == "the-agents-own-0123456789"
     assert not any(secret in str(seen) for secret in (exa.key, "serper-0123456789", "the-gold"))
@@ -128,17 +129,29 @@ def test_a_child_that_holds_the_output_open_is_not_waited_for(run, exa):
     assert has_ended(kept()[0]["child"])
 
 
+def test_the_answer_is_picked_from_the_json_that_ends_the_output_and_the_rest_is_a_log(run, exa, no_reports):
+    code = r"""
+        search()
+        print("I read that it holds 50")
+        print(json.dumps({"result": {"text": "\x1b[1;32mbanana\x1b[0m"}}, indent=2))
+    """
+    sweep = run(code, "judge=contains", "solver.answer=result.text")
+
+    assert (trials()[0].answer, sweep.summary["score"][0]) == ("banana", 0)
+    assert "it holds 50" in calls(trials()[0], "tool")[0].request["text"]
+
+
 def test_output_has_a_limit(run, exa):
     run("search()\nwhile True: print('50' * 1000)")
     assert "wrote over 1,000,000 bytes" in trials()[0].error
 
 
-def test_an_agent_that_never_searches_is_stopped_with_the_line_to_change(run, exa, caplog):
-    run("# client = TavilyClient()\nkeep(); print(50)", "concurrency=1", tasks=20)
+def test_an_agent_that_never_searches_is_stopped_with_the_ways_to_reach_us(run, exa, caplog):
+    run("keep(); print(50)", "concurrency=1", tasks=20)
 
     assert 5 <= len(kept()) <= 6
     assert {trial.status for trial in trials()} == {"unscored"}
-    assert "change\n  # client = TavilyClient()\nto use\n  TavilyClient(api_base_url=" in caplog.text
+    assert "solver.hosts.tavily=HOST" in caplog.text
 
 
 def test_a_trial_without_a_search_counts_once_another_has_searched(run, exa):
@@ -168,6 +181,9 @@ def test_a_command_in_a_folder_from_elsewhere_is_not_run_without_trust(run, exa,
         ("solver.run=null", "give the agent's command"),
         ("solver.run=node 'agent.js", "quote that is not closed"),
         ("solver.run=no-such-program agent.js", "'no-such-program', which is not a program"),
+        ("solver.answer=a..b", "write a JMESPath"),
+        ("solver.hosts.tavli=search.test", "Did you mean 'tavily'"),
+        ("solver.hosts.exa='search.test/v1'", "is not a domain"),
         ("solver.env.OPENAI_BASE_URL=http://localhost", "cannot be set"),
     ],
 )

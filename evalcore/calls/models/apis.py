@@ -10,12 +10,16 @@ from typing import Any, ClassVar, TypeAlias
 
 from evalcore.calls.http import parse_json
 from evalcore.contracts.options import lookup
+from evalcore.errors import CallError, Fault
 from evalcore.records import Message
+from evalcore.secrets import read_api_key
+from evalcore.text import plural
 
 Json: TypeAlias = dict[str, Any]
 
 _EVENT = re.compile(r".+?(?:\r?\n\r?\n|\Z)", re.DOTALL)
 
+_DONE: Json = {"is_done": True}
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 _FINISH_REASONS = {"end_turn": "stop", "tool_use": "tool_calls", "max_tokens": "length"}
@@ -26,17 +30,15 @@ _PROBE_TOKENS = 64
 class Provider:
     name: str
     usual_url: str
+    api_key_variable: str
     api_key_header: str
     api_key_prefix: str = ""
+    token_variable: str = ""  # of a bearer token, which serves in place of an API key
 
     @property
-    def api_key_variable(self) -> str:
-        return f"{self.name.upper()}_API_KEY"
-
-    @property
-    def url_variables(self) -> tuple[str, ...]:
-        """That of the provider's SDK, and that of litellm and LangChain."""
-        return f"{self.name.upper()}_BASE_URL", f"{self.name.upper()}_API_BASE"
+    def url_variables(self) -> list[str]:
+        """That of the provider's SDK, and those of litellm and LangChain."""
+        return [f"{self.name.upper()}_{ending}" for ending in ("BASE_URL", "API_BASE", "API_URL")]
 
     def url(self) -> str:
         for variable in self.url_variables:
@@ -44,15 +46,32 @@ class Provider:
                 return url.rstrip("/")
         return self.usual_url
 
+    def address(self, path: str) -> str:
+        base_url = self.url()
+        return (base_url.removesuffix("/v1") if path.startswith("/v1/") else base_url) + path
 
-OPENAI = Provider("openai", "https://api.openai.com/v1", "Authorization", "Bearer ")
-ANTHROPIC = Provider("anthropic", "https://api.anthropic.com", "x-api-key")
+    def credentials(self) -> dict[str, str]:
+        """As headers. A server of the user's own may need none."""
+        headers = {}
+        if api_key := read_api_key([self.api_key_variable]):
+            headers[self.api_key_header] = self.api_key_prefix + api_key
+        if token := read_api_key([self.token_variable]):
+            headers["Authorization"] = f"Bearer {token}"
+        if not headers and self.url() == self.usual_url:
+            raise CallError(Fault.ACCESS, f"{self.api_key_variable} is not set")
+        return headers
+
+
+OPENAI = Provider("openai", "https://api.openai.com/v1", "OPENAI_API_KEY", "Authorization", "Bearer ")
+ANTHROPIC = Provider(
+    "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY", "x-api-key", "", "ANTHROPIC_AUTH_TOKEN"
+)
 
 
 class ModelApi(ABC):
-    provider: ClassVar[Provider]
     path: ClassVar[str]  # after the provider's base URL
     history_fields: ClassVar[tuple[str, ...]]  # of a request
+    is_a_turn: ClassVar[bool] = True
 
     @abstractmethod
     def probe_body(self, question: str) -> Json:
@@ -87,9 +106,11 @@ def split_events(stream: str) -> list[str]:
 
 
 def event_data(event: str) -> Json:
-    """The JSON object that an event carries, or an empty one."""
+    """The JSON object that an event carries, or an empty one. OpenAI's last event has one of ours."""
     lines = [line.removeprefix("data:") for line in event.split("\n") if line.startswith("data:")]
-    data = parse_json("\n".join(lines))
+    data = parse_json("\n".join(lines).strip())
+    if data == "[DONE]":
+        return _DONE
     return data if isinstance(data, dict) else {}
 
 
@@ -125,7 +146,6 @@ def tool_result(call_id: object, content: object) -> Message:
 
 
 class ChatCompletions(ModelApi):
-    provider = OPENAI
     path = "/chat/completions"
     history_fields = ("messages",)
 
@@ -145,7 +165,7 @@ class ChatCompletions(ModelApi):
                 if not choice.get("index"):  # only the first choice is recorded
                     deltas.append(choice.get("delta") or {})
                     finish_reason = choice.get("finish_reason") or finish_reason
-        if finish_reason is None and "usage" not in reply:
+        if finish_reason is None and _DONE not in events:  # some servers give only one of the two
             return None
         return reply | {"choices": [{"message": _joined(deltas), "finish_reason": finish_reason}]}
 
@@ -200,7 +220,6 @@ def _joined(deltas: list[Json]) -> Json:
 
 
 class Responses(ModelApi):
-    provider = OPENAI
     path = "/responses"
     history_fields = ("instructions", "input")
 
@@ -242,12 +261,33 @@ class Responses(ModelApi):
         return message("assistant", parts, calls), finish_reason
 
 
+class Compaction(Responses):
+    path = "/responses/compact"
+
+
+class Embeddings(ModelApi):
+    path = "/embeddings"
+    history_fields = ("input",)
+    is_a_turn = False
+
+    def probe_body(self, question: str) -> Json:
+        return {"input": question}
+
+    def history(self, body: Json) -> list[Message]:
+        return []
+
+    def assemble(self, events: list[Json]) -> Json | None:
+        return None
+
+    def read(self, reply: Json) -> tuple[Message, str | None]:
+        return message("assistant", f"[{plural(len(reply['data']), 'embedding')}]"), "stop"
+
+
 def _function_call(item: Json) -> Json:
     return tool_call(item.get("call_id"), item.get("name"), item.get("arguments"))
 
 
 class Messages(ModelApi):
-    provider = ANTHROPIC
     path = "/v1/messages"
     history_fields = ("system", "messages")
 
@@ -312,4 +352,4 @@ def _filled(block: Json, streamed: str) -> Json:
     return block
 
 
-MODEL_APIS: tuple[ModelApi, ...] = (ChatCompletions(), Responses(), Messages())
+MODEL_APIS: tuple[ModelApi, ...] = (ChatCompletions(), Responses(), Compaction(), Embeddings(), Messages())

@@ -37,11 +37,16 @@ _OWN_CACHING = ("cache_control", "cache_control_injection_points")
 _LEADING_THOUGHT = re.compile(r"\s*<(think|thinking)>(?P<thought>.*?)</\1>\s*(?P<rest>.*)", re.DOTALL)
 _FINISH_REASONS = {"max_tokens": "length", "end_turn": "stop", "eos": "stop", "refusal": "content_filter"}
 _UNFINISHED = ("length", "pause_turn")
+_BAD_REQUEST_TYPES = ("invalid_request_error", "invalid_prompt", "context_length_exceeded")
 
 _SHOWN_CHARS = 300
 _SMALLER_BUDGET = (
     "The request is too large for the model or for its rate limit. Lower budget.hits, budget.hit_chars, "
     "budget.page_chars or budget.searches, or the model's params.max_tokens."
+)
+TOOLS_NEED_RESPONSES = (
+    "This model takes tools only in the Responses API, unless reasoning_effort is none. In an agent on "
+    "litellm, name it openai/responses/NAME. For a built-in solver, set model.api=responses."
 )
 
 
@@ -190,10 +195,7 @@ def read_completion(model: Model, reply: Any, metered: Metered | None = None) ->
     """A reply that came with status 200. `metered` is given if its usage was read from elsewhere."""
     metered = metered or read_metered(reply)
     cost_usd = reply_cost(model, metered)
-    if error := _error_within(reply):
-        if metered.usage:
-            error.cost_usd = cost_usd
-        raise error
+    check_reply(reply, cost_usd if metered.usage else 0)
     try:
         reason = reply["choices"][-1].get("finish_reason")
         completion = Completion(
@@ -233,19 +235,27 @@ def read_failure(
     return Completion(message=message, finish_reason="tool_calls", cost_usd=cost_usd)
 
 
-def _error_within(reply: Any) -> CallError | None:
-    """A router that has already sent status 200 puts its provider's error in the body."""
-    if not isinstance(reply, dict) or not reply.get("error") or reply.get("choices"):
-        return None
-    code = lookup(reply, "error.code")
-    status = code if isinstance(code, int) and code >= 400 else 500
-    return model_error(status, json.dumps(reply["error"]), {})
+def check_reply(reply: Any, cost_usd: float | None) -> None:
+    """Raise for a failure that came after the status 200, in a whole reply or in one event of a stream."""
+    if not isinstance(reply, dict):
+        return
+    choices = reply.get("choices")
+    if isinstance(choices, list) and any(lookup(choice, "finish_reason") == "error" for choice in choices):
+        raise CallError(Fault.VENDOR, "the reply broke off with an error", cost_usd=cost_usd)
+    error = reply.get("error") or (reply if reply.get("type") == "error" else None)
+    if not error:
+        return
+    status = lookup(error, "code")
+    if not isinstance(status, int) or status < 400:
+        is_bad_request = any(lookup(error, name) in _BAD_REQUEST_TYPES for name in ("type", "code"))
+        status = 400 if is_bad_request else 500
+    failure = model_error(status, json.dumps(error), {})
+    failure.cost_usd = cost_usd
+    raise failure
 
 
 def _check_for_an_answer(completion: Completion) -> None:
     reason = completion.finish_reason
-    if reason == "error":
-        raise CallError(Fault.VENDOR, "the reply broke off with an error", cost_usd=completion.cost_usd)
     message = completion.message
     if message.get("content", "").strip() or message.get("tool_calls") or reason in _UNFINISHED:
         return
@@ -295,6 +305,8 @@ def model_error(status: int, text: str, headers: Mapping[str, str]) -> CallError
     message = f"HTTP {status}: {' '.join(text.split())[:_SHOWN_CHARS]}"
     if status == 413 or (status in (400, 422, 429, 500) and _TOO_LARGE.search(text)):
         return RequestTooLarge(f"{_SMALLER_BUDGET} {message}")
+    if status == 400 and "/v1/responses" in text and "reasoning_effort" in text:
+        message = f"{TOOLS_NEED_RESPONSES} {message}"
     fault = _fault(status, text)
     delay = _STATED_DELAY.search(text)
     wait_s = float(delay[1]) if delay else stated_wait_s(headers, fault)

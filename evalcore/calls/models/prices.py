@@ -159,6 +159,8 @@ def _list_price(entry: Entry, input_tokens: int, tier: str | None) -> TokenPrice
 
     input_price = per_million(_INPUT)
     output_price = per_million(_OUTPUT)
+    if input_price and entry.get("mode") == "embedding":
+        return TokenPrice(input=input_price, output=0)
     if not input_price or not output_price:  # the list also has 0 for a price that it does not know
         return None
     return TokenPrice(

@@ -1,21 +1,30 @@
-"""Calls the user's function for one trial. It may run under any Python, so it needs no package."""
+"""Imports the user's function, and calls it for each trial. It runs under any Python, with no package."""
 
 from __future__ import annotations
 
+import gc
 import importlib
 import importlib.util
 import inspect
 import json
 import os
+import signal
 import socket
 import sys
+import tempfile
+import threading
+import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any
+from typing import IO, Any, NoReturn
 from urllib.parse import urlsplit
 
 _SERVICES = ("EXA", "TAVILY", "OPENAI", "ANTHROPIC")
+_OPEN_FILES = Path("/proc/self/fd")
+# Its input ends when this process does, even by kill -9. It then ends the trial's process group.
+_GUARD = ["/bin/sh", "-c", "trap '' HUP INT TERM; read -r line; kill -s KILL 0"]
 
 
 class Result(str):
@@ -124,14 +133,77 @@ def answer(function: Callable[..., Any], question: str, inputs: dict[str, Any]) 
     return result
 
 
+def open_files() -> set[str] | None:
+    """None off Linux, where a fork is not safe in any case."""
+    return {file.name for file in _OPEN_FILES.iterdir()} if _OPEN_FILES.is_dir() else None
+
+
+def answer_in_a_fork(function: Callable[..., Any], task: dict[str, Any]) -> dict[str, Any]:
+    """The trial has a process group of its own, so that nothing that it started lives into the next."""
+    guards_input, lifeline = os.pipe()
+    guard = os.posix_spawn(
+        _GUARD[0], _GUARD, {}, file_actions=[(os.POSIX_SPAWN_DUP2, guards_input, 0)], setpgroup=0
+    )
+    os.close(guards_input)
+    with tempfile.TemporaryFile() as output:
+        child = os.fork()
+        if not child:
+            os.setpgid(0, guard)
+            os.close(lifeline)
+            answer_and_exit(function, task, output)
+        _, status = os.waitpid(child, 0)
+        with suppress(ProcessLookupError):
+            os.killpg(guard, signal.SIGKILL)
+        os.waitpid(guard, 0)
+        os.close(lifeline)
+        output.seek(0)
+        return {"status": os.waitstatus_to_exitcode(status), "output": output.read().decode()}
+
+
+def answer_and_exit(function: Callable[..., Any], task: dict[str, Any], output: IO[bytes]) -> NoReturn:
+    """Without Python's own exit, which would clean up what the import made for all trials."""
+    status = 1
+    try:
+        output.write(answer(function, **task).encode(errors="replace"))
+        output.flush()
+        status = 0
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        flush_logs()
+        os._exit(status)
+
+
+def flush_logs() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+
+
 def main() -> None:
-    order = json.load(sys.stdin)
-    sys.path[:1] = order["path"]  # in place of this script's folder
-    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as output:
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what the function prints is not its answer
-        function = load(order["source"], order["name"])
-        if "question" in order:
-            output.write(answer(function, order["question"], order["inputs"]).encode(errors="replace"))
+    source, name, *path = sys.argv[1:]
+    del sys.argv[1:]
+    sys.path[:1] = path  # in place of this script's folder
+    with os.fdopen(os.dup(0), "rb") as tasks, os.fdopen(os.dup(1), "wb") as replies:
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)  # what the function prints is not its answer
+
+        def reply(data: dict[str, Any]) -> None:
+            flush_logs()
+            replies.write(json.dumps(data, ensure_ascii=False).encode() + b"\n")
+            replies.flush()
+
+        before = open_files()
+        function = load(source, name)
+        # A fork would lack the import's threads, and would share its files and connections with the next.
+        repeats = before is not None and open_files() == before and threading.active_count() == 1
+        reply({"repeats": repeats})
+        if not repeats:
+            replies.write(answer(function, **json.load(tasks)).encode(errors="replace"))
+            return
+        gc.freeze()  # or each fork's collector would copy all the imported pages
+        for line in tasks:
+            reply(answer_in_a_fork(function, json.loads(line)))
 
 
 if __name__ == "__main__":

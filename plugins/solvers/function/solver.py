@@ -1,4 +1,4 @@
-"""Each trial calls the function in a process of its own.
+"""Each trial calls the function in a process of its own, forked from one that has imported it.
 
 There it can block without delaying the timing of a search, be ended if it hangs, and find only tokens in
 its environment. A thread could give none of those.
@@ -23,6 +23,8 @@ class Function(ProgramSolver):
     function: str  # FILE.py:NAME or MODULE:NAME
     python: str | None = None  # the interpreter; null for evalcore's own
 
+    program = "loaded"
+
     @field_validator("function", mode="before")
     @classmethod
     def _has_two_parts(cls, function: object) -> object:
@@ -32,11 +34,13 @@ class Function(ProgramSolver):
                 "write it as FILE.py:NAME or MODULE:NAME, such as solver.function=agent.py:answer"
             )
         if source == "__main__":
-            raise ValueError("each trial imports the function afresh, so put it in a file of its own")
+            raise ValueError("another process imports the function, so put it in a file of its own")
         return function
 
     def command(self) -> list[str]:
-        return [self.python or sys.executable, str(_SCRIPT)]
+        source = str(self._file) if self._source.endswith(".py") else self._source
+        name = self.function.rpartition(":")[2]
+        return [self.python or sys.executable, str(_SCRIPT), source, name, *self._search_path]
 
     def files(self) -> list[Path]:
         if self._source.endswith(".py"):
@@ -45,18 +49,12 @@ class Function(ProgramSolver):
         return [file] if file else []
 
     def stdin(self, episode: Episode) -> str:
-        return self._order(question=episode.question, inputs=episode.inputs)
+        return json.dumps({"question": episode.question, "inputs": episode.inputs}, default=str)
 
     async def aopen(self) -> None:
         if self.python and not shutil.which(self.folder / self.python if "/" in self.python else self.python):
             raise Refusal(f"solver.python={self.python} is not a program that can be run.")
         await super().aopen()
-        try:
-            if failure := await self.failure_of(self.command(), self._order()):
-                raise Refusal(f"solver.function={self.function} cannot be used: {failure}")
-        except BaseException:
-            await self.aclose()
-            raise
 
     @property
     def _source(self) -> str:
@@ -70,12 +68,6 @@ class Function(ProgramSolver):
     def _search_path(self) -> list[str]:
         own = [] if self.python else sys.path
         return [str(self.folder.absolute()), *own]
-
-    def _order(self, **task: object) -> str:
-        """With no question, the script only loads the function."""
-        source = str(self._file) if self._source.endswith(".py") else self._source
-        order = {"source": source, "name": self.function.rpartition(":")[2], "path": self._search_path}
-        return json.dumps(order | task, default=str)
 
 
 def _module_file(module: str, search_path: list[str]) -> Path | None:

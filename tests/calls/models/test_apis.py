@@ -6,12 +6,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evalcore.calls.models.apis import MODEL_APIS, event_data, split_events
+from evalcore.calls.models.apis import (
+    MODEL_APIS,
+    ChatCompletions,
+    Messages,
+    Responses,
+    event_data,
+    split_events,
+)
 from evalcore.calls.models.costs import read_metered
 from evalcore.records import Usage
 from tests.emulators.streams import chat_stream, messages_stream, responses_stream
 
-CHAT, RESPONSES, MESSAGES = MODEL_APIS
+CHAT, RESPONSES, MESSAGES = ChatCompletions(), Responses(), Messages()
 TEXT = st.lists(st.sampled_from(["a", " ", "\n\n", "\r", '"', "data: ", "é", "\u2028"])).map("".join)
 
 

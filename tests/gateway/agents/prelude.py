@@ -24,6 +24,26 @@ def send(url, body, headers=(), method="POST", timeout=None):
     return int(head.split()[1]), text
 
 
+def connect(target, proxy=None):
+    """The proxy's status, and the connection."""
+    import base64
+
+    credentials, address = (proxy or env["HTTPS_PROXY"]).removeprefix("http://").split("@")
+    host, port = address.split(":")
+    connection = socket.create_connection((host, int(port)))
+    authorization = f"Proxy-Authorization: Basic {base64.b64encode(credentials.encode()).decode()}"
+    connection.sendall(f"CONNECT {target} HTTP/1.1\r\n{authorization}\r\n\r\n".encode())
+    return int(connection.recv(1000).split()[1]), connection
+
+
+def https(url, body, **headers):
+    """Through a real client, which follows the proxy's variables."""
+    from urllib.request import Request, urlopen
+
+    with urlopen(Request(url, json.dumps(body).encode(), headers)) as reply:
+        return json.load(reply)
+
+
 def post(service, path, body, **options):
     headers = [f"x-api-key: {env[service + '_API_KEY']}", "anthropic-version: 2023-06-01"]
     return send(env[service + "_BASE_URL"] + path, body, headers, **options)

@@ -1,6 +1,5 @@
-"""An agent on Tavily's SDK and Anthropic's, streaming. Only `api_base_url` is there for evalcore."""
+"""An agent on Tavily's SDK and Anthropic's, streaming. Nothing in it is there for evalcore."""
 
-import os
 import sys
 
 from anthropic import Anthropic
@@ -10,7 +9,7 @@ QUERY = {"type": "object", "properties": {"query": {"type": "string"}}, "require
 OPTIONS = {"model": "claude-sonnet-4-6", "max_tokens": 500}
 TOOLS = [{"name": "web_search", "input_schema": QUERY}]
 
-tavily = TavilyClient(api_base_url=os.environ["TAVILY_BASE_URL"])
+tavily = TavilyClient()
 client = Anthropic()
 question = sys.stdin.read()
 messages = [{"role": "user", "content": question}]

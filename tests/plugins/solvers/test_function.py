@@ -1,10 +1,13 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
 import evalcore
 from evalcore.plan.planning import make_plan
+from tests.gateway.reading import has_ended, kept, trials
+from tests.scenarios import start, wait_until
 
 AGENT = """
 import os, time
@@ -70,3 +73,62 @@ def test_a_function_that_cannot_be_called_is_refused(function, exa, name, messag
     with pytest.raises(evalcore.Refusal, match=message):
         evalcore.run(function(name))
     assert not exa.requests
+
+
+REMEMBERS = """
+import json, os, subprocess, time
+
+asked = []
+imported_in = os.getpid()
+{at_import}
+
+def answer(question, tools):
+    asked.append(question)
+    child = subprocess.Popen(["sleep", "60"])
+    with open("kept.jsonl", "a") as file:
+        print(json.dumps(dict(asked=len(asked), pids=[imported_in, os.getpid(), child.pid])), file=file)
+    tools.search(question)
+    tools.report_cost(0)
+    {then}
+    return "50"
+"""
+
+
+def remembering(function, at_import="", then=""):
+    Path("mine/agent.py").write_text(REMEMBERS.format(at_import=at_import, then=then))
+    return [*function("mine/agent.py:answer"), "concurrency=1"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="a function is forked only on Linux")
+def test_it_is_imported_once_for_each_cell_and_each_trial_starts_afresh(function, no_reports):
+    evalcore.run([*remembering(function), "vendor=exa,exa_fast"])
+
+    assert [each["asked"] for each in kept()] == [1] * 8
+    assert len({each["pids"][0] for each in kept()}) == 2
+    assert all(has_ended(pid) for each in kept() for pid in each["pids"])
+
+
+@pytest.mark.parametrize(
+    "at_import",
+    [
+        "log = open('log', 'a')",
+        "import threading; threading.Thread(target=time.sleep, args=[9], daemon=True).start()",
+    ],
+)
+def test_an_import_that_a_fork_would_spoil_is_made_for_each_trial(function, no_reports, at_import):
+    assert evalcore.run(remembering(function, at_import)).summary["score"][0] == 1
+    assert len({each["pids"][0] for each in kept()}) == 4
+
+
+def test_a_crash_costs_only_its_trial(function, no_reports):
+    evalcore.run(remembering(function, then="assert '1' not in question, 'No.'"))
+    errors = sorted(trial.error.partition("as it ")[2] for trial in trials())
+    assert errors == ["", "", "", "exited with status 1: AssertionError: No."]
+
+
+@pytest.mark.slow
+def test_a_fork_ends_with_evalcore(function, exa):
+    with start(*remembering(function, then="time.sleep(60)")) as process:
+        wait_until(lambda: exa.requests)
+        process.kill()
+    assert all(map(has_ended, kept()[0]["pids"]))
