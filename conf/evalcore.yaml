@@ -44,7 +44,7 @@ slurm:                  # any of submitit's Slurm options
 
 # What to write
 name: null              # of the sweep, for its folder, its headings and Braintrust
-out: null               # outputs/<date>-<time>; an existing sweep's folder is continued
+out: null               # outputs/<date>-<name or time>; an existing sweep's folder is continued
 margin: 0.05            # a gap in score that is too small to matter to you
 max_age_days: 14        # how far apart in time two cells' searches may be, and still be compared
 max_latency_ms: null    # choose no cell whose p95 wait for a search is above this,
@@ -58,4 +58,4 @@ braintrust:
   project: evalcore
   tags: []
   prefix: ""            # of the experiments' names
-  baseline: null        # a cell's label or an earlier experiment's name; null for the first cell
+  baseline: null        # an earlier sweep's folder, a cell's label or an experiment's name; null: the first cell

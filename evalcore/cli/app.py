@@ -14,6 +14,7 @@ import typer
 from typer.core import TyperGroup
 
 from evalcore.cli.commands import commands
+from evalcore.config import habits
 from evalcore.errors import Refusal
 from evalcore.secrets import load_env, redact_message
 from evalcore.text import printable
@@ -36,12 +37,18 @@ def main(argv: Sequence[str] | None = None) -> int:
 class _Commands(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Assume `run` before an override, or a flag that is not the app's own."""
+        config_dir, args = _config_dir_apart(args)
         own_flags = [flag for option in self.get_params(ctx) for flag in option.opts]
         is_for_run = not args or "=" in args[0] or args[0].startswith(("-", "~"))
         is_completing_a_name = ctx.resilient_parsing and not args
         if is_for_run and not is_completing_a_name and not (args and args[0] in own_flags):
             args = ["run", *args]
-        return super().parse_args(ctx, args)
+        try:
+            for argument in args:
+                habits.check_flag(argument)
+        except Refusal as refusal:
+            ctx.fail(str(refusal))
+        return super().parse_args(ctx, [*config_dir, *args])
 
     def invoke(self, ctx: Any) -> Any:
         """Turn what ends a command early into a message and an exit status."""
@@ -59,6 +66,19 @@ class _Commands(TyperGroup):
         except BrokenPipeError:  # as in `evalcore tasks | head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             raise typer.Exit(141) from None  # what a shell reports for SIGPIPE
+
+
+def _config_dir_apart(args: list[str]) -> tuple[list[str], list[str]]:
+    """It is the app's flag, and as in Hydra it may stand anywhere."""
+    flags, others = [], []
+    arguments = iter(args)
+    for argument in arguments:
+        flag, equals, folder = argument.partition("=")
+        if flag in ("--config-dir", "-cd"):
+            flags.append(f"--config-dir={folder if equals else next(arguments, '')}")
+        else:
+            others.append(argument)
+    return flags, others
 
 
 app = typer.Typer(
@@ -82,6 +102,10 @@ def _print_version(is_asked: bool) -> None:
 
 @app.callback()
 def _start(
+    context: typer.Context,
+    config_dir: Annotated[
+        str | None, typer.Option(metavar="DIR", help="More presets, which win over those in ./conf.")
+    ] = None,
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
@@ -94,6 +118,22 @@ def _start(
     evalcore vendor=exa,tavily dataset=file dataset.path=mine.csv  on your own
     """
     load_env()
+    if config_dir == "":
+        raise Refusal("--config-dir needs a folder, as in --config-dir team/conf.")
+    if config_dir:  # in the environment, which workers share
+        context.with_resource(_with_variable(habits.CONFIG_DIR_VARIABLE, config_dir))
+
+
+@contextmanager
+def _with_variable(name: str, value: str) -> Iterator[None]:
+    before = os.environ.get(name)
+    os.environ[name] = value
+    try:
+        yield
+    finally:
+        del os.environ[name]
+        if before is not None:
+            os.environ[name] = before
 
 
 class _ToStderr(logging.Handler):

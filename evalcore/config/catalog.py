@@ -40,7 +40,7 @@ def entries(presets: Presets, group: str) -> list[CatalogEntry]:
         if canonical != name:
             return CatalogEntry(name, alias_of=canonical)
         if group == "vendor":
-            options = presets.preset(group, name)
+            options = presets.alone(group, name)
             return CatalogEntry(name, backend=registry.build(Backend, options, group))
         options = presets.compose({group: name}).get(group, {})
         return CatalogEntry(name, about=_description(group, options, presets.file(group, name)))

@@ -1,7 +1,6 @@
 """From overrides to one plain config for each combination. Every command expands through here."""
 
 import itertools
-import json
 import logging
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,14 +10,14 @@ from typing import Any
 
 from evalcore import registry
 from evalcore.config import vendors
-from evalcore.config.composition import has_interpolation, put, resolve
-from evalcore.config.overrides import GROUPS, Override, parse
+from evalcore.config.composition import has_interpolation, put, resolve_together
+from evalcore.config.overrides import GROUPS, Override, listed_texts, parse
 from evalcore.config.presets import KINDS, Presets, mark_price
 from evalcore.contracts.judge import ModelJudge
 from evalcore.contracts.nested import flatten
 from evalcore.contracts.options import Plugin, lookup
 from evalcore.contracts.price import SETTABLE
-from evalcore.errors import Refusal
+from evalcore.errors import Refusal, did_you_mean
 from evalcore.settings import CommandOptions, Settings, check_size
 from evalcore.store.manifest import CellEntry
 
@@ -51,16 +50,17 @@ def expand(texts: Sequence[str]) -> tuple[list[Draft], list[Override]]:
 
 
 def read_command(texts: Sequence[str], presets: Presets) -> list[Override]:
-    """A command's overrides, after those that its experiment lists."""
+    """A command's overrides, after those that its experiment or another preset lists."""
     if len({text for text in texts if text.startswith("vendor=")}) > 1:
         log.warning("Only the last vendor= counts. To compare several, write vendor=a,b.")
     overrides = read_overrides(texts, presets)
-    experiment = choices_of(overrides).get("experiment")
-    if experiment is None:
-        return overrides
-    listed = lookup(presets.compose({"experiment": experiment}), "hydra.sweeper.params") or {}
-    experiments_texts = [f"{option}={_as_text(value)}" for option, value in listed.items()]
-    return read_overrides([*experiments_texts, *texts], presets)
+    listed = first_config(overrides, presets)["hydra"]
+    return read_overrides([*listed_texts(listed), *texts], presets) if listed else overrides
+
+
+def first_config(overrides: list[Override], presets: Presets) -> dict[str, Any]:
+    """The presets of the first combination, composed."""
+    return presets.compose(choices_of(next(combinations(overrides))))
 
 
 def read_overrides(texts: Sequence[str], presets: Presets) -> list[Override]:
@@ -78,7 +78,10 @@ def read_overrides(texts: Sequence[str], presets: Presets) -> list[Override]:
 
 def compose_drafts(overrides: list[Override], presets: Presets) -> list[Draft]:
     """A draft for each combination, with its presets chosen and its other changes still to `apply`."""
-    return [Draft(presets.compose(choices_of(changes)), changes) for changes in combinations(overrides)]
+    drafts = [Draft(presets.compose(choices_of(changes)), changes) for changes in combinations(overrides)]
+    if any(draft.config["hydra"] != drafts[0].config["hydra"] for draft in drafts):
+        raise Refusal("These presets disagree on hydra.sweeper.params. List the sweep in one experiment.")
+    return drafts
 
 
 def apply(drafts: Sequence[Draft], presets: Presets) -> list[Draft]:
@@ -94,8 +97,8 @@ def apply(drafts: Sequence[Draft], presets: Presets) -> list[Draft]:
         change.option for draft in applied for change in draft.changes if accepts(draft.config, change.option)
     }
     _check_vendor_names(applied, known)
+    _check_deletions(applied)
 
-    distinct: dict[tuple[str, str | None], Draft] = {}
     for draft in applied:
         draft.config.pop("hydra", None)
         for change in _in_order(draft):
@@ -103,7 +106,10 @@ def apply(drafts: Sequence[Draft], presets: Presets) -> list[Draft]:
             if is_for_it and not vendors.chooses_members(change.option):
                 _apply_change(draft, change, presets)
         spell_out_judge_model(draft.config, presets)
-        draft.config = resolve(draft.config)
+
+    distinct: dict[tuple[str, str | None], Draft] = {}
+    for draft, config in zip(applied, resolve_together([draft.config for draft in applied]), strict=True):
+        draft.config = config
         distinct.setdefault((repr(draft.config), draft.stored.id if draft.stored else None), draft)
     check_size(trials=_trials_of_a_task(list(distinct.values())))
     return list(distinct.values())
@@ -135,6 +141,16 @@ def _check_vendor_names(drafts: Sequence[Draft], known: set[str]) -> None:
             and change.option not in known
         ):
             vendors.refuse_unknown(change.option, chosen)
+
+
+def _check_deletions(drafts: Sequence[Draft]) -> None:
+    for change in drafts[0].changes:
+        if not change.deletes or vendors.chooses_members(change.option):
+            continue
+        option = change.option
+        if not any(_places(draft.config, option) or option in draft.overrides for draft in drafts):
+            known = {name for draft in drafts for name in flatten(draft.config)}
+            raise Refusal(f"There is no {option} to delete. {did_you_mean(option, known) or 'Leave it out.'}")
 
 
 def _in_order(draft: Draft) -> list[Override]:
@@ -169,7 +185,28 @@ def _apply_change(draft: Draft, change: Override, presets: Presets) -> None:
         draft.overrides[change.option] = change.value
         if change.group not in draft.config:  # such as `vendor.rps` with no vendor, which is refused later
             return
-    set_option(draft.config, change.option, change.value, presets)
+    if change.deletes and not vendors.chooses_members(change.option):
+        delete_option(draft.config, change.option)
+    else:
+        set_option(draft.config, change.option, change.value, presets)
+
+
+def delete_option(config: dict[str, Any], option: str) -> None:
+    for mapping, name in _places(config, option):
+        del mapping[name]
+        if name in mapping.get("own", ()):  # of a price
+            mapping["own"].remove(name)
+
+
+def _places(config: dict[str, Any], option: str) -> list[tuple[dict[str, Any], str]]:
+    """Each mapping that holds an option, with its name there."""
+    configs = [config]
+    if option.startswith("vendor.") and "vendor" in config:
+        configs = [{"vendor": vendor} for vendor in vendors.targets(option, config["vendor"])]
+        _, option = vendors.split(option, config["vendor"])
+    path, _, name = option.rpartition(".")
+    mappings = [lookup(each, path) if path else each for each in configs]
+    return [(mapping, name) for mapping in mappings if isinstance(mapping, dict) and name in mapping]
 
 
 def set_option(config: dict[str, Any], option: str, value: Any, presets: Presets) -> None:
@@ -243,9 +280,3 @@ def choices_of(changes: Iterable[Override]) -> dict[str, str]:
         for change in changes
         if change.option in GROUPS and change.value is not None
     }
-
-
-def _as_text(value: object) -> str:
-    if isinstance(value, list):
-        return ",".join(_as_text(item) for item in value)
-    return value if isinstance(value, str) else json.dumps(value)

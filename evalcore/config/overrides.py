@@ -1,11 +1,13 @@
 """A command's `option=value` overrides. Hydra parses them, once we have quoted what is plainly text."""
 
+import json
 import logging
 import math
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -13,7 +15,9 @@ from hydra.core.override_parser.types import Glob, QuotedString, RangeSweep
 from hydra.core.override_parser.types import Override as Parsed
 from hydra.errors import HydraException
 
+from evalcore.config import habits
 from evalcore.config.composition import explained, literal, parse_override, put, quoted
+from evalcore.contracts.nested import flatten
 from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal, suggest
 from evalcore.registry import validate
@@ -24,8 +28,9 @@ GROUPS = ("dataset", "vendor", "model", "budget", "solver", "judge", "experiment
 OF_A_CELL = (*GROUPS, "filters")  # what may differ between cells; the filters have no presets
 
 _LISTS = ("ids", "by", "withdraw", "braintrust.tags")
-_NAMES = ("out", "reuse", "braintrust.project", "braintrust.prefix", "braintrust.baseline")
+_NAMES = ("name", "out", "reuse", "braintrust.project", "braintrust.prefix", "braintrust.baseline")
 _COMMAND = "solver.run"
+_TAKING_PRESETS = {"judge.model": "model", "vendor.fallback": "vendor", "vendor.fetch_with": "vendor"}
 
 _PresetsOf: TypeAlias = Callable[[str], list[str]]
 
@@ -36,6 +41,7 @@ log = logging.getLogger("evalcore")
 class Override:
     option: str  # a group, a setting, or a dotted path within one
     values: tuple[Any, ...]  # several if it is swept; None removes a request field
+    deletes: bool = False  # as `~option` does, which leaves it to its plugin's default
 
     @property
     def group(self) -> str:
@@ -54,12 +60,40 @@ class Override:
 def parse(texts: Iterable[str], presets_of: _PresetsOf = lambda group: []) -> list[Override]:
     """One override for each option; the last one wins. `presets_of` lists a group's presets, for `glob()`."""
     by_option = {}
-    for text in texts:
+    for text in _with_listed_first(list(texts)):
         if text not in ("-m", "--multirun"):
             override = _parse_one(text, presets_of)
             by_option[override.option] = override
     by_option.pop("hydra.mode", None)
     return list(by_option.values())
+
+
+def listed_texts(listed: Mapping[str, Any]) -> list[str]:
+    """The overrides that a `hydra.sweeper.params` stands for."""
+    return [f"{option}={_listed_values(value)}" for option, value in flatten(listed).items()]
+
+
+def _listed_values(value: object) -> str:
+    if isinstance(value, list):
+        return ",".join(_listed_values(item) for item in value)
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _with_listed_first(texts: list[str]) -> Iterator[str]:
+    """As in Hydra, an override wins over what `hydra.sweeper.params` lists."""
+    listings = [text for text in texts if text.lstrip("+").startswith(habits.SWEEP_SETTING)]
+    for text in listings:
+        key, _, value = text.partition("=")
+        option = key.lstrip("+").removeprefix(habits.SWEEP_SETTING).removeprefix(".")
+        with explained(key):
+            is_plain = option and not _is_one_quotation(value)
+            given: Any = value if is_plain else _plain(parse_override(f"params={value}").value())
+        if not option and not isinstance(given, dict):
+            raise Refusal(
+                f"{key} takes keys and their values, as in {habits.SWEEP_SETTING}.vendor=exa,tavily."
+            )
+        yield from listed_texts({option: given} if option else given)
+    yield from (text for text in texts if text not in listings)
 
 
 def command_options(overrides: Iterable[Override]) -> CommandOptions:
@@ -82,19 +116,25 @@ def apply_settings(settings: Settings, texts: Sequence[str], allowed: Collection
 
 
 def _parse_one(text: str, presets_of: _PresetsOf) -> Override:
+    habits.check_flag(text)
     key, equals, value = text.partition("=")
-    option = key.lstrip("+~")
-    if key.startswith("~"):
-        value = "null"
-    elif not equals:
+    group, _, option = key.lstrip("+~").rpartition("@")
+    if option in habits.FOLDER_SETTINGS:
+        option = "out"
+    if not equals and not key.startswith("~"):
         fix = 'Write key=value or key=a,b with no spaces, or in quotes: "dataset.path=My file.csv".'
         raise Refusal(f"'{text}' is not an override. {fix} `evalcore --help` lists the commands.")
     if encodable(text) != text:
         raise Refusal(f"The value of '{option}' is not valid text. Rename the file, or use a UTF-8 terminal.")
     _check_option(option)
+    if key.startswith("~"):
+        return _deletion(option)
 
+    presets = partial(presets_of, _TAKING_PRESETS.get(option, option))
     with explained(option):
-        values = _values(_parsed(option, value), value, presets_of)
+        values = _values(_parsed(option, value), value, presets)
+    if group:
+        _check_placed(group, option, values, presets)
     if option in _LISTS and values != [None]:
         values = [values[0] if isinstance(values[0], list) else values]
     if not values:
@@ -104,12 +144,30 @@ def _parse_one(text: str, presets_of: _PresetsOf) -> Override:
     return Override(option, tuple(values))
 
 
+def _deletion(option: str) -> Override:
+    if option in GROUPS:
+        raise Refusal(
+            f"~{option} cannot be used: a preset is replaced by choosing another, with {option}=NAME."
+        )
+    is_request_field = any(name.endswith("params") for name in option.split(".")[:-1])
+    return Override(option, (None,), deletes=not is_request_field)  # a null takes a field out of a request
+
+
+def _check_placed(group: str, option: str, values: list[Any], presets: Callable[[], list[str]]) -> None:
+    """`model@judge.model=local` is `judge.model=local`, for a name that must be a preset's."""
+    if _TAKING_PRESETS.get(option, option) != group:
+        places = ", ".join(f"{group}@{option}" for option, group in _TAKING_PRESETS.items())
+        raise Refusal(
+            f"A {group} preset cannot go in {option}. Set {option}.OPTION, or use one of: {places}."
+        )
+    for name in values:
+        if isinstance(name, str) and name not in presets():
+            raise Refusal(f"There is no {group} '{name}'. {suggest(name, presets())}")
+
+
 def _check_option(option: str) -> None:
-    if option.startswith(("hydra/launcher", "hydra/sweeper", "hydra.launcher")):
-        why = "a job for each cell would break the pairing of vendors, the shared limits and the ceiling"
-        raise Refusal(f"Hydra's launchers are not used: {why}. Use workers=N, and cluster=slurm.")
-    if option.startswith(("hydra.", "hydra/")) and option != "hydra.mode":
-        raise Refusal(f"'{option}' has no effect in evalcore. To choose the sweep's folder, use out=DIR.")
+    if option.partition(".")[0].partition("/")[0] == "hydra":
+        habits.check_setting(option)
     known = [*OF_A_CELL, *Settings.model_fields, *CommandOptions.model_fields]
     first_name = option.partition(".")[0]
     if first_name not in (*known, "hydra"):
@@ -167,12 +225,12 @@ def _exists(path: str) -> bool:
     return bool(path) and os.path.exists(expanded(path))  # noqa: PTH110 (pathlib's raises if it is too long)
 
 
-def _values(parsed: Parsed, typed: str, presets_of: _PresetsOf) -> list[Any]:
+def _values(parsed: Parsed, typed: str, presets: Callable[[], list[str]]) -> list[Any]:
     """Several if the option is swept."""
     option = parsed.key_or_group
     value = parsed.value()
     if isinstance(value, Glob):
-        names = value.filter(presets_of(option))
+        names = value.filter(presets())
         if not names:
             raise Refusal(f"{option}={typed} matches nothing. `evalcore list` shows the presets.")
         return list(names)

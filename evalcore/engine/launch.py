@@ -43,7 +43,7 @@ def prepare_run(
     plan: Plan, also_check: Callable[[Manifest], None] = lambda manifest: None
 ) -> Iterator[PreparedRun]:
     """Make every check, and hold the folder with the plan saved in it. A refusal leaves no folder behind."""
-    folder = plan.folder or unused_folder()
+    folder = plan.folder or unused_folder(plan.settings.name)
     with ExitStack() as stack:
         with refusing_write_errors(folder):
             existed = folder.is_dir()
@@ -59,7 +59,7 @@ def prepare_run(
         also_check(work.manifest)
 
         if not existed:
-            created = create_folder(folder, is_named_by_user=plan.folder is not None)
+            created = create_folder(folder, is_named_by_user=plan.folder is not None, name=plan.settings.name)
             stack.enter_context(holding(created))
             if created != folder:
                 folder = created

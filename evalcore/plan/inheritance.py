@@ -15,6 +15,7 @@ from evalcore.config.expand import (
     accepts,
     choices_of,
     combinations,
+    delete_option,
     plugin_of,
     set_option,
     spell_out_judge_model,
@@ -154,7 +155,11 @@ def _with_new_preset(old: Draft, group: str, name: str, stored: StoredDrafts, pr
         if option == f"{group}.model":  # a model is replaced whole, and not merged with the preset's
             new.config[group].pop("model", None)
         # The value comes from the stored config, which is plain text and has been checked for trust.
-        set_option(new.config, option, lookup(old.config, option), presets)
+        value = lookup(old.config, option)
+        if value is None and option not in flatten(old.config):
+            delete_option(new.config, option)
+        else:
+            set_option(new.config, option, value, presets)
     if members:
         new.config[group]["merge"] = members
     return new

@@ -3,13 +3,22 @@
 import logging
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from evalcore import registry
-from evalcore.config.expand import Draft, apply, compose_drafts, expand, read_command, read_overrides
+from evalcore.config.composition import has_interpolation
+from evalcore.config.expand import (
+    Draft,
+    apply,
+    compose_drafts,
+    expand,
+    first_config,
+    read_command,
+    read_overrides,
+)
 from evalcore.config.overrides import Override, command_options
 from evalcore.config.presets import Presets
 from evalcore.contracts.loader import Loader
@@ -78,11 +87,16 @@ def make_plan(texts: Sequence[str], *, to_run: bool = False) -> Plan:
     load_env()
     presets = Presets()
     overrides = read_command(texts, presets)
-    drafts = apply(compose_drafts(overrides, presets), presets)
-    settings = settings_of(drafts)
-    if settings.out and has_manifest(expanded(settings.out)):
-        return _continuing(expanded(settings.out), tuple(texts), overrides, presets, own_drafts=drafts)
+    own_drafts = cache(lambda: apply(compose_drafts(overrides, presets), presets))  # a folder has its own
+    typed = [override.value for override in overrides if override.option == "out"]
+    out = typed[0] if typed else first_config(overrides, presets).get("out")
+    if has_interpolation(out):
+        out = settings_of(own_drafts()).out
+    if out and has_manifest(expanded(str(out))):
+        return _continuing(expanded(str(out)), tuple(texts), overrides, presets, own_drafts=own_drafts)
 
+    drafts = own_drafts()
+    settings = settings_of(drafts)
     if settings.out:
         _check_own_files_stay_outside(expanded(settings.out))
     started_at = time.time()
@@ -137,7 +151,7 @@ def _continuing(
     presets: Presets,
     *,
     solve: bool = True,
-    own_drafts: Sequence[Draft] = (),
+    own_drafts: Callable[[], Sequence[Draft]] = list,
 ) -> Plan:
     """The folder's cells, with the overrides laid over them."""
     manifest = read_manifest(folder)

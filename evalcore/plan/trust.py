@@ -8,7 +8,7 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,7 +44,9 @@ class _Group(NamedTuple):
     secret_variables: dict[str, tuple[str, ...]]
 
 
-def check_trust(folder: Path, presets: Presets, *, trusted: bool, own_drafts: Sequence[Draft] = ()) -> None:
+def check_trust(
+    folder: Path, presets: Presets, *, trusted: bool, own_drafts: Callable[[], Sequence[Draft]] = list
+) -> None:
     """Return only if the folder's config may be used. What `own_drafts` name counts as the user's own."""
     manifest = read_manifest(folder, with_secrets=True)
     check_resumable(manifest, folder)
@@ -52,8 +54,9 @@ def check_trust(folder: Path, presets: Presets, *, trusted: bool, own_drafts: Se
     foreign = [group for mark, group in _groups_by_mark(manifest).items() if mark not in marks]
     if not foreign:
         return
-    lines = [line for group in foreign for line in _group_differences(group, presets, own_drafts)]
-    lines += _setting_differences(manifest, presets, own_drafts)
+    drafts = own_drafts()
+    lines = [line for group in foreign for line in _group_differences(group, presets, drafts)]
+    lines += _setting_differences(manifest, presets, drafts)
     if lines:
         _ask(folder, list(dict.fromkeys(lines)), trusted=trusted)
 
@@ -148,7 +151,7 @@ def _group_differences(group: _Group, presets: Presets, own_drafts: Sequence[Dra
 
 def _setting_differences(manifest: Manifest, presets: Presets, own_drafts: Sequence[Draft]) -> Iterator[str]:
     def options(settings: Settings) -> dict[str, Any]:
-        return flatten(settings.model_dump(mode="json", exclude={"out", "slurm", "reuse"}))
+        return flatten(settings.model_dump(mode="json", exclude={"name", "out", "slurm", "reuse"}))
 
     defaults = apply([Draft(presets.compose({}))], presets)
     known = [options(settings_of([draft])) for draft in [*defaults, *own_drafts]]

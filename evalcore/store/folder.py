@@ -5,6 +5,7 @@ The folder may be someone else's, so no path in it may lead anywhere else.
 
 import itertools
 import os
+import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,6 +14,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from evalcore.errors import Refusal
+
+OUTPUTS = Path("outputs")
+_LONGEST_NAME = 50  # of up to 4 bytes a character, within the 255 of a file's name
 
 
 def inside(folder: Path, *names: str) -> Path:
@@ -87,16 +91,18 @@ def _check_no_workers(folder: Path) -> None:
             pass
 
 
-def unused_folder() -> Path:
-    stamp = time.strftime("%Y-%m-%d-%H%M%S")
-    folder = Path("outputs", stamp)
+def unused_folder(name: str | None = None) -> Path:
+    """By the day and the sweep's name, or else the time. A name never leads into an earlier sweep."""
+    words = "-".join(re.findall(r"\w+(?:\.\w+)*", (name or "")[:_LONGEST_NAME]))
+    stem = f"{time.strftime('%Y-%m-%d')}-{words or time.strftime('%H%M%S')}"
+    folder = OUTPUTS / stem
     numbers = itertools.count(2)
-    while folder.exists():
-        folder = Path("outputs", f"{stamp}-{next(numbers)}")
+    while os.path.lexists(folder):
+        folder = OUTPUTS / f"{stem}-{next(numbers)}"
     return folder
 
 
-def create_folder(folder: Path, *, is_named_by_user: bool) -> Path:
+def create_folder(folder: Path, *, is_named_by_user: bool, name: str | None = None) -> Path:
     """Returns the folder that was made, which is another if a second run has just taken a dated name."""
     with refusing_write_errors(folder):
         try:
@@ -104,7 +110,7 @@ def create_folder(folder: Path, *, is_named_by_user: bool) -> Path:
         except FileExistsError:
             if is_named_by_user:
                 raise Refusal(f"Another run has just started in {folder}. Choose another out=.") from None
-            return create_folder(unused_folder(), is_named_by_user=False)
+            return create_folder(unused_folder(name), is_named_by_user=False, name=name)
     return folder
 
 
