@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 from evalcore import Case, Grade, Judge, Task, paired_words
 
+from .shared.lists import list_grade
+
 _LEGAL_FORMS = ("inc", "incorporated", "corp", "corporation", "co", "ltd", "limited", "llc", "plc", "gmbh")
 _DOMAIN = re.compile(r"(?<![\w.-])(?:https?://)?(?:www\.)?((?:[\w-]+\.)+[a-z]{2,})\b", re.IGNORECASE)
 _LEGAL_FORM = re.compile(rf"(?<=\w)\W+(?:{'|'.join(_LEGAL_FORMS)})\W*$", re.IGNORECASE)
@@ -43,18 +45,7 @@ class Entities(Judge):
             else:
                 found.add(index)
         missed = [entity["name"] for index, entity in enumerate(gold) if index not in found]
-        named = len(found) + len(wrong)
-        reason = f"Found {len(found)} of {len(gold)}."
-        if missed:
-            reason += f" Missed: {'; '.join(missed)}."
-        if wrong:
-            reason += f" Not in the gold: {'; '.join(wrong)}."
-        scores: dict[str, float | None] = {
-            "precision": len(found) / named if named else 0,
-            "recall": len(found) / len(gold),
-            "exact_set": not missed and not wrong,
-        }
-        return Grade(score=2 * len(found) / (named + len(gold)), reason=reason, scores=scores)
+        return list_grade(len(found), missed, wrong, flawless="exact_set")
 
     def applies(self, task: Task) -> bool:
         return bool(task.expected.get("entities"))

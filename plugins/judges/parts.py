@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, StrictBool
 
 from evalcore import Budget, Case, Effort, Grade, ModelJudge, Task, fill, final_answer
 
+from .shared.lists import list_grade
 from .shared.prompting import quote
 
 
@@ -61,19 +62,6 @@ def _read_marks(reply: str, golds: int) -> Marks:
 
 
 def _grade(marks: Marks) -> Grade:
-    parts = len(marks.parts)
     missed = [part.part for part in marks.parts if not part.found]
     extra = list(dict.fromkeys(item for item in marks.extra if item.strip()))
-    found = parts - len(missed)
-    named = found + len(extra)
-    reason = f"Found {found} of {parts}."
-    if missed:
-        reason += f" Missed: {'; '.join(missed)}."
-    if extra:
-        reason += f" Not in the gold: {'; '.join(extra)}."
-    scores: dict[str, float | None] = {
-        "precision": found / named if named else 0,
-        "recall": found / parts,
-        "fully_correct": not missed and not extra,
-    }
-    return Grade(score=2 * found / (named + parts), reason=reason, scores=scores)
+    return list_grade(len(marks.parts) - len(missed), missed, extra, flawless="fully_correct")
