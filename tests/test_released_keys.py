@@ -29,6 +29,8 @@ TASK = Task(
 
 # A preset may improve, since a stored cell keeps its config. These are the values that such a cell has.
 AS_STORED = {
+    "solver.tell_date": False,
+    "vendor.fetch_by": "search",
     "vendor.params.STRATEGIC_LLM": "openai:gpt-4.1-mini",
 }
 

@@ -1,1 +1,2 @@
 plugin: agent
+tell_date: true

@@ -2,3 +2,4 @@
 plugin: agent
 prompt: bundled:../plugins/solvers/coding.md
 closed_book_prompt: bundled:../plugins/solvers/coding_closed_book.md
+tell_date: true

@@ -1,1 +1,2 @@
 plugin: rag
+tell_date: true

@@ -70,6 +70,8 @@ def print_tasks(overrides: list[str]) -> None:
         row = {"id": task.id, "question": task.question, "gold": task.gold, "metadata": task.metadata}
         if task.urls:
             row["urls"] = task.urls
+        if task.inputs:
+            row["inputs"] = task.inputs
         if task.group:
             row[GROUP_COLUMN] = task.group
         line = json.dumps(row, ensure_ascii=False, default=str)

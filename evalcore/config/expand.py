@@ -55,7 +55,20 @@ def read_command(texts: Sequence[str], presets: Presets) -> list[Override]:
         log.warning("Only the last vendor= counts. To compare several, write vendor=a,b.")
     overrides = read_overrides(texts, presets)
     listed = first_config(overrides, presets)["hydra"]
-    return read_overrides([*listed_texts(listed), *texts], presets) if listed else overrides
+    if not listed:
+        return overrides
+    own = {override.option for override in overrides}
+    overrides = read_overrides([*listed_texts(listed), *texts], presets)
+    return [each for each in overrides if each.option in own or _has_its_vendor(each, overrides, presets)]
+
+
+def _has_its_vendor(override: Override, overrides: list[Override], presets: Presets) -> bool:
+    """An experiment's `vendor.NAME.OPTION` goes when the command leaves that vendor out."""
+    match override.option.split("."):
+        case ["vendor", name, _, *_] if name in presets.options("vendor"):
+            chosen = [value for each in overrides if each.option == "vendor" for value in each.values]
+            return name in {presets.canonical("vendor", str(value)) for value in chosen}
+    return True
 
 
 def first_config(overrides: list[Override], presets: Presets) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Solvers attempt a task through an episode, which never shows them the gold."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from datetime import date
 from typing import Any, ClassVar, Protocol
 
 from pydantic import PositiveFloat
@@ -24,6 +25,7 @@ class Episode(Protocol):
 
     question: str
     inputs: dict[str, Any]
+    today: date  # the day on which the sweep began, so the same for all of its trials
     budget: Budget
     abilities: frozenset[str]  # of the vendor: search, fetch, answer
     filters: Filters  # the cell's and the task's, which hold for every call

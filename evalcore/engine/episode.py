@@ -38,6 +38,7 @@ class LiveEpisode:
         cell, task = job.cell, job.task
         self.question = task.question
         self.inputs = task.inputs
+        self.today = cell.started_on
         self.budget = (
             cell.budget.model_copy(update=cell.entry.budget_for(task)) if task.budget else cell.budget
         )

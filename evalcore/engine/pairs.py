@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 from evalcore.calls.request import Stopped
 from evalcore.calls.service import WhileWaiting
 from evalcore.calls.spending import CeilingReached
-from evalcore.contracts.judge import ModelJudge, PairJudge, Side
+from evalcore.contracts.judge import ModelJudge, PairJudge, Side, shows_dates
 from evalcore.contracts.matching import final_answer
 from evalcore.engine.dependencies import Dependencies
 from evalcore.engine.judging import Diagnosis, JudgeRun
@@ -45,7 +45,7 @@ class Contestant:
         answer = final_answer(trial.answer)
         if trial.output and not answer.strip():
             answer = json.dumps(trial.output, ensure_ascii=False, default=str)
-        return cls(trial, Side(answer, trial.output, hits))
+        return cls(trial, Side(answer, trial.output, hits, shows_dates(calls)))
 
 
 class Contestants:
@@ -119,7 +119,8 @@ class Meeting(NamedTuple):
 def compared_text(side: Side, *, of_hits: bool) -> str:
     """What a judge goes by, to tell whether two sides are the same, and which is the longer."""
     if of_hits:
-        return "\n".join(f"{hit.url}\n{hit.title}\n{hit.text}" for hit in side.hits)
+        dates = [str(hit.published) for hit in side.hits if hit.published and side.shows_dates]
+        return "\n".join([*(f"{hit.url}\n{hit.title}\n{hit.text}" for hit in side.hits), *dates])
     return side.answer.strip()
 
 

@@ -17,6 +17,7 @@ from evalcore.contracts.loader import Loader
 from evalcore.contracts.model import Model
 from evalcore.contracts.options import Options, Plugin
 from evalcore.contracts.solver import Solver
+from evalcore.dates import today
 from evalcore.errors import Refusal
 from evalcore.identity import digest
 from evalcore.plan import checks
@@ -133,7 +134,7 @@ class CellBuilder:
     def __init__(
         self, beside: Iterable[Cell] = (), *, judge_only: bool = False, start: date | None = None
     ) -> None:
-        self._start = start
+        self._start = start or today()
         self._instances = Instances(beside)
         self._judge_only = judge_only
         self._file_digests: dict[Path, str] = {}
@@ -195,7 +196,7 @@ class CellBuilder:
             plugin_files=_plugin_files({"vendor": backend, "solver": solver}),
         )
         judges = {judge_entry.key: judge}
-        cell = Cell(entry, [], loader, backend, model, budget, solver, judges, filters)
+        cell = Cell(entry, [], loader, backend, model, budget, solver, judges, self._start, filters)
         if self._judge_only:  # it makes no search, so its vendor's files need not be read
             return cell
         vendor_key = digest(keys.of_plugin(backend), backend.name, entry.removed_fields)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any, TypeVar, cast
 
 from evalcore.contracts.backend import Backend
@@ -29,6 +30,7 @@ class Cell(PlannedCell):
     budget: Budget
     solver: Solver
     judges_by_key: dict[str, Judge]  # the active ones
+    started_on: date  # its sweep
     filters: Filters = NO_FILTERS
     vendor_key: str = ""  # equal for the cells that send a vendor the same request for the same query
 

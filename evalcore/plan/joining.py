@@ -116,7 +116,8 @@ def restore(store: Store, vendor_keys: dict[str, str], *, solve: bool, redo: str
     """A saved plan exactly as it was made, for a worker. `vendor_keys` names its cells by id."""
     load_env()
     presets = Presets()
-    builder = CellBuilder(judge_only=True)  # the stored keys stand, so no prompt or corpus need be read
+    # The stored keys stand, so no prompt or corpus need be read.
+    builder = CellBuilder(judge_only=True, start=day_of(store.manifest.created_at))
     cells = []
     for stored in store.cells:
         entry = stored.entry
@@ -196,7 +197,8 @@ def _without_unneeded_urls(cells: list[Cell], store: Store) -> list[Cell]:
         for cell in alike if graded else ():
             tasks = []
             for task in cell.tasks:
-                as_stored = task.model_copy(update={"urls": ()})
+                expected = {name: gold for name, gold in task.expected.items() if name != "url_grades"}
+                as_stored = task.model_copy(update={"urls": (), "expected": expected})
                 needs_urls = any(judge.applies(task) and not judge.applies(as_stored) for judge in judges)
                 tasks.append(as_stored if (task.id, task.gold) in graded and not needs_urls else task)
             if tasks != cell.tasks:  # so the file is read again next time

@@ -150,9 +150,8 @@ def _calls(store: Store, trials: pd.DataFrame) -> pd.DataFrame:
     calls = owners.merge(store.calls(trials["key"].tolist()), on="trial")
     listed = {call_id for trial in trials["trial"] if trial for call_id in trial.calls}
     worked = calls["fault"].isna()
-    is_search = calls["kind"] == "search"
-    cell_searches = is_search.groupby(calls["cell"]).transform("any")
-    is_of_timed_kind = is_search | ((calls["kind"] == "answer") & ~cell_searches)
+    precedence = calls["kind"].map({"search": 0, "answer": 1, "fetch": 2}).astype(float)
+    is_of_timed_kind = precedence == precedence.groupby(calls["cell"]).transform("min")
     faulty = calls[~worked]
     is_failed = pd.Series(
         list(map(is_vendor_failure, faulty["kind"], faulty["fault"])), faulty.index, dtype=bool
@@ -160,7 +159,7 @@ def _calls(store: Store, trials: pd.DataFrame) -> pd.DataFrame:
     return calls.assign(
         used=is_among(calls["id"], listed),  # by the trial as it stands, and not by one that it replaced
         is_failed=is_failed.reindex(calls.index, fill_value=False),  # by the vendor's own doing
-        is_of_timed_kind=is_of_timed_kind,  # a vendor's latency is that of its searches, or else its answers
+        is_of_timed_kind=is_of_timed_kind,  # a cell's searches, or else its answers, or else its fetches
         is_timed=is_of_timed_kind & worked,
     )
 

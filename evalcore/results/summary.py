@@ -19,7 +19,7 @@ from evalcore.results.labels import corrected_score_columns
 from evalcore.results.rankings import ranking_groups
 from evalcore.store.manifest import AXES
 
-LAST_OWN_COLUMN = "corrected_ci_high"  # the judges' columns follow it
+LAST_OWN_COLUMN = "page_chars_median"  # the judges' columns follow it
 
 _TRIAL_COLUMNS = ["cell", "vendor", "task_id", "repeat", "status", "score", "question", "gold", "answer"]
 _TRIAL_COLUMNS += ["reason", "cause", "flags", "error", *USAGE_COLUMNS, "doubt"]
@@ -83,6 +83,8 @@ def _own_columns(cells: Sequence[CellResults], frames: Frames) -> pd.DataFrame:
 
     to_vendor = calls["account"] == "search"
     latency_ms = per_cell(calls["latency_ms"][calls["is_timed"]], calls)
+    # Of the cells that only fetch.
+    pages = calls[(calls["kind"] == "fetch") & calls["is_of_timed_kind"] & calls["used"]]
     scores = pd.DataFrame(map(_score_columns, cells), labels)
     columns = {
         "cell": labels,
@@ -114,6 +116,8 @@ def _own_columns(cells: Sequence[CellResults], frames: Frames) -> pd.DataFrame:
         "race_status": [cell.standing.status if cell.standing else None for cell in cells],
         "race_note": [cell.standing.note if cell.standing else None for cell in cells],
         **pd.DataFrame(map(corrected_score_columns, cells), labels),
+        "failed_fetches": per_cell(pages["fault"].notna(), pages).sum(),
+        "page_chars_median": per_cell(pages["shown_chars"].where(pages["is_timed"]), pages).median(),
     }
     return pd.DataFrame(columns, labels)
 

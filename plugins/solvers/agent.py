@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-from evalcore import Budget, Effort, Episode, Message, Solution, Solver, fill
+from evalcore import Budget, Effort, Episode, Message, Solution, fill
 
+from .shared.chat import PromptingSolver
 from .shared.tools import Tool, run_tool_call, web_fetch, web_search, without_malformed_arguments
 
 LAST_TURN = "Your budget for tools is spent. Give your final answer now, from what you have."
 
 
-class Agent(Solver):
+class Agent(PromptingSolver):
     prompt: Path = Path(__file__).with_name("agent.md")
     closed_book_prompt: Path = Path(__file__).with_name("closed_book.md")
 
@@ -19,7 +20,7 @@ class Agent(Solver):
         return await self.converse(episode, self.opening(episode))
 
     def opening(self, episode: Episode) -> list[Message]:
-        system = fill(self.prompt if episode.abilities else self.closed_book_prompt)
+        system = self.dated(fill(self.prompt if episode.abilities else self.closed_book_prompt), episode)
         return [{"role": "system", "content": system}, {"role": "user", "content": episode.question}]
 
     async def converse(self, episode: Episode, messages: list[Message]) -> str:

@@ -89,6 +89,7 @@ class CompanyResearch(Agent):
         system = fill(self.prompt, searches=searches)
         if not episode.abilities:
             system += f"\n\n{fill(self.closed_book_prompt)}"
+        system = self.dated(system, episode)
         return [{"role": "system", "content": system}, {"role": "user", "content": episode.question}]
 
     def tools(self, episode: Episode) -> list[Tool]:

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from evalcore import Budget, Effort, Episode, Solver, fill
+from evalcore import Budget, Effort, Episode, fill
 
-from .shared.chat import ask
+from .shared.chat import PromptingSolver, ask
 
 
-class Rag(Solver):
+class Rag(PromptingSolver):
     prompt: Path = Path(__file__).with_name("rag.md")
     closed_book_prompt: Path = Path(__file__).with_name("closed_book.md")
 
     async def solve(self, episode: Episode) -> str:
         if not episode.abilities:
-            return await ask(episode, fill(self.closed_book_prompt), episode.question)
+            return await ask(episode, self.dated(fill(self.closed_book_prompt), episode), episode.question)
         if "search" in episode.abilities:
             call = await episode.search(episode.question)
         else:
@@ -21,7 +21,8 @@ class Rag(Solver):
         if call.fault:
             return ""
         documents = f"<documents>\n{call.shown}\n</documents>"
-        return await ask(episode, fill(self.prompt), f"{documents}\n\nQuestion: {episode.question}")
+        system = self.dated(fill(self.prompt), episode)
+        return await ask(episode, system, f"{documents}\n\nQuestion: {episode.question}")
 
     def needs(self, abilities: frozenset[str], budget: Budget) -> set[str]:
         if not abilities:

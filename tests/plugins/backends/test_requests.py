@@ -5,6 +5,7 @@ import os
 import pytest
 
 from evalcore import Refusal
+from evalcore.config.expand import expand
 from evalcore.plan.planning import make_plan
 from tests.emulators.market import EMULATORS, ask, vendor
 from tests.emulators.server import Raw
@@ -66,12 +67,7 @@ FETCHES = {
         "max_chars_total": 16000,
         "advanced_settings": {"full_content": True},
     },
-    "perplexity_high": {
-        "query": URL,
-        "max_results": 1,
-        "search_context_size": "high",
-        "search_domain_filter": ["example.com"],
-    },
+    "perplexity_high": {"urls": [URL]},
     "firecrawl": {"url": URL, "formats": ["markdown"]},
     "linkup_standard": {"url": URL, "mode": "standard", "renderJs": True},
 }
@@ -150,7 +146,7 @@ def test_the_cost_of_an_empty_search(name, usd, start):
     assert ask(vendor(name), "search", "q").cost_usd == usd
 
 
-@pytest.mark.parametrize(("name", "usd"), [("tavily", 0), ("firecrawl", 0.005), ("perplexity", 0.005)])
+@pytest.mark.parametrize(("name", "usd"), [("tavily", 0), ("firecrawl", 0.005), ("perplexity", 0)])
 def test_the_cost_of_a_dead_page(name, usd, start):
     start(name)
     assert ask(vendor(name), "fetch", "https://example.com/gone").cost_usd == usd
@@ -161,9 +157,18 @@ def test_tavily_prices_a_fetch_that_reports_no_credits(start):
     assert ask(vendor("tavily", fetch_params={"include_usage": True}), "fetch", URL).cost_usd == 0.0016
 
 
-def test_perplexity_says_which_page_its_fetch_found(start):
-    start("perplexity").fetch = lambda url: Page("https://example.com/other", "Other", "Text.")
-    assert ask(vendor("perplexity"), "fetch", URL).value.hits[0].url == "https://example.com/other"
+def test_on_the_coding_board_perplexity_fetches_with_a_search(start):
+    drafts, _ = expand(["experiment=coding_search_fetch", "vendor=perplexity"])
+    emulator = start("perplexity")
+    emulator.fetch = lambda url: Page("https://example.com/other", "Other", "Text.")
+    outcome = ask(vendor("perplexity", fetch_by=drafts[0].config["vendor"]["fetch_by"]), "fetch", URL)
+    assert (outcome.value.hits[0].url, outcome.cost_usd) == ("https://example.com/other", 0.005)
+    assert emulator.requests[0].json == {
+        "query": URL,
+        "max_results": 1,
+        "search_context_size": "high",
+        "search_domain_filter": ["example.com"],
+    }
 
 
 def test_firecrawl_waits_as_long_as_its_message_says(start):
@@ -192,7 +197,7 @@ def test_linkup_refuses_an_output_type_that_it_could_not_read():
 
 def test_perplexity_fetches_the_page_itself_from_its_context_api(start):
     emulator = start("perplexity")
-    backend = vendor("perplexity", fetch_by="context")
+    backend = vendor("perplexity")
     outcome = ask(backend, "fetch", URL)
     assert [(request.path, request.json) for request in emulator.requests] == [
         ("/v1/context", {"urls": [URL]})

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -98,3 +99,18 @@ def test_with_no_vendor_the_question_is_asked_closed_book(converse, openai, solv
 def test_direct_takes_the_vendors_answer_and_calls_no_model(exa, questions):
     evalcore.run([*questions(1), "vendor=exa", "solver=direct", "judge=exact"])
     assert (exa.requests[0].path, row()["score"]) == ("/answer", 1)
+
+
+@pytest.mark.parametrize("solver", ["rag", "agent"])
+@pytest.mark.parametrize("is_told", [True, False])
+def test_a_cell_added_later_is_told_the_same_date(cli, exa, openai, questions, no_reports, solver, is_told):
+    as_stored = [] if is_told else ["solver.tell_date=false"]
+    evalcore.run([*questions(1), *QUICK, "vendor=exa", f"solver={solver}", *as_stored])
+    manifest = Path("sweep/sweep.json")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"created_at": 1_700_000_000}))
+    openai.requests.clear()
+
+    assert cli("resume", "sweep", "vendor=exa,none").code == 0
+
+    (request,) = openai.requests
+    assert request.json["messages"][0]["content"].endswith("Today's date is 2023-11-14.") == is_told

@@ -49,3 +49,11 @@ def test_a_redirect_does_not_lead_into_an_excluded_domain(serve, no_reports):
         [*COMMAND, "vendor=firecrawl", "judge=contains", "filters.exclude_domains=[answers.test]"]
     )
     assert sweep.trials["answer"].tolist() == [""] * 3
+
+
+def test_the_table_shows_failures_latency_and_length():
+    sweep = evalcore.run([*COMMAND, "vendor=exa", "judge=contains"])
+    row = sweep.summary.iloc[0]
+    assert (row["failed_fetches"], row["page_chars_median"]) == (1, pytest.approx(len(LONG), abs=50))
+    report = Path("sweep/report.md").read_text()
+    assert all(heading in report for heading in ("Failed fetches", "Median characters", "Latency p50"))

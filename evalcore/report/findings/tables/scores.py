@@ -94,6 +94,8 @@ _COLUMNS = (
     _Column("empty_searches", "Empty searches", whole, _any_above_zero),
     _Column("empty_answers", "Empty answers", whole, _any_above_zero),
     _Column("unscored", "Unscored", whole, _any_above_zero, "Unscored trials are left out."),
+    _Column("failed_fetches", "Failed fetches", whole, _any_known),
+    _Column("page_chars_median", "Median characters", whole, _any_known),
     _Column("search_ms_p50", "Latency p50 ms", milliseconds, _any_above_zero),
     _Column("search_ms_p95", "Latency p95 ms", milliseconds, _any_above_zero),
     _Column(
