@@ -29,8 +29,8 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: pip install "$EVALCORE_SOURCE"
@@ -74,14 +74,14 @@ jobs:
       # Also after a failure, since the sweep was paid for. But never in place of a history that was not fetched.
       - name: Keep the sweeps
         if: ${{ always() && steps.earlier.outcome == 'success' }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: sweeps
           path: sweeps/
           overwrite: true
       - name: Keep the charts
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: trend
           path: trend/

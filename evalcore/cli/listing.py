@@ -1,5 +1,12 @@
-"""`evalcore list`: the presets and plugins."""
+"""`evalcore list`: the presets and plugins, or the sweeps."""
 
+import csv
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, FiniteFloat
+from rich.padding import Padding
 from rich.table import Table
 
 from evalcore import registry
@@ -17,17 +24,27 @@ from evalcore.contracts.solver import Solver
 from evalcore.errors import Refusal, suggest
 from evalcore.records import VENDOR_CALLS
 from evalcore.report.exporter import Exporter
-from evalcore.text import dollars, printable
+from evalcore.report.sharing import value_text
+from evalcore.store.folder import OUTPUTS, inside
+from evalcore.store.manifest import AXES, MANIFEST, Manifest, has_manifest, read_manifest
+from evalcore.text import dollars, excerpt, printable
 
 PLUGIN_KINDS: tuple[type[Plugin], ...] = (Backend, Loader, Solver, Judge, Exporter)
 _HITS_PRICED = 8
+_LONGEST_LINE = 300
+_COST_COLUMNS = ("search_cost_usd", "model_cost_usd", "judge_cost_usd")
 
 
-def print_catalog(group: str | None) -> None:
+def print_catalog(group: str | None, folder: Path | None = None) -> None:
+    if group in ("sweep", "sweeps"):
+        _print_sweeps(folder or OUTPUTS)
+        return
+    if folder:
+        raise Refusal(f"Only `list sweeps` takes a folder. For its presets, use --config-dir {folder}.")
     if group is not None and group.removesuffix("s") in GROUPS:
         group = group.removesuffix("s")
     if group not in (None, *GROUPS, "plugins"):
-        raise Refusal(f"There is no group '{group}'. {suggest(str(group), [*GROUPS, 'plugins'])}")
+        raise Refusal(f"There is no group '{group}'. {suggest(str(group), [*GROUPS, 'plugins', 'sweeps'])}")
     presets = Presets()
 
     if group is None:
@@ -136,3 +153,72 @@ def _print_pairs(rows: dict[str, str]) -> None:
     for row in rows.items():
         table.add_row(*map(printable, row))
     out().print(table)
+
+
+# Sweeps, from their small files alone
+
+
+class _Outcome(BaseModel):
+    """What the list shows of `decision.json`."""
+
+    text: str
+    spent_usd: FiniteFloat
+
+
+def _print_sweeps(parent: Path) -> None:
+    folders = [parent] if has_manifest(parent) else [file.parent for file in parent.glob(f"*/{MANIFEST}")]
+    if not folders:
+        out().print(printable(f"There are no sweeps in {parent}."))
+    manifests = {}
+    for folder in sorted(folders):
+        try:
+            manifests[folder] = read_manifest(folder)
+        except Refusal as refusal:
+            out().print(_line(str(refusal)), style="red")
+    for folder, manifest in sorted(manifests.items(), key=lambda each: each[1].created_at):
+        spend, decision = _outcome(folder)
+        heading = [manifest.settings.name or folder.name, _date(manifest), spend, str(folder)]
+        out().print("  ".join(_line(part) for part in heading if part), style="bold", soft_wrap=True)
+        for text in (_swept(manifest), decision):
+            out().print(Padding.indent(_line(text), 2))
+
+
+def _line(text: str) -> str:
+    """A folder may be someone else's, and its text must not pass for another entry."""
+    return excerpt(" ".join(printable(text).split()), _LONGEST_LINE)
+
+
+def _date(manifest: Manifest) -> str:
+    with suppress(OverflowError, ValueError, OSError):
+        return time.strftime("%Y-%m-%d %H:%M", time.localtime(manifest.created_at))
+    return ""
+
+
+def _swept(manifest: Manifest) -> str:
+    """The vendors, the dataset, and whatever else has several values."""
+    cells = [cell.overrides | {axis: cell.names.get(axis) for axis in AXES} for cell in manifest.cells]
+    words = []
+    for option in dict.fromkeys(["vendor", "dataset", *(option for cell in cells for option in cell)]):
+        values = dict.fromkeys(value_text(cell[option]) for cell in cells if cell.get(option, "") != "")
+        if len(values) > 1 or option in ("vendor", "dataset"):
+            words.append(f"{option}={','.join(values)}")
+    return " ".join(words)
+
+
+def _outcome(folder: Path) -> tuple[str, str]:
+    """Its spend and its decision, or else what its summary tells."""
+    with suppress(OSError, ValueError, Refusal):
+        outcome = _Outcome.model_validate_json(inside(folder, "decision.json").read_bytes())
+        return dollars(outcome.spent_usd), outcome.text
+    with suppress(OSError, ValueError, KeyError, TypeError, csv.Error, Refusal):
+        rows = list(csv.DictReader(inside(folder, "summary.csv").read_text(encoding="utf-8").splitlines()))
+        return _summarised(rows)
+    return "", "No results are written yet. `evalcore report` shows what there is."
+
+
+def _summarised(rows: list[dict[str, str]]) -> tuple[str, str]:
+    costs = [row[column] for row in rows for column in _COST_COLUMNS]
+    spend = f"about {dollars(sum(map(float, costs)))}" if all(costs) else "spend unknown"
+    tops = [f"{row['cell']} ({float(row['score']):.0%})" for row in rows if row["rank"] in ("1", "1.0")]
+    top = f"Top score: {', '.join(tops)}. " if tops else ""
+    return spend, f"{top}`evalcore report` gives its decision."

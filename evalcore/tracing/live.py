@@ -15,12 +15,17 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal
 from evalcore.secrets import load_env, read_api_key, redact
 from evalcore.settings import Settings
+from evalcore.store.manifest import has_manifest
 from evalcore.store.reader import Store
-from evalcore.tracing.client import BraintrustError
+
+if TYPE_CHECKING:
+    from evalcore.tracing.client import BraintrustClient
 
 log = logging.getLogger("evalcore")
 
@@ -37,7 +42,7 @@ def check(settings: Settings, labels: Sequence[str]) -> None:
     """Before any spend: say that tracing is on, and refuse a bad API key or baseline."""
     if not _is_on(settings):
         return
-    from evalcore.tracing.client import BraintrustClient
+    from evalcore.tracing.client import BraintrustClient, BraintrustError
 
     project = settings.braintrust.project
     baseline = settings.braintrust.baseline
@@ -46,18 +51,32 @@ def check(settings: Settings, labels: Sequence[str]) -> None:
     note = f"Tracing to Braintrust, project '{project}' (braintrust.enabled=false turns it off)."
     try:
         with closing(BraintrustClient(braintrust_api_key(), project, PATIENCE_S / 2)) as client:
-            is_known = baseline is None or baseline in labels or client.find_experiment(name=baseline)
+            problem = baseline not in (None, *labels) and _baseline_problem(client, settings, labels)
     except Refusal as refusal:
         raise Refusal(f"{refusal} To run without tracing, set braintrust.enabled=false.") from None
     except BraintrustError as error:  # the one warning comes at the end, if it is still needed
         log.info("%s It is not answering (%s), so the upload will keep trying.", note, error)
         return
-    if not is_known:
-        raise Refusal(
-            f"braintrust.baseline: '{baseline}' is neither a cell nor an experiment in project '{project}'. "
+    if problem:
+        raise Refusal(f"braintrust.baseline: {problem}")
+    log.info("%s", note)
+
+
+def _baseline_problem(client: "BraintrustClient", settings: Settings, labels: Sequence[str]) -> str:
+    from evalcore.tracing.experiments import experiments_of
+
+    project = settings.braintrust.project
+    baseline = str(settings.braintrust.baseline)
+    if has_manifest(expanded(baseline)):
+        if not experiments_of(client, expanded(baseline)):
+            push = shlex.join(["evalcore", "push", baseline])
+            return f"project '{project}' has no experiment of {baseline}. Use its project, or run: {push}"
+    elif not client.find_experiment(name=baseline):
+        return (
+            f"'{baseline}' is not a sweep's folder, a cell or an experiment in project '{project}'. "
             f"The cells are: {', '.join(labels)}."
         )
-    log.info("%s", note)
+    return ""
 
 
 @contextmanager
@@ -124,17 +143,18 @@ def _finish(process: subprocess.Popen[bytes]) -> str:
 
 
 def _upload_until_over(folder: Path, patience_s: float, over: threading.Event) -> None:
+    from evalcore.tracing.client import BraintrustError
     from evalcore.tracing.upload import uploading
 
     store = Store(folder)
     while True:
         try:
             store.refresh()
-            with uploading(store, braintrust_api_key(), patience_s) as upload:
+            with uploading(store, braintrust_api_key(), patience_s, is_running=True) as upload:
                 upload.everything()
                 while not over.wait(POLL_S):
                     upload.new_records()
-                upload.new_records()
+                upload.finish()
                 return
         except (BraintrustError, Refusal):
             if over.is_set():

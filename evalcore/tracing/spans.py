@@ -3,6 +3,7 @@
 - `trial`, the root (type eval). Its `input` is the task's id and question, so that rows line up across
   experiments and repeats are trials of one row. It has the gold as `expected`, the answer and the scores. Its
   metadata has the axes, `repeat`, `status`, the `cause` of a miss, and the `by` columns under `task`.
+  Its metrics are `searches`, their mean `search_ms`, `search_cost_usd`, and `total_cost_usd` with the model.
 - `task` (type task): the attempt, without the judging.
 - A model's name (type llm): the messages that are new since the span before, the reply, token counts and
   `estimated_cost`.
@@ -10,13 +11,14 @@
   shown, the URLs and `estimated_cost`.
 - A judge's label (type score): the score and the reason, as its output.
 
-The root's `score` is the first judge's. Each judge's score is also there under its label, and its further
+The root's `score` is the first judge's. Each other judge's is there under its label, and any further
 scores as LABEL.NAME. A vendor error is 0, and an unscored trial is null.
 
 Times are those of the run, even in a later upload. A call's span covers its last try, without queueing or
 back-off. An unknown cost is left out, and Braintrust may then put its own price on a model call.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
@@ -31,7 +33,7 @@ Span: TypeAlias = dict[str, Any]
 
 MAIN_SCORE = "score"
 WITHHELD = "[withheld: private dataset]"
-RECIPE = 3
+RECIPE = 4
 """Raise it when spans change shape, so that a push brings earlier uploads up to date."""
 
 _MESSAGE_FIELDS = ("role", "content", "name", "tool_calls", "tool_call_id", "reasoning_content")
@@ -52,6 +54,7 @@ class Trace:
         self.id = trace_id(store, cell, row.key)
         self._store = store
         self._cell = cell
+        self._sweep = store.manifest.settings.name or store.manifest.name
         self._row = row
         self._trial: Trial = row.trial
         self._further = further
@@ -66,9 +69,9 @@ class Trace:
         for judge, verdict in self._verdicts:
             verdict_id = verdict.id if verdict else None
             verdicts.append((verdict_id, self._scores(judge, verdict)))
-        cell = self._cell.label, self._cell.names, self._private
+        cell = self._cell.label, self._cell.names, self._private, self._sweep
         task = self._input(self._row.task), _gold(self._row.task), self._columns
-        return digest(RECIPE, cell, task, self._trial.id, self._trial.calls, verdicts)
+        return digest(RECIPE, cell, task, self._trial.id, self._trial.calls, verdicts, self._totals())
 
     def spans(self) -> Iterator[Span]:
         trial = self._trial
@@ -92,9 +95,10 @@ class Trace:
         scores: dict[str, float | None] = {}
         for judge, verdict in self._verdicts:
             scores |= self._scores(judge, verdict)
+        scores[MAIN_SCORE] = scores.pop(cell.judges[0].label)
         metadata = cell.names | {
             "cell": cell.label,
-            "sweep": self._store.manifest.name,
+            "sweep": self._sweep,
             "task_id": task.id,
             "repeat": trial.repeat,
             "status": self._row.status,
@@ -104,14 +108,26 @@ class Trace:
             "task": self._unless_private(self._columns),
         }
         output = {"answer": trial.answer, **trial.output} if trial.output else trial.answer
-        return self._span("root", None, "trial", "eval", trial.started_at, trial.ended_at) | {
+        root = self._span("root", None, "trial", "eval", trial.started_at, trial.ended_at)
+        root["metrics"] |= self._totals()
+        return root | {
             "input": self._input(task),
             "expected": self._unless_private(_gold(task)),
             "output": self._unless_private(output),
             "error": self._unless_private(trial.error) or None,
-            "scores": scores | {MAIN_SCORE: scores[cell.judges[0].label]},
+            "scores": scores,
             "metadata": metadata,
         }
+
+    def _totals(self) -> dict[str, float]:
+        row = self._row
+        totals = {
+            "searches": row.searches,
+            "search_ms": row.search_ms,
+            "search_cost_usd": row.search_cost_usd,
+            "total_cost_usd": row.search_cost_usd + row.model_cost_usd,
+        }
+        return {name: round(float(value), 12) for name, value in totals.items() if math.isfinite(value)}
 
     def _input(self, task: Task) -> dict[str, Any]:
         """Braintrust pairs rows whose inputs are equal, so this holds nothing about the cell or the run."""

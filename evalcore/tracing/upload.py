@@ -1,12 +1,10 @@
 """Making Braintrust hold what a folder holds. A running sweep and `evalcore push` both use this.
 
 Only the spans that changed are sent, in requests of about 500 kB. Those of a replaced attempt, or of a task
-that was reworded or dropped, are deleted. An experiment that was renamed keeps its rows, and one that was
-deleted is made again.
+that was reworded or dropped, are deleted.
 """
 
 import json
-import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -18,19 +16,17 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from filelock import FileLock, Timeout
 
 from evalcore.errors import Refusal
-from evalcore.identity import digest
 from evalcore.records import Trial, Verdict
 from evalcore.results.frames import read_frames
 from evalcore.store.cells import PlannedCell
 from evalcore.store.folder import inside
-from evalcore.store.links import STATE, Link, read_links, write_links
-from evalcore.store.manifest import CellEntry, Manifest
+from evalcore.store.links import STATE
+from evalcore.store.manifest import CellEntry
 from evalcore.store.reader import Store
 from evalcore.tracing.client import BraintrustClient
+from evalcore.tracing.experiments import register
 from evalcore.tracing.scrub import Scrubber
 from evalcore.tracing.spans import Span, Trace, trace_id
-
-log = logging.getLogger("evalcore")
 
 T = TypeVar("T")
 _Trials: TypeAlias = list[tuple[CellEntry, Any]]  # rows of the trials frame, each with its cell
@@ -89,7 +85,9 @@ class _TraceUpdate(NamedTuple):
 
 
 @contextmanager
-def uploading(store: Store, api_key: str, patience_s: float) -> Iterator["Upload"]:
+def uploading(
+    store: Store, api_key: str, patience_s: float, *, is_running: bool = False
+) -> Iterator["Upload"]:
     """Log in, and hold the folder's upload for this process alone."""
     inside(store.folder, STATE).mkdir(exist_ok=True)
     try:
@@ -98,18 +96,18 @@ def uploading(store: Store, api_key: str, patience_s: float) -> Iterator["Upload
         raise Refusal(f"Another process is uploading {store.folder}. Let it finish first.") from None
     project = store.manifest.settings.braintrust.project
     with lock, closing(BraintrustClient(api_key, project, patience_s)) as client:
-        yield Upload(store, client)
+        yield Upload(store, client, is_running=is_running)
 
 
 class Upload:
     """After an error, make a new one: the log of what was sent knows what is left to do."""
 
-    def __init__(self, store: Store, client: BraintrustClient) -> None:
+    def __init__(self, store: Store, client: BraintrustClient, *, is_running: bool) -> None:
         self._store = store
         self._client = client
         self._scrub = Scrubber(store.folder, store.manifest)
         self._sent = SentLog(inside(store.folder, STATE, "sent.jsonl"))
-        self._experiment_ids = _register(client, store.folder, store.manifest, self._scrub)
+        self._experiment_ids = register(client, store, self._scrub, is_running=is_running)
         self._task_ids = {trial.id: trial.task_id for trial in store.trials.values()}  # by the trial's id
         self._score_names: dict[str, dict[str, set[str]]] = defaultdict(dict)  # by cell id, then judge key
 
@@ -118,6 +116,12 @@ class Upload:
         trials = self._trials_of(self._store.cells)
         self._learn_score_names(trials)
         return self._send(self._removals(trials)) + self._send(self._updates(trials))
+
+    def finish(self) -> None:
+        """Once the run is over: send what is left, and add the decision to the descriptions."""
+        self._store.refresh()
+        self.everything()
+        register(self._client, self._store, self._scrub, is_running=False)
 
     def new_records(self) -> None:
         """Send what has been written since the last look."""
@@ -225,77 +229,3 @@ def _batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
         total += item_bytes
     if batch:
         yield batch
-
-
-def _register(client: BraintrustClient, folder: Path, manifest: Manifest, scrub: Scrubber) -> dict[str, str]:
-    """Make or update the sweep's experiments, and give their ids by cell id."""
-    earlier_id = _earlier_baseline(client, manifest)
-    links = read_links(folder)
-    baseline_ids: dict[str, str] = {}  # by dataset, since rows of different datasets never line up
-    for cell in _baseline_first(manifest):
-        dataset = cell.variants["dataset"]
-        known = links.get(cell.id)
-        baseline_id = earlier_id or baseline_ids.get(dataset)
-        fields = scrub(_fields(manifest, cell))
-        is_the_baseline = baseline_id is None or (known is not None and known.id == baseline_id)
-        if not is_the_baseline:  # the API cannot set a field to null, so the baseline's is left alone
-            fields["base_exp_id"] = baseline_id
-        links[cell.id] = _create_or_update(client, known, fields)
-        baseline_ids.setdefault(dataset, links[cell.id].id)
-        write_links(folder, links)
-    return {cell.id: links[cell.id].id for cell in manifest.cells}
-
-
-def _baseline_first(manifest: Manifest) -> list[CellEntry]:
-    name = manifest.settings.braintrust.baseline
-    named = [cell for cell in manifest.cells if cell.label == name]
-    others = [cell for cell in manifest.cells if cell.label != name]
-    return named + others
-
-
-def _earlier_baseline(client: BraintrustClient, manifest: Manifest) -> str | None:
-    """The id of the baseline, if it is an experiment and not a cell."""
-    name = manifest.settings.braintrust.baseline
-    if name is None or any(cell.label == name for cell in manifest.cells):
-        return None
-    experiment = client.find_experiment(name=name)
-    if experiment:
-        return str(experiment["id"])
-    log.warning("No cell or Braintrust experiment is named '%s', so the first cell is the baseline.", name)
-    return None
-
-
-def _create_or_update(client: BraintrustClient, known: Link | None, fields: dict[str, Any]) -> Link:
-    # By id first: a cell's label changes when cells are added, and people rename experiments.
-    experiment = client.find_experiment(id=known.id) if known else None
-    if known and experiment:
-        changes = {name: value for name, value in fields.items() if value != known.fields.get(name)}
-        if changes:
-            client.update_experiment(known.id, changes)
-            experiment |= changes
-    else:
-        experiment = client.create_experiment(fields)
-    return Link(id=experiment["id"], url=client.experiment_url(experiment["name"]), fields=fields)
-
-
-def _fields(manifest: Manifest, cell: CellEntry) -> dict[str, Any]:
-    settings = manifest.settings
-    config: dict[str, Any] = {axis: dict(options) for axis, options in cell.config.items()}
-    if cell.private:
-        config["dataset"].pop("markers", None)  # they are the dataset's own text
-    suffix = digest(manifest.id, cell.id)[:6]  # keeps apart two sweeps whose folders have the same name
-    parts = [settings.braintrust.prefix.rstrip("-"), manifest.name, cell.label, suffix]
-    return {
-        "name": "-".join(part for part in parts if part),
-        "tags": list(dict.fromkeys(settings.braintrust.tags)),
-        "metadata": {
-            **cell.names,
-            "judge": cell.judges[0].label,
-            "cell": cell.label,
-            "sweep": manifest.name,
-            "sweep_id": manifest.id,
-            "repeats": cell.repeats,
-            "seed": settings.seed,
-            "config": config | {"judges": [judge.config for judge in cell.judges if judge.active]},
-        },
-    }

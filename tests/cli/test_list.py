@@ -1,5 +1,7 @@
+import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +10,7 @@ import pytest
 
 from evalcore.config.overrides import GROUPS
 from evalcore.config.presets import Presets
+from tests.conftest import ROOT
 
 
 def row(out, name):
@@ -75,3 +78,27 @@ def test_it_loads_no_heavy_library():
 
     assert "exa_auto" in listed.stdout
     assert not {"pandas", "litellm", "httpx", "aiohttp", "scipy", "braintrust"} & set(listed.stderr.split())
+
+
+def test_sweeps_are_listed_without_their_records(cli):
+    for name in ("2-race", "2", "3"):
+        ignored = shutil.ignore_patterns("records")
+        shutil.copytree(ROOT / "tests/store/formats" / name, f"outputs/{name}", ignore=ignored)
+    decision = {"text": "Use [b]exa[/b].\nforged \x1b[2J", "spent_usd": 1.5}
+    Path("outputs/2/decision.json").write_text(json.dumps(decision))
+    Path("outputs/3/sweep.json").write_text("{")
+    result = cli("list", "sweeps")
+    assert (result.code, result.out.count("vendor=")) == (0, 2)
+    assert all(text in result.out for text in ("$1.50", "Use [b]exa[/b]. forged", "Top score", "is damaged"))
+    assert "\x1b" not in result.out
+
+
+@pytest.mark.parametrize(("name", "stem"), [("pricing-q1", "pricing-q1"), ("../é: a/b.", "é-a-b")])
+def test_a_name_makes_a_new_folder_each_time(cli, exa, questions, no_reports, name, stem):
+    command = [*questions(1)[:-1], "vendor=exa", "solver=retrieve", "judge=answer_recall", f"name={name}"]
+    assert cli(*command).code == cli(*command).code == 0
+    assert sorted(path.name[len("2027-01-02-") :] for path in Path("outputs").iterdir()) == [
+        stem,
+        f"{stem}-2",
+    ]
+    assert cli("list", "sweeps").out.count(f"{name}  20") == 2

@@ -54,7 +54,7 @@ def test_a_sweep_becomes_an_experiment_for_each_cell(braintrust, exa, openai, sw
         experiment = braintrust.experiment(cell["cell"])
         assert experiment["tags"] == ["nightly"]
         assert braintrust.mean(experiment) == pytest.approx(float(cell["score"]))
-        assert 0 < braintrust.mean(experiment, "exact") == braintrust.mean(experiment) < 1
+        assert 0 < braintrust.mean(experiment) < 1
         inputs = Counter(
             (root["input"]["id"], root["input"]["question"]) for root in braintrust.roots(experiment)
         )

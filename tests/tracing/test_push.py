@@ -166,7 +166,7 @@ def test_rejudging_changes_the_score_and_resends_no_call(braintrust, openai, pus
     assert braintrust.mean(experiment) == 0
     assert cli("rejudge", "sweep", "judge=contains").code == 0
     cli("push", "sweep")
-    assert [braintrust.mean(experiment, name) for name in ("score", "contains", "exact")] == [1, 1, 0]
+    assert [braintrust.mean(experiment, name) for name in ("score", "exact")] == [1, 0]
     assert experiment["metadata"]["judge"] == "contains"
     assert braintrust.rows_received - before == 6  # each root, and each new score span
     assert_same_as_a_fresh_upload(braintrust, cli)
@@ -230,11 +230,34 @@ def test_the_baseline_is_the_first_cell_a_named_cell_or_an_earlier_experiment(br
     assert len({json.dumps(root["input"]) for root in braintrust.roots()}) == 1
 
 
+def test_each_cell_is_set_against_its_match_in_an_earlier_sweep(braintrust, sweep, push, cli):
+    cli(*sweep(1, "braintrust.enabled=false", "out=march"))
+    assert "evalcore push march" in cli(*sweep(1, "braintrust.baseline=march")).err
+    cli("push", "march")
+    push(1, "vendor=exa_fast,exa_auto,none", "braintrust.baseline=march", "name=june")
+    bases = [braintrust.experiment(cell, "june")["base_exp_id"] for cell in ("exa_fast", "exa_auto", "none")]
+    matches = [("exa_fast", "march"), ("exa_auto", "march"), ("exa_fast", "june")]
+    assert bases == [braintrust.experiment(*match)["id"] for match in matches]
+
+
+def test_an_experiment_says_what_it_is(braintrust, push):
+    push(1, "vendor=exa", "name=pricing", "budget.hits=3,8", "limit=1", "model.price={input:2,output:10}")
+    experiment = braintrust.experiment("exa_auto budget.hits=3", "pricing")
+    assert experiment["name"].startswith("pricing-exa_auto budget.hits=3-")
+    assert "name=pricing budget.hits=3,8" in experiment["description"]
+    assert [experiment["metadata"][name] for name in ("budget.hits", "limit", "vendor")] == [3, 1, "exa_auto"]
+    (root,) = braintrust.roots(experiment)
+    trial = evalcore.load("sweep").trials.iloc[0]
+    assert (root["metrics"]["searches"], root["metrics"]["search_cost_usd"]) == (1, 0.007)
+    assert root["metrics"]["search_ms"] == pytest.approx(trial.search_ms)
+    assert 0.007 < root["metrics"]["total_cost_usd"] == pytest.approx(0.007 + trial.model_cost_usd)
+
+
 def test_each_score_is_recorded_once_on_the_root(braintrust, push):
     push(1, "vendor=exa_auto")
     (with_scores,) = (span for span in braintrust.spans() if "scores" in span)
     assert with_scores["span_attributes"]["name"] == "trial"
-    assert with_scores["scores"] == {"score": 1, "exact": 1}
+    assert with_scores["scores"] == {"score": 1}
 
 
 def test_links_use_the_public_address(braintrust, push, monkeypatch):
