@@ -6,7 +6,6 @@ from typing import Any
 
 import jmespath
 
-from evalcore.gateway.process import AgentFailed
 from evalcore.gateway.trial import field_name
 
 _ESCAPE_CODE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(\x07|\x1b\\)|[ -/]*[0-~])")
@@ -29,7 +28,7 @@ def picked_answer(output: str, path: str) -> str | None:
     if output[:start].rpartition("\n")[2].strip():  # a sentence that happens to end with one
         return None
     fields = ", ".join(map(field_name, list(data)[:_MOST_FIELDS_NAMED]))
-    raise AgentFailed(f"its JSON has nothing at solver.answer={path}. Its fields are: {fields}")
+    raise LookupError(f"the agent's JSON has nothing at solver.answer={path}. Its fields are: {fields}")
 
 
 def _last_object(text: str) -> tuple[int, dict[str, Any] | None]:

@@ -192,15 +192,15 @@ class ProgramSolver(_Versioned):
         trial = ServedTrial(cast(ServedEpisode, episode), self._presets)
         self._warn_of_edits(trial.episode)
         await self._withhold(trial.episode.api_key_variables)
-        answer = failure = ""
+        output = failure = ""
         try:
             async with self._copies.one_for(trial.episode.cell_id) as copy:
                 output = await self._ask(copy, trial)
-            answer = self._answer_in(output, copy, trial.episode)
         except AgentFailed as error:
             failure = f"{AGENT_FAILED}, as {error}"
         await trial.finish()
 
+        answer = self._answer_in(output, copy, trial.episode)
         model_problem = trial.model_problem(answer)
         if not failure and not model_problem:
             return answer
@@ -268,7 +268,11 @@ class ProgramSolver(_Versioned):
     def _answer_in(self, output: str, copy: Copy, episode: ServedEpisode) -> str:
         output = without_escape_codes(output).strip()
         path = self.answer_path()
-        answer = picked_answer(output, path) if path else None
+        try:
+            answer = picked_answer(output, path) if path else None
+        except LookupError as error:
+            episode.record_log(_as_stored(output, copy))
+            raise CallError(Fault.PLUGIN, str(error)) from None
         if answer is None:
             return redact(output)
         episode.record_log(_as_stored(output, copy))

@@ -14,7 +14,6 @@ from .command import Command
 class Service(Command):
     path: str = "/"
     request: dict[str, Any] | None = None  # with $question, $inputs, or an input's name such as $messages
-    answer: str | None = "answer"
     copies: PositiveInt = 2  # for each cell
 
     incidental = frozenset({"copies"})

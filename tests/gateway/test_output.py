@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalcore.gateway.output import picked_answer, without_escape_codes
-from evalcore.gateway.process import AgentFailed
 
 
 @pytest.mark.parametrize(
@@ -25,7 +24,7 @@ def test_only_an_object_at_the_end_is_read(output, path, answer):
 
 
 def test_an_object_without_the_answer_is_never_graded_whole():
-    with pytest.raises(AgentFailed, match="Its fields are: output, sources"):
+    with pytest.raises(LookupError, match="Its fields are: output, sources"):
         picked_answer('{"output": "banana", "sources": ["It holds 50."]}', "answer")
 
 

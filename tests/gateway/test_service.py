@@ -74,6 +74,18 @@ def test_the_path_the_request_and_the_answer_can_be_named(service, exa):
     assert kept() == [{"path": "/chat", "body": {"input": {"text": "How many items fit widget 0?"}}}]
 
 
+def test_a_reply_without_the_answer_is_unscored_and_its_fields_are_named(service, exa):
+    evalcore.run(service("def handle(path, body): search(); return {'output': '50'}"))
+    assert trials()[0].error.endswith("nothing at solver.answer=answer. Its fields are: output")
+
+
+def test_it_is_handed_the_columns_that_are_inputs(service, questions, exa):
+    overrides = service("def handle(path, body): search(); keep(**body); return '50'")
+    questions([{"question": "How many?", "answer": "50", "region": "eu", "email": "a@a.test"}])
+    evalcore.run([*overrides, "dataset.columns.inputs=[region]"])
+    assert kept() == [{"question": "How many?", "inputs": {"region": "eu"}}]
+
+
 def test_a_copy_that_dies_or_hangs_is_replaced(service, exa):
     code = """
         def handle(path, body):
