@@ -219,6 +219,6 @@ def _outcome(folder: Path) -> tuple[str, str]:
 def _summarised(rows: list[dict[str, str]]) -> tuple[str, str]:
     costs = [row[column] for row in rows for column in _COST_COLUMNS]
     spend = f"about {dollars(sum(map(float, costs)))}" if all(costs) else "spend unknown"
-    tops = [f"{row['cell']} ({float(row['score']):.0%})" for row in rows if row["rank"] in ("1", "1.0")]
+    tops = [f"{row['cell']} ({float(row['score']):.0%})" for row in rows if row["rank"] == "1"]
     top = f"Top score: {', '.join(tops)}. " if tops else ""
     return spend, f"{top}`evalcore report` gives its decision."
