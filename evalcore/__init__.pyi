@@ -1,3 +1,4 @@
+from .api import decide as decide
 from .api import load as load
 from .api import run as run
 from .calls.models.litellm_client import complete as complete
@@ -47,5 +48,6 @@ from .records import Solution as Solution
 from .records import Task as Task
 from .report.exporter import Exporter as Exporter
 from .report.render.csv import write_csv as write_csv
-from .report.sweep import Sweep as Sweep
+from .results.decision import Decision as Decision
+from .results.sweep import Sweep as Sweep
 from .secrets import is_secret as is_secret

@@ -13,11 +13,14 @@ from evalcore.errors import Refusal
 from evalcore.text import dollars, duration, plural
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from evalcore.engine.progress import RunProgress
     from evalcore.engine.scheduler import RunResult
     from evalcore.plan.planning import Plan
     from evalcore.plan.remaining import RemainingWork
-    from evalcore.report.sweep import Sweep
+    from evalcore.results.decision import Decision
+    from evalcore.results.sweep import Sweep
     from evalcore.store.manifest import Manifest
 
 
@@ -43,9 +46,24 @@ def run(overrides: Iterable[str] = ()) -> "Sweep":
 
 def load(folder: str | PathLike[str]) -> "Sweep":
     """Open a sweep's folder. This needs no key and makes no call."""
-    from evalcore.report.sweep import Sweep
+    from evalcore.results.sweep import Sweep
 
     return Sweep(expanded(Path(folder)))
+
+
+def decide(frame: "DataFrame", **settings: float) -> "Decision":
+    """The decision on anyone's scores, with no key and no call.
+
+    The frame has a row for each trial: `task`, `vendor` and a `score` from 0 to 1, and optionally `repeat`
+    and `cost_usd`. The settings are `margin`, `max_cost_per_1000_usd` and `monthly_tasks`.
+    """
+    from evalcore.registry import validate
+    from evalcore.results.score_table import SETTINGS, decide_on
+    from evalcore.settings import Settings
+
+    for name in settings.keys() - SETTINGS:
+        raise Refusal(f"'{name}' cannot be set here. Choose from: {', '.join(SETTINGS)}.")
+    return decide_on(frame, validate(Settings, settings))
 
 
 def run_plan(
@@ -90,9 +108,7 @@ def closing_note(sweep: "Sweep", result: "RunResult") -> str | None:
 
 def _how_to_finish(sweep: "Sweep", result: "RunResult") -> str:
     """Empty if a resume would only fail again. The results have said what to change."""
-    from evalcore.report.findings.obstacles import obstacles
-
-    found = obstacles(sweep).values()
+    found = sweep.obstacles.values()
     if found and not any(obstacle.can_resume for obstacle in found):
         return ""
     command = resume_command(sweep.folder, result.to_finish)

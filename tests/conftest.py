@@ -89,7 +89,7 @@ def no_reports(request, monkeypatch):
     """Reports take much of a small run's time. A test that reads them is marked `reports`, and has them."""
     if not request.node.get_closest_marker("reports"):
         monkeypatch.setattr("evalcore.report.render.files.write_reports", lambda sweep: None)
-        monkeypatch.setattr("evalcore.report.render.terminal.print_results", lambda *arguments: None)
+        monkeypatch.setattr("evalcore.report.render.terminal.print_results", lambda *_, **__: None)
 
 
 @pytest.fixture

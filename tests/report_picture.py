@@ -36,7 +36,7 @@ def photograph(report):
     with sync_playwright() as playwright:
         page = chromium.launch(playwright).new_page(viewport={"width": WIDTH, "height": 800})
         page.goto(report.as_uri())
-        charts = page.locator(".tradeoffs").bounding_box()
+        charts = page.locator(".tradeoff").first.bounding_box()
         top = {"x": 0, "y": 0, "width": WIDTH, "height": charts["y"] + charts["height"]}
         page.screenshot(path=PICTURE, clip=top, full_page=True)
 

@@ -11,10 +11,9 @@ from tests.emulators.invented import InventedVendors, reader_and_judge, write_qu
 from tests.test_docs import ROOT, blocks
 
 GUIDE = ROOT / "docs" / "guide.md"
-LATENCIES = re.compile(r"(?<=–\d\d\.\d) \d+ \d+")  # they follow a leaderboard's interval
-OVERRUN = re.compile(r"(?<=It ran )\d+|(?<=saved about \$)[\d.]+\d")  # these depend on timing too
+LATENCIES = re.compile(r"(?<=–\d\d\.\d) \d+")  # they follow a leaderboard's interval
 # Each sweep draws other tasks to label.
-DRAWN = re.compile(r"\d+(?= answers to label)|[\d.]+ points ahead of \w+ \(95% interval [-+].*?\)")
+DRAWN = re.compile(r"\d+(?= answers to label)")
 
 
 def steps():
@@ -27,7 +26,7 @@ def steps():
 
 def comparable(text):
     text = " ".join(text.split())
-    for varying in (LATENCIES, OVERRUN, DRAWN):
+    for varying in (LATENCIES, DRAWN):
         text = varying.sub("", text)
     return text
 

@@ -21,6 +21,7 @@ Folder: TypeAlias = Annotated[Path, typer.Argument(metavar="DIR", help="A sweep'
 Overrides: TypeAlias = Annotated[list[str] | None, typer.Argument(metavar="KEY=VALUE", help="Overrides.")]
 FailOn: TypeAlias = Annotated[list[str] | None, typer.Option("--fail-on", metavar="NAMES", help=_GATES)]
 Multirun: TypeAlias = Annotated[bool, typer.Option("-m", "--multirun", help="Optional: commas always sweep.")]
+Verbose: TypeAlias = Annotated[bool, typer.Option("-v", "--verbose", help="Print every table and note.")]
 
 commands = typer.Typer()
 
@@ -31,6 +32,7 @@ def run(
     cfg: Annotated[
         Literal["job", "all"] | None, typer.Option("-c", "--cfg", help="Print the config and run nothing.")
     ] = None,
+    verbose: Verbose = False,
     _multirun: Multirun = False,
 ) -> None:
     """Run a sweep, or the demo if given no overrides.
@@ -53,7 +55,7 @@ def run(
     if cfg:
         sweep.print_config(overrides or [])
     else:
-        raise typer.Exit(sweep.run_new(overrides or [sweep.DEMO]))
+        raise typer.Exit(sweep.run_new(overrides or [sweep.DEMO], verbose=verbose))
 
 
 @commands.command()
@@ -97,7 +99,9 @@ def tasks(overrides: Overrides = None, _multirun: Multirun = False) -> None:
 
 
 @commands.command()
-def resume(folder: Folder, overrides: Overrides = None, _multirun: Multirun = False) -> None:
+def resume(
+    folder: Folder, overrides: Overrides = None, verbose: Verbose = False, _multirun: Multirun = False
+) -> None:
     """Finish or extend a sweep.
 
     Nothing stored is paid for again. Overrides such as repeats=3 or vendor=brave extend it.
@@ -106,11 +110,13 @@ def resume(folder: Folder, overrides: Overrides = None, _multirun: Multirun = Fa
     from evalcore.cli.sweep import run_and_print
     from evalcore.plan.planning import resume_plan
 
-    raise typer.Exit(run_and_print(resume_plan(folder, overrides or [])))
+    raise typer.Exit(run_and_print(resume_plan(folder, overrides or []), verbose=verbose))
 
 
 @commands.command()
-def rejudge(folder: Folder, overrides: Overrides = None, _multirun: Multirun = False) -> None:
+def rejudge(
+    folder: Folder, overrides: Overrides = None, verbose: Verbose = False, _multirun: Multirun = False
+) -> None:
     """Score stored trials again, with no search.
 
     Give another judge, as in judge=contains or judge.model=ID, or correct the dataset's gold.
@@ -118,19 +124,38 @@ def rejudge(folder: Folder, overrides: Overrides = None, _multirun: Multirun = F
     from evalcore.cli.sweep import run_and_print
     from evalcore.plan.planning import resume_plan
 
-    raise typer.Exit(run_and_print(resume_plan(folder, overrides or [], solve=False)))
+    raise typer.Exit(run_and_print(resume_plan(folder, overrides or [], solve=False), verbose=verbose))
 
 
 @commands.command()
-def report(folder: Folder, overrides: Overrides = None, _multirun: Multirun = False) -> None:
+def report(
+    folder: Folder, overrides: Overrides = None, verbose: Verbose = False, _multirun: Multirun = False
+) -> None:
     """Rebuild a sweep's tables and reports.
 
-    It needs no key. For this report only, it takes margin=, max_latency_ms=, monthly_tasks=, by=,
-    share_private=, and a vendor's price, as in vendor=exa vendor.price.search=0.003.
+    It needs no key. For this report only, it takes margin=, max_cost_per_1000_usd=, max_latency_ms=,
+    max_task_seconds=, monthly_tasks=, by=, name=, share_private=, and a vendor's price, as in
+    vendor=exa vendor.price.search=0.003.
     """
     from evalcore.cli.reporting import rebuild_reports
 
-    rebuild_reports(folder, overrides or [])
+    rebuild_reports(folder, overrides or [], verbose=verbose)
+
+
+@commands.command()
+def decide(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV, xlsx, JSON Lines or the like.")],
+    overrides: Overrides = None,
+    verbose: Verbose = False,
+) -> None:
+    """Decide from a table of scores, from any script or harness.
+
+    It has a row for each trial: task, vendor and a score from 0 to 1, and optionally repeat and cost_usd.
+    It needs no key, and takes margin=, max_cost_per_1000_usd= and monthly_tasks=.
+    """
+    from evalcore.cli.reporting import print_decision_on
+
+    print_decision_on(file, overrides or [], verbose=verbose)
 
 
 @commands.command()
@@ -185,7 +210,7 @@ def compare(
     """
     from evalcore.cli.reporting import print_changes
     from evalcore.report.changes.compare import SweepComparison
-    from evalcore.report.sweep import Sweep
+    from evalcore.results.sweep import Sweep
 
     gates = parse_gates(fail_on or [])
     comparison = SweepComparison(Sweep(before), Sweep(after), gates)
@@ -207,7 +232,7 @@ def trend(
     from evalcore.cli.reporting import sweep_folders, write_trend
     from evalcore.report.changes.history import in_order
     from evalcore.report.changes.trend import Trend
-    from evalcore.report.sweep import Sweep
+    from evalcore.results.sweep import Sweep
 
     gates = parse_gates(fail_on or [])
     trend = Trend(in_order([Sweep(folder) for folder in sweep_folders(folders, out)]), gates)

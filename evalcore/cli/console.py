@@ -34,7 +34,7 @@ def _console(*, stderr: bool) -> Console:
 
 
 class Progress:
-    """For each cell: a live table in a terminal, and plain lines elsewhere."""
+    """A live table of the cells in a terminal, and now and then one plain line elsewhere."""
 
     def __init__(self) -> None:
         self.folder: Path | None = None
@@ -66,11 +66,12 @@ class Progress:
         progress.follow_races()
         if any(cell.race for cell in progress.cells):
             self._headings = _RACE_HEADINGS
-        rows = [self._row(*pair) for pair in zip(progress.cells, self._done_before, strict=True)]
         if self._console.is_terminal:
-            self._draw_table(rows)
-        else:
-            self._print_lines(rows)
+            self._draw_table(
+                [self._row(*pair) for pair in zip(progress.cells, self._done_before, strict=True)]
+            )
+        elif not progress.ended:  # the results follow at once
+            self._console.print(self._line(progress.cells), soft_wrap=True)
 
     def _draw_table(self, rows: list[list[str]]) -> None:
         columns = [Column(name, justify="right", no_wrap=True) for name in self._headings]
@@ -80,10 +81,16 @@ class Progress:
         self._live.start()
         self._live.update(table, refresh=True)
 
-    def _print_lines(self, rows: list[list[str]]) -> None:
-        for label, *values in rows:
-            facts = [f"{name} {value}" for name, value in zip(self._headings, values, strict=True) if value]
-            self._console.print(f"{label}: {', '.join(facts)}", soft_wrap=True)
+    def _line(self, cells: "list[CellProgress]") -> str:
+        done = sum(cell.done for cell in cells)
+        planned = sum(cell.planned for cell in cells)
+        errors = sum(cell.errors for cell in cells)
+        facts = [f"done {done:,}/{planned:,}", f"errors {errors:,}", f"spend {_spend(cells)}"]
+        if self._headings is _RACE_HEADINGS:
+            facts.append(f"dropped {sum(cell.race.startswith('dropped') for cell in cells)} of {len(cells)}")
+        elif time_left := self._time_left(done - sum(self._done_before), planned - done):
+            facts.append(f"time left {time_left}")
+        return ", ".join(facts)
 
     def _row(self, cell: "CellProgress", done_before: int) -> list[str]:
         score = f"{cell.score_sum / cell.scored:.1%}" if cell.scored else ""
@@ -93,7 +100,7 @@ class Progress:
             f"{cell.done:,}/{cell.planned:,}",
             score,
             str(cell.errors),
-            _spend(cell),
+            _spend([cell]),
             cell.race if self._headings is _RACE_HEADINGS else time_left,
         ]
 
@@ -104,7 +111,8 @@ class Progress:
         return duration(elapsed_s / done * left)
 
 
-def _spend(cell: "CellProgress") -> str:
-    if not cell.unpriced:
-        return dollars(cell.spent_usd)
-    return f"{dollars(cell.spent_usd)} + unknown" if cell.spent_usd else "unknown"
+def _spend(cells: "list[CellProgress]") -> str:
+    spent_usd = sum(cell.spent_usd for cell in cells)
+    if not any(cell.unpriced for cell in cells):
+        return dollars(spent_usd)
+    return f"{dollars(spent_usd)} + unknown" if spent_usd else "unknown"

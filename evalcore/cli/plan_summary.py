@@ -28,7 +28,7 @@ from evalcore.text import dollars, duration, plural, printable
 from evalcore.tracing.live import braintrust_api_key
 
 if TYPE_CHECKING:
-    from evalcore.report.sweep import Sweep
+    from evalcore.results.sweep import Sweep
 
 _USUAL_SCORE = 0.75
 _WIDE_SPREAD = 0.2

@@ -1,4 +1,4 @@
-"""The commands that read results: `report` with its prices, `label`, `compare` and `trend`."""
+"""The commands that read results: `report` with its prices, `decide`, `label`, `compare` and `trend`."""
 
 import logging
 import os
@@ -14,47 +14,62 @@ from evalcore.contracts.price import SETTABLE, Price
 from evalcore.errors import Refusal, suggest
 from evalcore.registry import validate
 from evalcore.report.changes.trend import Trend
+from evalcore.report.findings.analysis import Findings
+from evalcore.report.findings.boards import leaderboard_table
 from evalcore.report.labelling import draw, store_labels
 from evalcore.report.render import files, terminal
 from evalcore.report.render.csv import write_csv
 from evalcore.report.render.html import trend_page
-from evalcore.report.sweep import Sweep
 from evalcore.report.tables import ReportTable
+from evalcore.results import score_table
 from evalcore.results.costs import price_of, with_prices
-from evalcore.results.sweep import SweepResults
+from evalcore.results.sweep import Sweep
+from evalcore.settings import Settings
 from evalcore.stats.correction import FEWEST_LABELS
 from evalcore.store.folder import replace_file
 from evalcore.store.manifest import CellEntry, Manifest, has_manifest, read_manifest
 from evalcore.store.reader import Store
 from evalcore.text import plural, printable
 
-_SETTINGS = ("margin", "max_latency_ms", "monthly_tasks", "by", "share_private")
+_LIMITS = ("max_cost_per_1000_usd", "max_latency_ms", "max_task_seconds")
+_SETTINGS = ("margin", *_LIMITS, "monthly_tasks", "by", "name", "share_private")
 _PRICES = {f"vendor.price.{name}": name for name in SETTABLE}
 _EXAMPLE = "vendor=exa vendor.price.search=0.003"
 
 log = logging.getLogger("evalcore")
 
 
-def rebuild_reports(folder: Path, overrides: list[str]) -> None:
+def rebuild_reports(folder: Path, overrides: list[str], *, verbose: bool = False) -> None:
+    """A price is only tried out, so the files for programs keep the costs that `evalcore.load` gives."""
     prices = [text for text in overrides if _is_about_a_vendor(text)]
     others = [text for text in overrides if text not in prices]
     settings = apply_settings(read_manifest(folder).settings, others, allowed=_SETTINGS)
     sweep = Sweep(folder, settings)
     _reprice(sweep, prices)
+    is_written = True
     try:
-        files.write_reports(sweep)
+        files.write_figures(Sweep(folder, settings) if prices else sweep)
+        files.write_pages(Findings(sweep))
     except OSError as error:
         log.warning("The reports in %s were not rewritten: %s.", folder, error.strerror)
-        terminal.print_results(sweep, console.out(), files=False)
-    else:
-        terminal.print_results(sweep, console.out())
+        is_written = False
+    terminal.print_results(sweep, console.out(), verbose=verbose, files=is_written)
+
+
+def print_decision_on(file: Path, overrides: list[str], *, verbose: bool) -> None:
+    settings = apply_settings(Settings(), overrides, allowed=score_table.SETTINGS)
+    decision = score_table.decide_on(score_table.read_scores(file), settings)
+    title = f"{file.name}: {plural(decision.table['tasks_with_score'].max(), 'question')}"
+    out = console.out()
+    terminal.print_leaderboard(leaderboard_table(title, decision, settings), decision, out, verbose=verbose)
+    terminal.print_decision(decision, out)
 
 
 def _is_about_a_vendor(text: str) -> bool:
     return text.lstrip("+").startswith(("vendor=", "vendor."))
 
 
-def _reprice(sweep: SweepResults, texts: Sequence[str]) -> None:
+def _reprice(sweep: Sweep, texts: Sequence[str]) -> None:
     """In memory only, and before any result is read."""
     sweep.manifest = _repriced(sweep.manifest, texts)
     for cell, entry in zip(sweep.store.cells, sweep.manifest.cells, strict=True):
@@ -108,7 +123,7 @@ def _check_that_it_counts(name: str, cell: CellEntry) -> None:
 
 
 def draw_sheet(folder: Path, tasks: int) -> None:
-    sweep = SweepResults(folder)
+    sweep = Sweep(folder)
     drawn = draw(sweep, tasks)
     if any(cell.standing for cell in sweep.cells):
         log.warning("Labels will show how well the judge agrees with you, but do not correct a race.")

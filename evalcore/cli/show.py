@@ -51,7 +51,13 @@ def _transcript_rows(transcript: Transcript, task: Task, full: bool) -> Iterator
         heading = "Ask" if step.kind == "answer" else step.kind.capitalize()
         yield heading, _lines(parts)
         for rank, hit in enumerate(step.hits, 1):
-            yield f"{rank}.", _lines([_text(hit.title), _text(hit.url, "cyan"), _text(cut(hit.text), "dim")])
+            address = _text(hit.url, "cyan") + _text(f"  {hit.published}" if hit.published else "")
+            yield f"{rank}.", _lines([_text(hit.title), address, _text(cut(hit.text), "dim")])
+        for hit in step.cut_away:
+            yield (
+                "Cut",
+                _lines([_text(hit.title, "red"), _text(hit.url, "cyan"), _text(cut(hit.text), "dim")]),
+            )
     if transcript.answer:
         yield "Answer", _text(transcript.answer, "bold")
     if transcript.problem:

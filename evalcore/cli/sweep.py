@@ -31,14 +31,14 @@ This has not been tried live, only against an emulator:
 log = logging.getLogger("evalcore")
 
 
-def run_new(overrides: list[str]) -> int:
-    status = run_and_print(make_plan(overrides, to_run=True))
+def run_new(overrides: list[str], *, verbose: bool = False) -> int:
+    status = run_and_print(make_plan(overrides, to_run=True), verbose=verbose)
     if DEMO in overrides and status == 0:
         print(AFTER_THE_DEMO)
     return status
 
 
-def run_and_print(plan: Plan) -> int:
+def run_and_print(plan: Plan, *, verbose: bool = False) -> int:
     """Run a plan with live progress, print its results, and return the exit status."""
     with console.Progress() as progress:
         try:
@@ -50,7 +50,7 @@ def run_and_print(plan: Plan) -> int:
             raise KeyboardInterrupt(hint) from None
     from evalcore.report.render.terminal import print_results  # only now, so that a refusal is quick
 
-    print_results(sweep, console.out())
+    print_results(sweep, console.out(), verbose=verbose)
     if note := closing_note(sweep, result):
         log.warning(note)
     if sweep.complete:

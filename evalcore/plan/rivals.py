@@ -27,7 +27,7 @@ def with_rivals(plan: Plan, store: Store) -> Plan:
     cells = {cell.entry.id: cell for cell in plan.cells}
     named = {cell.entry.id: cell for cell in plan.cells if not cell.entry.judge_only}
     stored = {cell.entry.id: cell for cell in store.cells}
-    for group in ranking_groups(folder_cells(plan, store)):
+    for group in ranking_groups(folder_cells(plan, store), by_vendor=store.manifest.races_by_vendor):
         ids = [cell.entry.id for cell in group]
         leader = next((named[cell_id] for cell_id in ids if cell_id in named), None)
         if leader is None:
@@ -44,24 +44,30 @@ def with_rivals(plan: Plan, store: Store) -> Plan:
 
 def rounds_needed(plan: Plan, store: Store, rounds: list[list[Job]]) -> list[list[Job]]:
     """Without the jobs that the races are already known to have no use for."""
-    _check_race(folder_cells(plan, store), plan.settings)
+    _check_race(folder_cells(plan, store), plan.settings, store)
     races = races_of(plan, store, rounds)
     without_rivals = [cell.entry.label for cell in plan.cells if cell.entry.id not in races.by_cell]
     if without_rivals:
-        plan.warn(f"No rival has the conditions of {listed(without_rivals)}, so no race cuts that short.")
+        plan.warn(
+            f"No rival has the tasks and judge of {listed(without_rivals)}, so no race cuts that short."
+        )
     needed = ([job for job in jobs if races.need(job.key)] for jobs in rounds)
     return [jobs for jobs in needed if jobs]
 
 
-def _check_race(cells: Sequence[PlannedCell], settings: Settings) -> None:
+def _lineups(cells: Sequence[PlannedCell], settings: Settings, store: Store) -> list[Lineup]:
+    return lineups(cells, settings, by_vendor=store.manifest.races_by_vendor)
+
+
+def _check_race(cells: Sequence[PlannedCell], settings: Settings, store: Store) -> None:
     known = {name for cell in cells for name in withdrawal_names(cell.entry)}
     for name in settings.withdraw or ():
         if name not in known:
             raise Refusal(f"There is no cell or vendor '{name}' to withdraw. {suggest(name, known)}")
-    found = lineups(cells, settings)
+    found = _lineups(cells, settings, store)
     if not found or any(len(lineup.entrants) - len(lineup.withdrawn) < 2 for lineup in found):
         raise Refusal(
-            "A race needs two or more vendors on the same tasks, apart from vendor=none and any that are "
+            "A race needs two or more cells on the same tasks, apart from vendor=none and any that are "
             "withdrawn. Add one, as in -m vendor=exa,tavily, or set race=null."
         )
 
@@ -91,9 +97,9 @@ def with_race_attempt(manifest: Manifest, plan: Plan, store: Store) -> Manifest:
 
 
 def _is_another_attempt(store: Store, cells: Sequence[PlannedCell], settings: Settings) -> bool:
-    before = lineups(store.cells, store.manifest.settings)
+    before = _lineups(store.cells, store.manifest.settings, store)
     by_cell = {cell.entry.id: lineup for lineup in before for cell in lineup.entrants}
-    for lineup in lineups(cells, settings):
+    for lineup in _lineups(cells, settings, store):
         for cell in lineup.entrants:
             old = by_cell.get(cell.entry.id)
             if old:
@@ -161,13 +167,19 @@ def _pair_judges(cells: list[Cell]) -> Iterator[tuple[str, str]]:
 
 
 def _group_of(cell_id: str, judge_key: str, plan: Plan, store: Store) -> list[PlannedCell]:
-    """The cells that would share a leaderboard with this one, if this were their only judge."""
+    """The cells that would share a leaderboard with this one, if this were their only judge.
+
+    However many there are, each meets only two others on a task, or else the anchor.
+    """
     judged = []
     for cell in folder_cells(plan, store):
-        judges = tuple(judge for judge in cell.entry.judges if judge.active and judge.key == judge_key)
-        if judges:
-            judged.append(PlannedCell(cell.entry.model_copy(update={"judges": judges}), cell.tasks))
-    (group,) = (group for group in ranking_groups(judged) if cell_id in [cell.entry.id for cell in group])
+        pairing = _stored_pairing([cell.entry.id], judge_key, store)
+        for judge in cell.entry.judges:
+            if judge.active and judge.key == judge_key:
+                judges = (judge.model_copy(update={"pairing": pairing}),)
+                judged.append(PlannedCell(cell.entry.model_copy(update={"judges": judges}), cell.tasks))
+    groups = ranking_groups(judged, by_vendor=store.manifest.races_by_vendor)
+    (group,) = (group for group in groups if cell_id in [cell.entry.id for cell in group])
     return group
 
 
@@ -207,8 +219,8 @@ def _check_pairs(group: list[PlannedCell], settings: Settings) -> None:
     judge = f"judge={first.judges[0].config['name']}"
     if len(group) == 1:
         raise Refusal(
-            f"{judge} compares cells with each other, and no other has the dataset, budget, solver, filters "
-            f"and model of {first.label}. Add a vendor, as in -m vendor=exa,tavily, or choose another judge."
+            f"{judge} compares cells with each other, and no other is ranked with {first.label}. "
+            "Add a vendor, as in -m vendor=exa,tavily, or choose another judge."
         )
     running = [cell for cell in group if not (settings.race and is_withdrawn(cell.entry, settings))]
     if len({_trials_planned(cell) for cell in running}) > 1:

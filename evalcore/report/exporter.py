@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from evalcore.contracts.options import Plugin
 
 if TYPE_CHECKING:  # listing the exporters must not load pandas
-    from evalcore.report.sweep import Sweep
+    from evalcore.results.sweep import Sweep
 
 
 class Exporter(Plugin):

@@ -24,7 +24,7 @@ from evalcore.report.render.csv import write_csv
 from evalcore.results.cells import CellResults, index_of
 from evalcore.results.labels import answer_to_label, has_answers, item_id, question_id
 from evalcore.results.rankings import grouped
-from evalcore.results.sweep import SweepResults
+from evalcore.results.sweep import Sweep
 from evalcore.store.folder import inside
 from evalcore.store.reader import Store
 from evalcore.store.writer import write_labels
@@ -126,7 +126,7 @@ class Drawn(NamedTuple):
     answers: int  # on the sheet; those that have a label already are left off
 
 
-def draw(sweep: SweepResults, tasks: int) -> Drawn:
+def draw(sweep: Sweep, tasks: int) -> Drawn:
     """So many tasks of each dataset. A larger number keeps the tasks of a smaller one."""
     if all(cell.judge.pairing for cell in sweep.cells):
         raise Refusal(
@@ -160,9 +160,7 @@ def draw(sweep: SweepResults, tasks: int) -> Drawn:
     return Drawn(path, len(groups), len(to_label))
 
 
-def _draw_groups(
-    sweep: SweepResults, cells: Sequence[CellResults], count: int
-) -> Iterator[dict[str, list[Item]]]:
+def _draw_groups(sweep: Sweep, cells: Sequence[CellResults], count: int) -> Iterator[dict[str, list[Item]]]:
     """The items of each drawn group, by question. Groups that have labels are drawn again, to complete them.
 
     A task's answers stay together, so that a sheet that is filled from the top holds whole tasks.
@@ -201,14 +199,14 @@ def _with_data(text: str, data: dict[str, object]) -> str:
     return f"{text}\n{json.dumps(data, ensure_ascii=False, default=str)}".strip()
 
 
-def _free_path(sweep: SweepResults) -> Path:
+def _free_path(sweep: Sweep) -> Path:
     """`labels.csv`, or else `labels-2.csv` and so on. A sheet with any writing in it is kept."""
     numbered = (f"labels-{number}.csv" for number in itertools.count(2))
     paths = (inside(sweep.folder, name) for name in itertools.chain(["labels.csv"], numbered))
     return next(path for path in paths if not path.exists() or _is_untouched(path, sweep))
 
 
-def _is_untouched(path: Path, sweep: SweepResults) -> bool:
+def _is_untouched(path: Path, sweep: Sweep) -> bool:
     """Refuses a sheet whose labels are not stored yet, as the new one would ask for them again."""
     try:
         rows = read_sheet(path)

@@ -54,11 +54,6 @@ def whole(number: float) -> str:
     return "" if pd.isna(number) else f"{number:,.0f}"
 
 
-def bill(usd: float) -> str:
-    """A large sum has no cents, which would pass for precision."""
-    return f"${usd:,.0f}" if usd >= 100 else dollars(usd)
-
-
 def milliseconds(ms: float) -> str:
     return f"{ms:.1f}" if ms < 9.95 else whole(ms)
 

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from evalcore.contracts.matching import contains_phrase
 from evalcore.errors import Refusal
 from evalcore.records import Call, Hit, Status, Task, Trial, Verdict
+from evalcore.results.labels import answer_to_label, item_id
 from evalcore.store.manifest import CellEntry
 from evalcore.store.reader import Store
 from evalcore.text import excerpt, plural
 
 _MOST_EXAMPLES = 8
+_PASSAGE_CHARS = 400
 
 CAUSE_HEADINGS = {
     "vendor_error": "Vendor error",
@@ -26,7 +29,8 @@ CAUSE_HEADINGS = {
 FLAG_HEADINGS = {
     "no_search": "Answered without search",
     "benchmark_in_hits": "Benchmark in the hits",
-    "against_gold": "All agree against the gold",
+    "against_gold": "Gold looks stale",
+    "disputed": "Your label disputes the judge",
 }
 
 
@@ -37,7 +41,8 @@ class Step:
     kind: str
     request: str = ""
     facts: str = ""  # such as "8 hits, 412 ms"
-    hits: tuple[Hit, ...] = ()  # as the budget cut them
+    hits: tuple[Hit, ...] = ()  # as the budget cut them, and with a date only if the model saw it
+    cut_away: tuple[Hit, ...] = ()  # the passages with the gold that the budget kept from the model
     text: str = ""
     error: str = ""
 
@@ -66,16 +71,17 @@ def read_transcript(store: Store, cell: CellEntry, task: Task, repeat: int) -> T
     if trial is None:
         return Transcript(repeat + 1, problem="Not run")
     calls = store.read_calls(trial.calls)
-    verdicts = []
-    for judge in cell.judges:
-        verdict = store.verdict(trial, task, judge)
-        if verdict:
-            verdicts.append(_verdict_text(judge.label, verdict))
+    by_judge = {judge.label: store.verdict(trial, task, judge) for judge in cell.judges}
+    verdicts = [_verdict_text(label, verdict) for label, verdict in by_judge.items() if verdict]
+    was_cut = any(verdict and verdict.cause == "cut_by_budget" for verdict in by_judge.values())
+    if store.labels.scores and not cell.judges[0].pairing:
+        label = store.labels.scores.get(item_id(task, answer_to_label(trial) or ""))
+        verdicts += [] if label is None else [VerdictText("Your label", f"{label:.0%}", "")]
     return Transcript(
         repeat + 1,
         problem=_problem(trial) if len(calls) == len(trial.calls) else "Some of its text is damaged",
         error=trial.error,
-        steps=tuple(_steps(calls, trial.answer)),
+        steps=tuple(_steps(calls, trial.answer, task.gold if was_cut else ())),
         answer=trial.answer,
         verdicts=tuple(verdicts),
     )
@@ -89,7 +95,7 @@ def _problem(trial: Trial) -> str:
     return "Ran out of budget" if trial.out_of_budget else ""
 
 
-def _steps(calls: list[Call], answer: str) -> Iterator[Step]:
+def _steps(calls: list[Call], answer: str, lost_gold: tuple[str, ...]) -> Iterator[Step]:
     for call in calls:
         error = f"{call.fault}: {call.error}" if call.fault else ""
         if call.kind == "chat":
@@ -101,7 +107,24 @@ def _steps(calls: list[Call], answer: str) -> Iterator[Step]:
         elif call.kind == "tool":
             yield Step("tool", _request(call), text=call.shown, error=error)
         else:
-            yield Step(call.kind, _request(call), _facts(call), tuple(call.seen), call.answer, error)
+            hits = tuple(_as_shown(hit, call) for hit in call.seen)
+            cut_away = tuple(_cut_away(call, lost_gold))
+            yield Step(call.kind, _request(call), _facts(call), hits, cut_away, call.answer, error)
+
+
+def _as_shown(hit: Hit, call: Call) -> Hit:
+    is_date_hidden = hit.published is not None and str(hit.published) not in call.shown
+    return hit.model_copy(update={"published": None}) if is_date_hidden else hit
+
+
+def _cut_away(call: Call, golds: tuple[str, ...]) -> Iterator[Hit]:
+    for rank, hit in enumerate(call.hits, 1):
+        if any(contains_phrase(f"{hit.title}\n{hit.text}", gold) for gold in golds):
+            if rank > call.kept_hits:
+                why = f"Hit {rank}, beyond the {call.kept_hits} that were kept"
+            else:
+                why = f"Hit {rank}, beyond its first {call.kept_chars or 0:,} characters"
+            yield Hit(url=hit.url, title=f"{why}: {hit.title}", text=excerpt(hit.text, _PASSAGE_CHARS, golds))
 
 
 def _request(call: Call) -> str:

@@ -16,7 +16,7 @@ from evalcore.records import Task
 from evalcore.results.frames import USAGE_COLUMNS, Frames, further_scores, grades_of, is_among, task_label
 from evalcore.results.race import Standing
 from evalcore.results.rankings import is_enough_to_rank
-from evalcore.stats.intervals import FIRST_LOOK, Method
+from evalcore.stats.intervals import FIRST_LOOK, Floats, Method
 from evalcore.store.cells import PlannedCell
 from evalcore.store.reader import Store
 
@@ -54,6 +54,10 @@ class TaskIndex:
         if self.group_count == len(self.labels):
             return by_task
         return self.by_group(by_task).groupby(level=0, sort=False).mean().round(12)
+
+    def group_numbers(self) -> "pd.Series[int]":
+        """By each task's label."""
+        return pd.Series(self.groups, self.labels)[~self.labels.duplicated()]
 
     def by_group(self, by_task: ByTask) -> ByTask:
         """The same rows, each under the label of its group's first task."""
@@ -190,6 +194,11 @@ class CellResults(PlannedCell):
         frame = pd.concat(parts, axis=1)
         return frame.loc[:, ~frame.columns.duplicated()].reset_index(drop=True)
 
+    @cached_property
+    def scores_by_repeat(self) -> Floats:
+        """The first judge's, with a row for each task."""
+        return self.by_repeat().to_numpy()
+
     def by_repeat(self, scores: "pd.Series[float] | None" = None) -> pd.DataFrame:
         """Scores of the planned trials, the first judge's by default, with a row for each task."""
         if scores is None:
@@ -236,23 +245,3 @@ def index_of(cells: Iterable[CellResults]) -> TaskIndex:
 def group_gaps(a: CellResults, b: CellResults) -> "pd.Series[float]":
     """`a` minus `b`, for each group of tasks that both scored."""
     return index_of([a, b]).group_means(a.task_scores() - b.task_scores()).dropna()
-
-
-def gap_range(a: CellResults, b: CellResults) -> "tuple[pd.Series[float], pd.Series[float]]":
-    """For each task, the lowest and the highest that `a` minus `b` could have been without the trouble."""
-    a_lowest, a_highest = _score_range(a, beside=b)
-    b_lowest, b_highest = _score_range(b, beside=a)
-    # Rounded, so that sums of thirds which are equal count as equal.
-    return (a_lowest - b_highest).round(12), (a_highest - b_lowest).round(12)
-
-
-def _score_range(cell: CellResults, beside: CellResults) -> "tuple[pd.Series[float], pd.Series[float]]":
-    lowest = cell.by_repeat(cell.trials["lowest"])
-    highest = cell.by_repeat(cell.trials["highest"])
-    if not cell.trials["ran"].all():
-        # What neither cell ran, as when a run stops at its ceiling, only makes the sample smaller.
-        ran_here = cell.by_repeat(cell.trials["ran"]) > 0
-        ran_beside = beside.by_repeat(beside.trials["ran"]).reindex_like(ran_here) > 0
-        lowest = lowest.where(ran_here | ran_beside)
-        highest = highest.where(ran_here | ran_beside)
-    return lowest.mean(axis=1), highest.mean(axis=1)

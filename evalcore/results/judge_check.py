@@ -1,6 +1,6 @@
 """Noticing a broken judge at no cost: it gives one grade to all, or is often at odds with gold or labels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +11,11 @@ from evalcore.contracts.matching import contains_phrase, final_answer
 from evalcore.inputs.task_groups import what_is_asked
 from evalcore.records import Task
 from evalcore.results.cells import CellResults, once_per_cell
-from evalcore.results.judge_hooks import find_trusted
 from evalcore.results.labels import PASS_MARK, has_answers, is_corrected, labels_of
+from evalcore.results.trusted import find_trusted
 from evalcore.stats.intervals import estimate
 from evalcore.store.manifest import TIE, JudgeEntry
+from evalcore.text import listed
 
 _FEWEST_ANSWERS = 10
 _MOST_ANSWERS = 200  # of a cell, since matching takes time
@@ -41,6 +42,37 @@ class LabelProblem(NamedTuple):
 def judge_problem(cells: Sequence[CellResults]) -> JudgeProblem | LabelProblem | None:
     """For cells that share a judge. Each is also looked at alone, as one vendor's answers may fool it."""
     return _problem_with_grades(cells) or _problem_with_labels(cells)
+
+
+def judge_doubt(cells: Sequence[CellResults]) -> Iterator[str]:
+    """A sentence if the judge looks broken, unless labels correct every score."""
+    problem = judge_problem(cells)
+    if problem is None or all(map(is_corrected, cells)):
+        return
+    whose = f" of {listed([cell.label for cell in problem.cells])}" if len(problem.cells) < len(cells) else ""
+    if any(has_answers(cell) and not cell.standing for cell in cells):
+        remedy = "Check it against your own labels: evalcore label FOLDER"
+    else:
+        remedy = "Try another: evalcore rejudge FOLDER judge.model=NAME"
+    yield f"The judge {cells[0].judge.label} may be broken: {_symptom(problem, whose)}. {remedy}"
+
+
+def _symptom(problem: JudgeProblem | LabelProblem, whose: str) -> str:
+    if isinstance(problem, LabelProblem):
+        return (
+            f"your labels disagree with it on {problem.disagreements:,} of {problem.answers:,} answers{whose}"
+        )
+    if problem.cells[0].judge.pairing:
+        return f"all {problem.answers:,} trials{whose} that were checked came to a tie"
+    errors = []
+    if problem.passed_without_gold:
+        errors.append(f"passed {problem.passed_without_gold:,} without the gold in them")
+    if problem.failed_with_gold:
+        errors.append(f"failed {problem.failed_with_gold:,} with the gold in them")
+    if problem.only_score is None:
+        return f"of {problem.with_gold:,} answers{whose} that were checked, it {listed(errors)}"
+    one_grade = f"it gave {problem.only_score:.0%} to all {problem.answers:,} trials{whose} that were checked"
+    return ", and so ".join([one_grade, *errors])
 
 
 def _problem_with_labels(cells: Sequence[CellResults]) -> LabelProblem | None:

@@ -19,7 +19,8 @@ from evalcore.contracts.matching import final_answer
 from evalcore.identity import digest
 from evalcore.inputs.task_groups import what_is_asked
 from evalcore.records import Status, Task, Trial
-from evalcore.results.cells import CellResults, index_of, once_per_cell
+from evalcore.results.cells import CellResults, once_per_cell
+from evalcore.results.gaps import Gaps, Pairs
 from evalcore.stats.correction import corrected_comparison, corrected_estimate
 from evalcore.stats.intervals import FixedSize, Method
 
@@ -182,16 +183,17 @@ def is_corrected(cell: CellResults) -> bool:
     return not np.isnan(corrected_score_columns(cell)["corrected_score"])
 
 
-def corrected_gap_columns(
-    pairs: Sequence[tuple[CellResults, CellResults]], margin: float, method: Method
-) -> dict[str, Any]:
+def label_columns(cell: CellResults) -> "dict[str, pd.Series[float] | float]":
+    """For `Gaps`. Labels that are no random sample count as none."""
+    labels = labels_of(cell)
+    return {"label": labels.scores, "unlabelled": labels.missing if _has_a_random_sample(cell) else 1.0}
+
+
+def corrected_gap_columns(gaps: Gaps, pairs: Pairs, margin: float, method: Method) -> dict[str, Any]:
     """For one family of comparisons. Each gap is fitted itself, and is not that of two corrected scores."""
-    if not pairs[0][0].store.labels.scores or not isinstance(method, FixedSize):
+    if not gaps.has_labels or not isinstance(method, FixedSize):
         return NO_CORRECTED_GAP
-    gaps = [_gaps_by_group(a, b) for a, b in pairs]
-    judged = pd.concat([gap["judged"] for gap in gaps], axis=1)
-    labelled = pd.concat([gap["labelled"] for gap in gaps], axis=1)
-    result = corrected_comparison(judged.T, labelled.T, margin, method)
+    result = corrected_comparison(gaps.as_scored(pairs), gaps.as_labelled(pairs), margin, method)
     return {
         "labelled_tasks": result.tasks,
         "corrected_diff": result.diff.round(10),
@@ -199,21 +201,6 @@ def corrected_gap_columns(
         "corrected_ci_high": result.ci_high,
         "corrected_verdict": np.where(np.isnan(result.diff), "", result.verdict),
     }
-
-
-def _gaps_by_group(a: CellResults, b: CellResults) -> pd.DataFrame:
-    """By the judge, and by the labels where both cells have them for the whole group."""
-    a_labels = labels_of(a)
-    b_labels = labels_of(b)
-    by_task = {
-        "judged": a.task_scores() - b.task_scores(),
-        "labelled": a.task_scores(a_labels.scores) - b.task_scores(b_labels.scores),
-        "missing": a.task_scores(a_labels.missing) + b.task_scores(b_labels.missing),
-    }
-    gaps = index_of([a, b]).group_means(pd.DataFrame(by_task)).round(12)
-    if not (_has_a_random_sample(a) and _has_a_random_sample(b)):
-        return gaps.assign(labelled=np.nan)
-    return gaps.assign(labelled=gaps["labelled"].where(gaps["missing"] == 0))
 
 
 def _has_a_random_sample(cell: CellResults) -> bool:

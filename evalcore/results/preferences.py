@@ -11,6 +11,7 @@ from evalcore.records import JudgedPair
 from evalcore.results.cells import CellResults, index_of
 from evalcore.results.frames import task_label
 from evalcore.results.rankings import grouped
+from evalcore.stats.intervals import Estimate, estimate
 from evalcore.stats.length import length_advantage, win_rate_at_equal_length
 from evalcore.store.manifest import TIE
 
@@ -58,6 +59,24 @@ class Contest:
         is_longer = unequal["length"] > unequal["opponents_length"]
         return self._by_task(unequal, unequal["points"].where(is_longer, 1 - unequal["points"]))
 
+    def length_bias(self) -> str:
+        """A sentence, if the longer or the shorter side is shown to win more often."""
+        longer = estimate(self.longer_side_points())
+        if not _is_biased(longer):
+            return ""
+        side, share = ("longer", longer.mean) if longer.mean > TIE else ("shorter", 1 - longer.mean)
+        return f"Under the judge {self.label}, the {side} side won {share:.0%} of the time."
+
+    def order_bias(self) -> str:
+        """The same for the side that is shown first."""
+        first = estimate(self.first_place_points())
+        if not _is_biased(first):
+            return ""
+        return (
+            f"The side that the judge {self.label} saw first won {first.mean:.0%} of the time, which shrinks "
+            "real gaps. A stronger judge.model may help."
+        )
+
     def ties(self) -> "pd.Series[float]":
         """The share of the judge's replies."""
         return self._by_task(self.judged, (self._orders() == TIE).mean(axis=1))
@@ -92,6 +111,10 @@ class Contest:
 
     def _by_task(self, meetings: pd.DataFrame, values: "pd.Series[float]") -> "pd.Series[float]":
         return self._index.group_means(values.astype(float).groupby(meetings["task"]).mean())
+
+
+def _is_biased(points: Estimate) -> bool:
+    return bool(points.low > TIE or points.high < TIE)
 
 
 def contests(cells: Sequence[CellResults]) -> list[Contest]:

@@ -94,7 +94,7 @@ class Replay:
         return prices
 
     def status(self, cell_id: str) -> str | None:
-        """A baseline has none."""
+        """A baseline has none. Which of those cleared is the pick is for the decision to say."""
         entrant = self.numbers.get(cell_id)
         if entrant is None:
             return None
@@ -102,8 +102,6 @@ class Replay:
             return "withdrawn"
         if entrant in self.race.drops:
             return "dropped"
-        if entrant == self.race.pick:
-            return "pick"
         return "cleared" if self.race.cleared[entrant] else "running"
 
     def places_needed(self, cell_id: str) -> int:
@@ -219,7 +217,8 @@ class Races:
         pending: Pending = NOTHING_PENDING,
     ) -> None:
         self.pending = pending
-        self.replays = [Replay(lineup, store, settings, pending) for lineup in lineups(cells, settings)]
+        found = lineups(cells, settings, by_vendor=store.manifest.races_by_vendor)
+        self.replays = [Replay(lineup, store, settings, pending) for lineup in found]
         self.by_cell = {cell.entry.id: replay for replay in self.replays for cell in replay.lineup.cells}
         self._store = store
         self._other_cells = [cell for cell in cells if cell.entry.id not in self.by_cell]
@@ -268,10 +267,10 @@ class Standing:
 
     @property
     def is_in_doubt(self) -> bool:
-        """Whether failed, empty or unscored trials could have decided its status."""
+        """Whether doubtful trials could have decided its status."""
         if self.drop:
             return not self.drop.beyond_doubt_by
-        if self.entrant is not None and self.status in ("pick", "cleared"):
+        if self.entrant is not None and self.status == "cleared":
             return bool(self.replay.race.doubted_rivals(self.entrant))
         return False
 

@@ -4,11 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import TypeVar
 
+from evalcore.contracts.judge import Judge
 from evalcore.identity import seeded_order
 from evalcore.inputs.task_groups import task_groups
 from evalcore.records import Task
+from evalcore.results.trusted import find_trusted
 from evalcore.settings import Settings
 from evalcore.store.cells import PlannedCell
 from evalcore.store.manifest import CellEntry
@@ -34,25 +37,54 @@ def grouped(items: Iterable[T], by: Callable[[T], Hashable]) -> list[list[T]]:
 
 
 def conditions(cell: PlannedCell) -> tuple[str, ...]:
-    """What cells must share before one table may hold their results."""
+    """What cells must share before a judge's own table may hold their results."""
     variants = cell.entry.variants
     return variants["dataset"], variants["budget"], variants["solver"], variants.get("filters", "")
 
 
-def with_same_conditions_and_judge(cells: Sequence[AnyCell]) -> list[list[AnyCell]]:
-    return grouped(cells, lambda cell: (conditions(cell), cell.entry.judges[0].key))
+def ranking_groups(cells: Sequence[AnyCell], *, by_vendor: bool = False) -> list[list[AnyCell]]:
+    """All the cells on the same tasks, gold and judge are ranked together, whatever else differs.
 
-
-def ranking_groups(cells: Sequence[AnyCell]) -> list[list[AnyCell]]:
-    """The cells in groups that differ only in the vendor or, where there is one vendor, in the model."""
+    `by_vendor` is for a stored race that was run with a ranking for each model, budget, solver and filters.
+    Stored win rates that were measured in such rankings keep them too.
+    """
     groups: list[list[AnyCell]] = []
-    for group in with_same_conditions_and_judge(cells):
-        vendors = {cell.entry.variants["vendor"] for cell in group}
-        if len(vendors) == 1:
+    for group in grouped(cells, lambda cell: (cell.entry.variants["dataset"], cell.entry.judges[0].key)):
+        if by_vendor or _met_other_opponents(group):
+            groups += _by_vendor(group)
+        elif _has_a_board_for_each_budget(group):
+            groups += grouped(group, lambda cell: cell.entry.names["budget"])
+        else:
+            groups.append(group)
+    return [part for group in groups for part in _with_same_gold(group)]
+
+
+def _by_vendor(cells: Sequence[AnyCell]) -> list[list[AnyCell]]:
+    """In groups that differ only in the vendor or, where there is one vendor, in the model."""
+    groups: list[list[AnyCell]] = []
+    for group in grouped(cells, conditions):
+        if len({cell.entry.variants["vendor"] for cell in group}) == 1:
             groups.append(group)
         else:
             groups += grouped(group, lambda cell: cell.entry.variants["model"])
-    return [part for group in groups for part in _with_same_gold(group)]
+    return groups
+
+
+def _met_other_opponents(cells: Sequence[PlannedCell]) -> bool:
+    """Whether two have win rates from contests that had no cell in common."""
+    pairings = (cell.entry.judges[0].pairing for cell in cells)
+    contests = {frozenset(pairing.cells) for pairing in pairings if pairing}
+    return any(first.isdisjoint(second) for first, second in combinations(contests, 2))
+
+
+def _has_a_board_for_each_budget(cells: Sequence[PlannedCell]) -> bool:
+    if len({cell.entry.names["budget"] for cell in cells}) == 1:
+        return False
+    try:
+        judge = find_trusted(Judge, str(cells[0].entry.judges[0].config.get("plugin")))
+    except Exception:  # `JudgeHooks` warns of a judge that cannot be loaded
+        return False
+    return bool(getattr(judge, "ranks_budgets_apart", False))
 
 
 def tasks_with_different_gold(a: PlannedCell, b: PlannedCell) -> set[str]:
@@ -104,10 +136,10 @@ class Lineup:
         return {task.id: place for place, group in enumerate(self.order) for task in group}
 
 
-def lineups(cells: Sequence[PlannedCell], settings: Settings) -> list[Lineup]:
+def lineups(cells: Sequence[PlannedCell], settings: Settings, *, by_vendor: bool = False) -> list[Lineup]:
     """A cell that has no rival is in none."""
     found = []
-    for group in ranking_groups(cells):
+    for group in ranking_groups(cells, by_vendor=by_vendor):
         entrants = [cell for cell in group if not cell.entry.baseline]
         baselines = [cell for cell in group if cell.entry.baseline]
         withdrawn = [number for number, cell in enumerate(entrants) if is_withdrawn(cell.entry, settings)]

@@ -4,7 +4,7 @@ To add a column to the summary, put it at the end of `_own_columns` and name it 
 the earlier ones keep their places.
 """
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,25 +13,27 @@ import pandas as pd
 from evalcore.records import Status
 from evalcore.results.cells import CellResults
 from evalcore.results.costs import ACCOUNTS, saved_by_failures
+from evalcore.results.decision import Decision
 from evalcore.results.frames import USAGE_COLUMNS, Frames, further_scores, trial_sums
 from evalcore.results.judge_hooks import JudgeHooks
 from evalcore.results.labels import corrected_score_columns
-from evalcore.results.rankings import ranking_groups
 from evalcore.store.manifest import AXES
 
-LAST_OWN_COLUMN = "page_chars_median"  # the judges' columns follow it
+LAST_OWN_COLUMN = "pick"  # the judges' columns follow it
 
 _TRIAL_COLUMNS = ["cell", "vendor", "task_id", "repeat", "status", "score", "question", "gold", "answer"]
 _TRIAL_COLUMNS += ["reason", "cause", "flags", "error", *USAGE_COLUMNS, "doubt"]
 _COUNTS = ["searches", "fetches", "hits", "tokens", "input_tokens", "output_tokens", "model_calls"]
 
 
-def summary_frame(cells: Sequence[CellResults], frames: Frames, hooks: JudgeHooks) -> pd.DataFrame:
-    """`frames` has all that is planned, of which a race counts only a part."""
+def summary_frame(
+    cells: Sequence[CellResults], rankings: Sequence[Sequence[CellResults]], frames: Frames, hooks: JudgeHooks
+) -> pd.DataFrame:
+    """`frames` has all that is planned, of which a race counts only a part. `with_picks` finishes it."""
     own = _own_columns(cells, frames)
     of_judges = [_judges_columns(cell, hooks, taken=own) for cell in cells]
     summary = own.join(pd.DataFrame(of_judges, own.index))
-    for group in ranking_groups(cells):
+    for group in rankings:
         # One that has left a race ran other tasks than the rest, so its score cannot be set against theirs.
         have_left = [cell for cell in group if cell.standing and cell.standing.has_left]
         rankable = [cell.label for cell in group if not cell.unranked and cell not in have_left]
@@ -39,6 +41,19 @@ def summary_frame(cells: Sequence[CellResults], frames: Frames, hooks: JudgeHook
         if len(scores) > 1 or have_left:
             summary.loc[scores.index, "rank"] = scores.round(10).rank(method="min", ascending=False)
     return summary.astype({"rank": "Int64", "race_status": "str", "race_note": "str"}).reset_index(drop=True)
+
+
+def with_picks(summary: pd.DataFrame, decisions: Iterable[Decision]) -> pd.DataFrame:
+    kinds = {decision.pick: decision.kind for decision in decisions if decision.pick}
+    is_chosen = summary["cell"].isin(kinds)
+    won_its_race = is_chosen & (summary["race_status"] == "cleared")
+    return summary.assign(
+        pick=pd.Series([kinds.get(label, "") for label in summary["cell"]], dtype="str"),
+        race_status=summary["race_status"].mask(won_its_race, "pick"),
+        race_note=summary["race_note"].mask(
+            won_its_race, summary["race_note"].str.replace("cleared", "pick")
+        ),
+    )
 
 
 def trials_frame(cells: Sequence[CellResults]) -> pd.DataFrame:
@@ -49,13 +64,15 @@ def trials_frame(cells: Sequence[CellResults]) -> pd.DataFrame:
             for name, scores in _further_scores(cell, judge):
                 trials[_column_name(cell, judge, name, trials.columns)] = scores
         parts.append(trials)
+        if cell.standing and not cell.store.manifest.races_by_vendor:
+            parts.append(_past_the_last_look(cell))
     return pd.concat(parts, ignore_index=True).astype(dict.fromkeys(_COUNTS, "Int64"))
 
 
-def search_price_decides(cells: Sequence[CellResults], rows: Iterable[Mapping[Any, Any]]) -> bool:
-    """Whether no row has a whole cost and the cells share a model, so that search alone may price them."""
-    models = {cell.entry.variants["model"] for cell in cells}
-    return len(models) == 1 and all(pd.isna(row["cost_per_1000_tasks_usd"]) for row in rows)
+def _past_the_last_look(cell: CellResults) -> pd.DataFrame:
+    """Trials that a race paid for, and that no score counts."""
+    trials = cell.as_planned.trials.drop(index=cell.trials.index)
+    return trials.loc[trials["ran"], _TRIAL_COLUMNS].assign(status="uncounted", score=np.nan, cause="")
 
 
 def counts_correct_answers(cell: CellResults) -> bool:
@@ -85,6 +102,10 @@ def _own_columns(cells: Sequence[CellResults], frames: Frames) -> pd.DataFrame:
     latency_ms = per_cell(calls["latency_ms"][calls["is_timed"]], calls)
     # Of the cells that only fetch.
     pages = calls[(calls["kind"] == "fetch") & calls["is_of_timed_kind"] & calls["used"]]
+    # A refusal comes at once and says nothing of a search, and neither do failures where none ever worked.
+    waited = calls["is_of_timed_kind"] & (calls["is_timed"] | calls["is_failed"])
+    wait_ms = per_cell(calls["wait_ms"][waited], calls).quantile(0.95).reindex(latency_ms.size().index)
+    seconds = trial_sums(trials, calls, True, calls["wait_ms"]) / 1000
     scores = pd.DataFrame(map(_score_columns, cells), labels)
     columns = {
         "cell": labels,
@@ -112,12 +133,14 @@ def _own_columns(cells: Sequence[CellResults], frames: Frames) -> pd.DataFrame:
         "empty_answers": per_cell(trials["said_nothing"]).sum(),
         "trials_with_failed_calls": per_cell(trials["has_failed_call"]).sum(),
         # What a caller would wait: all the tries of each search, whether or not it worked in the end.
-        "wait_ms_p95": per_cell(calls["wait_ms"][calls["is_of_timed_kind"]], calls).quantile(0.95),
+        "wait_ms_p95": wait_ms,
         "race_status": [cell.standing.status if cell.standing else None for cell in cells],
         "race_note": [cell.standing.note if cell.standing else None for cell in cells],
         **pd.DataFrame(map(corrected_score_columns, cells), labels),
         "failed_fetches": per_cell(pages["fault"].notna(), pages).sum(),
         "page_chars_median": per_cell(pages["shown_chars"].where(pages["is_timed"]), pages).median(),
+        "task_seconds_p95": per_cell(seconds[trials["scored"]]).quantile(0.95),
+        "pick": "",
     }
     return pd.DataFrame(columns, labels)
 

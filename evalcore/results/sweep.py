@@ -1,31 +1,37 @@
-"""A sweep's results, read from its folder, and what they say of the cost and the size of a further run."""
+"""A sweep's results, read from its folder, and what they say of the size of a further run."""
 
-import math
+import re
+import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from evalcore.errors import Refusal, suggest
 from evalcore.results.cells import CellResults, group_gaps
-from evalcore.results.comparisons import comparisons_frame
+from evalcore.results.comparisons import COMPARED, comparisons_frame
 from evalcore.results.costs import account_of
-from evalcore.results.frames import Frames, is_among, read_frames
+from evalcore.results.decision import Decision
+from evalcore.results.frames import Frames, read_frames
 from evalcore.results.hits import hits_frame
 from evalcore.results.judge_hooks import JudgeHooks
+from evalcore.results.leaderboard import Leaderboard
+from evalcore.results.obstacles import Obstacle, obstacles
 from evalcore.results.race import Races, Standing
 from evalcore.results.rankings import ranking_groups
-from evalcore.results.summary import summary_frame, trials_frame
+from evalcore.results.summary import summary_frame, trials_frame, with_picks
 from evalcore.settings import Settings
 from evalcore.stats.betting import AnySize, strictest
 from evalcore.stats.intervals import FixedSize
 from evalcore.store.reader import Store
 
+_COMMAND = re.compile(r"(evalcore \w+) FOLDER\b")
 
-class SweepResults:
+
+class Sweep:
     """The folder as it was when it was read. Each frame is made on first use, and needs no key."""
 
     def __init__(self, folder: Path, settings: Settings | None = None) -> None:
@@ -41,7 +47,22 @@ class SweepResults:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row for each cell."""
-        return summary_frame(self.cells, self.frames, self.judge_hooks)
+        return with_picks(self.figures, [board.decision for board in self.leaderboards])
+
+    @cached_property
+    def decision(self) -> Decision:
+        """What to use. Datasets are ranked apart, so a sweep of several has no one pick, and gives each's."""
+        decisions = [board.decision for board in self.leaderboards]
+        first, *others = decisions
+        if others:
+            lines = [line for decision in decisions for line in (decision.recommendation, *decision.details)]
+            apart = f"This sweep has {len(decisions)} rankings, each with its own decision."
+            first = Decision(None, False, apart, tuple(lines), pd.concat(each.table for each in decisions))
+        return replace(
+            first,
+            recommendation=self.with_folder(first.recommendation),
+            details=tuple(map(self.with_folder, first.details)),
+        )
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -50,8 +71,8 @@ class SweepResults:
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
-        """A row for each pair of cells that differ in one axis."""
-        return comparisons_frame(self.cells, self.settings.margin)
+        """A row for each pair of cells that are ranked together, or that differ in one axis."""
+        return comparisons_frame(self.cells, self.rankings, self.settings.margin)
 
     @cached_property
     def calls(self) -> pd.DataFrame:
@@ -82,6 +103,34 @@ class SweepResults:
             raise Refusal(f"This sweep has no judge named '{label}'. {suggest(label, known)}")
         return pd.concat(frames, ignore_index=True)
 
+    def with_folder(self, text: str) -> str:
+        """A written report may be shared, so its commands name no path. Anywhere else they should run."""
+        return _COMMAND.sub(lambda command: f"{command[1]} {shlex.quote(str(self.folder))}", text)
+
+    @property
+    def name(self) -> str:
+        return self.settings.name or self.manifest.name
+
+    @cached_property
+    def figures(self) -> pd.DataFrame:
+        """The summary before any decision is made."""
+        return summary_frame(self.cells, self.rankings, self.frames, self.judge_hooks)
+
+    @cached_property
+    def rankings(self) -> list[list[CellResults]]:
+        return self._ranked(self.cells)
+
+    @cached_property
+    def leaderboards(self) -> list[Leaderboard]:
+        return [
+            Leaderboard(cells, self.figures, self.comparisons, self.obstacles, self.settings)
+            for cells in self.rankings
+        ]
+
+    @cached_property
+    def obstacles(self) -> dict[CellResults, Obstacle]:
+        return obstacles(self.cells, self.withheld)
+
     @cached_property
     def frames(self) -> Frames:
         return read_frames(self.store, self.store.cells)
@@ -97,7 +146,7 @@ class SweepResults:
                 cells[number].method = AnySize()
             else:
                 cell.method = FixedSize(self.manifest.look_number(cell.entry.id, len(cell.trials)))
-        for group in ranking_groups(cells):  # a cell that was added later is tested as its rivals are
+        for group in self._ranked(cells):  # a cell that was added later is tested as its rivals are
             method = strictest(cell.method for cell in group)
             for cell in group:
                 cell.method = method
@@ -110,6 +159,9 @@ class SweepResults:
             return set()
         return {cell.label for cell in self.manifest.cells if cell.private}
 
+    def _ranked(self, cells: Sequence[CellResults]) -> list[list[CellResults]]:
+        return ranking_groups(cells, by_vendor=self.manifest.races_by_vendor)
+
     def _as_planned(self) -> Iterator[CellResults]:
         trials, calls = self.frames
         start = 0
@@ -120,40 +172,7 @@ class SweepResults:
             start = end
 
 
-class Saving(NamedTuple):
-    usd: float  # NaN if a cost is not known
-    is_capped: bool  # the ceiling would have stopped a run of the whole limit
-
-
-def race_saving(sweep: SweepResults, cells: Sequence[CellResults]) -> Saving:
-    """Of one race's cells. What is left under the ceiling is shared among all the sweep's races."""
-    store = sweep.store
-    raced = [cell for cell in sweep.cells if cell.standing and cell.standing.status != "withdrawn"]
-    unspent_usd = {cell: _usd_of_the_rest(cell) for cell in raced}
-    own_usd = sum(unspent_usd.get(cell, 0) for cell in cells)
-    all_usd = sum(usd for usd in unspent_usd.values() if not math.isnan(usd))
-
-    ceiling_usd = sweep.settings.max_cost_usd
-    if ceiling_usd is not None:
-        left_usd = max(0, ceiling_usd - store.spent_usd() - store.possibly_billed_usd())
-        if all_usd > left_usd:
-            return Saving(own_usd * left_usd / all_usd, is_capped=True)
-    return Saving(own_usd, is_capped=False)
-
-
-def _usd_of_the_rest(cell: CellResults) -> float:
-    scored = int(cell.trials["scored"].sum())
-    if not scored:
-        return math.nan
-    usd_per_trial = cell.usd_per_added_task() * cell.index.group_count / len(cell.trials)
-    # Another cell would have paid for these. A folder that lent a search may have no more, so that counts.
-    calls = cell.calls
-    is_shared = is_among(calls["reused_from"], set(cell.store.calls()["id"].tolist()))
-    usd_per_trial -= calls["price_usd"][calls["used"] & calls["scored"] & is_shared].sum() / scored
-    return round(float(usd_per_trial), 12) * int((~cell.as_planned.trials["ran"]).sum())
-
-
-def variance_parts(sweep: SweepResults) -> tuple[float, float | None] | None:
+def variance_parts(sweep: Sweep) -> tuple[float, float | None] | None:
     """A pilot's variance of paired differences: between tasks, and within a task from run to run.
 
     With r repeats the variance is `between + within / r`. A pilot without repeats cannot tell the two
@@ -180,10 +199,10 @@ def variance_parts(sweep: SweepResults) -> tuple[float, float | None] | None:
     return between, within
 
 
-def _compared_pairs(sweep: SweepResults) -> list[tuple[CellResults, CellResults]]:
+def _compared_pairs(sweep: Sweep) -> list[tuple[CellResults, CellResults]]:
     """Pairs of vendors if there are any, since a pair with no search varies in another way."""
     cells = {cell.label: cell for cell in sweep.cells}
-    compared = sweep.comparisons[sweep.comparisons["tasks"] > 1]
+    compared = sweep.comparisons[(sweep.comparisons["tasks"] > 1) & sweep.comparisons["axis"].isin(COMPARED)]
     pairs = [(cells[a], cells[b]) for a, b in zip(compared["a"], compared["b"], strict=True)]
     both_search = [(a, b) for a, b in pairs if not a.is_baseline and not b.is_baseline]
     return both_search or pairs

@@ -74,10 +74,11 @@ class FixedSize:
     """The score test. A run that is extended is tested at each further look at half the level before."""
 
     look: int = 1
+    shared_by: float = 1  # so many tests, each of which gets its part of the level
 
     @property
     def level(self) -> float:
-        return ALPHA * 0.5 ** (self.look - 1)
+        return ALPHA * 0.5 ** (self.look - 1) / self.shared_by
 
     def estimate(self, scores: ArrayLike) -> Estimate:
         return _Sample(scores, floor=0, level=self.level).estimate()

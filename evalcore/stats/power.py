@@ -1,17 +1,11 @@
 """How many tasks it takes to see a gap."""
 
-from typing import TYPE_CHECKING, NamedTuple
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evalcore.stats.intervals import ALPHA, Floats, critical_z, normal_cdf, normal_quantile
-
-if TYPE_CHECKING:
-    import pandas as pd
+from evalcore.stats.intervals import Floats, critical_z, normal_quantile
 
 POWER = 0.8
-_MOST_TASKS = 1e9
 
 
 def detectable_gap(tasks: int, variance: float, comparisons: int = 1) -> float:
@@ -24,41 +18,20 @@ def detectable_gap(tasks: int, variance: float, comparisons: int = 1) -> float:
     return float(detectable.min(initial=1))
 
 
-class TasksNeeded(NamedTuple):
-    """How many tasks in all would, four times in five, show a gap or show that it is within the margin."""
+def tasks_to_clear(differences: Floats, margin: float, level: float) -> Floats:
+    """For each row, how many tasks in all would show, four times in five, that the gap is above `-margin`.
 
-    at_any_gap: float
-    at_the_gap_seen: float
-
-
-def tasks_needed(
-    differences: "pd.Series[float]", margin: float, comparisons: int = 1, level: float = ALPHA
-) -> TasksNeeded:
-    """`level` is that of the test which would then be made.
-
-    Vendors that are still undecided are often closer than they look, so the gap seen is a poor guide.
-    The hardest true gap is about half the margin: too small to show, and too large to rule out.
+    A lead that is not yet shown is often luck, so it counts for one standard error less. No lead counts for
+    less than none, since a cell that is truly behind would cease to be the choice.
     """
-    done = len(differences)
+    done = np.isfinite(differences).sum(axis=-1)
     # One imagined disagreement, because a few tasks that all agree do not prove a variance of zero.
-    variance = (done * float(differences.var(ddof=0)) + 1) / (done + 1)
-
-    sizes = np.geomspace(done, _MOST_TASKS, 2000)[:, None]
-    standard_error = np.sqrt(variance / sizes)
-    shown_above = critical_z(comparisons, level) * standard_error
-    equivalent_below = (margin - critical_z(level=level) * standard_error).clip(0, shown_above)
-
-    def needed(true_gaps: Floats) -> float:
-        def chance_within(size: Floats) -> Floats:
-            above = normal_cdf((size - true_gaps) / standard_error)
-            return np.asarray(above - normal_cdf((-size - true_gaps) / standard_error))
-
-        chance_undecided = chance_within(shown_above) - chance_within(equivalent_below)
-        is_enough = chance_undecided.max(axis=1) <= 1 - POWER
-        return float(sizes[is_enough].min(initial=_MOST_TASKS))
-
-    seen = np.array([differences.mean()])
-    return TasksNeeded(at_any_gap=needed(np.linspace(0, margin, 21)), at_the_gap_seen=needed(seen))
+    variance = (done * np.nanvar(differences, axis=-1) + 1) / (done + 1)
+    room = margin + np.maximum(np.nanmean(differences, axis=-1) - np.sqrt(variance / done), 0)
+    # The variance that the test supposes at the margin: never less than what rare total losses would give.
+    supposed = np.maximum(variance + room**2, margin)
+    spread = critical_z(level=level) * np.sqrt(supposed) + normal_quantile(POWER) * np.sqrt(variance)
+    return np.asarray((spread / room) ** 2)
 
 
 def _tasks_to_show(gap: ArrayLike, variance: float, comparisons: int) -> Floats:

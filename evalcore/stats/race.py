@@ -121,8 +121,10 @@ class Race:
         """Those that a cleared entrant might not be clear of, had no trial failed."""
         not_clear = self.running & ~self._close.beyond_doubt[entrant]
         not_clear[entrant] = False
-        dropped_in_doubt = [other for other, drop in self.drops.items() if not drop.beyond_doubt_by]
-        return [*np.flatnonzero(not_clear).tolist(), *dropped_in_doubt]
+        return [*np.flatnonzero(not_clear).tolist(), *self.dropped_in_doubt()]
+
+    def dropped_in_doubt(self) -> list[int]:
+        return [entrant for entrant, drop in self.drops.items() if not drop.beyond_doubt_by]
 
     def _worse_among(self, among: Booleans) -> Booleans:
         worse: Booleans = among & self._better.shown[among].any(axis=0)

@@ -28,8 +28,8 @@ def verdicts_survive(
 
 def _adjusted_one_at_a_time(p_as_scored: Floats, p_at_extreme: Floats) -> Floats:
     """Each pair at its extreme among the others as scored, so that its doubt does not spread to them."""
-    adjusted = np.empty_like(p_as_scored)
-    for pair in range(len(p_as_scored)):
+    adjusted = holm(p_as_scored)
+    for pair in np.flatnonzero(p_at_extreme != p_as_scored):
         family = p_as_scored.copy()
         family[pair] = p_at_extreme[pair]
         adjusted[pair] = holm(family)[pair]

@@ -37,6 +37,6 @@ def test_a_folder_that_takes_no_files_still_prints(cli):
     write_sweep([Cell("a", [1])])
     Path("sweep/summary.csv").mkdir()  # unlike a permission, this stops root too
     result = cli("report", "sweep")
-    assert "a scored 100.0%" in result.out
+    assert "a has no rival: 100% right" in result.out
     assert "report.html" not in result.out
     assert "were not rewritten" in result.err

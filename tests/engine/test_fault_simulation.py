@@ -92,7 +92,7 @@ def test_faults_make_no_false_winner_and_a_resume_undoes_them(
         afflict(openai, model_troubles, lambda request: str(request.json))
 
         result = cli(*command, f"out=sweep{seed}", f"concurrency={draw.choice([2, 16])}")
-        leads_called_established += "The lead is established" in " ".join(result.out.split())
+        leads_called_established += "It beats" in " ".join(result.out.split())
         scores = evalcore.load(f"sweep{seed}").summary.score
         gaps_in_the_scores += scores.max() - scores.min() > 0.25
 

@@ -135,7 +135,7 @@ def test_a_race_of_an_own_agent_outlasts_an_outage_and_a_kill_and_answers_to_lab
     vendors.requests = [request for request in vendors.requests if request not in refused]
     result = cli("resume", "sweep", "concurrency=4")
 
-    assert (result.code, "Pick good: 100% right, $9.80 per 1,000 questions" in text(result)) == (0, True)
+    assert (result.code, "Pick good: 100% right, at $9.80 per 1,000" in text(result)) == (0, True)
     sweep = evalcore.load("sweep")
     standings = sweep.summary[["race_status", "tasks", "score", "vendor_errors"]].to_numpy().tolist()
     assert standings == [["pick", 10, 1, 0], ["dropped", 10, 0, 0]]
@@ -151,4 +151,4 @@ def test_a_race_of_an_own_agent_outlasts_an_outage_and_a_kill_and_answers_to_lab
         sheet.writeheader()
         sheet.writerows(answer | {"label": "n"} for answer in answers)
     cli("label", "sweep", "--read", "sweep/labels.csv")
-    assert "No vendor can be recommended while that is in doubt" in text(cli("report", "sweep"))
+    assert "Best guess: good" in text(cli("report", "sweep"))

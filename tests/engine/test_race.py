@@ -145,7 +145,7 @@ def test_the_ceiling_is_only_a_cap_and_other_repeats_are_another_attempt(cli, ve
 def test_a_race_of_one_is_refused(cli, vendors, questions):
     result = cli(*questions(), *RACE, "vendor=exa_auto")
     assert (result.code, vendors.requests) == (2, [])
-    assert "two or more vendors" in result.err
+    assert "two or more cells" in result.err
 
 
 def test_plan_gives_the_likely_cost_and_says_when_a_fixed_run_is_better(cli, questions):

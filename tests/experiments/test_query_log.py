@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import pytest
-
 import evalcore
 from tests.emulators.openai import text_of
 from tests.emulators.serper import Serper
@@ -34,7 +32,5 @@ def test_copies_count_once_and_blanks_and_very_long_lines_do_not_stop_it(cli, se
     sweep = evalcore.load("sweep")
     assert sweep.summary["tasks_with_score"].tolist() == [121] * 3
     assert (sweep.summary["score"] * 121).round().tolist() == [120, 60, 0]
-    assert sweep.findings.boards[0].pick == "exa_auto"
-    assert "150 tasks of dataset=file count as 121" in " ".join(result.out.split())
-    (together,) = (table.frame for table in sweep.findings.tables if table.kind == "two_vendors")
-    assert together["Gain"].max() == pytest.approx(1 / 121)
+    assert sweep.decision.pick == "exa_auto"
+    assert "150 questions that count as 121" in " ".join(result.out.split())

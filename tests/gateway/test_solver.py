@@ -95,7 +95,7 @@ def test_crashes_are_unscored_and_the_report_says_which_vendor_has_more(run, exa
     assert crashed.error.endswith("exited with status 1: IndexError: list index out of range")
     assert calls(crashed, "tool")[0].shown.startswith("Traceback")
     assert list(sweep.summary["score"]) == [1, 1]
-    assert "There are more of them with tavily_fast," in report()
+    assert "tavily_fast is incomplete" in report()
 
 
 def test_a_hang_ends_the_whole_process_group(run, exa):

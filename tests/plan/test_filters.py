@@ -90,8 +90,7 @@ def test_filters_are_swept_as_an_axis(mine, command):
     assert along_filters[["a", "b"]].to_numpy().tolist() == [
         ["mine filters.include_domains=null", 'mine filters.include_domains=["a.com","b.org"]']
     ]
-    assert [len(board.cells) for board in sweep.findings.boards] == [2, 2]
-    assert "filters.include_domains=[a.com,b.org]" in sweep.findings.boards[1].title
+    assert [len(ranking) for ranking in sweep.rankings] == [4]
     assert len(sweep.store.trials) == 3  # the baseline's is made once
 
 

@@ -48,7 +48,9 @@ def test_two_models_and_two_cuts_read_the_same_hits_for_one_search(cli, exa, ope
     assert sweep.summary.search_cost_per_1000_tasks_usd.tolist() == pytest.approx([7] * 4)
     assert sweep.summary.search_ms_p95.nunique() == 1
     assert sweep.summary.search_ms_p50.min() >= 20
-    assert "30 of the 40 vendor calls reused an earlier reply, which saved $0.21." in text(result)
+    assert "30 of the 40 vendor calls reused an earlier reply, which saved $0.21." in text(
+        cli("report", "sweep", "--verbose")
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import shutil
 
 import evalcore
-from evalcore.report.findings.caveats.calls import first_failure_rates
+from evalcore.report.findings.caveats import first_failure_rates
 from tests.folders import Cell, Run, load, write_sweep
 
 

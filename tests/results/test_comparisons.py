@@ -6,25 +6,14 @@ from tests.folders import Cell, Run, load, task, write_sweep
 MISSING = Run(status="missing")
 
 
-def test_only_cells_that_differ_in_one_axis_are_compared():
+def test_all_the_cells_under_one_judge_are_ranked_and_compared():
     cells = [Cell(v, [1, 0], label=f"{v} {m}", model=m) for v in "ab" for m in ("big", "small")]
     cells += [Cell("a", [1, 1], label="a direct", model="", solver="direct")]
     cells += [Cell("c", [1, 1], model="big", judges=("contains",))]
     sweep = load(*cells)
-    assert set(sweep.comparisons[["a", "b", "axis"]].itertuples(index=False)) == {
-        ("a big", "b big", "vendor"),
-        ("a small", "b small", "vendor"),
-        ("a big", "a small", "model"),
-        ("b big", "b small", "model"),
-        ("a big", "a direct", "solver"),
-        ("a small", "a direct", "solver"),
-    }
-    assert [list(board.summary["cell"]) for board in sweep.findings.boards] == [
-        ["a big", "b big"],
-        ["a small", "b small"],
-        ["a direct", "c"],
-    ]
-    assert sweep.summary["rank"].isna().tolist() == [False] * 4 + [True] * 2
+    axes = sweep.comparisons["axis"].value_counts().to_dict()
+    assert axes == dict.fromkeys(["vendor", "model", "solver", "vendor+model", "vendor+solver"], 2)
+    assert sweep.summary["rank"].fillna(0).tolist() == [2, 2, 2, 2, 1, 0]
 
 
 def test_pairs_use_the_tasks_that_both_scored_with_the_same_question():

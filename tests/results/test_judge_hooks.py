@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from evalcore import Sweep
+from evalcore.report.findings.analysis import Findings
 from tests.folders import Cell, Run, load, write_sweep
 
 JUDGE = """
@@ -23,12 +24,12 @@ def test_a_judge_adds_its_own_columns_and_tables():
     runs = [Run(details={"length": 3}), Run(details={"length": 4})]
     sweep = load(Cell("a", runs, judges=("mine",)), Cell("b", runs, judges=("mine",)))
     assert sweep.summary["longest"].tolist() == [4, 4]
-    tables = {table.title: table.rows() for table in sweep.findings.tables}
+    tables = {table.title: table.rows() for table in Findings(sweep).tables}
     assert tables["Lengths"] == [["a", "7"], ["b", "7"]]
     assert len(tables["Answers"]) == 4
 
     private = Sweep(write_sweep([Cell("a", runs, judges=("mine",), private=True)], "private"))
-    assert [table.title for table in private.findings.tables if table.kind == "judge"] == ["Lengths"]
+    assert [table.title for table in Findings(private).tables if table.kind == "judge"] == ["Lengths"]
 
 
 @pytest.mark.parametrize("installed", [True, False])
@@ -37,5 +38,5 @@ def test_a_judge_that_is_missing_or_raises_costs_one_warning(installed, caplog):
         Path("plugins").mkdir()
         Path("plugins/mine.py").write_text(JUDGE)
     sweep = load(Cell("a", [1], judges=("mine",)), Cell("b", [0], judges=("mine",)))
-    assert sweep.findings.boards[0].leader == "a"
+    assert sweep.decision.pick == "a"
     assert caplog.text.count("The judge 'mine' could not add") == 1

@@ -40,8 +40,9 @@ def test_a_credit_is_priced_again_by_the_credits_that_were_reported(serve, cli, 
     evalcore.run(["vendor=firecrawl", *QUICK, *questions(2)])
     at_list_price = per_1000()["firecrawl"]
     assert evalcore.load("sweep").calls["credits"].notna().any()
-    assert cli("report", "sweep", "vendor.price.credit=0.001").code == 0
-    assert per_1000()["firecrawl"] == pytest.approx(at_list_price / 5)
+    result = cli("report", "sweep", "vendor.price.credit=0.001")
+    assert f"at ${at_list_price / 5:.2f} per 1,000" in result.out
+    assert per_1000()["firecrawl"] == at_list_price  # as `evalcore.load` has it
 
 
 def test_the_plan_and_the_run_agree_on_ones_own_price_for_a_credit(serve, cli, questions):
@@ -56,9 +57,10 @@ def test_a_report_prices_each_vendor_with_its_reused_and_unpriced_searches(cli):
     reused = search | {"cost_usd": 0, "original_cost_usd": 0.005, "original_started_at": 0}
     cells = [Cell("a", [1, Run(1, calls=[reused, chat])]), Cell("b", [1, 1], search_usd=None)]
     write_sweep([*cells, Cell("c", [1, 1])])
-    cli("report", "sweep", "vendor=a", "vendor.price.search=0.001", "vendor=b", "vendor.price.search=0")
-    assert per_1000() == {"a": 1, "b": 0, "c": 5}
-    cli("report", "sweep")
+    prices = ["vendor=a", "vendor.price.search=0.001", "vendor=b", "vendor.price.search=0"]
+    rows = [line.split() for line in cli("report", "sweep", *prices).out.splitlines()[3:6]]
+    assert {row[1]: row[-1] for row in rows} == {"a": "$2.00", "b": "$1.00", "c": "$6.00"}
+    assert per_1000()["a"] == 5
     assert evalcore.load("sweep").summary["search_cost_per_1000_tasks_usd"][0] == 5
 
 

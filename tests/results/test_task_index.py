@@ -9,6 +9,7 @@ import pytest
 
 from evalcore import Sweep
 from evalcore.report.changes.compare import SweepComparison
+from evalcore.report.findings.analysis import Findings
 from evalcore.results.cells import TaskIndex
 from evalcore.results.sweep import variance_parts
 from evalcore.stats.intervals import compare, estimate
@@ -32,11 +33,10 @@ def test_twenty_of_a_kind_give_the_figures_of_one(tasks, why):
     assert sweep.summary[columns].equals(once.summary[columns])
     assert sweep.comparisons.equals(once.comparisons)
     assert variance_parts(sweep) == variance_parts(once)
-    (board,) = sweep.findings.boards
-    assert board.title.startswith("40 tasks that count as 21")
-    assert board.sentences[1] == once.findings.boards[0].sentences[1]
-    assert board.tables[0].frame.equals(once.findings.boards[0].tables[0].frame)
-    assert f"count as 21, because {why}" in " ".join(sweep.findings.notes)
+    (board,) = Findings(sweep).boards
+    assert board.title.startswith("sweep: 40 questions that count as 21")
+    assert sweep.decision.recommendation == once.decision.recommendation
+    assert f"count as 21, because {why}" in " ".join(Findings(sweep).notes)
 
 
 def test_a_gap_within_a_group_uses_only_the_tasks_that_both_scored():

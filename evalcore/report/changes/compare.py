@@ -19,7 +19,7 @@ from evalcore.report.changes.history import (
 )
 from evalcore.report.changes.trend import Trend
 from evalcore.report.tables import ReportTable, non_empty, percent
-from evalcore.results.sweep import SweepResults
+from evalcore.results.sweep import Sweep
 from evalcore.text import listed
 
 FLIP = 0.5  # with repeats or partial credit, a task has flipped when its score moved this far
@@ -30,7 +30,7 @@ _HEADINGS = {"id": "Task", "before": "Before", "after": "After", "question": "Qu
 class SweepComparison(Trend):
     """A trend of two sweeps in the order given, with what differed and which tasks flipped."""
 
-    def __init__(self, old: SweepResults, new: SweepResults, gates: Gates = NO_GATES) -> None:
+    def __init__(self, old: Sweep, new: Sweep, gates: Gates = NO_GATES) -> None:
         super().__init__([DatedSweep(old, "the first sweep"), DatedSweep(new, "the second sweep")], gates)
         if not self._cells:
             raise Refusal(
@@ -69,11 +69,11 @@ class SweepComparison(Trend):
         yield from self._caveats_of_the_test()
 
 
-def _labels(sweep: SweepResults) -> str:
+def _labels(sweep: Sweep) -> str:
     return ", ".join(cell.label for cell in sweep.cells)
 
 
-def config_changes_table(old: SweepResults, new: SweepResults, matches: Sequence[MatchedCell]) -> ReportTable:
+def config_changes_table(old: Sweep, new: Sweep, matches: Sequence[MatchedCell]) -> ReportTable:
     cells_with: dict[Difference, list[str]] = defaultdict(list)
     for match in matches:
         for difference in (*option_differences(match), *_task_differences(match)):
@@ -97,7 +97,7 @@ def _task_differences(match: MatchedCell) -> Iterator[Difference]:
         yield Difference("gold", "", f"changed in {len(match.changed_gold):,} of the shared tasks")
 
 
-def _settings(sweep: SweepResults) -> dict[str, Any]:
+def _settings(sweep: Sweep) -> dict[str, Any]:
     return flatten(sweep.settings.model_dump(exclude={"out", "repeats"}))
 
 

@@ -15,7 +15,7 @@ from evalcore.report.changes.measures import BORROWED, INCOMPLETE, MEASURES, Cel
 from evalcore.report.sharing import cell_config, value_text
 from evalcore.results.cells import CellResults, TaskIndex, index_of
 from evalcore.results.rankings import grouped, tasks_with_different_gold
-from evalcore.results.sweep import SweepResults
+from evalcore.results.sweep import Sweep
 from evalcore.stats.betting import strictest
 from evalcore.stats.intervals import Method
 from evalcore.store.cells import partners
@@ -125,7 +125,7 @@ def setting_differences(before: dict[str, Any], after: dict[str, Any]) -> Iterat
 
 
 class DatedSweep:
-    def __init__(self, sweep: SweepResults, name: str) -> None:
+    def __init__(self, sweep: Sweep, name: str) -> None:
         self.sweep = sweep
         self.name = name
         self.runs = [CellRun(cell, sweep, name) for cell in sweep.cells]
@@ -219,7 +219,7 @@ class History:
         return Usable(usable, "" if usable else reasons[-1])
 
 
-def in_order(sweeps: Sequence[SweepResults]) -> list[DatedSweep]:
+def in_order(sweeps: Sequence[Sweep]) -> list[DatedSweep]:
     """By when they ran, whatever their names."""
     for first, *copies in grouped(sweeps, lambda sweep: sweep.manifest.id):
         if copies:

@@ -13,7 +13,7 @@ from evalcore.errors import Fault
 from evalcore.report.tables import milliseconds, percent_or_unknown, points
 from evalcore.results.cells import CellResults
 from evalcore.results.frames import is_among
-from evalcore.results.sweep import SweepResults
+from evalcore.results.sweep import Sweep
 from evalcore.stats.limits import Values, excess_of_mean, excess_of_quantile
 from evalcore.store.manifest import JudgeEntry
 from evalcore.text import dollars
@@ -38,7 +38,7 @@ class CellRun:
     Calls of trials that were run again count too, so that a `redo` hides no failure.
     """
 
-    def __init__(self, cell: CellResults, sweep: SweepResults, where: str) -> None:
+    def __init__(self, cell: CellResults, sweep: Sweep, where: str) -> None:
         self.cell = cell
         self.where = where
         self.is_private = cell.label in sweep.withheld

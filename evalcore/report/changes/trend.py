@@ -113,7 +113,7 @@ class Trend:
         """What is established comes first."""
         worse = [_rise_sentence(change) for change in self.service if change.verdict == "worse"]
         if self.regressions:
-            found = [f"A regression is established in {', '.join(self.regressions)}: the score fell.", *worse]
+            found = [*self._falls(), *worse]
         else:
             found = [*worse, *self._no_regression()]
         undecided = [change for change in self.service if change.verdict == "undecided"]
@@ -206,6 +206,11 @@ class Trend:
         rows = self._score_table.frame
         highest = {label: high for label, (_, high) in zip(rows["Cell"], rows["95% interval"], strict=True)}
         return [label for label in self.regressions if not limit or highest[label] < -limit]
+
+    def _falls(self) -> Iterator[str]:
+        for row in self._score_table.frame.query("Verdict == 'worse'").to_dict("records"):
+            fall = f"from {percent(row['Before'])} to {percent(row['After'])}"
+            yield f"A regression is established in {row['Cell']}: the score fell {fall}."
 
     def _no_regression(self) -> Iterator[str]:
         if any(change.usable.matches for change in self.scores):

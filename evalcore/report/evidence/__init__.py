@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from evalcore.report.exporter import Exporter
 
 if TYPE_CHECKING:
-    from evalcore.report.sweep import Sweep
+    from evalcore.results.sweep import Sweep
 
 
 class Evidence(Exporter):

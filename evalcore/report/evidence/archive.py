@@ -19,11 +19,13 @@ from evalcore.report.render.csv import write_csv
 from evalcore.report.render.markdown import escape
 from evalcore.report.tables import milliseconds, percent_or_unknown
 from evalcore.report.transcript import CAUSE_HEADINGS
-from evalcore.results.sweep import SweepResults
+from evalcore.results.sweep import Sweep
 from evalcore.text import encodable, printable
 
 _TRY_COLUMNS = ["sent_at", "request_id", "kind", "status", "fault", "latency_ms", "error", "reused", "file"]
-_LOSS_COLUMNS = ["setup", "task", "repeat", "cause", "question", "file"]
+_LOSS_COLUMNS = ["setup", "task", "task_id", "repeat", "cause", "question", "file"]
+
+_OUR_CAUSES = ("cut_by_budget", "misread", "out_of_budget")
 
 _FAULT_HEADINGS: dict[str, str] = {
     Fault.VENDOR: "Server error or broken reply",
@@ -41,7 +43,7 @@ _FAULT_HEADINGS: dict[str, str] = {
 _FILES = """\
 - `failed_tries.csv` lists each failed try with its time and request id.
 - `lost_trials.csv` lists the trials that fell short of full marks, except where your reply held some \
-of the answer.
+of the answer. `task_id` is the id that our own report gives the task.
 - `trials/` has their calls, and the searches that found nothing. The request (without headers) and the \
 raw reply are those of a call's last try. Where `in_final_attempt` is false, the trial was done again or \
 never ended, and no score rests on that call."""
@@ -49,7 +51,7 @@ never ended, and no score rests on that call."""
 log = logging.getLogger("evalcore")
 
 
-def write_archives(sweep: SweepResults, folder: Path) -> list[Path]:
+def write_archives(sweep: Sweep, folder: Path) -> list[Path]:
     vendors = vendors_of(sweep.cells)
     if not vendors:
         raise Refusal(
@@ -117,6 +119,7 @@ def _summary_page(vendor: Vendor, scrub: Scrubber, *, lacks_tries: bool) -> str:
         *_table("Failed calls, by their last error", [_faults(setup) for setup in setups]),
         *_table("Trials", [_trial_figures(setup) for setup in setups]),
         *_table("Lost trials, by cause", [_causes(setup) for setup in setups]),
+        *_whose_losses(setups),
         "## Setups",
         "\n".join(f"{setup.number}. {escape(scrub(_description(setup, setups)))}" for setup in setups),
         "## Files and notes",
@@ -190,6 +193,16 @@ def _causes(setup: Setup) -> Counter[str]:
         return Counter()
     causes = setup.grades["cause"][sorted(setup.lost_slots())]
     return Counter(CAUSE_HEADINGS[cause] for cause in causes)
+
+
+def _whose_losses(setups: Sequence[Setup]) -> Iterator[str]:
+    causes = sum(map(_causes, setups), Counter[str]())
+    ours = sum(causes[CAUSE_HEADINGS[cause]] for cause in _OUR_CAUSES)
+    if ours:
+        yield (
+            f"{ours:,} of the {causes.total():,} losses are our own and not yours: our budget cut the answer "
+            "away or ran out, or our model misread it."
+        )
 
 
 def _table(title: str, columns: Sequence[Mapping[str, int | str]]) -> Iterator[str]:

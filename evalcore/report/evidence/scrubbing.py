@@ -7,7 +7,7 @@ from typing import Any
 
 from evalcore.contracts.nested import flatten, map_text
 from evalcore.report.sharing import FolderHider, home_folder
-from evalcore.results.sweep import SweepResults
+from evalcore.results.sweep import Sweep
 from evalcore.secrets import load_env, read_api_key, redact_record
 
 _PATH_MARK = "[path]"
@@ -17,7 +17,7 @@ _ANY_PATH = re.compile(r"""(?:file://|(?<![\w./:~-])~?)/[^\s/'"]+/[^\s'"]*|\b[A-
 class Scrubber:
     """Records may hold a secret that was not known when they were stored."""
 
-    def __init__(self, sweep: SweepResults) -> None:
+    def __init__(self, sweep: Sweep) -> None:
         load_env()
         options: list[tuple[str, Any]] = []
         for cell in sweep.manifest.cells:

@@ -126,6 +126,7 @@ def trials_to_send(setup: Setup) -> Iterator[dict[str, Any]]:
         repeat, position = divmod(slot - setup.cell.trials.index[0], len(tasks))
         trial = setup.cell.trials["trial"][slot]
         data: dict[str, Any] = {"setup": setup.number, "task": position + 1, "repeat": repeat + 1}
+        data["task_id"] = _unless_private(setup, tasks[position].id)
         if slot in lost:
             data["question"] = _unless_private(setup, tasks[position].question)
             data["cause"] = lost[slot] or None

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
+from evalcore.report.findings.analysis import Findings
 from evalcore.report.sharing import command_text
-from evalcore.report.sweep import Sweep
 from evalcore.report.tables import ReportTable
 from evalcore.text import excerpt, printable
 
@@ -22,8 +22,8 @@ _SYNTAX = re.compile(
 )
 
 
-def render(sweep: Sweep) -> str:
-    return "\n\n".join(_blocks(sweep)) + "\n"
+def render(findings: Findings) -> str:
+    return "\n\n".join(_blocks(findings)) + "\n"
 
 
 def escape(text: str) -> str:
@@ -33,23 +33,17 @@ def escape(text: str) -> str:
     return _SYNTAX.sub(r"\\\g<0>", line)
 
 
-def _blocks(sweep: Sweep) -> Iterator[str]:
-    findings = sweep.findings
-    yield f"# Results of {escape(sweep.manifest.name)}"
-    if findings.warnings:
-        yield _bullets(findings.warnings)
+def _blocks(findings: Findings) -> Iterator[str]:
+    sweep = findings.sweep
+    yield f"# Results of {escape(sweep.name)}"
     for board in findings.boards:
         yield f"## {escape(board.title)}"
-        yield _bullets(board.sentences)
+        yield f"**{escape(board.decision.recommendation)}**"
+        yield from map(escape, [*board.decision.details, *board.effects])
         yield from _table(board.leaderboard)
-        for table in board.tables:
-            yield f"### {escape(table.caption)}"
-            yield from _table(table)
-    if findings.other_axes:
-        yield "## Other settings compared"
-        yield _bullets(findings.other_axes)
+    yield from map(escape, [*findings.warnings, findings.spend])
     if findings.notes:
-        yield "## Caveats"
+        yield "## Notes"
         yield _bullets(findings.notes)
     for table in findings.tables:
         yield f"## {escape(table.caption)}"

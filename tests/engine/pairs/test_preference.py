@@ -12,6 +12,7 @@ import evalcore
 from evalcore import Refusal
 from evalcore.plan.planning import resume_plan
 from evalcore.plan.remaining import remaining_work
+from evalcore.report.findings.analysis import Findings
 from tests.conftest import ROOT
 from tests.emulators.braintrust import Braintrust
 from tests.emulators.brave import Brave
@@ -207,10 +208,8 @@ def test_a_vendor_that_never_worked_can_be_left_out(vendors, openai, questions, 
     vendors["tavily"].sabotage = lambda request: Raw(400, {}) if number(request) == 0 else None
     sweep = run("exa,tavily,brave_web", *questions(3))
     assert sweep.summary.score.isna().all()
-    assert re.search(
-        "tavily_fast.* were not measured: brave_web refused", sweep.findings.boards[0].sentences[0]
-    )
-    assert any("-m vendor=A,B" in note for note in sweep.findings.notes)
+    assert re.search("tavily_fast.* were not measured: brave_web refused", sweep.decision.text)
+    assert any("-m vendor=A,B" in note for note in Findings(sweep).notes)
 
     assert "left out of the pairs: brave_web" in cli("resume", "sweep", "-m", "vendor=exa,tavily").err
     assert (scores()["exa"], scores()["tavily"]) == (1, 0)
@@ -220,11 +219,11 @@ def test_a_vendor_that_never_worked_can_be_left_out(vendors, openai, questions, 
 @pytest.mark.parametrize("race", ["null", pytest.param("best", marks=pytest.mark.opt_in)])
 def test_a_judge_that_always_prefers_the_first_picks_nobody(race, vendors, openai, questions):
     openai.reply = lambda messages, tools: "FIRST"
-    findings = run("exa,tavily", *questions(20), f"race={race}", "margin=0.5").findings
+    findings = Findings(run("exa,tavily", *questions(20), f"race={race}", "margin=0.5"))
     assert scores() == {"exa": 0.5, "tavily": 0.5}
-    assert "may be broken" in findings.warnings[0]
-    assert findings.boards[0].pick is None
-    assert any("saw first had a win rate of 100.0%" in note for note in findings.notes)
+    assert "may be broken" in findings.sweep.decision.text
+    assert not findings.sweep.decision.is_established
+    assert "saw first won 100% of the time" in findings.warnings[0]
 
 
 def test_the_plan_prices_both_orders_of_each_pair_that_is_left(vendors, openai, questions):
@@ -256,7 +255,7 @@ def test_labels_neither_check_nor_correct_a_win_rate(vendors, openai, questions,
     assert cli("rejudge", "sweep", *JUDGE[:3]).code == 0
     sweep = evalcore.load("sweep")
     assert sweep.summary.corrected_score.isna().all()
-    assert not any("void" in note for note in sweep.findings.notes)
+    assert not any("void" in note for note in Findings(sweep).notes)
     assert "are win rates" in cli("label", "sweep").err
 
 

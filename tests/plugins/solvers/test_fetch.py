@@ -56,4 +56,4 @@ def test_the_table_shows_failures_latency_and_length():
     row = sweep.summary.iloc[0]
     assert (row["failed_fetches"], row["page_chars_median"]) == (1, pytest.approx(len(LONG), abs=50))
     report = Path("sweep/report.md").read_text()
-    assert all(heading in report for heading in ("Failed fetches", "Median characters", "Latency p50"))
+    assert all(heading in report for heading in ("Failed fetches", "Median characters", "p95 ms"))

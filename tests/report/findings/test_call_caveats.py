@@ -1,21 +1,26 @@
 import pytest
 
 from evalcore import Sweep
+from evalcore.report.findings.analysis import Findings
 from tests.emulators.exa import error
 from tests.folders import Cell, Run, load
-from tests.report.troubles import CHAT, SEARCH, VENDOR_ERROR, after_a_timeout
+from tests.report.troubles import CHAT, SEARCH, after_a_timeout
 
 
 def notes(*cells, **settings):
-    return load(*cells, **settings).findings.notes
+    return Findings(load(*cells, **settings)).notes
 
 
 @pytest.mark.parametrize(
     ("ceiling", "expected"),
-    [(0.5, ["This folder's spend is $0.60, which is over its ceiling of $0.50."]), (0.6, []), (None, [])],
+    [
+        (0.5, "Spent $0.60, which is over the ceiling of $0.50."),
+        (0.6, "Spent $0.60."),
+        (None, "Spent $0.60."),
+    ],
 )
 def test_spend_over_the_ceiling_is_stated(ceiling, expected):
-    assert notes(Cell("a", [1] * 100), max_cost_usd=ceiling) == expected
+    assert Findings(load(Cell("a", [1] * 100), max_cost_usd=ceiling)).spend == expected
 
 
 @pytest.mark.parametrize(
@@ -27,11 +32,10 @@ def test_spend_over_the_ceiling_is_stated(ceiling, expected):
     ],
 )
 def test_possibly_billed_tries_are_counted_and_priced(prices, cost, in_table):
-    findings = load(Cell("a", [after_a_timeout(usd) for usd in prices])).findings
-    assert findings.notes == [
-        f"On top of the $0.0120 spent, {cost} was possibly billed "
-        "for 2 tries that timed out, broke or gave no cost."
-    ]
+    findings = Findings(load(Cell("a", [after_a_timeout(usd) for usd in prices])))
+    assert findings.spend == (
+        f"Spent $0.0120, and {cost} was possibly billed for 2 tries that timed out, broke or gave no cost."
+    )
     (spend,) = [table for table in findings.tables if table.kind == "spend"]
     assert spend.rows()[0][-2:] == ["2", in_table]
 
@@ -67,25 +71,21 @@ def test_a_warning_cannot_quote_a_private_dataset():
 
 def test_the_latency_limit_goes_by_the_wait():
     hanging = Cell("hanging", [1] * 60 + [after_a_timeout()] * 30, search_usd=0.001)
-    (board,) = load(Cell("steady", [1] * 90), hanging, max_latency_ms=500).findings.boards
-    assert board.pick == "steady"
-    assert board.leaderboard.frame["p95 wait ms"].tolist() == [30_200, 200]
-
-
-def test_the_wait_is_shown_only_where_it_differs():
-    assert "p95 wait ms" not in load(Cell("a", [1, VENDOR_ERROR])).findings.boards[0].leaderboard.headings
+    (board,) = Findings(load(Cell("steady", [1] * 90), hanging, max_latency_ms=500)).boards
+    assert board.decision.pick == "steady"
+    assert board.leaderboard.frame["p95 ms"].tolist() == [30_200, 200]
 
 
 def test_the_first_failure_rate_outlives_a_redo(cli, exa, questions):
     exa.sabotage = lambda request: error(500, "DOWN") if "widget 2?" in request.json["query"] else None
     cli("vendor=exa_auto", "model=lexical", "judge=contains", "retries=0", *questions(5))
-    assert Sweep("sweep").findings.notes == []
+    assert Findings(Sweep("sweep")).notes == []
 
     exa.sabotage = lambda request: None
     assert cli("resume", "sweep", "redo=vendor_errors").code == 0
     sweep = Sweep("sweep")
     assert (sweep.summary["score"][0], sweep.summary["trials_with_failed_calls"][0]) == (1, 0)
-    assert sweep.findings.notes == [
+    assert Findings(sweep).notes == [
         "The score of exa_auto counts trials that were run again. "
         "The first time, of 5 trials, 1 (20.0%) had a failed call."
     ]

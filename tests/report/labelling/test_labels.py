@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 from evalcore import Refusal, Sweep
+from evalcore.report.findings.analysis import Findings
 from evalcore.report.labelling import Item, draw, read_sheet, score_of, store_labels, write_sheet
 from evalcore.stats.correction import corrected_comparison
 from evalcore.store.reader import Store
@@ -52,7 +53,7 @@ def labelled(*cells, tasks=60):
 
 
 def table(sweep, title):
-    (found,) = [table for table in sweep.findings.tables if table.title == title]
+    (found,) = [table for table in Findings(sweep).tables if table.title == title]
     return found.frame.to_dict("records")
 
 
@@ -79,16 +80,18 @@ def test_the_sheet_is_blind_and_holds_each_answer_once():
 
 def test_a_lead_that_the_judge_made_is_withdrawn_first(cli):
     write_sweep([Cell("a", [RIGHT, FALSE_PASS] * 50), Cell("b", [RIGHT, WRONG] * 50)])
-    assert Sweep("sweep").findings.boards[0].pick == "a"
+    assert Sweep("sweep").decision.text.startswith("Pick a:")
     assert cli("label", "sweep", "--tasks", "40").code == 0
 
     assert cli("label", "sweep", "--read", save(filled(rows_of()))).code == 0
 
     sweep = Sweep("sweep")
-    (board,) = sweep.findings.boards
-    assert board.sentences[0].startswith("Your labels do not bear out the judge's verdict on a against b.")
-    assert "A lead over b is not established." in " ".join(board.sentences)
-    assert board.pick is None
+    assert not sweep.decision.is_established
+    assert "right by your labels" in sweep.decision.text and "evalcore label sweep" in sweep.decision.text
+    findings = Findings(sweep)
+    assert findings.boards[0].leaderboard.headings[2] == "By your labels"
+    assert findings.warnings[0].startswith("The judge agrees with your labels on")
+    assert {flag for flags in findings.flagged.values() for flag in flags} == {"disputed"}
     (pair,) = sweep.comparisons.to_dict("records")
     assert (pair["diff"], pair["verdict"], pair["caveat"]) == (0.5, "undecided", "not borne out")
     assert pair["corrected_diff"] == pytest.approx(0, abs=0.01)
@@ -102,10 +105,7 @@ def test_a_lead_that_the_judge_made_is_withdrawn_first(cli):
 
 def test_a_real_lead_holds_whichever_cell_comes_first():
     sweep = labelled(Cell("b", [RIGHT, WRONG] * 50), Cell("a", [RIGHT] * 100), tasks=40)
-    sentences = sweep.findings.boards[0].sentences
-    assert sentences[0].startswith("Pick a: 100% right (100% by your labels)")
-    assert "ahead of b (95% interval +" in sentences[2]
-    assert sentences[2].endswith("The winner holds.")
+    assert sweep.decision.text.startswith("Pick a: 100% right by your labels, at $6.00 per 1,000. It beats b")
 
     asked = {row["question"] for row in rows_of()}
     judged = np.array([0, -1] * 50)
@@ -117,9 +117,7 @@ def test_a_real_lead_holds_whichever_cell_comes_first():
 
 def test_labels_that_reverse_an_undecided_gap_come_first():
     sweep = labelled(Cell("a", [RIGHT, FALSE_PASS] * 20), Cell("b", [RIGHT] * 39 + [WRONG]))
-    sentences = sweep.findings.boards[0].sentences
-    assert "a is 47.5 points behind b" in sentences[0]
-    assert "Corrected by your labels, b has the top score instead." in sentences
+    assert sweep.decision.text.startswith("Pick b: 98% right by your labels")
 
 
 def test_a_task_counts_only_where_all_of_its_answers_have_labels():
@@ -130,7 +128,7 @@ def test_a_task_counts_only_where_all_of_its_answers_have_labels():
     assert list(sweep.summary["labelled_tasks"]) == [31, 29]
     assert list(sweep.summary["corrected_score"].notna()) == [True, False]
     assert list(sweep.comparisons["corrected_verdict"]) == [""]
-    notes = " ".join(sweep.findings.notes)
+    notes = " ".join([*Findings(sweep).warnings, *Findings(sweep).notes])
     assert "no correction for b: it needs labels on 30 tasks" in notes
     assert "2 answers without a label" in notes
 
@@ -142,7 +140,7 @@ def test_half_a_sheet_corrects_a_score_unless_it_was_sorted_by_its_answers(is_so
         rows.sort(key=lambda row: row["answer"])
     sweep = read(rows[:40] + [row | {"label": ""} for row in rows[40:]])
     assert sweep.summary["corrected_score"].isna()[0] == is_sorted
-    assert ("differ from those left blank" in " ".join(sweep.findings.notes)) == is_sorted
+    assert ("differ from those left blank" in " ".join(Findings(sweep).warnings)) == is_sorted
 
 
 def test_a_group_is_drawn_whole_and_counts_once():
@@ -162,7 +160,7 @@ def test_changed_answers_void_their_labels_and_what_is_left_corrects_nothing():
     sweep = with_other_cells(Cell("a", [RIGHT, FALSE_PASS] * 40))
     assert sweep.summary["labelled_tasks"][0] == 40
     assert np.isnan(sweep.summary["corrected_score"][0])
-    assert "40 of your 80 labels are void" in " ".join(sweep.findings.notes)
+    assert "40 of your 80 labels are void" in " ".join(Findings(sweep).notes)
 
     again = rows_of(draw(sweep, tasks=1).path)
     assert [row["answer"] for row in again] == ["bluff"] * 40

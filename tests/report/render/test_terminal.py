@@ -10,8 +10,8 @@ from tests.folders import Cell, Run, write_sweep
 
 
 def printed(cells, width=100):
-    console = Console(file=io.StringIO(), width=width)
-    print_results(Sweep(write_sweep(cells)), console)
+    console = Console(file=io.StringIO(), width=width, force_terminal=True, color_system=None)
+    print_results(Sweep(write_sweep(cells)), console, verbose=True)
     return console.file.getvalue()
 
 
@@ -33,7 +33,7 @@ def test_a_label_cannot_style_or_command_the_terminal():
 
 
 def test_a_command_names_the_folder_so_that_it_can_be_copied():
-    folder = write_sweep([Cell("a", [1, 0])]).rename("my sweep")
+    folder = write_sweep([Cell("a", [1, 0]), Cell("b", [0, 1])]).rename("my sweep")
     console = Console(file=io.StringIO(), width=100)
     print_results(Sweep(folder), console)
-    assert "evalcore resume 'my sweep' vendor=NAME" in " ".join(console.file.getvalue().split())
+    assert "evalcore resume 'my sweep' limit=" in " ".join(console.file.getvalue().split())

@@ -13,14 +13,16 @@ import numpy as np
 import pandas as pd
 from pydantic_core import to_json
 
-from evalcore.report.findings.flags import TaskFlags
+from evalcore.report.findings.analysis import Findings
+from evalcore.report.findings.tasks import TaskFlags
 from evalcore.report.render.html.transcripts import EXCERPTS, Transcripts, compressed_json, question_and_gold
 from evalcore.report.sharing import shareable
-from evalcore.report.sweep import Sweep
 from evalcore.report.tables import ReportTable
 from evalcore.report.transcript import CAUSE_HEADINGS, FLAG_HEADINGS
 from evalcore.results.cells import CellResults
 from evalcore.results.rankings import grouped
+from evalcore.results.sweep import Sweep
+from evalcore.store.manifest import TIE
 from evalcore.text import plural
 
 DISAGREEMENT = 0.25
@@ -68,6 +70,7 @@ class Outcomes:
                     "name": shareable(cell.label),
                     "repeats": cell.entry.repeats,
                     "baseline": cell.is_baseline,
+                    "winRate": cell.judge.pairing is not None,
                     "scores": _rounded(self._scores[cell.label].iloc[listed]),
                     "losses": self._losses(cell, self._labels[listed]),
                     "flags": self._flags(cell, ids),
@@ -79,7 +82,7 @@ class Outcomes:
         """For each cause, its task's position for each trial that was lost to it."""
         grades = cell.trials
         positions = np.tile(listed.get_indexer(cell.index.labels), cell.entry.repeats)
-        is_lost = (grades["score"] < 1).to_numpy() & (positions >= 0)
+        is_lost = (grades["score"] < (TIE if cell.judge.pairing else 1)).to_numpy() & (positions >= 0)
         losses = {}
         for cause in CAUSE_HEADINGS:
             lost = positions[is_lost & (grades["cause"] == cause).to_numpy()]
@@ -118,7 +121,7 @@ def _disagreement(
 ) -> "tuple[pd.Series[float], pd.Series[float]]":
     """For each task, the widest gap and the largest SD among the vendors of any one leaderboard.
 
-    That no search loses is no disagreement, and neither is that a larger budget wins.
+    That no search loses is no disagreement.
     """
     groups = []
     for board in boards:
@@ -194,9 +197,10 @@ class Explorer:
     flags = FLAG_HEADINGS
 
 
-def explore(sweep: Sweep) -> Explorer:
-    boards = [board.cells for board in sweep.findings.boards]
-    flagged = sweep.findings.flagged
+def explore(findings: Findings) -> Explorer:
+    sweep = findings.sweep
+    boards = [board.cells for board in findings.boards]
+    flagged = findings.flagged
     groups = _by_title(grouped([cell for board in boards for cell in board], lambda cell: cell.entry.tasks))
     sheets = []
     left_out = []

@@ -1,20 +1,21 @@
 """A leaderboard's findings, arranged for drawing."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from evalcore.report.findings.decision import Row
-from evalcore.report.findings.leaderboard import Leaderboard
-from evalcore.report.findings.tables.scores import BASELINE, tags
+from evalcore.report.findings.boards import BASELINE, Board, shown_scores, tags
 from evalcore.report.render.html.scales import Scale, linear, positive
 from evalcore.report.render.html.scatter import Point, Scatter, scatter
-from evalcore.results.cells import candidates
-from evalcore.results.comparisons import DOUBTS, pairs_of
-from evalcore.results.summary import search_price_decides
+from evalcore.results.comparisons import DOUBTS, turned
+from evalcore.results.decision import SEARCH_COST, WHOLE_COST
+
+Row: TypeAlias = dict[Any, Any]
 
 MATRIX_CELLS = 30
+_MOST_NAMES = 12  # in a chart, beyond which only the frontier and the choice have theirs
+_SHORT_NAME = 24
 _QUANTILES = [0.05, 0.25, 0.5, 0.75, 0.95]
 
 
@@ -40,29 +41,33 @@ class LatencySpread(NamedTuple):
 class Figures:
     BASELINE = BASELINE
 
-    def __init__(self, board: Leaderboard) -> None:
+    def __init__(self, board: Board) -> None:
         self.board = board
         self.cells = board.cells
-        self.rows: list[Row] = board.summary.to_dict("records")
-        self.tags = tags(board.cells)
-        self.any_in_doubt = bool(board.comparisons["caveat"].isin(DOUBTS).any())
-        self._ranked = [row for row in self.rows if pd.notna(row["rank"])]
-        self._candidates = {cell.label for cell in candidates(board.cells)}
+        self._table = board.decision.table.assign(**shown_scores(board.decision.table))
+        self.rows: list[Row] = self._table.to_dict("records")
+        self.tags = tags(self._table)
+        self.any_in_doubt = bool(board.pairs["caveat"].isin(DOUBTS).any())
+        # The baseline is left out of the charts, where it would squeeze the vendors into a corner.
+        self._candidates = [row for row in self.rows if row["is_candidate"]]
+        self._ranked = [row for row in self._candidates if not row["unranked"] and pd.notna(row["score"])]
 
     def score_scale(self) -> Scale:
-        scored = self.board.summary.dropna(subset="score")
+        scored = self._table.dropna(subset="score")
         if scored.empty:
             return linear(0, 1)
         return linear(scored["ci_low"].min(), scored["ci_high"].max(), steps=4)
 
-    def tradeoffs(self) -> list[Tradeoff]:
-        return [self._against_cost(), self._against_latency()] if self._ranked else []
-
     def matrix(self) -> dict[str, dict[Any, Any]]:
-        """The pairs of each cell that is ranked, or that a race dropped, by the other cell."""
-        tested = [row for row in self.rows if pd.notna(row["rank"]) or row["race_status"] == "dropped"]
+        """The pairs of each cell that was tested, by the other cell."""
+        tested = [row for row in self.rows if not row["unranked"] and pd.notna(row["score"])]
         labels = _labels(tested[:MATRIX_CELLS])
-        return {label: pairs_of(self.board.comparisons, label).to_dict("index") for label in labels}
+        pairs = self.board.pairs
+        pairs = pairs[pairs["a"].isin(labels) & pairs["b"].isin(labels)]
+        matrix: dict[str, dict[Any, Any]] = {label: {} for label in labels}
+        for pair in pd.concat([pairs, turned(pairs)]).to_dict("records"):
+            matrix[pair["a"]][pair["b"]] = pair
+        return matrix if len(labels) > 1 else {}
 
     def latencies(self) -> tuple[Scale, list[LatencySpread]] | None:
         """The fastest first."""
@@ -79,48 +84,48 @@ class Figures:
         if not spreads:
             return None
         scale = positive([ms for spread in spreads for ms in spread.quantiles])
-        return scale, sorted(spreads, key=lambda spread: spread.median)
+        return scale, sorted(spreads, key=lambda spread: (not spread.trusted, spread.median))
 
-    def _against_cost(self) -> Tradeoff:
-        if search_price_decides(self.cells, self._ranked):
-            column = "search_cost_per_1000_tasks_usd"
-            axis = "Cost per 1,000 tasks, search alone"
-        else:
-            column = "cost_per_1000_tasks_usd"
-            axis = "Cost per 1,000 tasks, search plus model"
+    def against_cost(self) -> Tradeoff:
+        has_whole_costs = any(pd.notna(row[WHOLE_COST]) for row in self._ranked)
+        column = WHOLE_COST if has_whole_costs else SEARCH_COST
+        axis = f"Cost per 1,000 questions, {'search plus model' if has_whole_costs else 'search alone'}"
         priced = [row for row in self._ranked if pd.notna(row[column])]
         unpriced = [row for row in self._ranked if pd.isna(row[column])]
         note = self._not_drawn({"cost unknown": unpriced})
         return Tradeoff("Score against cost", axis, True, self._chart(priced, column), note)
 
-    def _against_latency(self) -> Tradeoff:
+    def against_latency(self) -> Tradeoff:
         column = "search_ms_p50"
         timed = [row for row in self._ranked if pd.notna(row[column])]
         trusted = [row for row in timed if row["latency_trusted"]]
         untrusted = [row for row in timed if not row["latency_trusted"]]
-        untimed = [row for row in self._ranked if pd.isna(row[column]) and row["cell"] in self._candidates]
+        untimed = [row for row in self._ranked if pd.isna(row[column])]
         note = self._not_drawn({"no search was timed": untimed, "latency not trusted": untrusted})
         chart = self._chart(trusted, column)
         return Tradeoff("Score against latency", "Median search latency, ms", False, chart, note)
 
     def _chart(self, rows: list[Row], column: str) -> Scatter | None:
-        rivals = [row for row in rows if row["cell"] in self._candidates]
         points = []
-        for row in rows:
-            is_beaten = any(_beats(rival, row, column) for rival in rivals)
-            on_frontier = row["cell"] in self._candidates and not is_beaten
-            name = self._short_name(row["cell"])
-            points.append(Point(name, row[column], row["score"], row["ci_low"], row["ci_high"], on_frontier))
+        for row in rows if len(rows) > 1 else ():
+            on_frontier = not any(_beats(rival, row, column) for rival in rows)
+            is_choice = row["cell"] == self.board.decision.pick
+            is_named = on_frontier or is_choice or len(rows) <= _MOST_NAMES
+            ends = (row["ci_low"], row["ci_high"])
+            points.append(
+                Point(self._short_name(row["cell"]), row[column], row["score"], *ends, on_frontier, is_named)
+            )
         return scatter(points) if points else None
 
     def _short_name(self, label: str) -> str:
-        """A label without the overrides that the whole leaderboard shares, which its title gives."""
+        """A label without the overrides that all cells share. A long one has only the values of the rest."""
         overrides = [set(cell.label.split()[1:]) for cell in self.cells]
         shared = set.intersection(*overrides)
-        return " ".join(word for word in label.split() if word not in shared)
+        own = [word for word in label.split() if word not in shared]
+        return " ".join(own if len(label) <= _SHORT_NAME else [word.rpartition("=")[2] for word in own])
 
     def _not_drawn(self, rows_by_reason: dict[str, list[Row]]) -> str:
-        unranked = [row for row in self.rows if pd.isna(row["rank"])]
+        unranked = [row for row in self._candidates if row["unranked"]]
         parts = []
         for reason, rows in (rows_by_reason | {"not ranked": unranked}).items():
             if rows:

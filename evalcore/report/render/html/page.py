@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import math
 import re
 from datetime import UTC, datetime
 from functools import cache
@@ -14,11 +15,12 @@ from markupsafe import Markup
 
 from evalcore.contracts.nested import flatten
 from evalcore.report import tables
+from evalcore.report.findings.analysis import Findings
 from evalcore.report.render.html import race_chart, scales, scatter
 from evalcore.report.render.html.explorer import explore
 from evalcore.report.render.html.figures import MATRIX_CELLS, Figures
 from evalcore.report.sharing import cell_config, command_text, shareable, value_text
-from evalcore.report.sweep import Sweep
+from evalcore.results.sweep import Sweep
 from evalcore.store.manifest import CellEntry
 from evalcore.text import plural
 
@@ -39,19 +41,19 @@ _SCRIPTS = (
 )
 
 
-def render(sweep: Sweep) -> str:
-    findings = sweep.findings
+def render(findings: Findings) -> str:
+    sweep = findings.sweep
     style = source("page.css") + source("explorer.css")
     script = "".join(source(f"scripts/{name}.js") for name in _SCRIPTS)
     links = {label: url for label, url in findings.links.items() if url.startswith(("http://", "https://"))}
     template = environment().get_template("page.html")
     return template.render(
         sweep=sweep,
-        name=sweep.manifest.name,
+        name=sweep.name,
         started=datetime.fromtimestamp(sweep.manifest.created_at, UTC),
         findings=findings,
         boards=[Figures(board) for board in findings.boards],
-        explorer=explore(sweep),
+        explorer=explore(findings),
         links=links,
         commands=[command_text(arguments) for arguments in sweep.manifest.commands],
         configs=_config_sections(sweep),
@@ -89,7 +91,7 @@ def environment() -> Environment:
         "tick": scales.tick_text,
         "whole": tables.whole,
     }
-    jinja.tests["known"] = lambda value: not pd.isna(value)
+    jinja.tests["known"] = lambda value: not pd.isna(value) and value != math.inf
     jinja.globals |= {
         "plot": scatter,
         "track": race_chart,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from evalcore.report.findings.leaderboard import Leaderboard
+from evalcore.report.findings.boards import Board
 from evalcore.report.render.html.scales import Scale, linear
 from evalcore.report.render.html.scatter import without_middle
 from evalcore.stats.race import TASKS_PER_LOOK
@@ -34,7 +34,7 @@ class RaceChart:
     lines: list[Line]
 
 
-def race_chart(board: Leaderboard) -> RaceChart | None:
+def race_chart(board: Board) -> RaceChart | None:
     """None for a board that is no race, or has had no look."""
     curves = {}
     for cell in board.cells:
@@ -42,7 +42,9 @@ def race_chart(board: Leaderboard) -> RaceChart | None:
         if standing and standing.entrant is not None:
             curve = _score_at_each_look(standing.replay.scores[standing.entrant])
             if not curve.empty:
-                curves[cell.label, standing.status or ""] = curve
+                curves[cell.label, "pick" if cell.label == board.decision.pick else standing.status or ""] = (
+                    curve
+                )
     if not curves:
         return None
 

@@ -49,6 +49,15 @@ def positive(values: list[float], start: float = 0, end: float = 100) -> Scale:
     return Scale([tick for tick in ticks if first <= tick <= last], start, end, log=True)
 
 
+def spanning(values: list[float], start: float, end: float) -> Scale:
+    """As `positive`, but values that lie close together fill the axis, which then does not start at zero."""
+    low = min(values)
+    high = max(values)
+    if high / 2 < low < 0.98 * high:
+        return linear(low, high, start, end)
+    return positive(values, start, end)
+
+
 def _round_step(span: float, steps: int) -> float:
     """The smallest of 1, 2 or 5 times a power of ten that covers the span in so many steps."""
     power = 10.0 ** math.floor(math.log10(span / steps))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from evalcore.report.render.html.scales import Scale, linear, positive
+from evalcore.report.render.html.scales import Scale, linear, spanning
 
 Place: TypeAlias = tuple[float, float]
 
@@ -25,7 +25,7 @@ _ALL_AROUND = (0, 180, 30, 330, 150, 210, 60, 300, 120, 240, 90, 270)  # the eas
 # How far it is worth going to avoid each of these.
 _COST_OF_COVERING_A_LINE = 20
 _COST_OF_ANOTHER_DOT_AS_CLOSE = 12
-_COST_OF_A_CROSSED_POINTER = 40
+_COST_OF_A_CROSSED_POINTER = 400
 
 # In the pixels of the chart's view box.
 WIDTH = 440
@@ -99,7 +99,7 @@ class LabelPlacer:
         if label:
             self._taken.append(label)
         if pointer:
-            self._taken += [Box.around(place, 1) for place in _places_between(dot, pointer)]
+            self._taken += [Box.around(place, 2) for place in _places_between(dot, pointer)]
         return label, pointer
 
     def _clutter(self, dot: Place, label: Box) -> float:
@@ -146,10 +146,9 @@ def _box_at(dot: Place, distance: float, degrees: int, width: float) -> Box:
 def _places_between(start: Place, end: Place) -> list[Place]:
     start_x, start_y = start
     end_x, end_y = end
-    steps = range(1, 6)
-    return [
-        (start_x + (end_x - start_x) * step / 6, start_y + (end_y - start_y) * step / 6) for step in steps
-    ]
+    count = max(int(math.dist(start, end) / 3), 1)  # so close together that no line slips between two
+    shares = [step / count for step in range(1, count)]
+    return [(start_x + (end_x - start_x) * share, start_y + (end_y - start_y) * share) for share in shares]
 
 
 class Point(NamedTuple):
@@ -159,6 +158,7 @@ class Point(NamedTuple):
     low: float
     high: float
     on_frontier: bool
+    is_named: bool = True
 
 
 @dataclass
@@ -185,7 +185,7 @@ class Scatter:
 def scatter(points: list[Point]) -> Scatter:
     are_few = len(points) <= _FEW
     with_interval = [point for point in points if are_few or point.on_frontier]
-    x = positive([point.x for point in points], LEFT + _INSET, RIGHT - _INSET)
+    x = spanning([point.x for point in points], LEFT + _INSET, RIGHT - _INSET)
     y = _score_scale(points, with_interval, are_few)
     dots = []
     for point in points:
@@ -200,7 +200,8 @@ def scatter(points: list[Point]) -> Scatter:
     # Those in a crowd have the fewest places to choose from, so they choose first.
     dots.sort(key=lambda dot: placer.dots_near((dot.x, dot.y)), reverse=True)
     for dot in dots:
-        dot.label, dot.pointer = placer.place((dot.x, dot.y), dot.text)
+        if dot.point.is_named:
+            dot.label, dot.pointer = placer.place((dot.x, dot.y), dot.text)
     return Scatter(x, y, dots, frontier)
 
 

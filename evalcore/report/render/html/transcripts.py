@@ -3,7 +3,7 @@
 import base64
 import zlib
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from pydantic_core import to_json
@@ -15,7 +15,9 @@ from evalcore.results.cells import CellResults
 from evalcore.store.reader import Store
 from evalcore.text import excerpt, plural, printable
 
-TRANSCRIPT_BYTES = 5_000_000  # of the JSON before it is compressed
+TRANSCRIPT_BYTES = 5_000_000  # as compressed on the page
+LEAST_TRANSCRIPT_BYTES = 1_000_000
+_BYTES_PER_SHOWN_CHAR = 0.2  # which keeps a folder smaller than what its vendors sent
 MAX_CALLS = 6_000  # to read from disk, where one may be far larger than its excerpt
 _NOT_IN_RACE = {"problem": "It had left the race before this task"}
 
@@ -58,7 +60,16 @@ def trial_data(transcript: Transcript, task: Task, lengths: Lengths) -> dict[str
         answer=_cut(transcript.answer, lengths.prose),
         verdicts=verdicts,
         steps=[_step_data(step, task, lengths.snippet) for step in transcript.steps],
+        cut=_is_cut(transcript, lengths)
+        and f"To fit this page, hits are cut to {lengths.snippet} characters.",
     )
+
+
+def _is_cut(transcript: Transcript, lengths: Lengths) -> bool:
+    if lengths.snippet is None or lengths.prose is None:
+        return False
+    texts = [text for step in transcript.steps for text in (step.text, *(hit.text for hit in step.hits))]
+    return len(transcript.answer) > lengths.prose or any(len(text) > lengths.snippet for text in texts)
 
 
 def _step_data(step: Step, task: Task, length: int | None) -> dict[str, Any]:
@@ -69,13 +80,17 @@ def _step_data(step: Step, task: Task, length: int | None) -> dict[str, Any]:
         error=_cut(without_home(step.error), length),
         text=_cut(step.text, length, around=task.gold),
         hits=[_hit_data(hit, task, length) for hit in step.hits],
+        cutAway=[_hit_data(hit, task, None) for hit in step.cut_away],
     )
 
 
 def _hit_data(hit: Hit, task: Task, length: int | None) -> dict[str, Any]:
     url = hit.url if hit.url.startswith("http") else without_home(hit.url)
     return _without_empty(
-        url=printable(url), title=_cut(hit.title, length), text=_cut(hit.text, length, around=task.gold)
+        url=printable(url),
+        published=str(hit.published or ""),
+        title=_cut(hit.title, length),
+        text=_cut(hit.text, length, around=task.gold),
     )
 
 
@@ -87,6 +102,15 @@ def _without_empty(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}
 
 
+class _Trial(NamedTuple):
+    transcript: Transcript
+    is_lost: bool
+
+
+_Columns: TypeAlias = list[list[_Trial]]
+"""Of one task: each cell's trials, the worst first. A cell that had left the race has none."""
+
+
 class Transcripts:
     """Of cells that share their tasks, with a share of the page's room."""
 
@@ -95,23 +119,16 @@ class Transcripts:
         self._store = store
         self._cells = cells
         self._planned = cells[0].as_planned
-        self._share_of_page = share_of_page
+        self._most_calls = MAX_CALLS * share_of_page
+        shown_chars = sum(cell.calls["shown_chars"][cell.calls["used"]].sum() for cell in cells)
+        room = max(_BYTES_PER_SHOWN_CHAR * shown_chars, LEAST_TRANSCRIPT_BYTES * share_of_page)
+        self._room = min(room, TRANSCRIPT_BYTES * share_of_page)
 
     def as_many_as_fit(self, wanted: Mapping[int, int]) -> dict[int, dict[str, Any]]:
-        """All of them whole if they fit, or else excerpts of the first.
-
-        `wanted` has each task's index by its position in the list. The result is by position too.
-        """
-        if self._whole_text_may_fit():
-            found = self._read(wanted, WHOLE, every_repeat=True)
-            if len(found) == len(wanted):
-                return found
-        self.left_out.append(
-            f"Each hit is cut to {EXCERPTS.snippet} characters, and each answer to {EXCERPTS.prose:,}."
-        )
-        found = self._read(wanted, EXCERPTS, every_repeat=True)
+        """`wanted` has each task's index by its position in the list. The result is by position too."""
+        found = self._fit(wanted, every_repeat=True)
         if len(found) < len(wanted) and any(cell.entry.repeats > 1 for cell in self._cells):
-            found = self._read(wanted, EXCERPTS, every_repeat=False)
+            found = self._fit(wanted, every_repeat=False)
             self.left_out.append(
                 "Of a task's repeats, only the best, the worst and one for each cause of loss are shown."
             )
@@ -122,38 +139,55 @@ class Transcripts:
             )
         return found
 
-    def _whole_text_may_fit(self) -> bool:
-        shown_chars = sum(cell.calls["shown_chars"][cell.calls["used"]].sum() for cell in self._cells)
-        return bool(shown_chars < TRANSCRIPT_BYTES * self._share_of_page)
-
-    def _read(
-        self, wanted: Mapping[int, int], lengths: Lengths, *, every_repeat: bool
-    ) -> dict[int, dict[str, Any]]:
-        found = {}
-        bytes_left = TRANSCRIPT_BYTES * self._share_of_page
-        calls_left = MAX_CALLS * self._share_of_page
+    def _fit(self, wanted: Mapping[int, int], *, every_repeat: bool) -> dict[int, dict[str, Any]]:
+        """Lost trials come whole and the others as excerpts. Any room that is left makes those whole too."""
+        found: dict[int, dict[str, Any]] = {}
+        with_excerpts = []
+        room = self._room
+        calls_left = self._most_calls
         for position, index in wanted.items():
             task = self._planned.tasks[index]
-            label = self._planned.index.labels[index]
-            trials_by_cell = []
-            for cell in self._cells:
-                if label not in cell.index.labels:
-                    trials_by_cell.append([_NOT_IN_RACE])
-                    continue
-                own_index = cast(int, cell.index.labels.get_loc(label))
-                repeats = range(cell.entry.repeats) if every_repeat else _distinct_repeats(cell, own_index)
-                trials = []
-                for repeat in repeats:
-                    calls_left -= _records_to_read(cell, own_index, repeat)
-                    transcript = read_transcript(self._store, cell.entry, task, repeat)
-                    trials.append(trial_data(transcript, task, lengths))
-                trials_by_cell.append(trials)
-            transcripts = {**task_data(task, lengths), "cells": trials_by_cell}
-            bytes_left -= len(to_json(transcripts))
-            if bytes_left < 0 or calls_left < 0:
+            columns = [self._trials(cell, index, every_repeat=every_repeat) for cell in self._cells]
+            calls_left -= sum(2 + len(trial.transcript.steps) for trials in columns for trial in trials)
+            data = _task_with_trials(task, columns, lost=WHOLE, won=EXCERPTS)
+            size = len(compressed_json(data))
+            if size > room:
+                data = _task_with_trials(task, columns, lost=EXCERPTS, won=EXCERPTS)
+                size = len(compressed_json(data))
+            if size > room or calls_left < 0:
+                return found
+            room -= size
+            found[position] = data
+            if any("cut" in trial for trials in data["cells"] for trial in trials):
+                with_excerpts.append((position, task, columns, size))
+        for position, task, columns, size in with_excerpts:
+            data = _task_with_trials(task, columns, lost=WHOLE, won=WHOLE)
+            room -= len(compressed_json(data)) - size
+            if room < 0:
                 break
-            found[position] = transcripts
+            found[position] = data
         return found
+
+    def _trials(self, cell: CellResults, index: int, *, every_repeat: bool) -> list[_Trial]:
+        label = self._planned.index.labels[index]
+        if label not in cell.index.labels:
+            return []
+        own_index = cast(int, cell.index.labels.get_loc(label))
+        scores = np.nan_to_num(cell.scores_by_repeat[own_index], nan=0)
+        repeats = range(cell.entry.repeats) if every_repeat else _distinct_repeats(cell, own_index)
+        task = self._planned.tasks[index]
+        return [
+            _Trial(read_transcript(self._store, cell.entry, task, repeat), bool(scores[repeat] < 1))
+            for repeat in sorted(repeats, key=lambda repeat: scores[repeat])
+        ]
+
+
+def _task_with_trials(task: Task, columns: _Columns, *, lost: Lengths, won: Lengths) -> dict[str, Any]:
+    cells = []
+    for trials in columns:
+        data = [trial_data(transcript, task, lost if is_lost else won) for transcript, is_lost in trials]
+        cells.append(data or [_NOT_IN_RACE])
+    return {**task_data(task, lost), "cells": cells}
 
 
 def _distinct_repeats(cell: CellResults, task_index: int) -> Sequence[int]:
@@ -172,8 +206,3 @@ def _distinct_repeats(cell: CellResults, task_index: int) -> Sequence[int]:
         if is_new and not np.isnan(scores[repeat]):
             chosen.add(repeat)
     return sorted(chosen)
-
-
-def _records_to_read(cell: CellResults, task_index: int, repeat: int) -> int:
-    trial = cell.trials["trial"].iloc[repeat * len(cell.tasks) + task_index]
-    return 1 + len(trial.calls) if trial else 0

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from evalcore import Sweep
+from evalcore.report.findings.analysis import Findings
 from evalcore.report.render.html.page import render
 from tests import chromium
 from tests.report.render.html import reports
@@ -34,7 +35,7 @@ def report_file(tmp_path_factory):
     def write(write_folder):
         folder = write_folder(tmp_path_factory.mktemp("report") / "sweep")
         path = folder / "report.html"
-        path.write_text(render(Sweep(folder)), encoding="utf-8")
+        path.write_text(render(Findings(Sweep(folder))), encoding="utf-8")
         return path
 
     return write

@@ -2,12 +2,12 @@ import html
 import re
 from dataclasses import replace
 
-import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from evalcore import Hit, Sweep
+from evalcore.report.findings.analysis import Findings
 from evalcore.report.render.html.page import render
 from evalcore.report.render.html.scales import positive
 from evalcore.store.links import Link, write_links
@@ -19,7 +19,7 @@ EXPLORER = "evalcore.report.render.html.explorer"
 
 
 def page_of(cells, folder="sweep", **settings):
-    return decompressed(render(Sweep(write_sweep(cells, folder, **settings))))
+    return decompressed(render(Findings(Sweep(write_sweep(cells, folder, **settings)))))
 
 
 def section(page, name):
@@ -127,7 +127,7 @@ def test_a_private_dataset_shows_scores_but_no_text_unless_shared():
 
 def test_a_large_sweep_keeps_every_outcome_and_says_what_text_it_left_out(monkeypatch):
     monkeypatch.setattr(f"{EXPLORER}.LIST_BYTES", 1_500)
-    monkeypatch.setattr("evalcore.report.render.html.transcripts.TRANSCRIPT_BYTES", 8_000)
+    monkeypatch.setattr("evalcore.report.render.html.transcripts.TRANSCRIPT_BYTES", 3_000)
     won = searching("filler " * 200 + "the right answer")
     misread, cut = (replace(won, score=0, cause=cause) for cause in ("misread", "cut_by_budget"))
     last = [won, misread, misread, cut]
@@ -138,12 +138,12 @@ def test_a_large_sweep_keeps_every_outcome_and_says_what_text_it_left_out(monkey
     assert sheet["cells"][1]["losses"] == {"misread": [0, 0], "cut_by_budget": [0]}
     assert f"Questions are here for {len(texts)} of 40 tasks" in page
     assert f"Transcripts are here for {len(embedded)} of 40 tasks" in page
-    assert sum(len(msgspec.json.encode(one)) for one in embedded.values()) <= 8_000
 
     a, b = embedded["0"]["cells"]
-    assert [trial["repeat"] for trial in a + b] == [1, 1, 2, 4] and "one for each cause of loss" in page
+    assert [trial["repeat"] for trial in a + b] == [1, 2, 4, 1] and "one for each cause of loss" in page
     snippet = a[0]["steps"][0]["hits"][0]["text"]
-    assert len(snippet) < 310 and snippet.endswith("the right answer")
+    assert len(snippet) < 310 and snippet.endswith("the right answer") and "cut" in a[0]
+    assert len(b[0]["steps"][0]["hits"][0]["text"]) > 1400 and "cut" not in b[0]  # a lost trial is whole
 
 
 def test_outcomes_that_do_not_fit_are_cut_and_the_page_says_so(monkeypatch):
@@ -167,7 +167,7 @@ def test_the_page_does_not_name_the_home_directory_and_links_only_to_the_web(tmp
     urls = zip(manifest.cells, ["https://example.com/experiment", "javascript:alert(1)"], strict=True)
     write_links(folder, {cell.id: Link(id="1", url=url, fields={}) for cell, url in urls})
 
-    page = decompressed(render(Sweep(folder)))
+    page = decompressed(render(Findings(Sweep(folder))))
     assert "someone" not in page and "Cannot read ~/index" in page
     assert "evalcore dataset.path=~/q.csv &#39;ids=[a, b]&#39;" in page
     assert re.findall('href="([^#].*?)"', page) == ["https://example.com/experiment"]

@@ -19,9 +19,11 @@ class Explorer {
       view.sheet.cells.forEach((cell) => this.hidden.delete(cell.name));
       view.hide.forEach((name) => this.hidden.add(name));
     }
+    const listChanged = !before || listAddress(before) !== listAddress(view);
+    // A list of a vendor's wins or losses is there to show that vendor.
+    if (listChanged && view.hide.length === 0) namedCells(view).forEach((cell) => this.hidden.delete(cell.name));
     view.hide = view.sheet.cells.map((cell) => cell.name).filter((name) => this.hidden.has(name));
 
-    const listChanged = !before || listAddress(before) !== listAddress(view);
     drawControls(view, this.sheets);
     drawUnknown(view.unknown);
     if (listChanged) drawList(this.tasks, view, this.sheets);
@@ -91,6 +93,7 @@ class Explorer {
 
   turnPage(step) {
     this.replace(addressOf({ ...this.view, page: this.view.page + step }));
+    byId("list-name").scrollIntoView({ block: "nearest" });
   }
 
   turnTask(step) {

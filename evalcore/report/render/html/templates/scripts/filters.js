@@ -1,10 +1,14 @@
 // Which tasks a view lists, and what that list is called.
 
+const PUNCTUATION_AROUND = /^[?!.,;:"'“”()]+|[?!.,;:"'“”()]+$/g;
+
+const hasWon = (score, cell) => (cell.winRate ? score > 0.5 : score === 1);
+
 function matchingTasks(view) {
-  const words = folded(view.search).split(/\s+/).filter(Boolean);
+  const words = folded(view.search).split(/\s+/).map((word) => word.replace(PUNCTUATION_AROUND, "")).filter(Boolean);
   return view.sheet.tasks.filter((task) => {
     if (!isShown(task, view)) return false;
-    if (view.right && task.scores[view.right.column] !== 1) return false;
+    if (view.right && !hasWon(task.scores[view.right.column], view.right)) return false;
     if (asksForLosses(view) && matchingLosses(task, view).length === 0) return false;
     return words.every((word) => searchedText(task).includes(word));
   });
@@ -45,10 +49,11 @@ function searchedText(task) {
   return task.searched;
 }
 
+const namedCells = (view) => [view.right, view.wrong, view.flagged].filter(Boolean);
+
 // The vendors that the filter names come first, so that they are in sight among many.
 function cellsInOrder(view) {
-  const named = [view.right, view.wrong, view.flagged].filter(Boolean);
-  return [...new Set([...named, ...view.sheet.cells])];
+  return [...new Set([...namedCells(view), ...view.sheet.cells])];
 }
 
 function filterName(view) {
@@ -63,7 +68,7 @@ function filterName(view) {
   return parts.join(" · ");
 }
 
-// "Causes of loss" counts trials, and a task may have several.
+// A task may have several lost trials.
 function matchesText(tasks, view) {
   const text = plural(tasks.length, "task");
   if (!asksForLosses(view)) return text;

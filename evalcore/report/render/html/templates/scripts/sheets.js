@@ -1,4 +1,4 @@
-// The page's data, which explorer/sheets.py wrote by column, as tasks that can be filtered.
+// The page's data, which explorer.py wrote by column, as tasks that can be filtered.
 
 async function readSheets() {
   const bytes = Uint8Array.from(atob(byId("sheets").textContent), (character) => character.charCodeAt(0));
@@ -17,7 +17,7 @@ function withTasks(sheet) {
     losses: [], // one for each lost trial
     flags: [],
   }));
-  const cells = sheet.cells.map(({ name, repeats, baseline }, column) => ({ name, repeats, baseline, column }));
+  const cells = sheet.cells.map(({ name, repeats, baseline, winRate }, column) => ({ name, repeats, baseline, winRate, column }));
   for (const cell of cells) {
     const { losses, flags } = sheet.cells[cell.column];
     for (const [cause, positions] of Object.entries(losses)) {

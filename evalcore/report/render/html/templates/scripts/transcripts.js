@@ -9,7 +9,8 @@ function hitView(hit, highlight) {
   const title = markedText(isOnTheWeb ? "a" : "span", "", hit.title || hit.url, highlight);
   if (isOnTheWeb) Object.assign(title, { href: hit.url, target: "_blank", rel: "noopener noreferrer" });
   const address = hit.title && markedText("div", "url", hit.url, highlight);
-  return element("li", "", title, address, markedText("p", "snippet", hit.text, highlight));
+  const date = optional("div", "url", hit.published);
+  return element("li", "", title, address, date, markedText("p", "snippet", hit.text, highlight));
 }
 
 function stepView(step, highlight) {
@@ -21,6 +22,9 @@ function stepView(step, highlight) {
     optional("p", "request", step.request),
     optional("p", "problem", step.error),
     isRetrieved ? markedText("p", "snippet", step.text, highlight) : optional("p", "snippet", step.text),
+    step.cutAway && element("p", "problem", "Cut by our budget, so the model never saw:"),
+    step.cutAway && element("ul", "hits", ...step.cutAway.map((hit) => hitView(hit, highlight))),
+    step.cutAway && element("p", "", "What it saw:"),
     step.hits && element("ol", "hits", ...step.hits.map((hit) => hitView(hit, highlight))),
   );
 }
@@ -38,6 +42,7 @@ function trialView(trial, repeats, highlight) {
     optional("p", "problem", [trial.problem, trial.error].filter(Boolean).join(". ")),
     optional("p", "answer", trial.answer),
     ...(trial.verdicts ?? []).map(verdictView),
+    optional("p", "note", trial.cut && `${trial.cut} The model saw more: evalcore show DIR TASK --full`),
     ...(trial.steps ?? []).map((step) => stepView(step, highlight)),
   );
 }

@@ -1,29 +1,35 @@
-"""What each vendor returned: how old, from where, and how much of it the others found too."""
+"""What each vendor returned: how old, from where, how much the others found too, and whether it obeyed."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import pandas as pd
 
 from evalcore.report.findings.titles import with_scope
-from evalcore.report.tables import ReportTable, percent, whole
+from evalcore.report.tables import ReportTable, percent, percent_or_unknown, whole
 from evalcore.results.cells import CellResults
 from evalcore.results.hits import sample_size, sampled_hits, tasks_run
-from evalcore.results.sweep import SweepResults
+from evalcore.results.sweep import Sweep
+from evalcore.text import listed, plural
 
 _Pages: TypeAlias = dict[str, set[str]]  # by the id of a task
-
 _DOMAINS_NAMED = 3
 _MOST_CELLS_IN_A_MATRIX = 12
 _SHARED = "Found by another"
 _DOMAINS = "Commonest domains"
+_EXCLUSION = "exclude_domains"
+_BROKE = "Broke a filter"
+_FILTERS_NOTE = (
+    "Of all the hits that a vendor returned, those dropped here included. A hit is checked by its domain, "
+    "and by its date if it has one. Country and language cannot be checked. A vendor is not to blame for "
+    "breaking a filter that it could not be sent."
+)
 
 
-def hits_tables(
-    sweep: SweepResults, cells: Sequence[CellResults], *, are_rivals: bool
-) -> Iterator[ReportTable]:
-    """Overlap is given only among rivals, which ran under the same conditions."""
+def hits_tables(sweep: Sweep, cells: Sequence[CellResults]) -> Iterator[ReportTable]:
+    """Of one ranking."""
     searching = [cell for cell in cells if not cell.is_baseline]
     if not searching:
         return
@@ -33,10 +39,10 @@ def hits_tables(
         return
     by_cell = {cell.label: hits[hits["cell"] == cell.label] for cell in searching}
     pages = {label: _pages(own) for label, own in by_cell.items()}
-    vendors = {cell.entry.variants["vendor"] for cell in searching}
-    has_overlap = are_rivals and len(vendors) > 1
+    vendors = {cell.label: cell.entry.variants["vendor"] for cell in searching}
+    has_overlap = len(set(vendors.values())) > 1
 
-    tables = [_summary_table(by_cell, pages if has_overlap else None, sweep.withheld)]
+    tables = [_summary_table(by_cell, pages if has_overlap else None, vendors, sweep.withheld)]
     if has_overlap and len(searching) <= _MOST_CELLS_IN_A_MATRIX:
         tables.append(_overlap_table(pages))
     sample = _sample_text(searching, size)
@@ -56,7 +62,10 @@ def _sample_text(cells: Sequence[CellResults], size: int) -> str:
 
 
 def _summary_table(
-    by_cell: dict[str, pd.DataFrame], pages: dict[str, _Pages] | None, withheld: set[str]
+    by_cell: dict[str, pd.DataFrame],
+    pages: dict[str, _Pages] | None,
+    vendors: dict[str, str],
+    withheld: set[str],
 ) -> ReportTable:
     rows = []
     for label, hits in by_cell.items():
@@ -67,7 +76,7 @@ def _summary_table(
             "Median age, days": hits["age_days"].dropna().median(),
         }
         if pages:
-            others = [other for name, other in pages.items() if name != label]
+            others = [other for name, other in pages.items() if vendors[name] != vendors[label]]
             row[_SHARED] = _share_found(pages[label], others)
         row[_DOMAINS] = "(private)" if label in withheld else _commonest_domains(hits)
         rows.append(row)
@@ -75,7 +84,7 @@ def _summary_table(
         "Hits within the budget, and cited sources. Ages are of the hits with a date, as the vendor gave it."
     )
     if pages:
-        note += f" {_SHARED} is the share of its pages that another cell here returned for the same task."
+        note += f" {_SHARED} is the share of its pages that another vendor here returned for the same task."
     formats = {"With a date": percent, "Median age, days": whole, _SHARED: percent}
     return ReportTable("hits", "What the vendors returned", pd.DataFrame(rows), note, formats)
 
@@ -128,3 +137,62 @@ def _share_found(own: _Pages, others: Sequence[_Pages]) -> float:
             total += len(pages)
             found += len(pages & set().union(*theirs))
     return found / total if total else float("nan")
+
+
+@dataclass
+class FilterCounts:
+    checked: int = 0
+    broken: int = 0
+    dropped: int = 0
+    unsent: Counter[str] = field(default_factory=Counter)  # calls, by the filter's name
+
+
+def filter_counts(sweep: Sweep) -> dict[str, FilterCounts]:
+    """By label, for each cell that had filters: its own, its tasks' or its solver's."""
+    by_label = {}
+    for cell in sweep.cells:
+        used = cell.calls["used"]
+        hits = cell.calls.loc[
+            used & (cell.calls["kind"] != "fetch"), ["checked_hits", "broken_hits", "dropped_hits"]
+        ]
+        unsent = Counter(name for names in cell.calls["unsent_filters"][used].dropna() for name in names)
+        checked, broken, dropped = hits.sum()
+        counts = FilterCounts(checked, broken, dropped, unsent)
+        has_filters = cell.entry.filters or any(task.filters for task in cell.tasks)
+        if counts != FilterCounts() or (has_filters and not cell.is_baseline):
+            by_label[cell.label] = counts
+    return by_label
+
+
+def filters_table(cells: Sequence[CellResults], by_label: dict[str, FilterCounts]) -> ReportTable:
+    rows = []
+    for cell in cells:
+        counts = by_label.get(cell.label)
+        if counts:
+            share = counts.broken / counts.checked if counts.checked else float("nan")
+            rows.append((cell.label, counts.checked, share, counts.dropped, ", ".join(sorted(counts.unsent))))
+    frame = pd.DataFrame(
+        rows, columns=["Vendor", "Hits checked", _BROKE, "Dropped here", "Could not be sent"]
+    )
+    if not any(counts.unsent for counts in by_label.values()):
+        frame = frame.drop(columns="Could not be sent")
+    return ReportTable("filters", "Filters", frame, _FILTERS_NOTE, {_BROKE: _share_broken})
+
+
+def unsent_filter_sentences(by_label: dict[str, FilterCounts]) -> Iterator[str]:
+    """The scores of such a cell are not quite of the same search as the others'."""
+    not_told = [label for label, counts in by_label.items() if counts.dropped and counts.unsent[_EXCLUSION]]
+    if not_told:
+        yield (
+            f"The excluded domains could not be sent to {listed(not_told)}. Their hits were dropped here, "
+            "which may have left the model fewer to read."
+        )
+    for label, counts in by_label.items():
+        for name, calls in sorted(counts.unsent.items()):
+            if name != _EXCLUSION:
+                yield f"The solver's filter {name} could not be sent in {plural(calls, 'call')} of {label}."
+
+
+def _share_broken(share: float) -> str:
+    """A few among thousands must not read as none."""
+    return "<0.1%" if 0 < share < 0.001 else percent_or_unknown(share)

@@ -1,5 +1,6 @@
 """Why a cell's trials went unscored, and what to do so that the next run does not end the same way."""
 
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -7,9 +8,9 @@ import pandas as pd
 from evalcore.calls.error_text import readable
 from evalcore.errors import Fault
 from evalcore.records import Status
-from evalcore.results.cells import CellResults
-from evalcore.results.sweep import SweepResults
-from evalcore.text import excerpt
+from evalcore.results.cells import CellResults, Unranked
+from evalcore.results.rankings import grouped
+from evalcore.text import excerpt, listed, plural
 
 _ERROR_CHARS = 200
 _WHAT_HAPPENED = {
@@ -60,9 +61,9 @@ def _obstacle_of(cell: CellResults, *, is_private: bool) -> Obstacle | None:
     return Obstacle(excerpt(readable(errors.mode()[0]), 2 * _ERROR_CHARS), "Fix the cause")
 
 
-def obstacles(sweep: SweepResults) -> dict[CellResults, Obstacle]:
+def obstacles(cells: Sequence[CellResults], withheld: Container[str]) -> dict[CellResults, Obstacle]:
     """A service that is stopped leaves no record in the cells that it had yet to reach, which borrow one."""
-    own = {cell: _obstacle_of(cell, is_private=cell.label in sweep.withheld) for cell in sweep.cells}
+    own = {cell: _obstacle_of(cell, is_private=cell.label in withheld) for cell in cells}
     found = {cell: obstacle for cell, obstacle in own.items() if obstacle}
     for cell, obstacle in found.items():
         if obstacle.fix and not _may_lack_an_opponent(cell):
@@ -141,3 +142,50 @@ def _of_failed_call(call: "pd.Series[Any]", cell: CellResults, is_private: bool)
     if fault == Fault.EMPTY:
         return Obstacle(cause, f"If {option}.params is right, wait until it is back")
     return Obstacle(cause, _FIXES.get(fault, "Wait until it is back").format(option=option))
+
+
+def unmeasured_sentences(cells: Iterable[CellResults], found: Mapping[CellResults, Obstacle]) -> list[str]:
+    """One for each cause, with its fix."""
+    cells = [cell for cell in cells if cell.unranked != Unranked.WITHDRAWN]
+    without_hits = [cell for cell in cells if cell.unranked == Unranked.NO_HITS]
+    sentences = [_no_hits(without_hits)] if without_hits else []
+    held_back = [cell for cell in cells if cell in found and cell not in without_hits]
+    for alike in grouped(held_back, lambda cell: (found[cell], _how_much_is_missing(cell))):
+        obstacle = found[alike[0]]
+        sentences.append(f"{_state(alike)}: {obstacle.cause}. {_what_to_do(obstacle)}")
+    return sentences
+
+
+def _no_hits(cells: Sequence[CellResults]) -> str:
+    subject = "it is" if len(cells) == 1 else "they are"
+    return (
+        f"{listed([cell.label for cell in cells])} never returned a hit, so {subject} not ranked. "
+        "Check vendor.params and the base URL."
+    )
+
+
+def _how_much_is_missing(cell: CellResults) -> str:
+    if not cell.trials["scored"].any():
+        return "all"
+    return "a little" if cell.is_complete() else "too much"
+
+
+def _state(cells: Sequence[CellResults]) -> str:
+    names = listed([cell.label for cell in cells])
+    is_one = len(cells) == 1
+    unscored = sum(int((~cell.trials["scored"]).sum()) for cell in cells)
+    count = f"{unscored:,} of {plural(sum(len(cell.trials) for cell in cells), 'trial')} unscored"
+    missing = _how_much_is_missing(cells[0])
+    if missing == "all":
+        return f"{names} {'was' if is_one else 'were'} not measured"
+    if missing == "too much":
+        return f"{names} {'is' if is_one else 'are'} incomplete and not ranked, with {count}"
+    return f"{names} {'has' if is_one else 'have'} {count}"
+
+
+def _what_to_do(obstacle: Obstacle) -> str:
+    if obstacle == NOT_REACHED:
+        return "Finish it, with a higher max_cost_usd if it stopped at its ceiling: evalcore resume FOLDER"
+    if obstacle.can_resume:
+        return f"{obstacle.fix}, and then run: evalcore resume FOLDER"
+    return f"{obstacle.fix}. A resume with the same options would fail in the same way."

@@ -1,1 +1,0 @@
-"""What a reader must know before trusting the tables, with a module for each subject."""

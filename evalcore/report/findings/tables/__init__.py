@@ -1,1 +1,0 @@
-"""The reports' tables, a module for each subject."""
