@@ -72,7 +72,7 @@ class Copy:
 class LoadedCopy(Copy):
     """A program that first loads the agent, and then says in a line of JSON whether it `repeats`.
 
-    If so, it answers each line of input with a line that has a `status` and an `output`.
+    If so, it answers each line of input with a line that has a `status`, an `output` and `repeats`.
     """
 
     _repeats = False
@@ -90,6 +90,8 @@ class LoadedCopy(Copy):
         process.stdin.write(f"{message}\n".encode())
         reply = json.loads(await process.while_it_runs(process.next_line()))
         check_status(reply["status"])
+        if not reply["repeats"]:
+            await self.end()
         return str(reply["output"])
 
 

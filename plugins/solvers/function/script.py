@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import gc
 import importlib
 import importlib.util
@@ -11,6 +12,7 @@ import os
 import signal
 import socket
 import sys
+import sysconfig
 import tempfile
 import threading
 import traceback
@@ -22,6 +24,7 @@ from typing import IO, Any, NoReturn
 from urllib.parse import urlsplit
 
 _SERVICES = ("EXA", "TAVILY", "OPENAI", "ANTHROPIC")
+_LIBRARIES = tuple(sysconfig.get_path(name) + os.sep for name in ("stdlib", "purelib", "platlib"))
 _OPEN_FILES = Path("/proc/self/fd")
 # Its input ends when this process does, even by kill -9. It then ends the trial's process group.
 _GUARD = ["/bin/sh", "-c", "trap '' HUP INT TERM; read -r line; kill -s KILL 0"]
@@ -74,8 +77,6 @@ class AsyncTools(Tools):
 
     async def _tool(self, route: str, body: dict[str, Any]) -> Any:
         """If it is cancelled it hangs up, which is how evalcore learns that the agent gave up."""
-        import asyncio
-
         reader, writer = await asyncio.open_connection(*self._address)
         try:
             writer.write(self._request(route, body))
@@ -125,8 +126,6 @@ def answer(function: Callable[..., Any], question: str, inputs: dict[str, Any]) 
     else:
         result = function(question, Tools(inputs))
     if inspect.iscoroutine(result):
-        import asyncio  # only now, as it would double the time that this script takes to start
-
         result = asyncio.run(result)
     if not isinstance(result, str):
         raise TypeError(f"the function must return text, and returned {type(result).__name__}")
@@ -136,6 +135,22 @@ def answer(function: Callable[..., Any], question: str, inputs: dict[str, Any]) 
 def open_files() -> set[str] | None:
     """None off Linux, where a fork is not safe in any case."""
     return {file.name for file in _OPEN_FILES.iterdir()} if _OPEN_FILES.is_dir() else None
+
+
+def can_fork(files_at_first: set[str] | None) -> bool:
+    """A fork would lack the import's threads, and would share its files and connections with the next."""
+    return files_at_first is not None and open_files() == files_at_first and threading.active_count() == 1
+
+
+def late_imports(before: set[str]) -> list[str]:
+    """The parts of libraries that they load on first use, as OpenAI's SDK does."""
+    return [
+        name
+        for name, module in list(sys.modules.items())
+        if name not in before
+        and name.partition(".")[0] in before
+        and str(getattr(module, "__file__", "")).startswith(_LIBRARIES)
+    ]
 
 
 def answer_in_a_fork(function: Callable[..., Any], task: dict[str, Any]) -> dict[str, Any]:
@@ -157,14 +172,20 @@ def answer_in_a_fork(function: Callable[..., Any], task: dict[str, Any]) -> dict
         os.waitpid(guard, 0)
         os.close(lifeline)
         output.seek(0)
-        return {"status": os.waitstatus_to_exitcode(status), "output": output.read().decode()}
+        result = {} if status else json.loads(output.read() or "{}")
+    for name in result.get("imports", ()):  # so that the next trial need not
+        with suppress(Exception):
+            importlib.import_module(name)
+    return {"status": os.waitstatus_to_exitcode(status), "output": result.get("output", "")}
 
 
 def answer_and_exit(function: Callable[..., Any], task: dict[str, Any], output: IO[bytes]) -> NoReturn:
     """Without Python's own exit, which would clean up what the import made for all trials."""
     status = 1
+    imported = set(sys.modules)
     try:
-        output.write(answer(function, **task).encode(errors="replace"))
+        text = answer(function, **task)
+        output.write(json.dumps({"output": text, "imports": late_imports(imported)}).encode())
         output.flush()
         status = 0
     except BaseException:
@@ -190,20 +211,20 @@ def main() -> None:
 
         def reply(data: dict[str, Any]) -> None:
             flush_logs()
-            replies.write(json.dumps(data, ensure_ascii=False).encode() + b"\n")
+            replies.write(json.dumps(data, ensure_ascii=False).encode(errors="replace") + b"\n")
             replies.flush()
 
         before = open_files()
         function = load(source, name)
-        # A fork would lack the import's threads, and would share its files and connections with the next.
-        repeats = before is not None and open_files() == before and threading.active_count() == 1
+        repeats = can_fork(before)
         reply({"repeats": repeats})
         if not repeats:
             replies.write(answer(function, **json.load(tasks)).encode(errors="replace"))
             return
-        gc.freeze()  # or each fork's collector would copy all the imported pages
         for line in tasks:
-            reply(answer_in_a_fork(function, json.loads(line)))
+            gc.freeze()  # or the fork's collector would copy all the imported pages
+            result = answer_in_a_fork(function, json.loads(line))
+            reply(result | {"repeats": can_fork(before)})
 
 
 if __name__ == "__main__":

@@ -120,6 +120,17 @@ def test_an_import_that_a_fork_would_spoil_is_made_for_each_trial(function, no_r
     assert len({each["pids"][0] for each in kept()}) == 4
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="a function is forked only on Linux")
+def test_what_a_library_loads_late_is_loaded_once_and_its_own_modules_never_are(function, no_reports):
+    Path("mine/state.py").write_text("seen = []")
+    then = (
+        "was_loaded = 'xml.dom' in sys.modules; import xml.dom, mine.state; mine.state.seen.append(1); "
+        "return f'{was_loaded} {len(mine.state.seen)}'"
+    )
+    evalcore.run(remembering(function, "import sys, xml, mine", then))
+    assert sorted(trial.answer for trial in trials()) == ["False 1", "True 1", "True 1", "True 1"]
+
+
 def test_a_crash_costs_only_its_trial(function, no_reports):
     evalcore.run(remembering(function, then="assert '1' not in question, 'No.'"))
     errors = sorted(trial.error.partition("as it ")[2] for trial in trials())
