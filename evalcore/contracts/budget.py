@@ -20,7 +20,7 @@ class Budget(Options):
     hit_chars: PositiveInt | None = 1200
     page_chars: PositiveInt | None = 16000
     show_dates: bool = False  # whether the model sees when each hit was published
-    as_asked: tuple[str, ...] = ()  # the limits that were null. They hold their defaults, for estimates
+    as_asked: list[str] = []  # the limits that were null. They hold their defaults, for estimates
 
     omitted_at_default = frozenset({"show_dates", "as_asked"})
 
