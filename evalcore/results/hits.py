@@ -9,9 +9,8 @@ import pandas as pd
 from evalcore.contracts.filters import host_of
 from evalcore.dates import day_of
 from evalcore.identity import digest
-from evalcore.records import Call, Hit
+from evalcore.records import Call, Hit, Trial
 from evalcore.results.cells import CellResults
-from evalcore.results.frames import is_among
 
 _PUBLIC_TYPES = {
     "cell": "str",
@@ -41,7 +40,7 @@ _SAMPLED_TRIALS = 2000  # over all of a sweep's cells
 
 def hits_frame(cells: Sequence[CellResults]) -> pd.DataFrame:
     """A row for each hit of each trial as it stands."""
-    rows = (row for cell in cells for row in _rows(cell, cell.trials))
+    rows = (row for cell in cells for row in _rows(cell, _run(cell)))
     return _frame(rows)[list(_PUBLIC_TYPES)]
 
 
@@ -53,20 +52,21 @@ def sample_size(cell_count: int) -> int:
 def sampled_hits(cells: Sequence[CellResults], size: int) -> pd.DataFrame:
     """The kept hits of the first repeat of at most `size` tasks, which are the same for every cell."""
     chosen = set(sorted(tasks_run(cells), key=digest)[:size])
-    frames = []
-    for cell in cells:
-        is_chosen = (cell.trials["repeat"] == 0) & is_among(cell.trials["task_id"], chosen)
-        frames.append(_frame(_rows(cell, cell.trials[is_chosen])))
-    hits = pd.concat(frames, ignore_index=True)
+    trials = {
+        cell: [trial for trial in _run(cell) if trial.repeat == 0 and trial.task_id in chosen]
+        for cell in cells
+    }
+    hits = _frame(row for cell in cells for row in _rows(cell, trials[cell]))
     return hits[hits["kept"]]
 
 
 def tasks_run(cells: Sequence[CellResults]) -> set[str]:
     """The ids of the tasks whose first repeat any of the cells has run."""
-    ids: set[str] = set()
-    for cell in cells:
-        ids.update(cell.trials["task_id"][cell.trials["ran"] & (cell.trials["repeat"] == 0)].tolist())
-    return ids
+    return {trial.task_id for cell in cells for trial in _run(cell) if trial.repeat == 0}
+
+
+def _run(cell: CellResults) -> list[Trial]:
+    return [trial for trial in cell.trials["trial"] if trial]
 
 
 def _frame(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:
@@ -78,11 +78,10 @@ def _frame(rows: Iterator[dict[str, Any]]) -> pd.DataFrame:
             return pd.concat(frames, ignore_index=True)
 
 
-def _rows(cell: CellResults, trials: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    calls = cell.calls
-    with_hits = calls[calls["kind"].isin(["search", "answer"]) & calls["slot"].isin(trials.index)]
-    dates_read = dict(zip(with_hits["id"].tolist(), with_hits["dates_read"], strict=True))
-    for trial in trials["trial"][trials["ran"]]:
+def _rows(cell: CellResults, trials: list[Trial]) -> Iterator[dict[str, Any]]:
+    calls = zip(*(cell.calls[name].tolist() for name in ("id", "kind", "dates_read")), strict=True)
+    dates_read = {call_id: is_read for call_id, kind, is_read in calls if kind in ("search", "answer")}
+    for trial in trials:
         of_trial = {
             "cell": cell.label,
             "vendor": cell.entry.names["vendor"],

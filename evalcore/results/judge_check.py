@@ -87,6 +87,8 @@ def _problem_with_labels(cells: Sequence[CellResults]) -> LabelProblem | None:
 
 
 def _problem_with_grades(cells: Sequence[CellResults]) -> JudgeProblem | None:
+    if not any(verdict and verdict.calls for cell in cells for verdict in cell.trials["verdict"]):
+        return None  # no model graded anything
     together = pd.concat(map(_graded_answers, cells)).drop_duplicates()
     if _has_one_grade(together, cells[0].judge):
         disagreements = _disagreements(together)

@@ -56,7 +56,7 @@ SETTLED = {"exa_auto": ("pick", 40), "exa_fast": ("cleared", 40), "exa_instant":
 def test_a_race_drops_settles_and_stays_settled_until_it_is_turned_off(cli, vendors, questions):
     result = cli(*questions(60), *RACE, THREE)
     assert (result.code, standings()) == (0, SETTLED)
-    assert "race dropped at 20" in result.err
+    assert "exa_instant (dropped)" in result.out
     searches = vendors.searches()
     assert searches["instant"] <= 22 and searches["auto"] <= 44
 
@@ -139,7 +139,7 @@ def test_the_ceiling_is_only_a_cap_and_other_repeats_are_another_attempt(cli, ve
     assert "Stopped at the ceiling" in result.err
     result = cli("resume", "sweep", "max_cost_usd=9", "repeats=2")
     assert (result.code, standings()) == (0, SETTLED)
-    assert "attempt 2" in result.out
+    assert "attempt 2" in cli("report", "sweep", "--verbose").out
 
 
 def test_a_race_of_one_is_refused(cli, vendors, questions):

@@ -46,11 +46,25 @@ def table(folder, name):
     return pd.read_csv(Path(folder, f"{name}.csv")).set_index(ROW_NAMES[name])
 
 
+def comparable(name, file, now):
+    """A released table, and today's rows and columns of the same names.
+
+    The cells of `agent` have two budgets, which the release ranked apart. In one ranking they have other
+    ranks, and further pairs.
+    """
+    released = table(FORMATS / f"2-{name}", file)
+    if name == "agent" and file == "summary":
+        assert now["rank"].tolist() == [1, 3, 4, 5, 2]
+        released = released.drop(columns="rank")
+    if name == "agent" and file == "comparisons":
+        now = now[now["axis"] != "vendor+budget"]
+    return now[released.columns], released
+
+
 def assert_released_figures(name):
     """Columns may be added. Each released one has the same rows and values."""
     for file in ROW_NAMES:
-        released = table(FORMATS / f"2-{name}", file)
-        pd.testing.assert_frame_equal(table("sweep", file)[released.columns], released, obj=file)
+        pd.testing.assert_frame_equal(*comparable(name, file, table("sweep", file)), obj=file)
 
 
 def assert_released_trials_stand(name):
@@ -71,8 +85,9 @@ def test_python_gets_the_released_figures(name):
     copy(name)
     sweep = evalcore.load("sweep")
     for file, row_names in ROW_NAMES.items():
-        released = table(FORMATS / f"2-{name}", file).select_dtypes("number").dropna(axis=1, how="all")
-        frame = getattr(sweep, file).set_index(row_names)[released.columns]
+        frame, released = comparable(name, file, getattr(sweep, file).set_index(row_names))
+        released = released.select_dtypes("number").dropna(axis=1, how="all")
+        frame = frame[released.columns]
         assert list(frame.index) == list(released.index)
         assert frame.astype(float).to_numpy() == pytest.approx(released.to_numpy(), nan_ok=True)
 

@@ -103,9 +103,8 @@ def _overlap_table(pages: dict[str, _Pages]) -> ReportTable:
 
 
 def _commonest_domains(hits: pd.DataFrame) -> str:
-    counts = hits["domain"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    commonest = counts.head(_DOMAINS_NAMED)
-    return ", ".join(f"{domain} {_rough_share(count / len(hits))}" for domain, count in commonest.items())
+    commonest = Counter(sorted(hits["domain"].dropna().tolist())).most_common(_DOMAINS_NAMED)
+    return ", ".join(f"{domain} {_rough_share(count / len(hits))}" for domain, count in commonest)
 
 
 def _rough_share(share: float) -> str:

@@ -303,7 +303,8 @@ def test_a_log_of_bare_queries_goes_to_a_decision_with_one_command(vendors, open
     assert list(sweep.summary.tasks_with_score) == [124] * 3
     assert list(sweep.comparisons.verdict) == ["better"] * 3
     page = re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", " ", Path("sweep/report.html").read_text())
-    for text in (result.out, Path("sweep/report.md").read_text(), page):
+    assert "a win rate of 100%" in result.out
+    for text in (cli("report", "sweep", "--verbose").out, Path("sweep/report.md").read_text(), page):
         text = " ".join(text.split())
         assert re.search("exa_auto[^.]* a win rate of 100%", text)
         for measure in ("side shown first", "two orders name opposite winners", "At equal length"):

@@ -160,7 +160,9 @@ def test_a_real_grid_is_said_in_a_few_lines(cli, exa, questions):
     exa.search = lambda query: PAGES[::-1]  # the answer is in the second hit
     grid = ["vendor=exa_auto,exa_fast,exa_instant", "budget.hits=1,2,3,8", "budget.hit_chars=900,1000"]
     result = cli(*grid, "model=lexical", "judge=contains", "name=q1", "max_lag_ms=null", *questions(4))
-    assert result.out.startswith("q1: 4 questions from questions.jsonl, lexical, vendor.rps=null")
+    assert result.out.startswith(
+        "q1: 4 questions from questions.jsonl, lexical, judge=contains, vendor.rps=null"
+    )
     assert len((result.out + result.err).splitlines()) <= 30
     decision = Sweep("sweep").decision
     assert decision.text in result.out

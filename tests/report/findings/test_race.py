@@ -74,7 +74,7 @@ def test_a_smaller_margin_is_replayed_and_wants_more_trials():
 
 
 def test_a_race_that_runs_out_of_tasks_is_complete_but_has_no_pick():
-    sweep = load(cell("a", [1] * 60), cell("b", [1] * 60), race="best", limit=None)
+    sweep = load(*(cell(vendor, [1] * 60, dataset_tasks=60) for vendor in "ab"), race="best")
     assert (sweep.complete, established(sweep)) == (True, None)
     assert "not settled after 60 questions, and the dataset has no more" in text(sweep)
 
@@ -143,7 +143,7 @@ def test_no_search_runs_alongside_and_is_no_entrant():
     sweep = load(cell("a", [1] * 60), cell("b", [0, 1] * 30), cell("none", [0] * 60), **RACE)
     a, _, none = sweep.summary.to_dict("records")
     assert np.isnan(none["race_status"]) and none["tasks"] == a["tasks"] < 60
-    assert sweep.comparisons.set_index(["a", "b"])["verdict"]["a", "none"] == "better"
+    assert sweep.comparisons.set_index(["a", "b"])["diff"]["a", "none"] == 1
 
 
 def test_compare_allows_for_the_stopping():

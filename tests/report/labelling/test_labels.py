@@ -86,8 +86,7 @@ def test_a_lead_that_the_judge_made_is_withdrawn_first(cli):
     assert cli("label", "sweep", "--read", save(filled(rows_of()))).code == 0
 
     sweep = Sweep("sweep")
-    assert not sweep.decision.is_established
-    assert "right by your labels" in sweep.decision.text and "evalcore label sweep" in sweep.decision.text
+    assert "right by your labels" in sweep.decision.text and "beats" not in sweep.decision.text
     findings = Findings(sweep)
     assert findings.boards[0].leaderboard.headings[2] == "By your labels"
     assert findings.warnings[0].startswith("The judge agrees with your labels on")

@@ -28,7 +28,7 @@ def section(page, name):
 
 def dots(page, chart):
     """Whether each dot of a chart is on the frontier."""
-    figure = section(page, "tradeoffs").split("<figure")[1 + chart]
+    figure = page.split("<figure")[1 + chart]
     return {name: bool(kind) for kind, name in re.findall(r'<g class="(\w*)">\s*<title>(\w+)', figure)}
 
 
@@ -38,24 +38,16 @@ def searching(text, score=1):
     return Run(score, answer=f"{text[:6]} answer", calls=[search | {"hits": [hit]}])
 
 
-def test_the_decision_comes_first_and_the_config_last():
+def test_the_page_opens_with_the_decision_the_leaderboard_and_one_chart_and_folds_the_rest():
     page = page_of([Cell("a", [1] * 20), Cell("b", [0] * 20)])
-    order = [
-        "decision",
-        "leaderboard",
-        "tradeoffs",
-        "pairs",
-        "latency",
-        "hits",
-        "causes",
-        "explore",
-        "config",
-    ]
-    assert re.findall('<section id="(.*?)">', page) == order
-    assert "100" in section(page, "decision")
-    matrix = re.findall(r'<td class="(\w+)" title=.*?>(.*?)<i>', section(page, "pairs"), re.S)
+    assert re.findall('<section id="(.*?)">', page) == ["decision", "more", "explore"]
+    opening = section(page, "decision")
+    assert "Pick a: 100% right" in opening
+    assert (opening.count("<table"), opening.count("<figure")) == (1, 1)
+    assert not re.search("<details[^>]* open", page)
+    matrix = re.findall(r'<td class="(\w+)" title=.*?>(.*?)<i>', section(page, "more"), re.S)
     assert matrix == [("better", "+100.0"), ("worse", "-100.0")]
-    assert "<pre>evalcore -m vendor=a,b</pre>" in section(page, "config")
+    assert "<pre>evalcore -m vendor=a,b</pre>" in section(page, "more")
 
 
 def test_the_policy_allows_only_the_pages_own_script_and_style():
@@ -76,25 +68,10 @@ def test_the_frontier_holds_only_what_can_be_bought_at_a_known_price():
             Cell("none", [0, 0, 0, 0]),
         ]
     )
-    assert dots(page, 0) == {"best": True, "cheap": True, "beaten": False, "none": False}
+    assert dots(page, 0) == {"best": True, "cheap": True, "beaten": False}
     assert dots(page, 1) == {"best": False, "cheap": True, "beaten": True, "unpriced": True}
     assert "Not drawn: unpriced (cost unknown); broken (not ranked)." in page
     assert "broken" not in re.search('<table class="matrix.*?</table>', page, re.S)[0]
-
-
-def test_budgets_are_ranked_apart_and_a_better_budget_is_no_disagreement():
-    cells = [
-        Cell(vendor, [score, vendor == "a"], label=f"{vendor} budget={budget}", budget=budget)
-        for vendor in "ab"
-        for budget, score in (("small", 0), ("large", 1))
-    ]
-    page = page_of(cells)
-    boards = section(page, "leaderboard").split('<table class="leaderboard">')[1:]
-    names = [re.findall('scope="row" data-value="(.*?)"', board) for board in boards]
-    assert names == [["a budget=small", "b budget=small"], ["a budget=large", "b budget=large"]]
-    assert re.findall('class="label[^>]*>(.*?)<', page)[:2] == ["a", "b"]
-    (sheet,) = sheets(page)
-    assert (sheet["ids"], sheet["disagreements"]) == (["t1", "t0"], 1)
 
 
 @pytest.mark.parametrize(
