@@ -27,7 +27,7 @@ from evalcore.results.sweep import Sweep
 from evalcore.settings import Settings
 from evalcore.stats.correction import FEWEST_LABELS
 from evalcore.store.folder import replace_file
-from evalcore.store.manifest import CellEntry, Manifest, has_manifest, read_manifest
+from evalcore.store.manifest import CellEntry, Manifest, has_manifest
 from evalcore.store.reader import Store
 from evalcore.text import plural, printable
 
@@ -43,12 +43,12 @@ def rebuild_reports(folder: Path, overrides: list[str], *, verbose: bool = False
     """A price is only tried out, so the files for programs keep the costs that `evalcore.load` gives."""
     prices = [text for text in overrides if _is_about_a_vendor(text)]
     others = [text for text in overrides if text not in prices]
-    settings = apply_settings(read_manifest(folder).settings, others, allowed=_SETTINGS)
-    sweep = Sweep(folder, settings)
+    sweep = Sweep(folder)
+    sweep.settings = apply_settings(sweep.settings, others, allowed=_SETTINGS)
     _reprice(sweep, prices)
     is_written = True
     try:
-        files.write_figures(Sweep(folder, settings) if prices else sweep)
+        files.write_figures(Sweep(folder, sweep.settings) if prices else sweep)
         files.write_pages(Findings(sweep))
     except OSError as error:
         log.warning("The reports in %s were not rewritten: %s.", folder, error.strerror)

@@ -60,7 +60,7 @@ def test_a_report_prices_each_vendor_with_its_reused_and_unpriced_searches(cli):
     prices = ["vendor=a", "vendor.price.search=0.001", "vendor=b", "vendor.price.search=0"]
     rows = [line.split() for line in cli("report", "sweep", *prices).out.splitlines()[3:6]]
     assert {row[1]: row[-1] for row in rows} == {"a": "$2.00", "b": "$1.00", "c": "$6.00"}
-    assert per_1000()["a"] == 5
+    assert read_csv("sweep/summary.csv")[0]["search_cost_per_1000_tasks_usd"] == "5.0"
     assert evalcore.load("sweep").summary["search_cost_per_1000_tasks_usd"][0] == 5
 
 

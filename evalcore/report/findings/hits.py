@@ -19,6 +19,7 @@ _DOMAINS_NAMED = 3
 _MOST_CELLS_IN_A_MATRIX = 12
 _SHARED = "Found by another"
 _DOMAINS = "Commonest domains"
+_HIT_COUNTS = ("checked_hits", "broken_hits", "dropped_hits")
 _EXCLUSION = "exclude_domains"
 _BROKE = "Broke a filter"
 _FILTERS_NOTE = (
@@ -150,12 +151,11 @@ def filter_counts(sweep: Sweep) -> dict[str, FilterCounts]:
     """By label, for each cell that had filters: its own, its tasks' or its solver's."""
     by_label = {}
     for cell in sweep.cells:
-        used = cell.calls["used"]
-        hits = cell.calls.loc[
-            used & (cell.calls["kind"] != "fetch"), ["checked_hits", "broken_hits", "dropped_hits"]
-        ]
-        unsent = Counter(name for names in cell.calls["unsent_filters"][used].dropna() for name in names)
-        checked, broken, dropped = hits.sum()
+        calls = cell.calls
+        used = calls["used"].to_numpy()
+        searched = used & (calls["kind"].to_numpy() != "fetch")
+        checked, broken, dropped = (int(calls[name].to_numpy()[searched].sum()) for name in _HIT_COUNTS)
+        unsent = Counter(name for names in calls["unsent_filters"][used].dropna() for name in names)
         counts = FilterCounts(checked, broken, dropped, unsent)
         has_filters = cell.entry.filters or any(task.filters for task in cell.tasks)
         if counts != FilterCounts() or (has_filters and not cell.is_baseline):

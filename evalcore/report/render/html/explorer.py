@@ -83,9 +83,10 @@ class Outcomes:
         grades = cell.trials
         positions = np.tile(listed.get_indexer(cell.index.labels), cell.entry.repeats)
         is_lost = (grades["score"] < (TIE if cell.judge.pairing else 1)).to_numpy() & (positions >= 0)
+        causes = grades["cause"].to_numpy()
         losses = {}
         for cause in CAUSE_HEADINGS:
-            lost = positions[is_lost & (grades["cause"] == cause).to_numpy()]
+            lost = positions[is_lost & (causes == cause)]
             if len(lost):
                 losses[cause or _UNKNOWN_CAUSE] = sorted(lost.tolist())
         return losses
@@ -111,9 +112,11 @@ def reading_order(outcomes: dict[str, Any]) -> list[int]:
 
 def _rounded(scores: "pd.Series[float]") -> list[float]:
     """A score that is neither 0 nor 1 is never rounded to one of them."""
-    is_partial = (scores > 0) & (scores < 1)
-    rounded = scores.mask(is_partial, scores.round(2).clip(0.01, 0.99))
-    return rounded.tolist()  # JSON has null for NaN
+    values = scores.to_numpy()
+    is_partial = (values > 0) & (values < 1)
+    return list(
+        map(float, np.where(is_partial, values.round(2).clip(0.01, 0.99), values))
+    )  # JSON has null for NaN
 
 
 def _disagreement(

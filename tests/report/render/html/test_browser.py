@@ -258,7 +258,7 @@ def test_the_leaderboard_sorts_by_keyboard_and_keeps_unknown_and_incomplete_last
     page = open_report(reports.many_vendors)
     names = page.locator(".leaderboard tbody th")
     assert names.all_inner_texts()[:2] == ["unpriced best guess", "lagging"]
-    page.get_by_role("button", name="per 1,000 tasks").press("Enter")
+    page.get_by_role("button", name="Per 1,000").press("Enter")
     cheapest, *_, unknown, incomplete = names.all_inner_texts()
     assert (cheapest, unknown, incomplete) == ("lagging", "unpriced best guess", "broken incomplete")
     page.keyboard.press("Enter")
