@@ -94,7 +94,7 @@ def test_a_lead_that_the_judge_made_is_withdrawn_first(cli):
     (pair,) = sweep.comparisons.to_dict("records")
     assert (pair["diff"], pair["verdict"], pair["caveat"]) == (0.5, "undecided", "not borne out")
     assert pair["corrected_diff"] == pytest.approx(0, abs=0.01)
-    a, b = table(sweep, "The judge against your labels")
+    a, b = sorted(table(sweep, "The judge against your labels"), key=lambda row: row["Vendor"])
     bluffs = sum(row["answer"] == "bluff" for row in rows_of())
     assert (a["Tasks"], a["False passes"], a["False fails"], b["Agreement"]) == (40, bluffs, 0, 1)
     assert a["95% interval"][0] < 0.5 < a["95% interval"][1] < 0.75
