@@ -81,8 +81,9 @@ class Leaderboard:
     def _score_phrase(self) -> str:
         if self._cells[0].judge.pairing:
             return "a win rate of {}"
-        with_scores = [cell for cell in self._cells if cell.trials["score"].notna().any()]
-        return "{} right" if all(map(counts_correct_answers, with_scores)) else "a score of {}"
+        scores = self._rows["score"].fillna(0)
+        top = max(candidates(self._cells), key=lambda cell: scores[cell.label])
+        return "{} right" if counts_correct_answers(top) else "a score of {}"
 
     def _race_outcome(self, replay: Replay) -> RaceOutcome:
         race = replay.race

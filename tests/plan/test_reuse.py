@@ -88,13 +88,13 @@ def test_an_edited_prompt_reads_the_stored_hits(cli, exa, openai, command):
 
 
 @pytest.mark.reports
-def test_another_folder_lends_its_searches_and_their_age_is_told(cli, exa, command, monkeypatch):
+def test_another_folder_lends_its_searches(cli, exa, command, monkeypatch):
     cli(*command, "limit=4", "out=march")
     days_later = time.time() + 9 * 86400
     monkeypatch.setattr(time, "time", lambda: days_later)
     result = cli(*command, "limit=6", "reuse=march")
     assert (len(exa.requests), row()["search_cost_usd"]) == (6, pytest.approx(0.014))
-    assert "Those were up to 9 days old" in text(result)
+    assert "4 of the searches are reused" in text(result)
 
     shutil.rmtree("march")
     assert cli("show", "sweep", evalcore.load("sweep").trials.task_id[0]).code == 0

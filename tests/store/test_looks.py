@@ -1,5 +1,7 @@
 """Extending an ordinary run, through the real commands."""
 
+import re
+
 import pytest
 
 import evalcore
@@ -27,7 +29,8 @@ def test_each_extension_is_tested_at_half_the_level(cli, exa, questions):
     assert look() == 1
 
     out = " ".join(cli("resume", "sweep", "limit=35").out.split())
-    assert "extended once" in out and "2.5%" in out and "The dataset has no more tasks" in out
+    assert "the dataset has no more" in out
+    assert re.search("extended once.* 2.5%", cli("report", "sweep", "--verbose").out)
     sweep = evalcore.load("sweep")
     assert sweep.summary["ci_low"][0] == pytest.approx(FixedSize(2).estimate([1] * 26 + [0] * 9).low)
     assert sweep.comparisons["ci_high"][0] == pytest.approx(FixedSize(2).gap_and_p_value([0] * 35)[0].high)

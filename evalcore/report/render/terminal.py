@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from evalcore.report.findings.analysis import Findings
+from evalcore.report.findings.judges import judges_tables
 from evalcore.report.tables import ReportTable
 from evalcore.results.decision import Decision
 from evalcore.results.sweep import Sweep
@@ -33,6 +34,10 @@ def print_results(sweep: Sweep, console: Console, *, verbose: bool = False, file
         console.print()
         for note in findings.notes:
             _say(console, sweep.with_folder(note), "yellow")
+    elif sweep.summary["score"].isna().all():  # with nothing to rank, a judge's own tables are the result
+        for table in judges_tables(sweep, sweep.cells):
+            print_table(table, console)
+            console.print()
     for number, board in enumerate(findings.boards):
         if number or verbose:
             console.print()
