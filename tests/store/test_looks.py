@@ -37,7 +37,7 @@ def test_each_extension_is_tested_at_half_the_level(cli, exa, questions):
 
     cli("resume", "sweep", "limit=30")
     assert look() == 1
-    assert "race=best" in cli("resume", "sweep", "limit=35", "repeats=2").out
+    assert "extended 2 times" in cli("resume", "sweep", "limit=35", "repeats=2", "--verbose").out
     assert look() == 3
 
 
