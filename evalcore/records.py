@@ -162,7 +162,8 @@ class Call(Record):
     request: dict[str, Any]
     raw: str | None = None  # the vendor's reply as it came
     hits: tuple[Hit, ...] = ()  # uncut
-    dropped: dict[int, Hit] = {}  # those from excluded domains, by the vendor's rank; not among `hits`
+    dropped: dict[int, Hit] = {}  # excluded, or a copy of the dataset; by the vendor's rank, not among `hits`
+    marked_hits: int = 0  # how many of `dropped` are copies of the dataset
     hits_asked: int | None = None  # by a search, whose price may depend on it
     kept_hits: int = 0
     kept_chars: int | None = None
@@ -175,7 +176,12 @@ class Call(Record):
     deadline_s: float | None = None  # of each try
     sent: tuple[SentRequest, ...] = ()  # in the last try; a backend may need several requests
     tries: tuple[Try, ...] = ()
-    search_key: str | None = None  # equal for the vendor calls that may share one reply
+    search_key: str | None = None  # equal for the calls that may share one reply
+    # A setup's call is what its solver saw, and costs nothing. Only it is among its trial's `calls`.
+    parts: tuple[str, ...] = ()  # the ids of its members' calls
+    used_fallback: bool = False
+    member: str | None = None  # the vendor that one of those went to
+    conditions: str | None = None  # the id of those of its vendor or its model
     # A call that reuses another's reply costs nothing, and has that call's latency and tries.
     reused_from: str | None = None  # the original's id
     original_started_at: float | None = None
@@ -220,6 +226,7 @@ class Trial(Record):
     started_at: float
     ended_at: float
     calls: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()  # ids in the manifest's `conditions`
 
 
 class Grade(Record):
@@ -241,6 +248,7 @@ class Verdict(Record):
     error: str = ""
     cause: Cause | None = None
     flags: tuple[Flag, ...] = ()
+    lacked_evidence: bool = False  # it had full marks, though the gold's words were not in what it was shown
     started_at: float
     ended_at: float
     calls: tuple[str, ...] = ()

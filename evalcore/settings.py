@@ -60,6 +60,10 @@ class Settings(Selection):
     share_private: bool = False
     braintrust: BraintrustSettings = BraintrustSettings()
 
+    @property
+    def max_age_s(self) -> float:
+        return self.max_age_days * 24 * 60 * 60
+
     @field_validator("reuse", mode="after")
     @classmethod
     def _switch_or_folder(cls, reuse: bool | str) -> bool | str:

@@ -80,3 +80,13 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.005)
+
+
+def let_days_pass(days, folder="sweep"):
+    """Move all of a folder's records that far into the past."""
+    for path in Path(folder, "records").glob("*.jsonl"):
+        rows = [json.loads(line) for line in path.read_bytes().splitlines()]
+        for each in rows:
+            for name in each.keys() & {"started_at", "ended_at", "original_started_at"}:
+                each[name] -= days * 24 * 60 * 60
+        path.write_text("".join(json.dumps(each) + "\n" for each in rows))

@@ -3,7 +3,6 @@
 defaults:
   - override /solver: rag
   - override /judge: simpleqa
-  - override /budget: search_only
 
 dataset:
   loader: braintrust

@@ -3,7 +3,6 @@
 defaults:
   - override /solver: rag
   - override /judge: contains
-  - override /budget: search_only
 
 dataset:
   loader: file

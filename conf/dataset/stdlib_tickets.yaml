@@ -3,7 +3,6 @@
 defaults:
   - override /solver: coding
   - override /judge: ticket
-  - override /budget: search_only
 
 dataset:
   loader: tickets

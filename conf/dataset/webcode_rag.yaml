@@ -4,7 +4,6 @@
 defaults:
   - override /solver: rag
   - override /judge: simpleqa
-  - override /budget: search_only
 
 dataset:
   loader: file

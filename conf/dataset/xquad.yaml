@@ -4,7 +4,6 @@
 defaults:
   - override /solver: rag
   - override /judge: contains
-  - override /budget: search_only
 
 dataset:
   loader: file

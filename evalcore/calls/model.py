@@ -28,7 +28,7 @@ from evalcore.calls.request import CallOutcome, Request, TryTrace
 from evalcore.calls.service import RunContext, Service, WhileWaiting
 from evalcore.calls.unpriced import Unpriced, unpriced_model
 from evalcore.calls.vendor import EASY_QUESTION
-from evalcore.contracts.model import Model
+from evalcore.contracts.model import FLEX_TIMEOUT_S, Model
 from evalcore.contracts.solver import OwnModel
 from evalcore.errors import CallError, Fault
 from evalcore.records import CallKind, Completion, Message, SentRequest, Usage
@@ -111,12 +111,13 @@ class ModelRequest:
     def model(self, options: OwnModel) -> Model:
         provider = self.provider
         prefix = "" if provider.name in (OPENAI.name, ANTHROPIC.name) else f"{provider.name}/"
+        may_wait = self.body.get("service_tier") == "flex" and "timeout_s" not in options.model_fields_set
         model = Model(
             name=prefix + self.body["model"],  # as litellm's list has it
             base_url=provider.url(),
             api_key_env=(provider.api_key_variable,),
             rps=options.rps,
-            timeout_s=options.timeout_s,
+            timeout_s=FLEX_TIMEOUT_S if may_wait else options.timeout_s,
         )
         if token_price(model) is None:
             return model.model_copy(update={"price": options.price})

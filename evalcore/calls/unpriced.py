@@ -38,7 +38,7 @@ def uncountable(unpriced: Iterable[Unpriced]) -> list[Unpriced]:
 
 def unpriced_vendor(backend: Backend, kind: str) -> Unpriced:
     has_unpriced_model = any(client_for(model).price() is None for model in models_in(backend))
-    fix = f"Set vendor.price.{kind}=USD (for one call; 0 is allowed)"
+    fix = f"Set vendor.{backend.name}.price.{kind}=USD (for one call; 0 is allowed)"
     return Unpriced(
         backend.name, "vendor", fix, reports_cost=backend.price.reported and not has_unpriced_model
     )

@@ -284,13 +284,16 @@ def import_config(
 @commands.command("list")
 def list_presets(
     group: Annotated[
-        str | None, typer.Argument(metavar="GROUP", help="One group in full, such as dataset, or plugins.")
+        str | None, typer.Argument(metavar="GROUP", help="A group, such as dataset, or plugins, or sweeps.")
+    ] = None,
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="DIR", help="Where the sweeps are. outputs by default.")
     ] = None,
 ) -> None:
-    """List presets and plugins, with prices and keys."""
+    """List presets and plugins, with prices and keys, or your sweeps."""
     from evalcore.cli.listing import print_catalog
 
-    print_catalog(group)
+    print_catalog(group, folder)
 
 
 @commands.command()

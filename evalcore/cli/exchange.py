@@ -15,8 +15,8 @@ from evalcore.cli.console import err, out
 from evalcore.config.composition import literal
 from evalcore.errors import Refusal
 from evalcore.report.exporter import Exporter
-from evalcore.report.sweep import Sweep
-from evalcore.results.judge_hooks import find_trusted
+from evalcore.results.sweep import Sweep
+from evalcore.results.trusted import find_trusted
 from evalcore.store.folder import inside
 from evalcore.store.links import links
 from evalcore.store.manifest import MANIFEST

@@ -29,6 +29,7 @@ from evalcore.stats.correction import FEWEST_LABELS
 from evalcore.store.folder import replace_file
 from evalcore.store.manifest import CellEntry, Manifest, has_manifest
 from evalcore.store.reader import Store
+from evalcore.store.vendors import backends
 from evalcore.text import plural, printable
 
 _LIMITS = ("max_cost_per_1000_usd", "max_latency_ms", "max_task_seconds")
@@ -86,40 +87,49 @@ def _repriced(manifest: Manifest, texts: Sequence[str]) -> Manifest:
         raise Refusal(f"Name each vendor before its prices, as in: {_EXAMPLE}")
 
     cells = {cell.id: cell for cell in manifest.cells}
-    chosen = _cells_named(choices[0].values, manifest) if choices else list(cells)
+    chosen = _vendors_named(
+        choices[0].values if choices else [cell.label for cell in cells.values()], manifest
+    )
     for override in overrides:
         if override.option == "vendor":
-            chosen = _cells_named(override.values, manifest)
+            chosen = _vendors_named(override.values, manifest)
             continue
-        if override.option not in _PRICES:
-            raise Refusal(f"'{override.option}' cannot be changed here. {suggest(override.option, _PRICES)}")
+        vendor, _, price = override.option.removeprefix("vendor.").partition(".price.")
+        option = f"vendor.price.{price}" if price else override.option
+        if option not in _PRICES:
+            raise Refusal(f"'{override.option}' cannot be changed here. {suggest(option, _PRICES)}")
         if len(override.values) > 1 or override.value is None:
             raise Refusal(f"Give {override.option} one amount in dollars, as in: {_EXAMPLE}")
-        name = _PRICES[override.option]
+        name = _PRICES[option]
         amount = getattr(validate(Price, {name: override.value}, "vendor.price"), name)
-        for cell_id in chosen:
-            _check_that_it_counts(name, cells[cell_id])
-            cells[cell_id] = with_prices(cells[cell_id], {name: amount})
+        for cell_id, member in _vendors_named([vendor], manifest) if price else chosen:
+            _check_that_it_counts(name, cells[cell_id], member)
+            cells[cell_id] = with_prices(cells[cell_id], {name: amount}, member)
     return manifest.model_copy(update={"cells": tuple(cells.values())})
 
 
-def _cells_named(names: Sequence[object], manifest: Manifest) -> list[str]:
-    ids = []
+def _vendors_named(names: Sequence[object], manifest: Manifest) -> list[tuple[str, str]]:
+    """The id of a cell with the name of a vendor in it. A vendor's price is that of its setups too."""
+    vendors = [
+        (cell, str(each["name"])) for cell in manifest.cells for each in backends(cell.config["vendor"])
+    ]
+    chosen = []
     for name in map(str, names):
-        spellings = {name, Presets().canonical("vendor", name)}
-        found = [cell.id for cell in manifest.cells if spellings & {cell.names["vendor"], cell.label}]
+        is_label = any(cell.label == name for cell in manifest.cells)
+        spellings = {name} if is_label else {name, Presets().canonical("vendor", name)}
+        found = [
+            (cell.id, own) for cell, own in vendors if spellings & {own, cell.names["vendor"], cell.label}
+        ]
         if not found:
-            known = {cell.names["vendor"] for cell in manifest.cells}
-            raise Refusal(f"This sweep has no vendor '{name}'. {suggest(name, known)}")
-        ids += found
-    return ids
+            raise Refusal(f"This sweep has no vendor '{name}'. {suggest(name, {own for _, own in vendors})}")
+        chosen += found
+    return chosen
 
 
-def _check_that_it_counts(name: str, cell: CellEntry) -> None:
-    if name in ("credit", "extra_hit") and not cell.baseline and getattr(price_of(cell), name) is None:
-        raise Refusal(
-            f"{cell.label} has no vendor.price.{name} to change. Set its vendor.price.search instead."
-        )
+def _check_that_it_counts(name: str, cell: CellEntry, member: str) -> None:
+    vendor = next(each for each in backends(cell.config["vendor"]) if each["name"] == member)
+    if name in ("credit", "extra_hit") and not cell.baseline and getattr(price_of(vendor), name) is None:
+        raise Refusal(f"{member} has no vendor.price.{name} to change. Set its vendor.price.search instead.")
 
 
 def draw_sheet(folder: Path, tasks: int) -> None:

@@ -12,6 +12,8 @@ from evalcore import registry
 from evalcore.config.composition import resolve
 from evalcore.config.expand import plugin_of
 from evalcore.config.presets import KINDS, Presets
+from evalcore.config.setups import build_vendor
+from evalcore.config.vendors import spell_out
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.budget import Budget
 from evalcore.contracts.model import Model
@@ -41,7 +43,10 @@ def entries(presets: Presets, group: str) -> list[CatalogEntry]:
             return CatalogEntry(name, alias_of=canonical)
         if group == "vendor":
             options = presets.alone(group, name)
-            return CatalogEntry(name, backend=registry.build(Backend, options, group))
+            spell_out(options, partial(presets.preset, group))
+            return CatalogEntry(
+                name, backend=build_vendor(options, partial(registry.build, Backend, group=group))
+            )
         options = presets.compose({group: name}).get(group, {})
         return CatalogEntry(name, about=_description(group, options, presets.file(group, name)))
 

@@ -20,6 +20,7 @@ from evalcore.contracts.price import SETTABLE
 from evalcore.errors import Refusal, did_you_mean
 from evalcore.settings import CommandOptions, Settings, check_size
 from evalcore.store.manifest import CellEntry
+from evalcore.store.vendors import ROLES, Vendor, backends
 
 log = logging.getLogger("evalcore")
 
@@ -32,7 +33,7 @@ class Draft:
     changes: tuple[Override, ...] = ()  # this combination of the command's overrides, which `apply` sets
     overrides: dict[str, Any] = field(default_factory=dict)  # all that have chosen or changed its groups
     stored: CellEntry | None = None  # the folder's cell that it was made from
-    members: dict[str, vendors.Vendor] = field(default_factory=dict)  # by name, in place of their presets
+    members: dict[str, Vendor] = field(default_factory=dict)  # by name, in place of their presets
 
     def name(self, group: str) -> str:
         """The name of the preset that it has in a group."""
@@ -131,7 +132,7 @@ def apply(drafts: Sequence[Draft], presets: Presets) -> list[Draft]:
 def _choose_members(draft: Draft, presets: Presets) -> None:
     """This comes first, so that the other options reach them."""
 
-    def config_of(name: str) -> vendors.Vendor:
+    def config_of(name: str) -> Vendor:
         known = draft.members.get(presets.canonical("vendor", name))
         return deepcopy(known) if known else dict(presets.compose({"vendor": name})["vendor"])
 
@@ -225,7 +226,7 @@ def _places(config: dict[str, Any], option: str) -> list[tuple[dict[str, Any], s
 def set_option(config: dict[str, Any], option: str, value: Any, presets: Presets) -> None:
     if option.startswith("vendor."):
         _, plain = vendors.split(option, config["vendor"])
-        for vendor in vendors.targets(option, config["vendor"]) or vendors.backends(config["vendor"]):
+        for vendor in vendors.targets(option, config["vendor"]) or backends(config["vendor"]):
             _set_vendors_option(vendor, plain, value)
         return
     if option.startswith("judge.model."):
@@ -233,9 +234,9 @@ def set_option(config: dict[str, Any], option: str, value: Any, presets: Presets
     put(config, option, value)
 
 
-def _set_vendors_option(vendor: vendors.Vendor, option: str, value: Any) -> None:
+def _set_vendors_option(vendor: Vendor, option: str, value: Any) -> None:
     name = option.split(".")[1]
-    if name in vendors.ROLES:
+    if name in ROLES:
         if option != f"vendor.{name}":
             raise Refusal(f"Cannot set {option}. Name the vendor that it is for, as in vendor.NAME.OPTION.")
         vendor[name] = deepcopy(value)

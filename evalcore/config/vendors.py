@@ -1,34 +1,14 @@
-"""The vendors within a cell's `vendor`, and which of them an option is for.
+"""Which of the vendors within a cell an option is for.
 
-A setup holds its members' whole configs under `merge`, `fallback` and `fetch_with`. `vendor.OPTION` is for
-each member that has the option, and `vendor.NAME.OPTION` is for that one alone.
+`vendor.OPTION` is for each member that has the option, and `vendor.NAME.OPTION` is for that one alone.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable
 
 from evalcore import registry
 from evalcore.contracts.backend import Backend
 from evalcore.errors import Refusal, suggest
-
-Vendor: TypeAlias = dict[str, Any]
-
-HELPERS = ("fallback", "fetch_with")
-ROLES = ("merge", *HELPERS)
-
-
-def within(vendor: Vendor, roles: Iterable[str] = ROLES) -> Iterator[Vendor]:
-    """The vendor itself, and then its members."""
-    yield vendor
-    for role in roles:
-        for member in as_list(vendor.get(role)):
-            if isinstance(member, dict):
-                yield from within(member, roles)
-
-
-def backends(vendor: Vendor, roles: Iterable[str] = ROLES) -> list[Vendor]:
-    """Those that make calls, as a merge does not."""
-    return [each for each in within(vendor, roles) if "merge" not in each]
+from evalcore.store.vendors import ROLES, Vendor, as_list, backends, within
 
 
 def split(option: str, vendor: Vendor) -> tuple[str | None, str]:
@@ -86,10 +66,6 @@ def refuse_unknown(option: str, vendors: list[Vendor]) -> None:
         f"Cannot set {option}: '{first}' is neither an option nor a vendor of this sweep, which has "
         f"{', '.join(names)}. {suggest(first, [*names, *options])}"
     )
-
-
-def as_list(members: Any) -> list[Any]:
-    return members if isinstance(members, list) else [members] if members else []
 
 
 def _whole(role: str, member: object, config_of: Callable[[str], Vendor]) -> Vendor:

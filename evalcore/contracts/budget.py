@@ -33,6 +33,11 @@ class Budget(Options):
         limits = {name: limit for name, limit in given.items() if name not in nulls}
         return limits | {"as_asked": nulls} if nulls else limits
 
+    @property
+    def usual_hits(self) -> int:
+        """For a search that names no count."""
+        return min(self.hits, Budget().hits) if "hits" in self.as_asked else self.hits
+
     def for_own_agent(self, but: Collection[str] = ()) -> Self:
         """With each limit that was null, `but` for some, so high that it stops only a runaway."""
         lifted = set(self.as_asked).difference(but)

@@ -153,3 +153,11 @@ def _two_letters(value: object, example: str) -> str:
     if text and not re.fullmatch("[A-Za-z]{2}", text):
         raise ValueError(f"'{text}' is not a two-letter ISO code, such as {example}")
     return text
+
+
+def same_page_key(url: str) -> str:
+    """A URL without what vendors spell differently: its scheme, `www.`, fragment, tracking and last slash."""
+    address, _, query = url.partition("#")[0].partition("?")
+    host, _, path = address.split("://", 1)[-1].partition("/")
+    fields = [field for field in query.split("&") if field and not field.startswith("utm_")]
+    return f"{host.lower().removeprefix('www.')}/{path.rstrip('/')}?{'&'.join(fields)}"

@@ -55,6 +55,7 @@ class Judge(RunPlugin):
 
     needs_gold: ClassVar[bool] = True  # false if its tables are of use even where it `applies` to no task
     needs_answer: ClassVar[bool] = True  # false for a judge of the hits alone
+    ranks_budgets_apart: ClassVar[bool] = False  # true where each budget preset is a board of its own
 
     async def grade(self, case: Case) -> Grade:
         raise NotImplementedError

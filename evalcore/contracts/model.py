@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import NonNegativeFloat, PositiveFloat, field_validator, model_validator
 
 from evalcore.contracts.backend import Variables
-from evalcore.contracts.options import Options
+from evalcore.contracts.options import Options, lookup
 from evalcore.errors import suggest
 
 CLIENTS = ("litellm", "http", "lexical")
@@ -20,6 +20,8 @@ _API_KEY_VARIABLES = {
     "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     "openrouter": ("OPENROUTER_API_KEY",),
 }
+
+FLEX_TIMEOUT_S = 900  # OpenAI's flex tier may keep a request waiting
 
 
 class TokenPrice(Options):
@@ -61,6 +63,8 @@ class Model(Options):
             value = {"name": value}
         if not isinstance(value, dict):
             return value
+        if lookup(value, "params.service_tier") == "flex":
+            value = {"timeout_s": FLEX_TIMEOUT_S} | value
         if value.get("name") == "lexical":
             return value | {"client": "lexical"}
         if value.get("client") == "lexical":

@@ -77,7 +77,7 @@ class Plugin(Options):
     name: str = ""  # of the preset
 
     version: ClassVar[int] = 1
-    """Raise it when the code changes results, so that stored ones are not reused."""
+    """Raise it when the code changes results, so that stored trials count as stale."""
 
     def fingerprint(self) -> object:
         """Anything besides options and `version` that can change a result."""

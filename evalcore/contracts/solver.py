@@ -12,6 +12,9 @@ from evalcore.contracts.model import TokenPrice
 from evalcore.contracts.options import Options, RunPlugin
 from evalcore.records import Call, Message, Solution
 
+OTHER_OPTIONS = "the agent asked its own vendor for other options"
+"""How the one warning of the gateway begins that stands beside the decision."""
+
 AGENT_FAILED = "the agent gave no answer"
 """In the error of a trial whose agent crashed or hung, so that a report can count those."""
 

@@ -88,7 +88,7 @@ class Dependencies:
             return
         for cell in cells:
             if query := _good_query(cell, store):
-                self.caller.vendor(cell.backend).remember_good_query(query)
+                self.caller.vendor(cell.vendors[0]).remember_good_query(query)
                 if agent := self.agent_of(cell.solver):
                     agent.has_searched = True
 
@@ -98,7 +98,7 @@ class Dependencies:
     def _services(self, job: Job) -> list[Service]:
         needed: list[Service] = []
         if not job.stored:
-            needed.append(self.caller.vendor(job.cell.backend))
+            needed += map(self.caller.vendor, job.cell.vendors)
             if job.cell.model:
                 needed.append(self.caller.model(job.cell.model))
         if agent := self._agent_needed(job):
@@ -115,9 +115,11 @@ def _judges(job: Job) -> list[Judge]:
 
 def _good_query(cell: Cell, store: Store) -> VendorQuery | None:
     calls = store.calls([slot.key for slot in cell.slots])
-    with_hits = calls["id"][(calls["kind"] == "search") & (calls["found_hits"] > 0)]
+    is_own = calls["parts"].isna() & (calls["member"].fillna(cell.vendors[0].name) == cell.vendors[0].name)
+    with_hits = calls["id"][is_own & (calls["kind"] == "search") & (calls["found_hits"] > 0)]
     for call in store.read_calls(with_hits[:1]):
         asked = Filters(**call.request.get("filters", {}))
-        sent, _ = cell.backend.filter_fields.sendable("search", asked, cell.backend.params)
+        vendor = cell.vendors[0]
+        sent, _ = vendor.filter_fields.sendable("search", asked, vendor.params)
         return VendorQuery("search", call.request["query"], call.kept_hits, filters=sent)
     return None

@@ -14,10 +14,13 @@ from evalcore.calls.models.client import ChatRequest
 from evalcore.calls.request import CallOutcome, Stopped, TryResult
 from evalcore.calls.service import Service, WhileWaiting
 from evalcore.calls.shown import EXCLUDED_PAGE, NO_DOMAIN_LEFT
+from evalcore.config.setups import Setup
+from evalcore.contracts.backend import Backend
 from evalcore.contracts.filters import Filters
 from evalcore.engine.plugins import CallsInFlight
 from evalcore.engine.recorder import CallLog, reply_of, request_digest
 from evalcore.engine.searches import SharedSearches, VendorCall
+from evalcore.engine.setups import ask_setup
 from evalcore.errors import BudgetSpent, CallError, Fault
 from evalcore.plan.filters import filters_for
 from evalcore.plan.jobs import Job
@@ -50,10 +53,12 @@ class LiveEpisode:
         self.unscored_by: Exception | None = None
         self.calls_in_flight = CallsInFlight()
         self._caller = caller
-        self._vendor = caller.vendor(cell.backend)
+        self._backend = cell.backend
         self._model = caller.model(cell.model) if cell.model else None
+        self._markers = cell.loader.markers
         self._searches = searches
-        self._search_keys = SearchKeys(cell, task, job.repeat) if can_share(cell) else None
+        sharing = [vendor for vendor in cell.vendors if can_share(cell, vendor)]
+        self._search_keys = {vendor.name: SearchKeys(cell, vendor, task, job.repeat) for vendor in sharing}
         self._log = log
         self._while_waiting = while_waiting
         self._used = Counter[str]()
@@ -141,34 +146,46 @@ class LiveEpisode:
         self._use_budget(kind, is_allowed=self.left(kind) > 0)
         if filters is None:
             return self._refuse(kind, request)
-        vendor_call = VendorCall(kind, request, filters, count, self._vendor.backend, self.budget)
-        digest = request_digest(kind, vendor_call.request)
-        search_key = None
-        if self._search_keys:
-            search_key = self._search_keys.next(kind, vendor_call.request, vendor_call.query.count)
+
+        def call_to(backend: Backend) -> VendorCall:
+            return VendorCall(kind, request, filters, count, backend, self.budget, self._markers)
+
+        own = call_to(self._backend)
+        if not isinstance(self._backend, Setup):
+            return await self._reply_to(own)
+        combined = await ask_setup(self._backend, kind, lambda each: self._reply_to(call_to(each), each.name))
+        return self._log.record_free(kind, request_digest(kind, own.request), **own.combined_fields(combined))
+
+    async def _reply_to(self, vendor_call: VendorCall, member: str | None = None) -> Call:
+        kind, request = vendor_call.query.kind, vendor_call.request
+        digest = request_digest(kind, request, member) if member else request_digest(kind, request)
+        keys = self._search_keys.get(vendor_call.backend.name)
+        search_key = keys.next(kind, request, vendor_call.query.count) if keys else None
         if call := self._log.replay(digest):
             return call
-        return await self.calls_in_flight.run(self._reuse_or_ask(vendor_call, digest, search_key))
+        marks = {"digest": digest, "search_key": search_key, "member": member}
+        return await self.calls_in_flight.run(self._reuse_or_ask(vendor_call, keys, marks))
 
-    async def _reuse_or_ask(self, vendor_call: VendorCall, digest: str, search_key: str | None) -> Call:
-        ask = partial(self._ask_vendor, vendor_call, digest, search_key)
-        if not (search_key and self._search_keys):
+    async def _reuse_or_ask(
+        self, vendor_call: VendorCall, keys: SearchKeys | None, marks: dict[str, Any]
+    ) -> Call:
+        ask = partial(self._ask_vendor, vendor_call, marks)
+        if keys is None:
             return await ask()
         call = await self._searches.find_or_buy(
-            search_key, self._search_keys.vendor_key, ask, self._while_waiting
+            marks["search_key"], keys.vendor_key, ask, self._while_waiting
         )
-        if any(call is own for own in self._log.calls):
+        if call in self._log:
             return call
-        return self._log.record_reuse(
-            call, digest=digest, search_key=search_key, **vendor_call.reused_fields(call)
-        )
+        return self._log.record_reuse(call, **marks, **vendor_call.reused_fields(call))
 
-    async def _ask_vendor(self, vendor_call: VendorCall, digest: str, search_key: str | None) -> Call:
-        query = vendor_call.query
-        outcome = await self._unless_stopped(self._vendor.ask(query, self._while_waiting))
-        fields = vendor_call.fields(outcome)
-        call = self._log.record(query.kind, digest, outcome, search_key=search_key, **fields)
-        self._raise_if_unscored(self._vendor, call, outcome)
+    async def _ask_vendor(self, vendor_call: VendorCall, marks: dict[str, Any]) -> Call:
+        vendor = self._caller.vendor(vendor_call.backend)
+        outcome = await self._unless_stopped(vendor.ask(vendor_call.query, self._while_waiting))
+        call = self._log.record(
+            vendor_call.query.kind, outcome=outcome, **marks, **vendor_call.fields(outcome)
+        )
+        self._raise_if_unscored(vendor, call, outcome)
         return call
 
     def _refuse(self, kind: CallKind, arguments: dict[str, Any]) -> Call:

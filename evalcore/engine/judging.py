@@ -1,32 +1,67 @@
 """One judge's work on one trial: its grade, why the trial was lost, and what makes the score suspect."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from evalcore import identity
 from evalcore.calls import policy
 from evalcore.calls.model import ModelService
 from evalcore.calls.models.client import ChatRequest
 from evalcore.calls.service import WhileWaiting
-from evalcore.contracts.judge import Case, Judge, Pair, PairJudge, Preference, Side
+from evalcore.contracts.judge import Case, Judge, ModelJudge, Pair, PairJudge, Preference, Side
 from evalcore.contracts.matching import final_answer
 from evalcore.engine.plugins import CallsInFlight, run_plugin
 from evalcore.engine.recorder import CallLog, request_digest
+from evalcore.engine.searches import Turns
 from evalcore.errors import CallError, Fault
 from evalcore.plan.cells import Cell
+from evalcore.plan.keys import flat_options
 from evalcore.records import VENDOR_CALLS, Call, Cause, Flag, Grade, Hit, Message, Status, Task, Trial
+from evalcore.secrets import Secrets
+from evalcore.store.reader import Store
 
 T = TypeVar("T")
 
 _TRIES_AT_A_READABLE_REPLY = 3
 
-_SHORTEST_TELLING_QUESTION = 40  # a shorter one may stand on any page
+_WORDS_ON_ANY_PAGE = {"yes", "no", "true", "false"}
+
+
+class Judgements:
+    """What judges' models have replied. The same request is bought once, so it always gets the same grade."""
+
+    def __init__(self, store: Store) -> None:
+        calls = store.calls()
+        good = calls[calls["verdict"].notna() & calls["search_key"].notna() & calls["fault"].isna()]
+        self.turns = Turns()
+        self._store = store
+        self._stored = dict(zip(good["search_key"].tolist(), good["id"].tolist(), strict=True))
+        self._new: dict[str, tuple[str, str]] = {}
+
+    def find(self, key: str) -> tuple[str, str] | None:
+        """The id of the call, and its reply's text."""
+        if key not in self._new and key in self._stored:
+            for call in self._store.read_calls([self._stored[key]]):
+                self.add(key, call)
+        return self._new.get(key)
+
+    def add(self, key: str, call: Call) -> None:
+        self._new[key] = call.id, _text_of(call.message)
 
 
 class JudgeRun:
     def __init__(
-        self, judge: Judge, model: ModelService | None, log: CallLog, while_waiting: WhileWaiting
+        self,
+        judge: Judge,
+        model: ModelService | None,
+        log: CallLog,
+        while_waiting: WhileWaiting,
+        judgements: Judgements,
     ) -> None:
+        self._judgements = judgements
+        self._times_asked = Counter[str]()
         self._judge = judge
         self._model = model
         self._log = log
@@ -48,23 +83,49 @@ class JudgeRun:
         return await run_plugin(lambda: judge.prefer(pair), self._calls_in_flight)
 
     async def _ask(self, prompt: str, parse: Callable[[str], T]) -> T:
-        if self._model is None:
+        if self._model is None or not isinstance(self._judge, ModelJudge):
             raise TypeError("a judge that asks a model must be a ModelJudge")
         messages = [{"role": "user", "content": prompt}]
         digest = request_digest(messages, ())
+        self._times_asked[digest] += 1  # a judge that takes a vote wants a reply each time
+        model = self._judge.model
+        asked = (Secrets().hide(flat_options(model)), Secrets().hide(model.url()), digest)
+        key = identity.digest(asked, self._times_asked[digest])
         tries_left = _TRIES_AT_A_READABLE_REPLY
         while True:
             call = self._log.replay_chat(digest, messages)
             if call is None:
-                call = await self._calls_in_flight.run(self._chat(self._model, digest, messages, parse))
+                call = await self._calls_in_flight.run(self._reply(self._model, key, digest, messages, parse))
             if call.fault is None:
                 return parse(_text_of(call.message))
             tries_left -= 1
             if not tries_left:
                 raise CallError(call.fault, call.error)
 
+    async def _reply(
+        self,
+        model: ModelService,
+        key: str,
+        digest: str,
+        messages: list[Message],
+        parse: Callable[[str], object],
+    ) -> Call:
+        async with self._judgements.turns.to_buy(key, self._while_waiting):
+            found = self._judgements.find(key)
+            if found and not _reading_error(found[1], parse):
+                return self._log.record_shared_chat(*found, digest, messages)
+            call = await self._chat(model, key, digest, messages, parse)
+            if call.fault is None:
+                self._judgements.add(key, call)
+            return call
+
     async def _chat(
-        self, model: ModelService, digest: str, messages: list[Message], parse: Callable[[str], object]
+        self,
+        model: ModelService,
+        key: str,
+        digest: str,
+        messages: list[Message],
+        parse: Callable[[str], object],
     ) -> Call:
         """A reply that cannot be read is recorded as failed, so that it is never replayed."""
         outcome = await model.chat(ChatRequest(messages), self._while_waiting)
@@ -73,7 +134,7 @@ class JudgeRun:
             if outcome.value:
                 outcome.error = _reading_error(_text_of(outcome.value.message), parse)
         finally:  # the reply is paid for, whatever the judge's parser raises
-            call = self._log.record_chat(digest, outcome, messages)
+            call = self._log.record_chat(digest, outcome, messages, search_key=key)
         if failure:
             raise failure
         return call
@@ -99,7 +160,16 @@ class Diagnosis:
     trial: Trial
     calls: Sequence[Call]
 
-    def cause(self, grade: Grade) -> Cause | None:
+    def fields(self, grade: Grade) -> dict[str, Any]:
+        """Of the verdict."""
+        is_right_from_hits = grade.score == 1 and any(call.hits for call in self.calls)
+        return {
+            "cause": self._cause(grade),
+            "flags": self._flags(),
+            "lacked_evidence": is_right_from_hits and self._evidence(_shown_text) is False,
+        }
+
+    def _cause(self, grade: Grade) -> Cause | None:
         """Why the trial fell short of full marks, if it did and the reason can be told."""
         if grade.score is None or grade.score == 1:
             return None
@@ -108,7 +178,7 @@ class Diagnosis:
         if not self.cell.backend.abilities():
             return None
 
-        was_shown = self.judge.evidence(self.task, "\n".join(map(_shown_text, self.calls)))
+        was_shown = self._evidence(_shown_text)
         failure = self._failure()
         if failure and not was_shown:
             return failure
@@ -118,16 +188,23 @@ class Diagnosis:
             return "out_of_budget" if self.trial.out_of_budget else None
         if was_shown:
             return "misread" if self.judge.needs_answer else None
-        was_retrieved = self.judge.evidence(self.task, "\n".join(map(_uncut_text, self.calls)))
-        return "cut_by_budget" if was_retrieved else "never_retrieved"
+        return "cut_by_budget" if self._evidence(_uncut_text) else "never_retrieved"
 
-    def flags(self) -> tuple[Flag, ...]:
+    def _evidence(self, text_of: Callable[[Call], str]) -> bool | None:
+        if any(gold.lower().strip(" .!") in _WORDS_ON_ANY_PAGE for gold in self.task.gold):
+            return None
+        return self.judge.evidence(self.task, "\n".join(map(text_of, self.calls)))
+
+    def _flags(self) -> tuple[Flag, ...]:
         found: list[Flag] = []
         has_searched = any(call.kind in VENDOR_CALLS for call in self.calls)
         if self.trial.answer and not has_searched and self.cell.backend.abilities():
             found.append("no_search")
         kept_hits = [hit for call in self.calls for hit in call.hits[: call.kept_hits]]
-        if any(map(self._is_benchmark, kept_hits)):
+        read_a_copy = any(
+            call.marked_hits for call in self.calls if call.kind == "answer"
+        )  # before we could drop it
+        if read_a_copy or self.cell.questions.are_quoted_in(kept_hits, self.task):
             found.append("benchmark_in_hits")
         return tuple(found)
 
@@ -144,15 +221,6 @@ class Diagnosis:
         turns = sum(1 for call in self.calls if call.kind == "chat")
         allowed_turns = self.task.budget.get("turns", self.cell.budget.turns)
         return not final_answer(self.trial.answer) or turns > allowed_turns
-
-    def _is_benchmark(self, hit: Hit) -> bool:
-        """Whether a hit carries the dataset's marker, or the question word for word beside its answer."""
-        text = _hit_text(hit).lower()
-        if any(marker.lower() in text for marker in self.cell.loader.markers):
-            return True
-        question = self.task.question
-        quotes_question = len(question) >= _SHORTEST_TELLING_QUESTION and question.lower() in text
-        return quotes_question and bool(self.judge.evidence(self.task, hit.text))
 
 
 def _shown_text(call: Call) -> str:

@@ -71,7 +71,7 @@ def prepare_run(
 
 def _check(work: RemainingWork) -> None:
     check_access(services_needed(work.rounds))
-    refuse(work.uncountable())
+    refuse(work.refusals())
     over_ceiling = work.over_ceiling()
     # A race will seldom cost its whole estimate, and the ceiling stops it if it does.
     if over_ceiling and not work.plan.ceiling_chosen and not work.plan.is_race:

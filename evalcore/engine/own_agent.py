@@ -12,7 +12,6 @@ from evalcore.calls.model import ModelRequest
 from evalcore.calls.request import CallOutcome, Stopped, TryResult
 from evalcore.calls.service import Service, StopFlag
 from evalcore.calls.unpriced import UNSEEN_MODEL
-from evalcore.contracts.filters import Filters
 from evalcore.engine.episode import LiveEpisode
 from evalcore.engine.recorder import request_digest
 from evalcore.errors import CallError, Fault
@@ -143,9 +142,8 @@ class AgentEpisode(LiveEpisode):
     def __init__(self, agent: OwnAgent, job: Job, *episode_arguments: Any) -> None:
         super().__init__(job, *episode_arguments)
         self.cell_id = job.cell.entry.id
-        self.backend = job.cell.backend
+        self.backend = job.cell.vendors[0]
         self.asked_at: float | None = None  # when a copy of the agent was given the question
-        self._usual_hits = self.budget.hits
         self.budget = self.budget.for_own_agent(but=job.task.budget.keys() - set(job.cell.entry.pinned))
         self._agent = agent
         self._has_reported_cost = False
@@ -171,11 +169,6 @@ class AgentEpisode(LiveEpisode):
     @property
     def api_key_variables(self) -> Iterable[str]:
         return self._agent.api_key_variables
-
-    async def search(self, query: str, *, filters: Filters | None = None, count: int | None = None) -> Call:
-        if count is None and self.budget.hits != self._usual_hits:
-            count = self._usual_hits
-        return await super().search(query, filters=filters, count=count)
 
     async def forward(self, request: ModelRequest) -> Call:
         if request.api.is_a_turn:
@@ -221,7 +214,8 @@ class AgentEpisode(LiveEpisode):
         self.leave_unscored(reason)
 
     def stop_vendor(self, reason: str) -> None:
-        self._vendor.stop.set_and_tell(f"Stopped {self._vendor.name}: {reason}.")
+        vendor = self._caller.vendor(self.backend)
+        vendor.stop.set_and_tell(f"Stopped {vendor.name}: {reason}.")
         self.leave_unscored(reason)
 
     def leave_unscored(self, reason: str) -> None:

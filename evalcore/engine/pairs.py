@@ -15,12 +15,12 @@ from evalcore.calls.spending import CeilingReached
 from evalcore.contracts.judge import ModelJudge, PairJudge, Side, shows_dates
 from evalcore.contracts.matching import final_answer
 from evalcore.engine.dependencies import Dependencies
-from evalcore.engine.judging import Diagnosis, JudgeRun
+from evalcore.engine.judging import Diagnosis, Judgements, JudgeRun
 from evalcore.engine.recorder import CallLog, Recorder
 from evalcore.errors import Refusal
 from evalcore.plan.jobs import Job, Matchup
 from evalcore.records import Call, Grade, JudgedPair, JudgedSide, Status, Task, Trial, Verdict
-from evalcore.store.manifest import TIE
+from evalcore.store.manifest import TIE, CellEntry
 from evalcore.store.reader import Store
 from evalcore.store.writer import WriteError
 from evalcore.text import encodable
@@ -171,6 +171,8 @@ class Comparison:
     of_hits: bool
     dependencies: Dependencies
     recorder: Recorder
+    judgements: Judgements
+    cell: CellEntry
     while_waiting: WhileWaiting
 
     async def make(self, matchup: Matchup, own: Contestant, opponent: Contestant) -> JudgedPair:
@@ -193,11 +195,11 @@ class Comparison:
     async def _ask(
         self, matchup: Matchup, first: Contestant, second: Contestant, payer: Contestant
     ) -> JudgedSide:
-        log = CallLog(self.recorder, payer.trial.key, matchup.key)
+        log = CallLog(self.recorder, self.cell, payer.trial.key, matchup.key)
         model = None
         if isinstance(self.judge, ModelJudge):
             model = self.dependencies.caller.model(self.judge.model)
-        run = JudgeRun(self.judge, model, log, self.while_waiting)
+        run = JudgeRun(self.judge, model, log, self.while_waiting, self.judgements)
         preference = await run.prefer(self.task, first.side, second.side, of_hits=self.of_hits)
         return self._side(first, POINTS[preference.winner], encodable(preference.reason), log.ids)
 
@@ -216,11 +218,17 @@ class _UnscoredOpponent(Exception):
 
 class PairRunner:
     def __init__(
-        self, contestants: Contestants, dependencies: Dependencies, recorder: Recorder, note: NoteFailure
+        self,
+        contestants: Contestants,
+        dependencies: Dependencies,
+        recorder: Recorder,
+        judgements: Judgements,
+        note: NoteFailure,
     ) -> None:
         self._contestants = contestants
         self._dependencies = dependencies
         self._recorder = recorder
+        self._judgements = judgements
         self._note_failure = note
         self._judged: dict[str, asyncio.Future[JudgedPair | Exception]] = {}  # by the pair's key
 
@@ -239,8 +247,7 @@ class PairRunner:
                 fields = _graded(job.key, meetings)
             else:
                 fields = {"grade": Grade(score=None, reason="The task has no gold for this judge.")}
-            diagnosis = Diagnosis(job.cell, judge, task, trial, calls)
-            fields |= {"cause": diagnosis.cause(fields["grade"]), "flags": diagnosis.flags()}
+            fields |= Diagnosis(job.cell, judge, task, trial, calls).fields(fields["grade"])
         except (_NoOpponent, CeilingReached):
             return None
         except Stopped as stopped:
@@ -275,7 +282,16 @@ class PairRunner:
             opponents.append((matchup, opponent))
 
         of_hits = not job.cell.solver.gives_answer
-        comparison = Comparison(judge, task, of_hits, self._dependencies, self._recorder, while_waiting)
+        comparison = Comparison(
+            judge,
+            task,
+            of_hits,
+            self._dependencies,
+            self._recorder,
+            self._judgements,
+            job.cell.entry,
+            while_waiting,
+        )
         meetings = []
         for matchup, opponent in opponents:
             preference = await self._preference(comparison, matchup, own, opponent)

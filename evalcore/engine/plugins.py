@@ -53,7 +53,7 @@ def plugins_needed(rounds: Iterable[list[Job]]) -> list[RunPlugin]:
         for job in jobs:
             plugins: list[RunPlugin] = [judge for judge, _ in job.verdicts.values()]
             if not job.stored:
-                plugins = [job.cell.backend, job.cell.solver, *plugins]
+                plugins = [*job.cell.vendors, job.cell.solver, *plugins]
             for plugin in plugins:
                 if not any(plugin is other for other in needed):
                     needed.append(plugin)

@@ -12,7 +12,7 @@ from evalcore.contracts.judge import Judge, ModelJudge
 from evalcore.contracts.solver import Solver
 from evalcore.engine.dependencies import Dependencies
 from evalcore.engine.episode import LiveEpisode
-from evalcore.engine.judging import Diagnosis, JudgeRun
+from evalcore.engine.judging import Diagnosis, Judgements, JudgeRun
 from evalcore.engine.own_agent import AgentEpisode
 from evalcore.engine.pairs import Contestants, PairRunner
 from evalcore.engine.plugins import plugin_error, run_plugin
@@ -46,7 +46,8 @@ class TrialRunner:
         self._recorder = recorder
         self._searches = searches
         self._contestants = contestants
-        self._pairs = PairRunner(contestants, dependencies, recorder, self._note_failure)
+        self._judgements = Judgements(recorder.store)
+        self._pairs = PairRunner(contestants, dependencies, recorder, self._judgements, self._note_failure)
         self._stop = stop
         self._unscored: list[tuple[Job, str]] = []  # each with its reason
         self._too_large: set[str] = set()  # trial keys
@@ -85,7 +86,7 @@ class TrialRunner:
             )
             return _Attempt(None, [])
 
-        log = CallLog(self._recorder, job.key)
+        log = CallLog(self._recorder, job.cell.entry, job.key)
         trial = await self._solve(job, log, while_waiting)
         if trial:
             self._recorder.write(trial)
@@ -124,6 +125,8 @@ class TrialRunner:
             status, error_text = Status.UNSCORED, episode.unscored_reason
         if isinstance(episode.unscored_by, RequestTooLarge):
             self._too_large.add(job.key)
+        if isinstance(episode, AgentEpisode):  # the wait for a copy of the agent is not the task's time
+            started_at = episode.asked_at or started_at
         if log.calls:  # a replayed call is from an earlier run
             started_at = min(started_at, log.calls[0].started_at)
         return Trial(
@@ -139,6 +142,7 @@ class TrialRunner:
             started_at=started_at,
             ended_at=time.time(),
             calls=log.ids,
+            conditions=tuple(dict.fromkeys(job.cell.entry.conditions.values())),
         )
 
     def _episode(self, job: Job, log: CallLog, while_waiting: WhileWaiting) -> LiveEpisode:
@@ -157,13 +161,14 @@ class TrialRunner:
         """None if the judge's model could not be called. A judge that fails gives a verdict with no grade."""
         judge, task = job.verdicts[verdict_key]
         model = self._dependencies.caller.model(judge.model) if isinstance(judge, ModelJudge) else None
-        log = CallLog(self._recorder, job.key, verdict_key)
+        log = CallLog(self._recorder, job.cell.entry, job.key, verdict_key)
         started_at = time.time()
         fields: dict[str, Any]
         try:
-            grade = await JudgeRun(judge, model, log, while_waiting).grade(task, trial, calls)
-            diagnosis = Diagnosis(job.cell, judge, task, trial, calls)
-            fields = {"grade": grade, "cause": diagnosis.cause(grade), "flags": diagnosis.flags()}
+            grade = await JudgeRun(judge, model, log, while_waiting, self._judgements).grade(
+                task, trial, calls
+            )
+            fields = {"grade": grade} | Diagnosis(job.cell, judge, task, trial, calls).fields(grade)
             self._dependencies.health_of(judge).note_success()
         except Stopped as stopped:
             if not isinstance(stopped, CeilingReached):

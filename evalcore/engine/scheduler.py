@@ -75,9 +75,11 @@ class Scheduler:
         self._spending = Spending(work.limits.allowance_usd)
         self._ceiling = CostCeiling(self._spending, work.estimator)
 
-        times_replies = plan.solve and not all(cell.backend.in_process for cell in plan.cells)
+        times_replies = plan.solve and not all(
+            each.in_process for cell in plan.cells for each in cell.vendors
+        )
         self._pacer = Pacer(plan.settings.max_lag_ms if times_replies else None)
-        recorder = Recorder(work.store, work.writer, self._pacer, self._on_record)
+        recorder = Recorder(work.store, work.writer, self._pacer, self._on_record, plan)
         context = RunContext(plan.settings, self._spending, stop, work.limits.rate_share, recorder.probe)
         self._caller = Caller(context)
         dependencies = Dependencies(self._caller, stop, plan.cells)

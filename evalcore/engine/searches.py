@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import Counter, OrderedDict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -13,13 +14,18 @@ from evalcore.calls.vendor import VendorQuery
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.budget import Budget
 from evalcore.contracts.filters import Filters
+from evalcore.engine.setups import Combined
 from evalcore.errors import Fault
+from evalcore.inputs.leaks import is_marked
 from evalcore.plan.planning import Plan
 from evalcore.plan.reuse import StoredSearches
 from evalcore.records import Call, CallKind, Hit, Reply
 from evalcore.store.reader import Store
 
 _MOST_REPLIES_HELD = 4000  # sibling cells run together, so only a long outage leaves one this far behind
+_OF_THE_DECIDING_CALL = (
+    "fault", "error", "answer", "hits", "dropped", "marked_hits", "kept_hits", "kept_chars", "shown",
+)  # fmt: skip
 
 
 class VendorCall:
@@ -33,7 +39,10 @@ class VendorCall:
         count: int | None,
         backend: Backend,
         budget: Budget,
+        markers: Sequence[str],
     ) -> None:
+        self.backend = backend
+        self._markers = markers
         self._filters = filters
         self._budget = budget
         self._unsent: dict[str, str] = {}
@@ -45,7 +54,7 @@ class VendorCall:
             return
 
         # A count in the vendor's `params` is what it is sent and bills for, whatever the solver wants.
-        asked = backend.count(min(budget.hits, count or budget.hits))
+        asked = backend.count(min(budget.hits, count or budget.usual_hits))
         self._kept_hits = min(asked, count or asked)
         if count is not None:
             self.request["count"] = self._kept_hits
@@ -79,12 +88,29 @@ class VendorCall:
             returned.insert(rank - 1, hit)
         return self._as_kept(returned, original.answer)
 
+    def combined_fields(self, combined: Combined) -> dict[str, Any]:
+        """The fields of a setup's record."""
+        calls, deciding = combined.calls, combined.deciding
+        fields = {name: getattr(deciding, name) for name in _OF_THE_DECIDING_CALL}
+        if combined.is_merged and deciding.fault is None:
+            fields |= self._as_kept(combined.hits, answer="")
+        return fields | {
+            "request": self.request,
+            "started_at": min(call.original_started_at or call.started_at for call in calls),
+            "latency_ms": combined.latency_ms,
+            "parts": tuple(call.id for call in calls),
+            "used_fallback": combined.used_fallback,
+            "warnings": tuple(f"{call.member}: {warning}" for call in calls for warning in call.warnings),
+            "unsent_filters": tuple(dict.fromkeys(name for call in calls for name in call.unsent_filters)),
+        }
+
     def _as_kept(self, returned: Sequence[Hit], answer: str) -> dict[str, Any]:
-        """The fields that depend on this trial's filters and budget."""
+        """The fields that depend on this trial's dataset, filters and budget."""
         hits = []
         dropped = {}
+        marked = [is_marked(hit, self._markers) for hit in returned]
         for rank, hit in enumerate(returned, 1):
-            if self._filters.excludes(hit.url):
+            if marked[rank - 1] or self._filters.excludes(hit.url):
                 dropped[rank] = hit
             else:
                 hits.append(hit)
@@ -92,6 +118,7 @@ class VendorCall:
         return {
             "hits": tuple(hits),
             "dropped": dropped,
+            "marked_hits": sum(marked),
             "kept_hits": self._kept_hits,
             "kept_chars": chars,
             "shown": self._shown(hits, answer, chars),
@@ -103,9 +130,25 @@ class VendorCall:
     def _shown(self, hits: list[Hit], answer: str, chars: int | None) -> str:
         if self.query.kind == "answer":
             return show_answer(answer, self._budget.page_chars)
-        if self.query.kind == "fetch" and not hits:  # it was redirected to an excluded domain
+        if self.query.kind == "fetch" and not hits:  # the page was dropped
             return EXCLUDED_PAGE
         return show_hits(hits[: self._kept_hits], chars, with_dates=self._budget.show_dates)
+
+
+class Turns:
+    """Of those who want the same reply, one at a time may buy it."""
+
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def to_buy(self, key: str, while_waiting: WhileWaiting) -> AsyncIterator[None]:
+        lock = self._locks.setdefault(key, asyncio.Lock())
+        while lock.locked():
+            async with while_waiting(), lock:  # the buyer may need this trial's slot, after an outage
+                pass
+        async with lock:
+            yield
 
 
 class SharedSearches:
@@ -114,9 +157,9 @@ class SharedSearches:
     def __init__(self, plan: Plan, store: Store) -> None:
         self._is_on = bool(plan.settings.reuse)
         self._stored = StoredSearches(plan, store)
-        self._cells_by_vendor = Counter(cell.vendor_key for cell in plan.cells)
+        self._cells_by_vendor = Counter(key for cell in plan.cells for key in cell.vendor_keys.values())
         self._replies: OrderedDict[str, Call] = OrderedDict()
-        self._being_bought: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._turns = Turns()
 
     async def find_or_buy(
         self,
@@ -136,13 +179,9 @@ class SharedSearches:
         self, search_key: str, buy: Callable[[], Awaitable[Call]], while_waiting: WhileWaiting
     ) -> Call:
         """A failure is not shared, so after one the next cell asks for itself."""
-        lock = self._being_bought.setdefault(search_key, asyncio.Lock())
-        while lock.locked():
-            async with while_waiting(), lock:  # the buyer may need this trial's slot, after an outage
-                pass
-        if search_key in self._replies:
-            return self._replies[search_key]
-        async with lock:
+        async with self._turns.to_buy(search_key, while_waiting):
+            if search_key in self._replies:
+                return self._replies[search_key]
             call = await buy()
             if call.fault is None:
                 self._replies[search_key] = call

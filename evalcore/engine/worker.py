@@ -6,7 +6,7 @@ Workers share nothing but the folder and the environment.
 import logging
 import os
 import signal
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Literal
@@ -36,10 +36,11 @@ class Assignment:
     run: int
     worker: int
     commands: int  # how many the folder had seen; more means that a later run has taken over
-    vendor_keys: dict[str, str]  # of the cells to run, by id
+    vendor_keys: dict[str, dict[str, str]]  # of the cells to run, by id
     task_ids: frozenset[str]
     solve: bool
     redo: str | None
+    stale: frozenset[str]
     limits: WorkerLimits
     parent_pid: int | None  # of the process that started it, if that is on the same machine
 
@@ -62,10 +63,11 @@ def assign(work: RemainingWork, limits: WorkerLimits, run: int) -> list[Assignme
             run=run,
             worker=index + 1,
             commands=len(work.manifest.commands),
-            vendor_keys={cell.entry.id: cell.vendor_key for cell in plan.cells},
+            vendor_keys={cell.entry.id: cell.vendor_keys for cell in plan.cells},
             task_ids=frozenset(task_ids[index::workers]),
             solve=plan.solve,
             redo=plan.redo,
+            stale=plan.stale,
             limits=_share_of(limits, index, workers),
             parent_pid=os.getpid() if plan.settings.cluster == "local" else None,
         )
@@ -112,7 +114,8 @@ def _run(assignment: Assignment) -> RunResult:
     store = Store(assignment.folder)
     if len(store.manifest.commands) != assignment.commands:
         return RunResult()
-    plan = restore(store, assignment.vendor_keys, solve=assignment.solve, redo=assignment.redo)
+    plan = restore(store, assignment.vendor_keys, solve=assignment.solve)
+    plan = replace(plan, redo=assignment.redo, stale=assignment.stale)
     all_rounds = pending(plan, store)
     share = Share(assignment.task_ids, assignment.signal_file("gave-up").exists)
     rounds = rounds_to_start(plan, all_rounds, assignment.folder, assignment.run, share)

@@ -13,11 +13,9 @@ from evalcore import registry
 from evalcore.config.presets import Presets
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.nested import merged
+from evalcore.contracts.solver import OTHER_OPTIONS
 from evalcore.errors import Refusal
 from evalcore.gateway.hosts import default_options
-
-OTHER_OPTIONS = "the agent asked its own vendor for other options"
-"""How the warning begins, by which a report knows to put it beside the decision."""
 
 _PLAIN_WORD = re.compile(r"[\w.-]{1,30}")  # other text could be a private question
 

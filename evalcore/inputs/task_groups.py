@@ -14,11 +14,18 @@ GROUP_COLUMN = "evalcore_group"
 
 
 def what_is_asked(task: Task) -> str:
-    """Equal for copies: tasks with the same inputs, and the same question but for case and spacing."""
+    """The inputs, and the question but for case and spacing."""
     question = " ".join(task.question.casefold().split())
     if not task.inputs:
         return question
     return f"{question}\n{json.dumps(task.inputs, sort_keys=True, default=str)}"
+
+
+def copy_key(task: Task) -> str:
+    """Equal for copies: tasks that ask the same, under the same filters and budget, for the same gold."""
+    gold = sorted({" ".join(answer.casefold().split()) for answer in task.gold})
+    rest = [gold, sorted(task.urls), task.expected, task.filters, task.budget]
+    return f"{what_is_asked(task)}\n{json.dumps(rest, sort_keys=True, default=str)}"
 
 
 def task_groups(tasks: Sequence[Task]) -> list[int]:
@@ -42,7 +49,7 @@ def task_groups(tasks: Sequence[Task]) -> list[int]:
     first_to_ask: dict[str, int] = {}
     first_with_name: dict[str, int] = {}
     for position, task in enumerate(tasks):
-        join(position, first_to_ask.setdefault(what_is_asked(task), position))
+        join(position, first_to_ask.setdefault(copy_key(task), position))
         if task.group:
             join(position, first_with_name.setdefault(task.group, position))
     return [first_of_group(position) for position in range(len(tasks))]
@@ -51,7 +58,7 @@ def task_groups(tasks: Sequence[Task]) -> list[int]:
 def count_sentence(dataset: str, tasks: Sequence[Task]) -> str:
     """How many tasks count, and why, for a dataset in which some count as one."""
     groups = len(set(task_groups(tasks)))
-    questions = len(set(map(what_is_asked, tasks)))
+    questions = len(set(map(copy_key, tasks)))
     copies = len(tasks) - questions
     reasons = []
     if copies:

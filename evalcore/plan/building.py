@@ -1,6 +1,7 @@
 """From drafts to validated cells: their plugins, their keys, their tasks and their entries in the folder."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from evalcore import registry
 from evalcore.config.expand import Draft
 from evalcore.config.overrides import GROUPS, OF_A_CELL, Override
+from evalcore.config.setups import Setup, build_vendor, members, removed_fields
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.budget import Budget
 from evalcore.contracts.filters import Filters
@@ -30,6 +32,7 @@ from evalcore.secrets import Secrets, is_hidden, read_api_key
 from evalcore.settings import Selection, Settings, check_size
 from evalcore.store.cells import is_same_cell, tasks_text
 from evalcore.store.manifest import AXES, Axis, CellEntry, JudgeEntry
+from evalcore.store.vendors import backends
 
 _SETTINGS_OF_A_CELL = (*Selection.model_fields, "repeats")  # a folder's cells may each have their own
 
@@ -152,11 +155,11 @@ class CellBuilder:
         chosen_model = shared(registry.validate(Model, config["model"], "model"))
         model = chosen_model if solver.uses_model else None
         loader = registry.build(Loader, config["dataset"], "dataset")
-        backend = shared(registry.build(Backend, config["vendor"], "vendor"))
+        backend = build_vendor(config["vendor"], lambda one: shared(registry.build(Backend, one, "vendor")))
         budget = registry.validate(Budget, config["budget"], "budget")
         filters = read_filters(config.get("filters"), self._start)
         judge = shared(registry.build(Judge, config["judge"], "judge"))
-        _learn_api_keys([backend, chosen_model, judge])
+        _learn_api_keys([*members(backend), chosen_model, judge])
 
         judge_entry = self._judge_entry(judge, config["judge"])
         secrets = Secrets({axis: config[axis] for axis in AXES})
@@ -188,19 +191,22 @@ class CellBuilder:
             budget=budget_limits(budget),
             pinned=_pinned_limits(budget, draft),
             hits_asked=backend.count(budget.hits),
-            api_key_variables=_api_key_variables({"vendor": backend, "model": model, "judge.model": judge}),
+            api_key_variables=_api_key_variables(
+                {"vendor": members(backend)[0], "model": model, "judge.model": judge}
+            ),
             private=loader.private,
             baseline=not backend.abilities(),
             own_model=solver.has_own_model,
             ignores_params="params" not in backend.essentials(),
-            plugin_files=_plugin_files({"vendor": backend, "solver": solver}),
         )
         judges = {judge_entry.key: judge}
         cell = Cell(entry, [], loader, backend, model, budget, solver, judges, self._start, filters)
         if self._judge_only:  # it makes no search, so its vendor's files need not be read
             return cell
-        vendor_key = digest(keys.of_plugin(backend), backend.name, entry.removed_fields)
-        return replace(cell, vendor_key=vendor_key)
+        vendor_keys = {
+            each.name: digest(keys.of_plugin(each), each.name, removed_fields(each)) for each in cell.vendors
+        }
+        return replace(cell, vendor_keys=vendor_keys)
 
     def _entry(
         self,
@@ -243,15 +249,16 @@ class CellBuilder:
         config = _with_absolute_paths(config, judge)
         hide = Secrets(config).hide
         key = KeyMaker(hide, self._file_digests).of_plugin(judge)
+        plugin_file = registry.source_digest(judge)
         return JudgeEntry(
             label=judge.name,
-            key=key,
+            key=digest(key, plugin_file) if plugin_file else key,
             content_key=key,
             config=hide(config),
             options=hide(flat_options(judge)),
             secret_variables=variables_in({"judge": config}),
             defaults=flat_defaults(judge),
-            plugin_file=registry.source_digest(judge),
+            plugin_file=plugin_file,
         )
 
 
@@ -280,14 +287,15 @@ def _api_key_variables(users: Mapping[str, Plugin | Model | None]) -> dict[str, 
     return found
 
 
-def _plugin_files(plugins: dict[Axis, Plugin]) -> dict[Axis, str]:
-    digests = {axis: registry.source_digest(plugin) for axis, plugin in plugins.items()}
-    return {axis: file_digest for axis, file_digest in digests.items() if file_digest}
-
-
 def _with_absolute_paths(config: Mapping[str, Any], options: Options | None) -> dict[str, Any]:
     """A group's config in a form that lets a resume work from any folder."""
     absolute = dict(config)
+    if isinstance(options, Setup):
+        by_name = {member.name: member for member in members(options)}
+        absolute = deepcopy(absolute)
+        for vendor in backends(absolute):
+            vendor |= _with_absolute_paths(vendor, by_name.get(vendor["name"]))
+        return absolute
     for name, given in config.items():
         value = getattr(options, name, None)
         if isinstance(value, Path) and "bundled:" not in str(given):

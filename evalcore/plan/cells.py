@@ -1,10 +1,12 @@
 """A cell that is ready to run: its typed parts, its tasks, and the entry that its folder stores."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
+from evalcore.config.setups import members
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.budget import Budget
 from evalcore.contracts.filters import NO_FILTERS, Filters
@@ -14,8 +16,9 @@ from evalcore.contracts.model import Model
 from evalcore.contracts.nested import flatten
 from evalcore.contracts.options import Options
 from evalcore.contracts.solver import Solver
+from evalcore.inputs.leaks import Questions
 from evalcore.store.cells import PlannedCell
-from evalcore.store.manifest import JudgeEntry
+from evalcore.store.manifest import Conditions, JudgeEntry
 
 T = TypeVar("T", bound=Options)
 
@@ -32,11 +35,22 @@ class Cell(PlannedCell):
     judges_by_key: dict[str, Judge]  # the active ones
     started_on: date  # its sweep
     filters: Filters = NO_FILTERS
-    vendor_key: str = ""  # equal for the cells that send a vendor the same request for the same query
+    conditions: dict[str, Conditions] = field(default_factory=dict)  # those that its entry names, by id
+    # By the name of each member, a key that is equal wherever it is sent the same request for the same query.
+    vendor_keys: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def vendors(self) -> list[Backend]:
+        """Those that make its calls."""
+        return members(self.backend)
 
     @property
     def judges(self) -> tuple[Judge, ...]:
         return tuple(judge for _, judge in self.judging())
+
+    @cached_property
+    def questions(self) -> Questions:
+        return Questions(self.tasks)
 
     def judging(self) -> Iterator[tuple[JudgeEntry, Judge]]:
         """The active judges with their entries. The first gives `score`."""
@@ -55,7 +69,7 @@ class Instances:
     def __init__(self, cells: Iterable[Cell] = ()) -> None:
         self._by_config: dict[Hashable, Options] = {}
         for cell in cells:
-            for options in (cell.backend, cell.model, cell.solver, *cell.judges):
+            for options in (*cell.vendors, cell.model, cell.solver, *cell.judges):
                 if options is not None:
                     self._by_config.setdefault(_whole_config(options), options)
 

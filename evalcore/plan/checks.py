@@ -87,7 +87,7 @@ def services(cell: Cell | None, judges: Iterable[Judge]) -> list[Backend | Model
     """What solving a cell, and these judges, would call."""
     called: list[Backend | Model] = []
     if cell:
-        called.append(cell.backend)
+        called += cell.vendors
     if cell and cell.model:
         called.append(cell.model)
     return called + [judge.model for judge in judges if isinstance(judge, ModelJudge)]

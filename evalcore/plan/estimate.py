@@ -9,6 +9,7 @@ from statistics import fmean, stdev
 from evalcore.calls.models.clients import client_for
 from evalcore.calls.models.prices import cost_at
 from evalcore.calls.unpriced import UNSEEN_MODEL, Unpriced, unpriced_model, unpriced_vendor
+from evalcore.config.setups import asked
 from evalcore.contracts.budget import Effort
 from evalcore.contracts.judge import Judge, ModelJudge, PairJudge
 from evalcore.contracts.model import Model
@@ -34,6 +35,7 @@ _QUESTIONS_SAMPLED = 1000
 _LOWEST_MODEL_COST = 0.4  # as a multiple of the expected one
 _HIGHEST_MODEL_COST = 2
 
+_FALLBACK_SHARE = 0.1  # of calls
 _ENOUGH_TRIALS = 3
 
 
@@ -112,20 +114,21 @@ def _solver_effort(cell: Cell) -> Effort:
 
 
 def _vendor_cost(cell: Cell, effort: Effort) -> CostRange:
-    backend = cell.backend
     usual = {"search": effort.searches, "fetch": effort.fetches, "answer": effort.answers}
     most = {"search": cell.budget.searches, "fetch": cell.budget.fetches, "answer": effort.answers}
     fewest = {"search": 1, "fetch": 0, "answer": 0}
     cost = CostRange()
     for kind, count in usual.items():
-        price = backend.price.listed(kind, backend, backend.count(cell.budget.hits))
-        if price is None:
-            if count:
+        calls = CostRange(count, count, count)
+        if cell.solver.uses_tools:  # the model decides how many calls to make
+            calls = CostRange(min(count, fewest[kind]), count, max(count, most[kind]))
+        as_a_fallback = CostRange(0, _FALLBACK_SHARE * count, calls.high)
+        for backend, is_sure in asked(cell.backend, kind):
+            price = backend.price.listed(kind, backend, backend.count(cell.budget.hits))
+            if price is not None:
+                cost += (calls if is_sure else as_a_fallback) * price
+            elif count:
                 cost += CostRange(unpriced=(unpriced_vendor(backend, kind),))
-        elif cell.solver.uses_tools:  # the model decides how many calls to make
-            cost += CostRange(min(count, fewest[kind]), count, max(count, most[kind])) * price
-        else:
-            cost += CostRange(count, count, count) * price
     return cost
 
 
@@ -134,7 +137,7 @@ def _model_cost(
 ) -> CostRange:
     if not effort.turns:
         return CostRange()
-    pays_to_cache = model.provider == "anthropic" and model.prompt_cache and repeated_tokens > 0
+    pays_to_cache = model.provider in ("anthropic", "openai") and model.prompt_cache and repeated_tokens > 0
     cached_tokens = repeated_tokens if model.provider == "openai" or pays_to_cache else 0
     cache_write_tokens = new_tokens if pays_to_cache else 0
     reasoning_tokens = _REASONING_TOKENS if model.params.get("reasoning_effort") else 0
@@ -219,9 +222,9 @@ class Estimator:
         """The least time that the vendors' rate limits allow. An account's presets share its limit."""
         seconds: defaultdict[tuple[str, ...], float] = defaultdict(float)
         for job in jobs:
-            backend = job.cell.backend
-            if backend.rps and not (job.stored or job.reuses_search):
-                seconds[backend.account()] += self._requests[job.cell.entry.id] / backend.rps
+            for backend, is_sure in asked(job.cell.backend, "search"):
+                if is_sure and backend.rps and not (job.stored or job.reuses_search):
+                    seconds[backend.account()] += self._requests[job.cell.entry.id] / backend.rps
         return max(seconds.values(), default=0)
 
 

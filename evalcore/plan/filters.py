@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any
 
 from evalcore import registry
+from evalcore.config.setups import Setup, asked, members
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.filters import NO_FILTERS, Filters, read_since
 from evalcore.dates import today
@@ -58,6 +59,9 @@ def filters_for(cell: Cell, task: Task) -> Filters:
 
 def field_digests(backend: Backend) -> dict[str, str]:
     """By filter, a digest of how the vendor is sent it."""
+    if isinstance(backend, Setup):
+        digests = [field_digests(member) for member in members(backend)]
+        return {name: digest([each.get(name) for each in digests])[:12] for one in digests for name in one}
     fields = backend.filter_fields.model_dump(mode="json", exclude_defaults=True)
     return {name: digest(fields[name])[:12] for name in backend.filter_fields.names()}
 
@@ -79,10 +83,10 @@ def unhonoured(cell: Cell) -> Iterator[str]:
 
 
 def _problems(cell: Cell, filters: Filters) -> Iterator[tuple[str, str]]:
-    backend = cell.backend
-    abilities = backend.abilities()
+    abilities = cell.backend.abilities()
     kinds = cell.solver.needs(abilities, cell.budget) & abilities & {"search", "answer"}
-    for kind in sorted(kinds):
+    calls = [(kind, backend) for kind in sorted(kinds) for backend, _ in asked(cell.backend, kind)]
+    for kind, backend in calls:
         _, problems = backend.filter_fields.sendable(kind, filters, backend.params)
         for name, reason in problems.items():
             # Hits can be dropped here, but not what a vendor has read to write its answer.

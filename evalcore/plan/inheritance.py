@@ -29,8 +29,9 @@ from evalcore.identity import digest
 from evalcore.plan.stored_drafts import StoredDrafts
 from evalcore.secrets import is_hidden
 from evalcore.settings import Selection
+from evalcore.store.vendors import HELPERS, Vendor, as_list, backends, within
 
-_MEANT_FOR_ANY_PRESET = ("rps", "model", "client", *vendors.HELPERS)
+_MEANT_FOR_ANY_PRESET = ("rps", "model", "client", *HELPERS)
 _CHOOSING_OTHERS = ("dataset", "experiment")  # their presets may set any other group or setting
 _NO_SELECTION = Selection().model_dump(exclude={"seed", "distinct"})
 
@@ -78,21 +79,21 @@ def _plain(old: Draft, override: Override) -> str:
 
 def _members_named(
     old: Draft, changes: Sequence[Override], stored: StoredDrafts, presets: Presets
-) -> dict[str, vendors.Vendor]:
+) -> dict[str, Vendor]:
     chosen = [change.value for change in changes if vendors.chooses_members(change.option)]
-    names = [name for value in chosen for name in vendors.as_list(value) if isinstance(name, str)]
+    names = [name for value in chosen for name in as_list(value) if isinstance(name, str)]
     canonical = [presets.canonical("vendor", name) for name in names]
     return {name: _member(old, name, stored, presets) for name in canonical}
 
 
-def _member(old: Draft, name: str, stored: StoredDrafts, presets: Presets) -> vendors.Vendor:
+def _member(old: Draft, name: str, stored: StoredDrafts, presets: Presets) -> Vendor:
     """A setup's member is the vendor as the folder has it, so that its searches are not bought again."""
     drafts = [old, *stored.active]
     had = [draft.config["vendor"] for draft in drafts]
-    had += [member for vendor in had for member in vendors.within(vendor)]
+    had += [member for vendor in had for member in within(vendor)]
     found = next((vendor for vendor in had if vendor.get("name") == name), None)
     vendor = found or _with_new_preset(old, "vendor", name, stored, presets).config["vendor"]
-    return {option: deepcopy(value) for option, value in vendor.items() if option not in vendors.HELPERS}
+    return {option: deepcopy(value) for option, value in vendor.items() if option not in HELPERS}
 
 
 def _with_presets(
@@ -169,8 +170,8 @@ def _as_its_first_vendor(old: Draft) -> Draft:
     """A copy with one plain vendor, whose overrides are those that it shares with any other."""
     draft = old.copy()
     setup = draft.config["vendor"]
-    first = vendors.backends(setup)[0]
-    draft.config["vendor"] = first | {role: setup.get(role) for role in vendors.HELPERS}
+    first = backends(setup)[0]
+    draft.config["vendor"] = first | {role: setup.get(role) for role in HELPERS}
     for option in old.overrides:
         name, plain = vendors.split(option, setup)
         if name:

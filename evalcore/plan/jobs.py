@@ -175,6 +175,8 @@ def _trials_to_make(plan: Plan, store: Store) -> set[str]:
     troubled = defaultdict(list)  # calls, by their trial's key
     for call in calls[calls["fault"].notna() | calls["is_empty_search"]].itertuples():
         troubled[call.trial].append(call)
+    of_setups = calls.dropna(subset="parts")
+    parts = dict(zip(of_setups["id"].tolist(), of_setups["parts"], strict=True))
     keys = set()
     for cell in plan.cells:
         for task, _, key in () if cell.entry.judge_only else cell.slots:
@@ -182,7 +184,8 @@ def _trials_to_make(plan: Plan, store: Store) -> set[str]:
             again = {call.id for call in troubled.get(key, ()) if _is_made_again(call, cell, plan)}
             if (
                 trial is None
-                or again.intersection(trial.calls)
+                or key in plan.stale
+                or any(again.intersection(parts.get(call_id, [call_id])) for call_id in trial.calls if again)
                 or _cannot_be_judged(trial, task, cell, store)
             ):
                 keys.add(key)
@@ -199,7 +202,8 @@ def _cannot_be_judged(trial: Trial, task: Task, cell: Cell, store: Store) -> boo
 def _is_made_again(call: Any, cell: Cell, plan: Plan) -> bool:
     """For a row of the calls frame. One that timed out is given any longer deadline."""
     fault = None if pd.isna(call.fault) else call.fault
-    if plan.redo and is_redone(call.kind, fault, call.found_hits):
+    if plan.redo == "vendor_errors" and is_redone(call.kind, fault, call.found_hits):
         return True
-    deadline_s = cell.backend.fetch_timeout_s if call.kind == "fetch" else cell.backend.timeout_s
+    vendor = next((each for each in cell.vendors if each.name == call.member), cell.vendors[0])
+    deadline_s = vendor.fetch_timeout_s if call.kind == "fetch" else vendor.timeout_s
     return bool(fault == Fault.TIMEOUT and call.kind in VENDOR_CALLS and call.deadline_s < deadline_s)

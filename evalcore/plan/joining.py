@@ -26,6 +26,7 @@ from evalcore.secrets import Secrets, load_env
 from evalcore.store.cells import PlannedCell, differences, is_same_cell, tasks_text, write_tasks
 from evalcore.store.manifest import (
     LEAST_TASKS_OF_A_LOOK,
+    UNKNOWN_CONTENT,
     CellEntry,
     Look,
     Manifest,
@@ -66,16 +67,14 @@ def join(plan: Plan, store: Store) -> Plan:
         if old:
             unclaimed = [other for other in unclaimed if other is not old]
             joined.append(continued(cell, old, store, plan.warn))
-        elif any(other.entry.id == cell.entry.id for other in store.cells):  # one whose files then moved
-            joined.append(cell.with_entry(id=uuid.uuid4().hex[:12]))
         else:
-            joined.append(cell)
+            joined.append(_as_new(cell, [*store.cells, *joined]))
     return replace(plan, cells=joined + _cells_to_regrade(joined, unclaimed, store, plan.warn))
 
 
 def folder_cells(plan: Plan, store: Store) -> list[PlannedCell]:
     """All the cells of a folder as they will be once a joined plan is saved, with their labels there."""
-    by_id = {cell.entry.id: cell for cell in [*store.cells, *plan.cells]}
+    by_id = {cell.entry.id: cell for cell in [*store.cells, *plan.bystanders, *plan.cells]}
     entries = labelled([cell.entry for cell in by_id.values()])
     return [PlannedCell(entry, by_id[entry.id].tasks) for entry in entries]
 
@@ -90,6 +89,7 @@ def with_manifest(plan: Plan, store: Store) -> tuple[Plan, Manifest]:
             "ceiling_chosen": plan.ceiling_chosen,
             "settings": plan.settings,
             "cells": tuple(entries.values()),
+            "conditions": plan.known_conditions(store.manifest),
             "looks": _looks_after(plan.cells, store),
         }
     )
@@ -112,7 +112,7 @@ def save(plan: Plan, manifest: Manifest, folder: Path) -> None:
         hand_over_secrets(plan.cells)
 
 
-def restore(store: Store, vendor_keys: dict[str, str], *, solve: bool, redo: str | None = None) -> Plan:
+def restore(store: Store, vendor_keys: dict[str, dict[str, str]], *, solve: bool) -> Plan:
     """A saved plan exactly as it was made, for a worker. `vendor_keys` names its cells by id."""
     load_env()
     presets = Presets()
@@ -130,9 +130,9 @@ def restore(store: Store, vendor_keys: dict[str, str], *, solve: bool, redo: str
                 take_over_secrets(config, entry.id, judge.key)
                 by_judge[judge.key] = builder.build(Draft(config, stored=entry))
         judges = {key: cell.judges[0] for key, cell in by_judge.items()}
-        cell = replace(by_judge[entry.judges[0].key], vendor_key=vendor_keys[entry.id])
+        cell = replace(by_judge[entry.judges[0].key], vendor_keys=vendor_keys[entry.id])
         cells.append(replace(cell, entry=entry, judges_by_key=judges, tasks=stored.tasks))
-    return Plan(store.manifest.settings, cells, solve=solve, redo=redo)
+    return Plan(store.manifest.settings, cells, solve=solve)
 
 
 def _told_apart(cells: list[Cell], stored: tuple[CellEntry, ...]) -> list[Cell]:
@@ -145,16 +145,22 @@ def _told_apart(cells: list[Cell], stored: tuple[CellEntry, ...]) -> list[Cell]:
     for cell in cells:
         entry = cell.entry
         first = next(other for other in entries if other.options["vendor"] == entry.options["vendor"])
-        has_plain_key = any(is_same_cell(old, entry) and old.setup == entry.setup for old in stored)
-        if (
-            entry.judge_only
-            or has_plain_key
-            or not any(axis == "vendor" for axis, _ in differences(first, entry))
-        ):
+        if entry.judge_only or not any(axis == "vendor" for axis, _ in differences(first, entry)):
             result.append(cell)
         else:
             result.append(cell.with_entry(setup=digest(entry.setup, entry.removed_fields)))
     return result
+
+
+def _as_new(cell: Cell, others: Sequence[PlannedCell]) -> Cell:
+    """Another cell may hold its id, or its key, from before that cell's files were moved or edited."""
+    entry = cell.entry
+    if any(other.entry.id == entry.id for other in others):
+        cell = cell.with_entry(id=uuid.uuid4().hex[:12])
+    holders = [other.entry for other in others if other.entry.setup == entry.setup]
+    if any(axis in ("vendor", "solver") for other in holders for axis, _ in differences(other, entry)):
+        cell = cell.with_entry(setup=digest(entry.setup, entry.options["vendor"], entry.options["solver"]))
+    return cell
 
 
 def _stored_cell(cell: Cell, store: Store, unclaimed: list[PlannedCell]) -> PlannedCell | None:
@@ -174,11 +180,9 @@ def _has_moved(old: PlannedCell, new: PlannedCell) -> bool:
     """Whether a cell is a stored one whose files have moved, or whose dataset was saved again."""
     before, now = old.entry, new.entry
     axes = {axis for axis, _ in differences(before, now)}
-    same_content = (before.setup, before.budget, before.removed_fields) == (
-        now.setup,
-        now.budget,
-        now.removed_fields,
-    )
+    content_key = before.setup if before.content_key in ("", UNKNOWN_CONTENT) else before.content_key
+    same_limits = (before.budget, before.removed_fields) == (now.budget, now.removed_fields)
+    same_content = same_limits and content_key == now.content_key
     if before.names != now.names or "filters" in axes or not (axes == {"dataset"} or same_content):
         return False
     asked = [{task.question for task in cell.tasks} for cell in (old, new)]

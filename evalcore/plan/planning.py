@@ -37,7 +37,7 @@ from evalcore.records import Task
 from evalcore.secrets import is_hidden, load_env, own_file
 from evalcore.settings import DEFAULT_CEILING_USD, Selection, Settings
 from evalcore.store.cells import read_tasks
-from evalcore.store.manifest import Manifest, has_manifest, read_manifest
+from evalcore.store.manifest import Conditions, Manifest, has_manifest, read_manifest
 
 _FIXED = {"experiment", "out"}
 _NEEDING_NEW_TRIALS = {
@@ -62,7 +62,9 @@ class Plan:
     command: tuple[str, ...] = ()
     ceiling_chosen: bool = False
     solve: bool = True  # false when stored trials are only to be judged
-    redo: str | None = None  # "vendor_errors" to run again the trials that a vendor's failures touched
+    redo: str | None = None  # as in `CommandOptions`
+    stale: frozenset[str] = frozenset()  # the keys of the stored trials that `redo=stale` makes again
+    bystanders: Sequence[Cell] = ()  # cells of the folder that do not run, but whose entries change
     started_at: float = field(default_factory=time.time)  # of the sweep; `since=30d` is counted back from it
     warned: set[str] = field(default_factory=set)
 
@@ -74,6 +76,10 @@ class Plan:
     def is_race(self) -> bool:
         """Whether a race decides which trials are made. Judging again covers all that are stored."""
         return self.settings.race is not None and self.solve
+
+    def known_conditions(self, manifest: Manifest) -> dict[str, Conditions]:
+        cells = [*self.bystanders, *self.cells]
+        return manifest.conditions | {key: part for cell in cells for key, part in cell.conditions.items()}
 
     def warn(self, message: str) -> None:
         """Log a warning once, however often the plan is set against its folder."""

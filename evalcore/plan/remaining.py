@@ -11,7 +11,7 @@ from evalcore.contracts.nested import flatten
 from evalcore.contracts.options import Options, lookup
 from evalcore.identity import seeded_order
 from evalcore.plan import checks
-from evalcore.plan.continuing import with_present_addresses
+from evalcore.plan.conditions import Surveyor
 from evalcore.plan.estimate import CostRange, Estimator
 from evalcore.plan.jobs import Job, pending
 from evalcore.plan.joining import join, open_store, with_manifest
@@ -19,6 +19,7 @@ from evalcore.plan.planning import Plan
 from evalcore.plan.reuse import StoredSearches, mark_reused_searches
 from evalcore.plan.rivals import rounds_needed, with_pairings, with_race_attempt, with_rivals
 from evalcore.plan.selection import names_tasks
+from evalcore.plan.stale import find_stale, with_conditions, with_stale_redone
 from evalcore.secrets import is_hidden
 from evalcore.store.manifest import Manifest
 from evalcore.store.reader import Store
@@ -32,6 +33,7 @@ class RemainingWork:
     store: Store
     rounds: list[list[Job]]
     estimator: Estimator
+    unfairness: str | None = None  # why its trials could not be set against the stored ones
 
     @cached_property
     def jobs(self) -> list[Job]:
@@ -77,7 +79,7 @@ class RemainingWork:
         """The estimate and the ceiling, or nothing for a run that is free."""
         cost = self.cost
         if not cost.high and not cost.is_partial:
-            return []
+            return ["A run would be refused.", self.unfairness] if self.unfairness else []
         heading = "Estimated cost if no vendor is dropped" if self.plan.is_race else "Estimated cost"
         lines = [f"{heading}: {_estimate_text(cost)}. {self._ceiling_text()}."]
         if reused := sum(1 for job in self.jobs if job.reuses_search):
@@ -90,19 +92,22 @@ class RemainingWork:
                 "The estimate leaves out the agent's own model, whose cost cannot be known without a pilot: "
                 "run limit=5, and give its folder to `plan --pilot`."
             )
-        if problems := self.uncountable():
+        if problems := self.refusals():
             lines += ["A run would be refused.", *problems]
         return lines
 
-    def uncountable(self) -> list[str]:
+    def refusals(self) -> list[str]:
+        return [self.unfairness] if self.unfairness else self._uncountable()
+
+    def _uncountable(self) -> list[str]:
         """Why the jobs may not start under the ceiling, if they would call something that it cannot count."""
         if self.allowance_usd is None:
             return []
         found = uncountable(self.cost.unpriced)
         problems = [each.explanation for each in found]
-        if any(self._is_swept(each.group) for each in found):
+        if any(self._is_swept(each.group) for each in found if each.group != "vendor"):
             problems.append(
-                "A price in a command is that of all its vendors or models. So run one that needs a price "
+                "A price in a command is that of all its models. So run one that needs a price "
                 "in a command of its own, with the same out=, or put the price in a preset in ./conf."
             )
         return problems
@@ -148,29 +153,41 @@ def remaining_work(
     plan = join(plan, store)
     if plan.is_race:
         plan = with_rivals(plan, store)
-    plan = with_pairings(plan, store)
-    rounds = pending(plan, store)
-    jobs = [job for round_jobs in rounds for job in round_jobs]
+    surveyor = Surveyor(store)
+    plan = with_conditions(plan, store, surveyor)
+    work = _left_of(plan, store, pilots)
 
-    solving = {job.cell.entry.id for job in jobs if not job.stored}
-    cells = [
-        with_present_addresses(cell, plan.warn) if cell.entry.id in solving else cell for cell in plan.cells
-    ]
-    plan, manifest = with_manifest(replace(plan, cells=cells), store)
-    final_cells = {cell.entry.id: cell for cell in plan.cells}
-    for job in jobs:
-        job.cell = final_cells[job.cell.entry.id]
+    stale = find_stale(work.plan, store, work.jobs)
+    cause = stale.cause(plan.settings.max_age_days)
+    makes_trials = any(not job.stored for job in work.jobs)
+    if stale.keys and plan.redo == "stale":
+        work = _left_of(with_stale_redone(plan, store, stale, surveyor), store, pilots)
+    elif cause and not makes_trials and plan.command[:1] == ("resume",):
+        plan.warn(f"{cause} The results are those from before. Add redo=stale to renew them.")
+    elif cause:
+        cost = _left_of(with_stale_redone(plan, store, stale, surveyor), store, pilots).cost
+        price = "nothing" if not (cost.high or cost.is_partial) else _estimate_text(cost)
+        work = replace(
+            work,
+            unfairness=f"{cause} Add redo=stale to run {plural(len(stale.keys), 'stored trial')} again too. "
+            f"The estimate is then {price}, less any unchanged request, which gets its stored reply.",
+        )
+    if to_run and store.cells:
+        checks.refuse(_missing_secrets(work.jobs))
+    for warning in checks.model_warnings(work.plan.cells):
+        plan.warn(warning)
+    return work
+
+
+def _left_of(plan: Plan, store: Store, pilots: Sequence[Store]) -> RemainingWork:
+    plan, manifest = with_manifest(with_pairings(plan, store), store)
+    rounds = pending(plan, store)
     if plan.is_race:
         rounds = rounds_needed(plan, store, rounds)
-        jobs = [job for round_jobs in rounds for job in round_jobs]
     manifest = with_race_attempt(manifest, plan, store)
-
+    jobs = [job for round_jobs in rounds for job in round_jobs]
     if jobs:
         mark_reused_searches(jobs, plan, StoredSearches(plan, store))
-    if to_run and store.cells:
-        checks.refuse(_missing_secrets(jobs))
-    for warning in checks.model_warnings(plan.cells):
-        plan.warn(warning)
     history = [*pilots, store] if jobs else []
     return RemainingWork(plan, manifest, store, rounds, Estimator(plan.cells, history))
 
@@ -180,7 +197,10 @@ def _missing_secrets(jobs: list[Job]) -> Iterator[str]:
     to_solve = {job.cell.entry.id: job.cell for job in jobs if not job.stored}
     to_judge = {job.cell.entry.id: job.cell for job in jobs}
     for cell in to_solve.values():
-        for group, options in (("vendor", cell.backend), ("model", cell.model), ("solver", cell.solver)):
+        vendors = [
+            ("vendor" if each is cell.backend else f"vendor.{each.name}", each) for each in cell.vendors
+        ]
+        for group, options in (*vendors, ("model", cell.model), ("solver", cell.solver)):
             yield from _marked_options(group, options, cell.entry.secret_variables)
     for cell in to_judge.values():
         for entry, judge in cell.judging():

@@ -1,6 +1,5 @@
 """A race and a judge of pairs need all the cells of a ranking, whether or not the command names them."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -19,7 +18,7 @@ from evalcore.store.cells import PlannedCell
 from evalcore.store.folder import next_run
 from evalcore.store.manifest import CellEntry, Manifest, Pairing
 from evalcore.store.reader import Store
-from evalcore.text import duration, listed
+from evalcore.text import listed
 
 
 def with_rivals(plan: Plan, store: Store) -> Plan:
@@ -90,9 +89,10 @@ def with_race_attempt(manifest: Manifest, plan: Plan, store: Store) -> Manifest:
     """Count it if the plan would run one of the folder's races again on other scores, and not carry it on."""
     if not (store.trials and store.manifest.settings.race and plan.settings.race):
         return manifest
-    if not _is_another_attempt(store, folder_cells(plan, store), plan.settings):
+    if not (plan.stale or _is_another_attempt(store, folder_cells(plan, store), plan.settings)):
         return manifest
-    plan.warn("The judge, gold, repeats or tasks have changed, so the race starts again from its first task.")
+    cause = "Stale trials are renewed" if plan.stale else "The judge, gold, repeats or tasks have changed"
+    plan.warn(f"{cause}, so the race starts again from its first task.")
     return manifest.model_copy(update={"race_attempt": manifest.race_attempt + 1})
 
 
@@ -119,12 +119,7 @@ def _terms(lineup: Lineup, cell_id: str) -> Iterator[object]:
 
 def _warn_of_a_late_start(plan: Plan, labels: list[str], store: Store) -> None:
     if store.trials:
-        oldest_at = min(trial.ended_at for trial in store.trials.values())
-        age = duration(max(0, time.time() - oldest_at))
-        plan.warn(
-            f"The race is replayed from its first task with {listed(labels)}, so a drop may be undone. "
-            f"The others' stored trials are up to {age} old, and the web may have changed since."
-        )
+        plan.warn(f"The race is replayed from its first task with {listed(labels)}, so a drop may be undone.")
 
 
 def _rival(old: PlannedCell, leader: Cell, beside: list[Cell], store: Store) -> Cell:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evalcore.contracts.loader import Loader
 from evalcore.errors import Refusal, describe, suggest
 from evalcore.identity import digest, file_digest, seeded_order
-from evalcore.inputs.task_groups import what_is_asked
+from evalcore.inputs.task_groups import copy_key
 from evalcore.records import Task
 from evalcore.registry import source_digest
 from evalcore.settings import Selection
@@ -78,7 +78,7 @@ def names_tasks(selection: Selection) -> bool:
 def _without_copies(rows: list[int], tasks: list[Task]) -> list[int]:
     first_to_ask: dict[str, int] = {}
     for row in rows:
-        first_to_ask.setdefault(what_is_asked(tasks[row]), row)
+        first_to_ask.setdefault(copy_key(tasks[row]), row)
     return list(first_to_ask.values())
 
 

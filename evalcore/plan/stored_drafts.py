@@ -17,6 +17,7 @@ from evalcore.errors import Refusal
 from evalcore.plan.cells import Cell
 from evalcore.secrets import MARK, URL_MARK, Secrets, is_hidden, is_secret
 from evalcore.store.manifest import AXES, CellEntry, JudgeEntry, Manifest, damaged, read_manifest
+from evalcore.store.vendors import Vendor, within
 
 _HANDED_OVER = "EVALCORE_WORKER_URLS"
 
@@ -68,8 +69,23 @@ def stored_config(manifest: Manifest, cell: CellEntry, judge: JudgeEntry, preset
         variables = variables_of("judge", judge.secret_variables)
         for axis in cell.config:
             variables |= variables_of(axis, cell.secret_variables)
+        for member in _helping(config):
+            prefix = f"vendor.{member.get('name')}."
+            own = {
+                name.replace(prefix, "vendor.", 1): found
+                for name, found in variables.items()
+                if name.startswith(prefix)
+            }
+            alone = {"vendor": dict(member)}
+            _fill_in_secrets(alone, own, presets)
+            member |= alone["vendor"]
         _fill_in_secrets(config, variables, presets)
     return config
+
+
+def _helping(config: Mapping[Any, Any]) -> list[Vendor]:
+    """The members of a setup. Their options are named as in a command: `vendor.NAME.OPTION`."""
+    return list(within(config["vendor"]))[1:] if "vendor" in config else []
 
 
 def variables_of(group: str, variables: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
@@ -89,6 +105,7 @@ def judge_config(judge: JudgeEntry) -> dict[str, Any]:
 
 def variables_in(config: Mapping[Any, Any]) -> dict[str, tuple[str, ...]]:
     """For each dotted option whose secrets the environment holds, the variables that would fill its marks."""
+    config = {**config, **{f"vendor.{member['name']}": member for member in _helping(config)}}
     secrets = Secrets(config)
     given = flatten(config)
     found = {}
@@ -180,8 +197,8 @@ def hand_over_secrets(cells: Iterable[Cell]) -> None:
 
 
 def _with_secrets(stored: Mapping[str, Any], options: Options | None) -> dict[str, Any]:
-    hidden = {name for name, value in stored.items() if is_hidden(value)}
-    return options.model_dump(mode="json", include=hidden, warnings=False) if options else {}
+    given = options.model_dump(mode="json", warnings=False) if options else {}
+    return {name: value for name, value in given.items() if is_hidden(stored.get(name))}
 
 
 def take_over_secrets(config: dict[str, Any], cell_id: str, judge_key: str) -> None:

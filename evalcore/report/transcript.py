@@ -147,6 +147,8 @@ def _facts(call: Call) -> str:
         )
     if call.dropped:
         facts.append(f"{len(call.dropped)} dropped as excluded")
+    if call.used_fallback:
+        facts.append("after a fallback")
     facts.append(f"{call.latency_ms:,.0f} ms")
     if call.retries:
         facts.append(f"{call.retries + 1} tries")

@@ -36,7 +36,7 @@ _USUAL_FACTS = {
     "race_status": "",
     "latency_trusted": True,
     "model": "",
-    "free_tasks": 0,  # a month, whose searches the vendor's allowance pays for
+    "allowances": None,  # its vendors' monthly terms
 }
 
 
@@ -99,8 +99,22 @@ def decide(
 
 def monthly_bills(table: pd.DataFrame, column: str, tasks: int) -> "pd.Series[float]":
     """From a decision's table, at the price in one of its columns."""
-    free_usd = table[SEARCH_COST].fillna(0) * table["free_tasks"].clip(upper=tasks)
-    return (table[column] * tasks - free_usd) / 1000
+    free_usd = [
+        sum(each.usd_per_task * min(each.free_tasks, tasks) for each in terms or () if each.free_tasks)
+        for terms in table["allowances"]
+    ]
+    return (table[column] * tasks / 1000 - free_usd).round(9).clip(lower=0)
+
+
+def _without_void_prices(table: pd.DataFrame, tasks: int | None) -> pd.DataFrame:
+    """Past a keyless tier's limit, the price is not known."""
+    is_void = [any((tasks or 0) > each.most_tasks for each in terms or ()) for terms in table["allowances"]]
+    return table.assign(
+        **{
+            name: table[name].mask(pd.Series(is_void, table.index, dtype=bool))
+            for name in (WHOLE_COST, SEARCH_COST)
+        }
+    )
 
 
 class _Limit(NamedTuple):
@@ -122,7 +136,7 @@ class _Choice:
         self.settings = settings
         self.margin = settings.margin
         self.facts = facts
-        self.table = _best_first(cells)
+        self.table = _without_void_prices(_best_first(cells), settings.monthly_tasks)
         self.candidates = self.table[self.table["is_candidate"] & (self.table["unranked"] != "withdrawn")]
         self.limits = list(_limits(self.candidates, settings))
         self.over = {
@@ -335,6 +349,13 @@ class _Words:
         return self._facts.score_phrase.format(phrases.percent(self._table["score"][label]))
 
     def _offer(self, label: str) -> str:
+        limit = min(self._table["allowances"][label] or (), key=lambda each: each.most_tasks, default=None)
+        if limit is None or math.isinf(limit.most_tasks):
+            return self._score_and_price(label)
+        tasks = plural(round(limit.most_tasks), "question")
+        return f"{self._score_and_price(label)} (the price of {limit.vendor} holds up to {tasks} a month)"
+
+    def _score_and_price(self, label: str) -> str:
         is_whole = pd.notna(self._table[WHOLE_COST][label])
         column, for_what = (WHOLE_COST, "") if is_whole else (SEARCH_COST, " for search alone")
         usd = self._table[column][label]

@@ -1,7 +1,13 @@
 """A verdict rests only on trials that differ in nothing but the cell. Any other trial is *doubtful*."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
+
+import pandas as pd
+
+from evalcore.identity import digest
+from evalcore.store.manifest import CellEntry, Conditions, changed_conditions
 
 
 class Doubt(StrEnum):
@@ -15,6 +21,9 @@ class Doubt(StrEnum):
     FAILED_CALL = "failed_call"
     EMPTY_SEARCH = "empty_search"
     EMPTY_ANSWER = "empty_answer"
+
+
+FAILURES = (Doubt.FAILED_CALL, Doubt.EMPTY_SEARCH, Doubt.EMPTY_ANSWER)
 
 
 class Remedy(NamedTuple):
@@ -39,3 +48,55 @@ REMEDIES = {
     Doubt.EMPTY_SEARCH: Remedy("had an empty search", "redo=vendor_errors"),
     Doubt.EMPTY_ANSWER: Remedy("gave an empty answer", advice="Read them with evalcore show."),
 }
+
+
+def had_other_conditions(
+    trials: pd.DataFrame, entries: Mapping[str, CellEntry], known: Mapping[str, Conditions]
+) -> "pd.Series[bool]":
+    """Than the latest trials had. Trials that recorded none never cast doubt on each other."""
+    ran_under = []
+    last_ended_at: dict[tuple[str, ...], float] = {}
+    for trial, cell, is_finished in zip(
+        trials["trial"], trials["cell"].tolist(), trials["finished"], strict=True
+    ):
+        ran_under.append(trial.conditions or entries[cell].assumed_conditions if is_finished else ())
+        if is_finished and trial.conditions:
+            last_ended_at[trial.conditions] = max(trial.ended_at, last_ended_at.get(trial.conditions, 0))
+    current: set[str] = set()
+    for ids in sorted(last_ended_at, key=last_ended_at.__getitem__, reverse=True):
+        if not changed_conditions(ids, current, known):
+            current.update(ids)
+    other = {ids for ids in set(ran_under) if changed_conditions(ids, current, known)}
+    return pd.Series([ids in other for ids in ran_under], trials.index, dtype=bool)
+
+
+def are_too_old(trials: pd.DataFrame, searched_at: "pd.Series[float]", max_age_s: float) -> "pd.Series[bool]":
+    """Beside a rival's trial of the same task and repeat, or of a repeat that its own cell lacks."""
+    if not searched_at.max() - searched_at.min() > max_age_s:
+        return pd.Series(False, trials.index)
+    task = trials["task_label"]
+    behind_its_round = searched_at.groupby([task, trials["repeat"]]).transform("max") - searched_at
+    own_latest = searched_at.groupby([task, trials["cell"]]).transform("max")
+    behind_its_task = searched_at.groupby(task).transform("max") - own_latest
+    return searched_at.notna() & ((behind_its_round > max_age_s) | (behind_its_task > max_age_s))
+
+
+def went_round_the_vendor(trials: pd.DataFrame, entries: Mapping[str, CellEntry]) -> "pd.Series[bool]":
+    """It made no call where the same solver did under another vendor, so it may have read that one's hits.
+
+    Our own agent remembers nothing, and chooses not to search before it can tell which vendor it has.
+    """
+    may_remember = {
+        label for label, entry in entries.items() if entry.config["solver"].get("plugin") != "agent"
+    }
+    is_silent = (trials["vendor_calls"] == 0) & ~trials["is_baseline"] & trials["cell"].isin(may_remember)
+    if not is_silent.any():
+        return is_silent
+    solvers = {
+        label: digest(entry.options["solver"], entry.options["model"]) for label, entry in entries.items()
+    }
+    alike = [trials["task_label"], trials["cell"].map(solvers)]
+    has_called = trials["vendor_calls"] > 0
+    by_all = has_called.groupby(alike).transform("sum")
+    by_its_cell = has_called.groupby([*alike, trials["cell"]]).transform("sum")
+    return is_silent & (by_all > by_its_cell)

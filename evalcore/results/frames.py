@@ -4,7 +4,6 @@ The summary, the comparisons, the races, the trends and the estimates are all wo
 """
 
 from collections.abc import Callable, Container, Sequence
-from enum import StrEnum
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,8 +15,9 @@ from evalcore.contracts.matching import final_answer
 from evalcore.errors import Fault
 from evalcore.identity import pair_key
 from evalcore.records import Grade, Status, Task, Trial, Verdict
-from evalcore.results.costs import cost_columns
-from evalcore.results.doubt import Doubt
+from evalcore.results.costs import with_costs
+from evalcore.results.doubt import FAILURES, Doubt, are_too_old, had_other_conditions, went_round_the_vendor
+from evalcore.results.stale_gold import answered_against_gold
 from evalcore.store.cells import PlannedCell
 from evalcore.store.manifest import CellEntry, JudgeEntry
 from evalcore.store.reader import Store
@@ -42,15 +42,6 @@ USAGE_COLUMNS = [
 ]
 
 
-class Trouble(StrEnum):
-    """Why a score may say more about a failure than about search. Each is a column of the trials frame."""
-
-    FAILED_CALL = "failed calls"
-    EMPTY_SEARCH = "empty searches"
-    EMPTY_ANSWER = "empty answers"
-    UNSCORED = "unscored trials"
-
-
 class Frames(NamedTuple):
     trials: pd.DataFrame
     """A row for each planned trial, cell by cell and repeat by repeat. Its index is the trial's *slot*."""
@@ -65,10 +56,13 @@ def read_frames(store: Store, cells: Sequence[PlannedCell]) -> Frames:
     judges = [cell.entry.judges[0] for cell in cells for _ in cell.slots]
     trials = trials.join(grades_of(store, trials, judges))
     calls = _calls(store, trials)
-    calls = calls.assign(**cost_columns(calls, list(entries.values())))
+    calls = with_costs(calls, list(entries.values()))
     trials = trials.join(_usage(trials, calls))
     trials = _without_unseen_models(trials, calls, entries)
+    trials = _with_trusted_diagnosis(trials)
     trials = trials.join(_trouble(trials, calls))
+    trials = trials.assign(doubt=_doubt(store, trials, calls, entries))
+    trials["went_well"] &= trials["doubt"] != Doubt.NO_SEARCH
     return Frames(trials.join(_score_range(store, trials, judges)), calls)
 
 
@@ -189,6 +183,8 @@ def _usage(trials: pd.DataFrame, calls: pd.DataFrame) -> pd.DataFrame:
         "fetches": total(kind == "fetch"),
         "vendor_calls": total(to_vendor),
         "hits": total(timed, calls["hits"]),
+        "fallbacks": total(calls["used_fallback"]),
+        "marked_hits": total(True, calls["marked_hits"]),
         "found_hits": total(kind == "search", calls["found_hits"]),
         "search_ms": total(timed, calls["latency_ms"]) / total(timed),
         "search_ms_total": total(timed, calls["latency_ms"]),
@@ -203,6 +199,9 @@ def _usage(trials: pd.DataFrame, calls: pd.DataFrame) -> pd.DataFrame:
         "model_bought_usd": total(to_model, calls["bought_usd"]),
         "seconds": total(True, calls["latency_ms"]) / 1000,
     }
+    searches = calls[calls["used"] & to_vendor]
+    bought_at = searches["original_started_at"].fillna(searches["started_at"])
+    usage["searched_at"] = bought_at.groupby(searches["slot"]).min().reindex(trials.index)
     return pd.DataFrame(usage).where(trials["ran"], axis=0)
 
 
@@ -230,7 +229,7 @@ def _has_own_model(entry: CellEntry) -> bool:
 
 
 def _trouble(trials: pd.DataFrame, calls: pd.DataFrame) -> pd.DataFrame:
-    """A trial that is unscored counts only as that. `is_troubled` does not wait for a grade."""
+    """A trial that is unscored counts only as that."""
 
     def made(such_a_call: "pd.Series[bool]") -> "pd.Series[bool]":
         return trial_sums(trials, calls, such_a_call) > 0
@@ -250,23 +249,46 @@ def _trouble(trials: pd.DataFrame, calls: pd.DataFrame) -> pd.DataFrame:
     had_empty_reply = made((calls["kind"] != "search") & (calls["fault"] == Fault.EMPTY))
     scored = trials["scored"]
     columns = {
-        Trouble.FAILED_CALL: scored & has_failed_call,
-        Trouble.EMPTY_SEARCH: scored & has_empty_search,
-        Trouble.EMPTY_ANSWER: scored & has_empty_answer,
-        Trouble.UNSCORED: ~scored,
-        "is_troubled": has_failed_call | has_empty_search | has_empty_answer,
+        "has_failed_call": scored & has_failed_call,
+        "has_empty_search": scored & has_empty_search,
+        "has_empty_answer": scored & has_empty_answer,
         "went_well": scored & ~has_failed_call,  # a failed call is seldom billed, so only these show a price
         "said_nothing": is_blank.where(scored, had_empty_reply),
         "was_cut_short": scored & made(calls["finish_reason"] == "length"),  # by the model's `max_tokens`
     }
+    return pd.DataFrame(columns)
+
+
+def _doubt(store: Store, trials: pd.DataFrame, calls: pd.DataFrame, entries: dict[str, CellEntry]) -> Any:
+    def is_for_the_first_time(such_a_call: "pd.Series[bool]") -> Any:
+        """What recurs when the trial is made again is the vendor's true result."""
+        return ~trials.index.isin(calls["slot"][such_a_call & ~calls["used"]])
+
+    # A release that recorded no conditions also flagged pages that repeat one question.
+    has_conditions = any(trial and trial.conditions for trial in trials["trial"])
+    searched_at = trials["searched_at"].where(trials["finished"])
     reasons = {
-        Doubt.UNSCORED: ~scored,
-        Doubt.FAILED_CALL: has_failed_call,
-        Doubt.EMPTY_SEARCH: has_empty_search,
-        Doubt.EMPTY_ANSWER: has_empty_answer,
+        Doubt.UNSCORED: ~trials["scored"],
+        Doubt.OTHER_CONDITIONS: had_other_conditions(trials, entries, store.manifest.conditions),
+        Doubt.TOO_OLD: are_too_old(trials, searched_at, store.manifest.settings.max_age_s),
+        Doubt.LEAK: trials["flags"].str.contains("benchmark_in_hits") & has_conditions,
+        Doubt.NO_SEARCH: went_round_the_vendor(trials, entries),
+        Doubt.FAILED_CALL: trials["has_failed_call"] & is_for_the_first_time(calls["is_failed"]),
+        Doubt.EMPTY_SEARCH: trials["has_empty_search"] & is_for_the_first_time(calls["is_empty_search"]),
+        Doubt.EMPTY_ANSWER: trials["has_empty_answer"],
     }
-    doubt = np.select(list(reasons.values()), list(reasons), "")
-    return pd.DataFrame(columns).assign(doubt=doubt, has_failed_call=scored & has_failed_call)
+    return np.select(list(reasons.values()), list(reasons), "")
+
+
+def _with_trusted_diagnosis(trials: pd.DataFrame) -> pd.DataFrame:
+    """Missing words blame the vendor only where the gold is not suspect, and a right answer needed them."""
+    tasks = trials["task_label"]
+    is_suspect = is_among(tasks, answered_against_gold(trials)) & trials["scored"]
+    flags = trials["flags"].mask(is_suspect, (trials["flags"] + " against_gold").str.strip())
+    lacked_evidence = [bool(verdict and verdict.lacked_evidence) for verdict in trials["verdict"]]
+    is_misleading = is_suspect | is_among(tasks, set(tasks[lacked_evidence].tolist()))
+    cause = trials["cause"].mask(is_misleading & (trials["cause"] == "never_retrieved"), "")
+    return trials.assign(flags=flags, cause=cause)
 
 
 def _is_blank(trial: Trial) -> bool:
@@ -276,10 +298,11 @@ def _is_blank(trial: Trial) -> bool:
 def _score_range(store: Store, trials: pd.DataFrame, judges: Sequence[JudgeEntry]) -> pd.DataFrame:
     """What each score could have been without the trouble.
 
-    A trial's own can only have lowered it, and an opponent's can only have raised it. An unscored trial could
-    have had any score.
+    A failure of the trial's own can only have lowered it, and an opponent's can only have raised it. Under
+    any other doubt it could have been anything.
     """
-    untroubled = set(trials["key"][~trials["is_troubled"]].tolist())
+    is_doubtful = trials["doubt"] != ""
+    untroubled = set(trials["key"][~is_doubtful].tolist())
     won_by_trouble = [
         _won_by_trouble(store, key, task, verdict, judge, untroubled) if verdict and verdict.opponents else 0
         for key, task, verdict, judge in zip(
@@ -287,9 +310,9 @@ def _score_range(store: Store, trials: pd.DataFrame, judges: Sequence[JudgeEntry
         )
     ]
     scores = trials["score"]
-    unscored = ~trials["scored"]
-    lowest = (scores - won_by_trouble).mask(unscored, 0)
-    highest = scores.mask(unscored | (trials["is_troubled"] & scores.notna()), 1)
+    could_differ = ~trials["scored"] | (is_doubtful & scores.notna())
+    lowest = (scores - won_by_trouble).mask(could_differ & ~trials["doubt"].isin(FAILURES), 0)
+    highest = scores.mask(could_differ, 1)
     return pd.DataFrame({"lowest": lowest, "highest": highest})
 
 

@@ -20,8 +20,7 @@ from evalcore.contracts.judge import Judge
 from evalcore.contracts.nested import map_text
 from evalcore.contracts.options import expanded
 from evalcore.results.cells import CellResults
-from evalcore.results.trusted import find_trusted as find_trusted
-from evalcore.results.trusted import is_file
+from evalcore.results.trusted import find_trusted, is_file
 from evalcore.store.manifest import JudgeEntry
 from evalcore.text import printable
 

@@ -8,10 +8,11 @@ from functools import cached_property
 
 import pandas as pd
 
+from evalcore.contracts.solver import OTHER_OPTIONS
 from evalcore.results import phrases
 from evalcore.results.cells import CellResults, candidates
 from evalcore.results.comparisons import gaps_of
-from evalcore.results.costs import price_of
+from evalcore.results.costs import allowances
 from evalcore.results.decision import Circumstances, Decision, RaceOutcome, decide
 from evalcore.results.judge_check import judge_doubt
 from evalcore.results.obstacles import Obstacle, unmeasured_sentences
@@ -22,9 +23,6 @@ from evalcore.settings import Settings
 from evalcore.stats.intervals import FIRST_LOOK, FixedSize
 from evalcore.store.manifest import LEAST_TASKS_OF_A_LOOK
 from evalcore.text import excerpt, listed, plural
-
-OTHER_OPTIONS = "the agent asked its own vendor for other options"
-"""How the one warning of the gateway begins that stands beside the decision."""
 
 
 class Leaderboard:
@@ -60,7 +58,9 @@ class Leaderboard:
             is_baseline=[cell.is_baseline for cell in cells],
             unranked=[str(cell.unranked or "") for cell in cells],
             race_status=self._rows["race_status"].fillna(""),
-            free_tasks=[_free_tasks(cell) for cell in cells],
+            allowances=pd.Series(
+                {cell.label: allowances(cell.entry, cell.trials, cell.calls) for cell in cells}
+            ),
             usd_per_task=[cell.usd_per_added_task() for cell in cells],
         )
         largest = max(cells, key=lambda cell: len(cell.tasks))
@@ -153,11 +153,6 @@ def agent_warnings(cells: Sequence[CellResults]) -> Counter[str]:
             for warnings in calls["warnings"][calls["used"] & (calls["kind"] == "tool")].dropna():
                 trials.update(list(warnings))
     return trials
-
-
-def _free_tasks(cell: CellResults) -> float:
-    calls_per_task = cell.trials["vendor_calls"].mean()
-    return price_of(cell.entry).free_per_month / calls_per_task if calls_per_task > 0 else 0
 
 
 def _next_method(cell: CellResults) -> FixedSize:

@@ -84,7 +84,7 @@ def _has_a_board_for_each_budget(cells: Sequence[PlannedCell]) -> bool:
         judge = find_trusted(Judge, str(cells[0].entry.judges[0].config.get("plugin")))
     except Exception:  # `JudgeHooks` warns of a judge that cannot be loaded
         return False
-    return bool(getattr(judge, "ranks_budgets_apart", False))
+    return judge.ranks_budgets_apart
 
 
 def tasks_with_different_gold(a: PlannedCell, b: PlannedCell) -> set[str]:

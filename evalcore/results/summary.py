@@ -18,8 +18,9 @@ from evalcore.results.frames import USAGE_COLUMNS, Frames, further_scores, trial
 from evalcore.results.judge_hooks import JudgeHooks
 from evalcore.results.labels import corrected_score_columns
 from evalcore.store.manifest import AXES
+from evalcore.store.vendors import within
 
-LAST_OWN_COLUMN = "pick"  # the judges' columns follow it
+LAST_OWN_COLUMN = "marked_hits"  # the judges' columns follow it
 
 _TRIAL_COLUMNS = ["cell", "vendor", "task_id", "repeat", "status", "score", "question", "gold", "answer"]
 _TRIAL_COLUMNS += ["reason", "cause", "flags", "error", *USAGE_COLUMNS, "doubt"]
@@ -141,8 +142,17 @@ def _own_columns(cells: Sequence[CellResults], frames: Frames) -> pd.DataFrame:
         "page_chars_median": per_cell(pages["shown_chars"].where(pages["is_timed"]), pages).median(),
         "task_seconds_p95": per_cell(seconds[trials["scored"]]).quantile(0.95),
         "pick": "",
+        "fallback_share": (
+            per_cell(trials["fallbacks"]).sum() / per_cell(trials["vendor_calls"]).sum()
+        ).where(pd.Series([_has_a_fallback(cell) for cell in cells], labels)),
+        "marked_hits": count_of_calls(calls["marked_hits"].where(calls["used"], 0)),
     }
     return pd.DataFrame(columns, labels)
+
+
+def _has_a_fallback(cell: CellResults) -> bool:
+    vendors = within(cell.entry.config["vendor"])
+    return not cell.is_baseline and any(vendor.get("fallback") for vendor in vendors)
 
 
 def _score_columns(cell: CellResults) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import json
 import uuid
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
@@ -22,6 +23,29 @@ UNKNOWN_CONTENT = "unknown"
 Axis: TypeAlias = Literal["dataset", "vendor", "model", "budget", "solver", "filters"]
 AXES: tuple[Axis, ...] = ("dataset", "vendor", "model", "budget", "solver")
 """Those that every cell has. `config`, `options` and `variants` have "filters" too, where any are set."""
+
+Role: TypeAlias = Literal["vendor", "model", "solver", "judge"]
+Conditions: TypeAlias = dict[str, str]
+"""By name, a digest of each file or address that a role depends on. " #" and a scope may follow."""
+
+
+def conditions_id(conditions: Conditions) -> str:
+    return digest(conditions)[:8]
+
+
+def changed_conditions(
+    ids: Iterable[str], others: Iterable[str], known: Mapping[str, Conditions]
+) -> set[str]:
+    """The names of those that both sides have, with different values."""
+    theirs = set(others)
+    changed = set()
+    for key in set(ids) - theirs if theirs else ():
+        if key not in known:
+            changed.add(f"something that {MANIFEST} no longer records")
+            continue
+        for other in (known.get(other_key, {}) for other_key in theirs):
+            changed |= {name for name, value in known[key].items() if other.get(name, value) != value}
+    return changed
 
 
 TIE = 0.5
@@ -56,7 +80,7 @@ class Pairing(Record):
 class JudgeEntry(Record):
     label: str
     key: str  # of everything about the judge that can change a grade
-    content_key: str = ""  # as in `CellEntry`
+    content_key: str = ""  # of the same, without any secret. While it is unchanged, `key` stands
     config: dict[str, Any]
     options: dict[str, Any] = {}
     active: bool = True  # false once another judge took its place; its verdicts are still reported
@@ -82,7 +106,7 @@ class CellEntry(Record):
     options: dict[Axis, dict[str, Any]]  # those that can change a result, by dotted name
     defaults: dict[Axis, dict[str, Any]] = {}  # of those that `options` omits while they are at it
     setup: str  # the key of the vendor, the model and the solver together
-    content_key: str = ""  # of the same, without any secret. While it is unchanged, `setup` stands
+    content_key: str = ""  # of the same as they are now, without any secret. `setup` never changes
     budget: dict[str, Any]
     pinned: tuple[str, ...] = ()  # limits that a task's own budget may not change
     hits_asked: int | None = None  # how many a search asks for, which its price may depend on
@@ -109,8 +133,13 @@ class CellEntry(Record):
     overrides: dict[str, Any]  # the values on the command line that composed this cell
     secret_variables: dict[str, tuple[str, ...]] = {}  # by dotted option, what fills the marks in `config`
     api_key_variables: dict[str, str] = {}  # that were read for "vendor", "model" and "judge.model"
-    addresses: dict[Axis, tuple[str, ...]] = {}  # each base URL that was used, in turn; "" is the usual one
-    plugin_files: dict[Axis, str] = {}  # a digest of each file in ./plugins/ that made its trials
+    conditions: dict[Role, str] = {}  # the ids of those under which it was last to run
+    assumed_conditions: tuple[str, ...] = ()  # for its trials that recorded none
+
+    # What an older format noted instead, until `assumed_conditions` is worked out from it.
+    predates_conditions: bool = False
+    addresses: dict[str, tuple[str, ...]] = {}  # each base URL that was used, in turn; "" is the usual one
+    plugin_files: dict[str, str] = {}  # a digest of each file in ./plugins/ that made its trials
 
     @property
     def filters(self) -> dict[str, Any]:
@@ -166,6 +195,7 @@ class Manifest(Record):
     race_attempt: int = 1  # raised when a race starts again on other scores
     races_by_vendor: bool = False  # one race for each model, budget, solver and filters
     looks: tuple[Look, ...] = ()
+    conditions: dict[str, Conditions] = {}  # all that its trials and calls have run under, by id
 
     def look_number(self, cell_id: str, trials: int) -> int:
         """Of a cell with so many trials, from 1. Going back to fewer goes back to the look that they had."""

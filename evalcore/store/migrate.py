@@ -32,6 +32,8 @@ def migrate_manifest(manifest: dict[str, Any]) -> None:
     if manifest["format"] < 3:
         manifest["races_by_vendor"] = bool(manifest["settings"].get("race"))
     for cell in manifest["cells"]:
+        if manifest["format"] < 3:
+            cell["predates_conditions"] = True
         cell.pop("first_deadlines_s", None)
         if cell.get("baseline") is None:
             cell["baseline"] = cell["config"]["vendor"].get("backend") == "none"

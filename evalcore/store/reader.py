@@ -95,7 +95,7 @@ class Store:
     def calls(self, trial_keys: Iterable[str] | None = None) -> pd.DataFrame:
         """A row for each call that was paid for, or for each of those made for some trials."""
         calls = self._calls.frame(trial_keys)
-        found_hits = calls["hits"] + calls["dropped_hits"]  # it is not 0 if we dropped all that was found
+        found_hits = calls["hits"] + calls["dropped_hits"] + calls["marked_hits"]
         # A search with the fault `empty` is not one: that was an outage, and left its trial unscored.
         is_empty_search = (calls["kind"] == "search") & calls["fault"].isna() & (found_hits == 0)
         return calls.assign(found_hits=found_hits, is_empty_search=is_empty_search)

@@ -65,6 +65,7 @@ CALL_COLUMNS = {
     "hits_asked": Column("double"),
     "hits": _COUNT,  # kept
     "dropped_hits": _COUNT,  # from excluded domains
+    "marked_hits": _COUNT,  # dropped as copies of the dataset
     "checked_hits": _COUNT,  # those that the vendor returned and that could be checked against a filter
     "broken_hits": _COUNT,  # of those, the ones that broke it
     "dates_read": Column("bool", True),  # if not, a hit has no date whether or not the vendor gave one
@@ -72,6 +73,10 @@ CALL_COLUMNS = {
     "warnings": Column("texts"),
     "unsent_filters": Column("texts"),
     "search_key": Column("string"),
+    "parts": Column("texts"),
+    "used_fallback": Column("bool", False),
+    "member": Column("string"),
+    "conditions": Column("string"),
     "reused_from": Column("string"),
     "original_started_at": Column("double"),
     "original_cost_usd": Column("double"),
@@ -98,6 +103,7 @@ def call_row(call: Call) -> Row:
     if call.usage:
         figures["input_tokens"] = call.usage.input_tokens
         figures["output_tokens"] = call.usage.output_tokens
+    figures["dropped_hits"] = len(call.dropped) - call.marked_hits
     if call.kind in ("search", "answer") and "filters" in call.request:
         figures |= _filter_figures(call)
     if billed := [each.possible_cost_usd for each in call.tries if each.possibly_billed]:
@@ -111,7 +117,7 @@ def _filter_figures(call: Call) -> dict[str, int]:
     filters = Filters(**call.request["filters"])
     checked = [hit for hit in (*call.hits, *call.dropped.values()) if filters.can_check(hit)]
     broken = [hit for hit in checked if filters.is_broken_by(hit)]
-    return {"dropped_hits": len(call.dropped), "checked_hits": len(checked), "broken_hits": len(broken)}
+    return {"checked_hits": len(checked), "broken_hits": len(broken)}
 
 
 def as_json(fields: dict[str, Any]) -> bytes:

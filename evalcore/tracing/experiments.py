@@ -9,7 +9,8 @@ from typing import Any
 
 from evalcore.contracts.options import expanded
 from evalcore.identity import digest
-from evalcore.report.sharing import command_text
+from evalcore.report.sharing import command_text, shareable
+from evalcore.results.sweep import Sweep
 from evalcore.store.cells import partners
 from evalcore.store.links import Link, read_links, write_links
 from evalcore.store.manifest import CellEntry, Manifest, has_manifest, read_manifest
@@ -106,7 +107,9 @@ def _description(store: Store, *, is_running: bool) -> str:
         command_text([text for text in command if not (is_private and _MARKERS in text)])
         for command in dict.fromkeys(store.manifest.commands)
     ]
-    return "\n".join(commands)
+    if is_running:  # an earlier decision no longer holds
+        return "\n".join(commands)
+    return "\n".join([*commands, "", shareable(Sweep(store.folder).decision.text)])
 
 
 def _fields(manifest: Manifest, cell: CellEntry) -> dict[str, Any]:

@@ -159,6 +159,7 @@ class Trace:
 
     def _calls(self, ids: Sequence[str], parent: Span, usual_model: str) -> Iterator[Span]:
         calls = self._store.read_calls(ids)
+        calls += self._store.read_calls(part for call in calls for part in call.parts)
         sent = conversations(calls)
         for number, call in enumerate(calls):
             kind = "llm" if call.kind == "chat" else "tool"
@@ -172,6 +173,8 @@ class Trace:
                 span |= self._tool(call)
             span["metrics"] |= _metrics(call)
             span["metadata"]["retries"] = call.retries
+            if call.member:
+                span["metadata"]["vendor"] = call.member
             span["error"] = f"{call.fault}: {self._unless_private(call.error)}" if call.fault else None
             yield span
 

@@ -58,6 +58,7 @@ class Shown:
 
 class Ticket(Judge):
     version = 2
+    ranks_budgets_apart = True
 
     async def grade(self, case: Case) -> Grade:
         failures = list(_failures(case.task, submission(case.answer), Shown.by(case.calls)))

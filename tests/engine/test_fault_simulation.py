@@ -6,15 +6,17 @@ SIMULATION_SEEDS=200 runs more of them.
 import os
 import random
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
 import evalcore
+from tests.emulators.exa import Exa
 from tests.emulators.openai import error
 from tests.emulators.server import DROP, Raw
 from tests.emulators.tavily import Tavily
-from tests.emulators.vendor import PAGES
-from tests.scenarios import QUICK, number
+from tests.emulators.vendor import PAGES, Page
+from tests.scenarios import QUICK, let_days_pass, number
 
 pytestmark = pytest.mark.slow
 
@@ -106,3 +108,61 @@ def test_faults_make_no_false_winner_and_a_resume_undoes_them(
     print(f"{SEEDS} runs: {gaps_in_the_scores} wide gaps, {leads_called_established} called established")
     assert gaps_in_the_scores >= 2  # or the faults were too mild to mislead anybody
     assert leads_called_established <= 1 + 0.05 * SEEDS
+
+
+READER = """
+from evalcore import Solver
+
+CACHE = {{}}
+
+class Reader(Solver):
+    uses_model = False
+
+    async def solve(self, episode):
+        if episode.question not in CACHE or not {caches}:
+            CACHE[episode.question] = "{wanted}" in (await episode.search(episode.question)).shown
+        return "50" if CACHE[episode.question] else "no idea"
+"""
+CHANGES = ["edit", "address", "ageing", "cache", "leak"]
+
+
+def test_changed_conditions_make_no_false_winner(cli, serve, exa, questions, monkeypatch):
+    """Each change favours the vendor that joins later, or one of them on the tasks that are run later."""
+    monkeypatch.setattr("evalcore.report.render.files.write_reports", lambda sweep: None)  # for speed
+    tavily = serve(Tavily())
+    command = [*questions(TASKS), *QUICK, "solver=reader"]
+    copy = Page(
+        "https://copy.test", "", " ".join(f"How many items fit widget {n}? at most 50." for n in range(TASKS))
+    )
+    Path("plugins").mkdir()
+    established = []
+
+    for seed in range(SEEDS):
+        draw = random.Random(seed)
+        change, folder = CHANGES[seed % len(CHANGES)], f"sweep{seed}"
+        monkeypatch.setenv("EXA_BASE_URL", exa.url)
+        exa.search, tavily.search = searcher(seed, "exa"), searcher(seed, "tavily")
+        wanted = "never said" if change == "edit" else "at most 50"
+        Path("plugins/reader.py").write_text(
+            READER.format(wanted=wanted, caches=change == "cache") + f"# {seed}"
+        )
+        if change in ("address", "ageing"):
+            exa.search = lambda query: PAGES[1:]
+        assert cli(*command, "vendor=exa", f"out={folder}").code == 0
+
+        exa.search = searcher(seed, "exa")
+        if change == "edit":
+            Path("plugins/reader.py").write_text(READER.format(wanted="at most 50", caches=False))
+        elif change == "address":
+            serve(Exa()).search = exa.search
+        elif change == "ageing":
+            let_days_pass(draw.randrange(15, 200), folder)
+        elif change == "leak":
+            tavily.search = lambda query: [copy]
+        if cli("resume", folder, "vendor=exa,tavily").code == 2:
+            assert cli("resume", folder, "vendor=exa,tavily", "redo=stale").code == 0
+        verdicts = evalcore.load(folder).comparisons.verdict.tolist()
+        if verdicts != ["undecided"]:
+            established.append((change, verdicts))
+
+    assert len(established) <= 0.05 * SEEDS, established

@@ -24,7 +24,7 @@ UNPRICED = {
         ["judge=simpleqa", "judge.model=openai/my-finetune", "judge.model.client=http"],
         ["judge.model.price.input=0", "judge.model.price.output=0"],
     ),
-    "vendor": (["vendor=ollama"], ["vendor.price.search=0"]),
+    "vendor": (["vendor=ollama"], ["vendor.ollama.price.search=0"]),
 }
 
 
@@ -67,9 +67,10 @@ def test_only_the_jobs_that_are_left_need_a_price(cli, services, questions, over
 
 
 def test_the_refusal_does_not_lead_to_one_price_for_every_vendor(cli, services, questions):
-    assert "a command of its own" in cli(*command(questions, ["vendor=exa,ollama"])).err
-    assert cli(*command(questions, ["vendor=exa"])).code == 0
-    assert cli(*command(questions, ["vendor=ollama", "vendor.price.search=0"])).code == 0
+    both = command(questions, ["vendor=exa,ollama"])
+    assert "vendor.ollama.price.search=USD" in cli(*both).err
+    assert cli(*both, "vendor.ollama.price.search=0").code == 0
+    assert cli("report", "sweep", "vendor.exa.price.search=0.001").code == 0
     assert sorted(evalcore.load("sweep").summary["search_cost_usd"]) == pytest.approx([0, 0.014])
 
 
@@ -90,7 +91,7 @@ def test_a_model_that_searches_needs_a_price_too(cli, serve, questions):
     overrides = ["vendor=model_search", "vendor.model=openai/my-finetune", "solver=direct", "judge=exact"]
     refused = cli(*questions(1), *overrides)
     assert (refused.code, provider.requests) == (2, [])
-    assert "vendor.price.answer=USD" in refused.err
+    assert "vendor.model_search.price.answer=USD" in refused.err
 
 
 def test_a_call_that_no_plan_foresaw_is_not_made(cli, services, questions):
@@ -105,7 +106,7 @@ def test_a_call_that_no_plan_foresaw_is_not_made(cli, services, questions):
     overrides = ["vendor=ollama", "vendor.price.search=0", "solver=fetching", "budget=search_fetch"]
     result = cli(*questions(3), *overrides, "judge=exact")
     assert (result.code, requests(services)) == (1, 0)
-    assert "vendor.price.fetch=USD" in result.err
+    assert "vendor.ollama.price.fetch=USD" in result.err
 
 
 def test_a_vendor_that_should_report_its_cost_is_stopped_when_it_does_not(cli, exa, questions):
@@ -113,7 +114,7 @@ def test_a_vendor_that_should_report_its_cost_is_stopped_when_it_does_not(cli, e
     overrides = ["vendor=exa", "vendor.price.search=null", "model=lexical", "judge=exact", "concurrency=1"]
     result = cli(*questions(20), *overrides)
     assert (result.code, len(exa.requests)) == (1, 1)
-    assert "vendor.price.search=USD" in result.err
+    assert "vendor.exa_auto.price.search=USD" in result.err
 
 
 def bill_without_usage(openai, answer):

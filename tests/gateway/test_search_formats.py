@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from evalcore.gateway.vendor_presets import OTHER_OPTIONS
+from evalcore.contracts.solver import OTHER_OPTIONS
 from tests.emulators.brave import Brave
 from tests.emulators.server import Raw
 from tests.emulators.tavily import Tavily

@@ -35,6 +35,22 @@ def test_a_command_is_taken_as_it_was_typed(line):
     assert draft.config["solver"]["run"] == line
 
 
+@pytest.mark.parametrize(
+    ("overrides", "budget"),
+    [
+        ("solver=command", "as_asked"),
+        ("solver=service dataset=file", "as_asked"),
+        ("solver=function dataset=python_docs", "as_asked"),
+        ("solver=command budget=search_only", "search_only"),
+        ("solver=command dataset=multihop", "multihop"),
+        ("solver=agent dataset=file", "search_only"),
+    ],
+)
+def test_an_own_agent_gets_what_it_asks_for_unless_a_budget_is_named(overrides, budget):
+    (draft,), _ = expand(["vendor=exa", *overrides.split()])
+    assert draft.name("budget") == budget
+
+
 def test_neither_a_question_nor_the_gold_nor_an_api_key_leaks_into_the_command(agent, exa, questions, cli):
     os.environ |= {"SERPER_API_KEY": "serper-0123456789", "COPY": f"https://a.com/?key={exa.key}"}
     os.environ["PINECONE_API_KEY"] = "the-agents-own-0123456789"

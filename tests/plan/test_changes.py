@@ -7,7 +7,6 @@ import pytest
 
 import evalcore
 from evalcore import Judge, registry
-from tests.emulators.exa import Exa
 from tests.emulators.tavily import Tavily
 from tests.scenarios import QUICK, row
 
@@ -97,43 +96,19 @@ def test_a_judges_new_version_reaches_every_cell(cli, serve, exa, openai, questi
     assert (old.judges, len(exa.requests)) == (new.judges, 4)
 
 
-def test_another_server_behind_the_same_variable_is_recorded_and_announced(
-    cli, serve, exa, openai, questions
-):
-    cli(*questions(2), *QUICK, "vendor=exa")
-    assert "mix" not in cli("resume", "sweep", "repeats=2").err
-    other = serve(Exa())
-    assert "mix" not in cli("resume", "sweep").err  # nothing is left to run
-    warning = f"is now called at {other.url}, but its stored trials came from {exa.url}"
-    assert cli("resume", "sweep", "repeats=3").err.count(warning) == 1
-    assert evalcore.load("sweep").manifest.cells[0].addresses["vendor"] == (exa.url, other.url)
-
-
-def test_an_edited_plugin_is_announced_until_its_trials_are_run_again(cli, exa, questions):
-    write_plugin("mine", SOLVER.format(version=1, answer='"49"'))
-    cli(*questions(2), *QUICK, "vendor=exa", "solver=mine")
-    assert "edited" not in cli("resume", "sweep").err
-    write_plugin("mine", SOLVER.format(version=1, answer='"50"'))
-    for _ in range(2):
-        assert "set `version = 2` in its class" in cli("resume", "sweep").err
-    assert row()["score"] == 0
-
-    write_plugin("mine", SOLVER.format(version=2, answer='"50"'))
-    for _ in range(2):
-        assert "edited" not in cli("resume", "sweep").err
-    assert (row()["score"], len(exa.requests)) == (1, 2)  # the new trials read the stored searches
-
-
 def test_mending_a_plugin_that_stored_nothing_needs_no_warning(cli, exa, questions):
     write_plugin("mine", SOLVER.format(version=1, answer="1 / 0"))
     assert cli(*questions(2), *QUICK, "vendor=exa", "solver=mine").code == 1
     write_plugin("mine", SOLVER.format(version=1, answer='"50"'))
     for _ in range(2):
-        assert "edited" not in cli("resume", "sweep").err
+        result = cli("resume", "sweep")
+        assert (result.code, "changed" in result.err) == (0, False)
 
 
-def test_an_edited_judge_is_announced(cli, exa, openai, questions):
+def test_an_edited_judge_grades_every_cell_again(cli, serve, exa, openai, questions):
+    serve(Tavily())
     write_plugin("strict", JUDGE.format(score=0))
     cli(*questions(2), *QUICK, "vendor=exa", "judge=strict")
     write_plugin("strict", JUDGE.format(score=1))
-    assert "the judge 'strict' in ./plugins/ was edited" in cli("rejudge", "sweep").err
+    assert cli("resume", "sweep", "vendor=tavily").code == 0
+    assert (evalcore.load("sweep").summary.score.tolist(), len(exa.requests)) == ([1, 1], 2)

@@ -53,6 +53,7 @@ def test_the_same_command_buys_nothing_again(cli, command, openai, more):
 
 def test_a_new_vendor_is_read_and_judged_by_the_folders_models(cli, command, openai, serve):
     serve(Tavily())
+    openai.reply = lambda messages, tools: "CORRECT" if "<answer>" in str(messages) else "Another answer"
     assert (cli(*command, "vendor=tavily").code, models_called(openai)) == (0, ["earlier", "earlier"])
 
 
@@ -62,6 +63,7 @@ def test_another_judge_uses_the_folders_judge_model(cli, command, openai):
 
 
 def test_models_that_the_command_names_are_used(cli, command, openai):
+    openai.reply = lambda messages, tools: "CORRECT" if "<answer>" in str(messages) else "Another answer"
     cli(*command, "model=later")
     assert models_called(openai) == ["earlier", "later"]
     cli(*command, "judge.model=later")

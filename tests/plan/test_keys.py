@@ -108,7 +108,7 @@ def test_a_plugins_new_option_repeats_no_call_until_it_is_used(cli, exa, questio
     new_option = '    depth: int = 3\n    omitted_at_default = frozenset({"depth"})\n'
     Path("plugins/mine.py").write_text(SOLVER.format(new_option))
 
-    assert cli(*command).code == cli("resume", "sweep", "solver.depth=3").code == 0
+    assert cli(*command, "redo=stale").code == cli("resume", "sweep", "solver.depth=3").code == 0
     assert (len(exa.requests), evalcore.load("sweep").summary.cell.tolist()) == (2, ["exa_auto"])
     assert cli("resume", "sweep", "solver.depth=4").code == 0
     summary = evalcore.load("sweep").summary

@@ -61,7 +61,8 @@ def test_a_changed_prompt_is_announced_and_redone(cli, first, exa, openai):
     cli(*first, "out=other", "solver.prompt=p.md")
     Path("p.md").write_text("Be very brief.")
     assert cli("rejudge", "other", "judge=contains").code == 0
-    assert "done again" in cli("resume", "other").err
+    assert "redo=stale" in cli("resume", "other").err
+    cli("resume", "other", "redo=stale")
     assert (len(exa.requests), len(openai.requests), row(folder="other")["scored"]) == (3, 6, 3)
 
 

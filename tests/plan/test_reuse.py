@@ -83,7 +83,7 @@ def test_a_resume_with_a_new_cut_is_priced_and_run_without_searching(cli, exa, c
 def test_an_edited_prompt_reads_the_stored_hits(cli, exa, openai, command):
     for wording in ("Answer.", "Answer briefly."):
         Path("prompt.md").write_text(wording)
-        assert cli(*command, "limit=3", "solver.prompt=prompt.md").code == 0
+        assert cli(*command, "limit=3", "solver.prompt=prompt.md", "redo=stale").code == 0
     assert (len(exa.requests), len(openai.requests)) == (3, 6)
 
 

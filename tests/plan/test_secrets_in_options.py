@@ -215,14 +215,14 @@ def test_stored_keys_outlast_the_secrets_that_they_were_made_from(cli, agent, fi
 
 
 @pytest.mark.parametrize("resumed_first", [False, True])
-def test_an_edited_agent_does_not_keep_its_stored_key(cli, agent, resumed_first):
+def test_an_edited_agent_is_noticed(cli, agent, resumed_first):
     command = [*agent, *secret_options("stored-once-3")]
     with storing_secrets():
         cli(*command)
     if resumed_first:
         cli("resume", "sweep")
     Path("agent.py").write_text(AGENT + "# edited")
-    assert "its trials are done again" in cli(*command).err
+    assert (cli(*command).code, cli(*command, "redo=stale").code) == (2, 0)
     assert len(runs()) == 4
 
 

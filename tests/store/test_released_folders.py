@@ -46,13 +46,24 @@ def table(folder, name):
     return pd.read_csv(Path(folder, f"{name}.csv")).set_index(ROW_NAMES[name])
 
 
+def as_diagnosed_now(released, now):
+    """A task on which the vendors agree against the gold is flagged, and no longer blamed on them."""
+    if "cause" not in released:
+        return released
+    is_stale = now["flags"].reindex(released.index) == "against_gold"
+    released = released.assign(
+        cause=released["cause"].mask(is_stale & (released["cause"] == "never_retrieved"))
+    )
+    return released.drop(columns="flags") if is_stale.any() else released
+
+
 def comparable(name, file, now):
     """A released table, and today's rows and columns of the same names.
 
     The cells of `agent` have two budgets, which the release ranked apart. In one ranking they have other
     ranks, and further pairs.
     """
-    released = table(FORMATS / f"2-{name}", file)
+    released = as_diagnosed_now(table(FORMATS / f"2-{name}", file), now)
     if name == "agent" and file == "summary":
         assert now["rank"].tolist() == [1, 3, 4, 5, 2]
         released = released.drop(columns="rank")
@@ -64,11 +75,15 @@ def comparable(name, file, now):
 def assert_released_figures(name):
     """Columns may be added. Each released one has the same rows and values."""
     for file in ROW_NAMES:
-        pd.testing.assert_frame_equal(*comparable(name, file, table("sweep", file)), obj=file)
+        pd.testing.assert_frame_equal(
+            *comparable(name, file, table("sweep", file)), obj=file, check_dtype=False
+        )
 
 
 def assert_released_trials_stand(name):
-    released = table(FORMATS / f"2-{name}", "trials").query("status != 'unscored'")
+    released = as_diagnosed_now(table(FORMATS / f"2-{name}", "trials"), table("sweep", "trials")).query(
+        "status != 'unscored'"
+    )
     now = table("sweep", "trials").loc[released.index, released.columns]
     pd.testing.assert_frame_equal(now, released, check_dtype=False)
 

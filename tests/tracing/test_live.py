@@ -53,6 +53,7 @@ def test_a_sweep_becomes_an_experiment_for_each_cell(braintrust, exa, openai, sw
     for cell in summary():
         experiment = braintrust.experiment(cell["cell"])
         assert experiment["tags"] == ["nightly"]
+        assert json.loads(Path("sweep/decision.json").read_bytes())["text"] in experiment["description"]
         assert braintrust.mean(experiment) == pytest.approx(float(cell["score"]))
         assert 0 < braintrust.mean(experiment) < 1
         inputs = Counter(

@@ -245,6 +245,7 @@ def test_an_experiment_says_what_it_is(braintrust, push):
     experiment = braintrust.experiment("exa_auto budget.hits=3", "pricing")
     assert experiment["name"].startswith("pricing-exa_auto budget.hits=3-")
     assert "name=pricing budget.hits=3,8" in experiment["description"]
+    assert experiment["description"].endswith(evalcore.load("sweep").decision.text)
     assert [experiment["metadata"][name] for name in ("budget.hits", "limit", "vendor")] == [3, 1, "exa_auto"]
     (root,) = braintrust.roots(experiment)
     trial = evalcore.load("sweep").trials.iloc[0]

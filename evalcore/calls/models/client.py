@@ -30,7 +30,8 @@ from evalcore.records import Call, Completion, Message
 
 # Chat Completions refuses tools for these models unless reasoning is turned off. Left alone, litellm
 # would move to the Responses API on some addresses, and the result would depend on the client.
-_TOOLS_NEED_NO_REASONING = ("gpt-6-luna",)
+_TOOLS_NEED_NO_REASONING = re.compile(r"(openai/)?gpt-6(-|$)")
+_CHARGES_TO_CACHE = re.compile(r"(openai/)?gpt-(5\.[6-9]|[6-9])")  # any long prompt, unless told not to
 _CLAUDE_HOSTS = ("anthropic", "azure_ai", "bedrock", "openrouter", "vertex_ai")
 _OWN_CACHING = ("cache_control", "cache_control_injection_points")
 
@@ -70,6 +71,8 @@ _NO_CREDIT = _any_of(
     r"exceeded your current quota",
     r"credit balance is too low",
     r"billing_hard_limit_reached",
+    r"credit_balance_exhausted",
+    r"(spend|usage)_limit_exceeded",
     r"reached your specified (workspace )?API usage limits",
 )
 _BUSY = _any_of(
@@ -79,6 +82,7 @@ _BUSY = _any_of(
     r"unavailable_error",
     r"server (is )?busy",  # Ollama
 )
+_NO_FLEX_CAPACITY = _any_of(r"resource[ _]unavailable")  # it says nothing of the account's rate
 # Gemini words every limit as a spent quota, and states a short delay even for a day's.
 _LASTING_QUOTA = re.compile(r"quotaId\W+\w*PerDay|limit: 0\b")
 _PASSING_QUOTA = re.compile(r"quotaId\W+\w*PerMinute")
@@ -134,8 +138,11 @@ def chat_options(model: Model, request: ChatRequest) -> dict[str, Any]:
         options["tools"] = list(request.tools)
         if not request.may_call_tools:
             options["tool_choice"] = "none"
-        if model.api == "chat" and model.name.removeprefix("openai/") in _TOOLS_NEED_NO_REASONING:
+        if model.api == "chat" and _TOOLS_NEED_NO_REASONING.match(model.name):
             options.setdefault("reasoning_effort", "none")
+    may_go_on = bool(request.tools) or any(message.get("role") == "assistant" for message in request.messages)
+    if _CHARGES_TO_CACHE.match(model.name) and not (may_go_on and model.prompt_cache):
+        options.setdefault("prompt_cache_options", {"mode": "explicit"})
     return {name: value for name, value in options.items() if value is not None}
 
 
@@ -320,6 +327,8 @@ def _fault(status: int, text: str) -> Fault:
         return Fault.RATE
     if _NO_CREDIT.search(text):
         return Fault.CREDIT
+    if status == 429 and _NO_FLEX_CAPACITY.search(text):
+        return Fault.VENDOR
     if status == 503 and _BUSY.search(text):
         return Fault.RATE
     if status == 400 and "API_KEY_INVALID" in text:  # Gemini's

@@ -17,7 +17,7 @@ from evalcore.cli.selftest.free import Check, print_checks
 from evalcore.config import catalog
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import ModelJudge, PairJudge, Side
-from evalcore.engine.judging import JudgeRun
+from evalcore.engine.judging import Judgements, JudgeRun
 from evalcore.engine.pacer import Pacer
 from evalcore.engine.plugins import opened, prepare_services
 from evalcore.engine.recorder import CallLog, Recorder
@@ -166,12 +166,12 @@ async def _check_judge(caller: Caller, recorder: Recorder, judge: ModelJudge) ->
     subject = f"judge={judge.name}"
     if unset := catalog.unset_keys(judge):
         return Check(subject, f"not called. Set {', '.join(unset)}.", passed=None)
-    log = CallLog(recorder, trial_key="")
+    log = CallLog(recorder, None, trial_key="")
     try:
         check_access([judge.model])
         await asyncio.to_thread(prepare_services, [judge.model])
         async with opened([judge]):
-            run = JudgeRun(judge, caller.model(judge.model), log, nullcontext)
+            run = JudgeRun(judge, caller.model(judge.model), log, nullcontext, Judgements(recorder.store))
             scores = [await _score(run, judge, planted) for planted in PLANTED]
     except Refusal as refusal:
         return Check(subject, f"not called. {refusal}", passed=False)

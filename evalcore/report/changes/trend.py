@@ -20,6 +20,7 @@ from evalcore.report.tables import Format, ReportTable, non_empty, percent
 from evalcore.results.costs import price_of
 from evalcore.results.rankings import grouped
 from evalcore.stats.intervals import FIRST_LOOK
+from evalcore.store.vendors import backends
 from evalcore.text import listed, plural
 
 
@@ -251,4 +252,9 @@ def _labels(changes: Sequence[ServiceChange]) -> list[str]:
 
 def _has_own_price(cell: History) -> bool:
     runs = [cell.last.run.cell, *(match.old for match in cell.matches)]
-    return any(price_of(run.entry).own and not run.is_baseline for run in runs)
+    return any(
+        price_of(vendor).own
+        for run in runs
+        if not run.is_baseline
+        for vendor in backends(run.entry.config["vendor"])
+    )

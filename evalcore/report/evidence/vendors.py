@@ -131,8 +131,11 @@ def trials_to_send(setup: Setup) -> Iterator[dict[str, Any]]:
             data["question"] = _unless_private(setup, tasks[position].question)
             data["cause"] = lost[slot] or None
         used = trial.calls if trial else ()
+        read = setup.cell.store.read_calls
         data["calls"] = [
-            _call(setup, call, call.id in used) for call in setup.cell.store.read_calls(call_ids[slot])
+            _call(setup, made, call.id in used)
+            for call in read(call_ids[slot])
+            for made in read(call.parts) or [call]
         ]
         yield data
 

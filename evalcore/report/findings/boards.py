@@ -158,6 +158,11 @@ def leaderboard_table(title: str, decision: Decision, settings: Settings) -> Rep
     for name, title_of_column in _OF_FETCHES.items():
         if name in table and table[name].notna().any():
             columns[title_of_column] = (table[name], whole)
+    if "fallback_share" in table and table["fallback_share"].notna().any():
+        columns["Fell back"] = (
+            table["fallback_share"],
+            lambda share: "" if pd.isna(share) else percent(share),
+        )
     if table["tasks_with_score"][table["tasks_with_score"] > 0].nunique() > 1:
         columns["Questions"] = (table["tasks_with_score"], whole)
     frame = pd.DataFrame({name: values for name, (values, _) in columns.items()}, table.index)

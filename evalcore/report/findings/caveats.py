@@ -6,13 +6,14 @@ from itertools import combinations
 
 import pandas as pd
 
+from evalcore.contracts.solver import OTHER_OPTIONS
 from evalcore.errors import suggest
 from evalcore.inputs.task_groups import count_sentence
 from evalcore.report.findings.tasks import metadata_columns
 from evalcore.results.comparisons import differing_axes
 from evalcore.results.costs import ACCOUNTS
 from evalcore.results.frames import is_among
-from evalcore.results.leaderboard import OTHER_OPTIONS, agent_warnings
+from evalcore.results.leaderboard import agent_warnings
 from evalcore.results.rankings import tasks_with_different_gold
 from evalcore.results.sweep import Sweep
 from evalcore.stats.intervals import FixedSize
@@ -75,6 +76,8 @@ def notes(sweep: Sweep) -> Iterator[str]:
     yield from _costs(sweep)
     yield from _left_out_of_scores(sweep)
     yield from _judges_behind(sweep)
+    if marked := int(sweep.summary["marked_hits"].sum()):
+        yield f"{plural(marked, 'hit')} matched the dataset's markers, and no model was shown them."
     if sweep.withheld:
         yield "A private dataset's text is left out of the reports. share_private=true puts it in."
 
@@ -98,8 +101,8 @@ def _how_it_was_tested(sweep: Sweep) -> Iterator[str]:
         )
     if raced and sweep.manifest.race_attempt > 1:
         yield (
-            f"This is attempt {sweep.manifest.race_attempt} at the race, since its judge, gold, repeats or "
-            "tasks were changed. Each attempt is another chance of a wrong pick."
+            f"This is attempt {sweep.manifest.race_attempt} at the race, since its judge, gold, tasks or "
+            "trials were changed. Each attempt is another chance of a wrong pick."
         )
 
 

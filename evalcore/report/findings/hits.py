@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from evalcore.contracts.filters import same_page_key
 from evalcore.report.findings.titles import with_scope
 from evalcore.report.tables import ReportTable, percent, percent_or_unknown, whole
 from evalcore.results.cells import CellResults
@@ -115,16 +116,8 @@ def _rough_share(share: float) -> str:
 def _pages(hits: pd.DataFrame) -> _Pages:
     pages: _Pages = {}
     for task_id, url in zip(hits["task_id"].tolist(), hits["url"].tolist(), strict=True):
-        pages.setdefault(task_id, set()).add(_page(url))
+        pages.setdefault(task_id, set()).add(same_page_key(url))
     return pages
-
-
-def _page(url: str) -> str:
-    """A URL without what vendors spell differently: its scheme, `www.`, fragment, tracking and last slash."""
-    address, _, query = url.partition("#")[0].partition("?")
-    host, _, path = address.split("://", 1)[-1].partition("/")
-    fields = [field for field in query.split("&") if field and not field.startswith("utm_")]
-    return f"{host.lower().removeprefix('www.')}/{path.rstrip('/')}?{'&'.join(fields)}"
 
 
 def _share_found(own: _Pages, others: Sequence[_Pages]) -> float:

@@ -4,8 +4,9 @@ import os
 import pytest
 
 import evalcore
+from evalcore.calls.models.client import model_error
 from evalcore.calls.models.clients import client_for
-from evalcore.contracts.model import CLIENTS
+from evalcore.contracts.model import CLIENTS, Model
 from tests.emulators.openai import error
 from tests.scenarios import researcher, row
 
@@ -137,3 +138,46 @@ def test_a_model_that_only_one_client_serves_selects_it():
 
 def test_an_unknown_client_is_refused(cli, questions):
     assert "Did you mean 'http'?" in cli(*questions(1), "vendor=none", "model.client=htp").err
+
+
+@both_clients
+@pytest.mark.parametrize(
+    ("options", "is_cached"),
+    [
+        (["model=gpt-6-luna"], False),
+        (["model=gpt-6-luna", "solver=agent"], True),
+        (["model=gpt-6-luna", "solver=agent", "model.prompt_cache=false"], False),
+        (["model=gpt-4.1"], True),
+    ],
+)
+def test_only_a_conversation_pays_to_write_openais_cache(
+    cli, exa, openai, questions, client, options, is_cached
+):
+    cli(*questions(1), "vendor=exa", "judge=exact", client, *options)
+    sent = openai.requests[0].json.get("prompt_cache_options")
+    assert sent == (None if is_cached else {"mode": "explicit"})
+
+
+def test_the_default_models_siblings_turn_reasoning_off_for_tools(cli, exa, openai, questions):
+    sibling = ["model.name=gpt-6-sol", "model.client=http", "max_cost_usd=null"]
+    cli(*questions(1), "vendor=exa", "judge=exact", "solver=agent", *sibling)
+    assert openai.requests[0].json["reasoning_effort"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("code", "fault"),
+    [
+        ("resource_unavailable", "vendor"),
+        ("credit_balance_exhausted", "credit"),
+        ("project_spend_limit_exceeded", "credit"),
+        ("organization_usage_limit_exceeded", "credit"),
+        ("rate_limit_exceeded", "rate"),
+    ],
+)
+def test_a_429_is_read_by_its_code(code, fault):
+    assert model_error(429, f'{{"error": {{"code": "{code}"}}}}', {}).fault == fault
+
+
+def test_the_flex_tier_has_a_longer_deadline_unless_one_is_set():
+    flex = {"name": "gpt-6-luna", "params": {"service_tier": "flex"}}
+    assert (Model(**flex).timeout_s, Model(**flex, timeout_s=60).timeout_s) == (900, 60)

@@ -1,0 +1,243 @@
+"""Trials that differ in code, prompts, servers or time are not set against each other."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import evalcore
+from tests.emulators.exa import Exa
+from tests.emulators.openai import OpenAI
+from tests.emulators.server import Raw
+from tests.emulators.tavily import Tavily
+from tests.plan.test_changes import SOLVER, write_plugin
+from tests.scenarios import QUICK, let_days_pass, number, row
+from tests.store.write_fixture import FORMATS
+
+pytestmark = pytest.mark.usefixtures("no_reports")
+
+PRELUDE = (Path(__file__).parents[1] / "gateway" / "agents" / "prelude.py").read_text()
+AGENT = """
+import helper
+
+search(question)
+for name in sys.argv[1:]:
+    print(time.time(), file=open(name, "a"))
+print(helper.ANSWER or open("prompt.txt").read())
+"""
+
+
+@pytest.fixture
+def tavily(serve):
+    return serve(Tavily())
+
+
+@pytest.fixture
+def agent(questions):
+    """The overrides for an agent that answers 49, from a module or else from a prompt file."""
+    Path("agent.py").write_text(PRELUDE + AGENT)
+    Path("helper.py").write_text("ANSWER = ''")
+    Path("prompt.txt").write_text("49")
+
+    def overrides(arguments=""):
+        run = f"{shlex.quote(sys.executable)} -S -B agent.py {arguments}"
+        return [*questions(2), "vendor=exa", "judge=exact", "solver=command", f"solver.run={run}"]
+
+    return overrides
+
+
+def doubts(folder="sweep"):
+    cells = evalcore.load(folder).cells
+    return {cell.entry.names["vendor"]: cell.trials["doubt"].tolist() for cell in cells}
+
+
+def scores():
+    return evalcore.load("sweep").summary.score.tolist()
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [("helper.py", "ANSWER = '50'"), ("prompt.txt", "50"), ("agent.py", "search(question); print(50)")],
+)
+def test_a_vendor_is_not_added_after_an_edit_until_the_old_trials_are_played_again(
+    cli, exa, tavily, agent, file, text
+):
+    cli(*agent())
+    Path(file).write_text(PRELUDE + text if file == "agent.py" else text)
+
+    finishing = cli("resume", "sweep")
+    assert (finishing.code, scores()) == (0, [0])
+    assert f"this has changed: the agent's {file}. The results are those from before." in finishing.err
+
+    for command in (["resume", "sweep", "vendor=tavily"], agent()):
+        refused = cli(*command)
+        assert refused.code == 2
+        assert "Add redo=stale to run 2 stored trials again too. The estimate is then $" in refused.err
+    assert "A run would be refused" in cli("plan", "sweep", "vendor=tavily").out
+    assert not tavily.requests
+
+    assert cli("resume", "sweep", "vendor=tavily", "redo=stale").code == 0
+    assert (scores(), len(exa.requests), len(tavily.requests)) == ([1, 1], 2, 2)
+    assert doubts() == {"exa_auto": ["", ""], "tavily_fast": ["", ""]}
+
+
+def test_what_an_agent_writes_and_what_lies_beside_it_are_no_edits(cli, exa, tavily, agent, questions):
+    Path("trace.txt").write_text("from an earlier day")
+    cli(*agent("agent.log trace.txt memory.json"))
+    Path("notes.md").write_text("A new file.")
+    questions(
+        [{"id": f"t{n}", "question": f"How many items fit widget {n}?", "answer": "49"} for n in range(2)]
+    )
+    for change in ("repeats=2", "vendor=tavily", "repeats=3"):
+        assert cli("resume", "sweep", change).code == 0
+    assert (len(exa.requests), scores()) == (6, [1, 1])
+
+
+def test_an_edit_is_seen_in_a_moved_agent_and_in_a_variant(cli, exa, agent):
+    cli(*agent())
+    Path("prompt.txt").write_text("50")
+    assert cli("resume", "sweep", "solver.env.MODE=bold").code == 2
+    Path("moved").mkdir()
+    for name in ("agent.py", "helper.py", "prompt.txt"):
+        shutil.move(name, "moved")
+    assert cli("resume", "sweep", "solver.folder=moved", "repeats=2").code == 2
+
+
+def test_an_agents_version_stands_for_its_code(cli, exa, tavily, agent):
+    cli(*agent(), "solver.version=v1")
+    Path("agent.py").write_text(PRELUDE + AGENT + "# a remark")
+    assert cli("resume", "sweep", "vendor=exa,tavily").code == 0
+    assert len(exa.requests) == 2
+
+
+def test_an_agents_folder_that_is_too_large_to_watch_is_refused(cli, exa, agent, monkeypatch):
+    monkeypatch.setattr("evalcore.plan.conditions.MOST_FILES_OF_AN_AGENT", 2)
+    result = cli(*agent())
+    assert (result.code, "solver.version=v1" in result.err, exa.requests) == (2, True, [])
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_an_edited_prompt_buys_new_answers_and_no_search(cli, exa, tavily, openai, questions, workers):
+    Path("mine.txt").write_text("Guess. $documents $question")
+    openai.reply = lambda messages, tools: "49" if "Guess" in str(messages) else "50"
+    cli(*questions(2), *QUICK, "vendor=exa", "solver.prompt=mine.txt")
+    Path("mine.txt").write_text("Read. $documents $question")
+    assert cli("resume", "sweep", "vendor=tavily").code == 2
+    assert cli("resume", "sweep", "vendor=tavily", "redo=stale", f"workers={workers}").code == 0
+    assert (scores(), len(exa.requests), len(openai.requests)) == ([1, 1], 2, 6)
+
+
+def test_a_copy_of_the_prompt_from_before_an_edit_is_a_cell_of_its_own(cli, exa, openai, questions):
+    Path("mine.txt").write_text("Guess. $documents $question")
+    openai.reply = lambda messages, tools: "49" if "Guess" in str(messages) else "50"
+    cli(*questions(2), *QUICK, "vendor=exa", "solver.prompt=mine.txt")
+    shutil.copy("mine.txt", "old.txt")
+    Path("mine.txt").write_text("Read. $documents $question")
+    cli("resume", "sweep", "redo=stale")
+    cli("resume", "sweep", "solver.prompt=old.txt")
+    assert sorted(scores()) == [0, 1]
+
+
+def test_an_edited_plugin_needs_no_new_version(cli, exa, questions):
+    write_plugin("mine", SOLVER.format(version=1, answer='"49"'))
+    cli(*questions(2), *QUICK, "vendor=exa", "solver=mine")
+    write_plugin("mine", SOLVER.format(version=1, answer='"50"'))
+    assert "this has changed: plugins/mine.py." in cli("resume", "sweep", "repeats=2").err
+    cli("resume", "sweep", "redo=stale")
+    assert (row()["score"], len(exa.requests)) == (1, 2)
+
+
+def test_an_edited_backends_replies_are_neither_replayed_nor_reused(cli, openai, questions):
+    backend = """
+from evalcore import Backend, Hit, Reply
+
+class Mine(Backend):
+    async def search(self, query, count, http):
+        return Reply(hits=[Hit(url="https://example.com", text="{}")], cost_usd=0)
+"""
+    openai.reply = lambda messages, tools: "50" if "fifty" in str(messages) else "49"
+    write_plugin("mine", backend.format("forty-nine"))
+    assert cli(*questions(2), *QUICK, "vendor=mine", "max_cost_usd=null").code == 0
+    write_plugin("mine", backend.format("fifty"))
+    cli("resume", "sweep", "redo=stale")
+    assert scores() == [1]
+
+
+@pytest.mark.parametrize(("service", "searches", "chats"), [(Exa, 4, 2), (OpenAI, 2, 4)])
+def test_another_server_behind_a_variable_is_asked_again(
+    cli, serve, exa, openai, questions, service, searches, chats
+):
+    cli(*questions(2), *QUICK, "vendor=exa")
+    other = serve(service())
+    assert (cli("resume", "sweep").code, cli("resume", "sweep", "repeats=2").code) == (0, 2)
+    assert not other.requests
+    cli("resume", "sweep", "redo=stale")
+    searched = len(exa.requests) + len(other.requests) * (service is Exa)
+    chatted = len(openai.requests) + len(other.requests) * (service is OpenAI)
+    assert (searched, chatted) == (searches, chats)
+
+
+def test_a_renewal_that_is_cut_short_leaves_the_other_trials_doubtful(cli, serve, exa, openai, questions):
+    cli(*questions(4), *QUICK, "vendor=exa")
+    other = serve(Exa())
+    other.sabotage = lambda request: Raw(402) if len(other.requests) > 2 else None
+    cli("resume", "sweep", "redo=stale", "concurrency=1")
+    assert sorted(doubts()["exa_auto"]) == ["", "", "other_conditions", "unscored"]
+
+
+def test_a_late_vendor_needs_fresh_rivals(cli, exa, tavily, openai, questions):
+    cli(*questions(2), *QUICK, "vendor=exa")
+    let_days_pass(90)
+    refused = cli("resume", "sweep", "vendor=tavily")
+    assert (refused.code, tavily.requests) == (2, [])
+    assert "would meet 2 stored trials whose searches are older than max_age_days=14" in refused.err
+    assert cli("resume", "sweep", "vendor=tavily", "redo=stale").code == 0
+    assert (len(exa.requests), doubts()["exa_auto"]) == (4, ["", ""])
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        (["repeats=2"], 0),
+        (["limit=3"], 0),
+        (["model=gpt-4.1"], 0),
+        (["repeats=2", "vendor=exa"], 2),
+        (["repeats=2", "vendor=exa", "max_age_days=100"], 0),
+    ],
+)
+def test_age_matters_only_between_rivals_on_a_task(cli, exa, tavily, openai, questions, change, code):
+    cli(*questions(3), *QUICK, "vendor=exa,tavily", "limit=2")
+    let_days_pass(90)
+    assert cli("resume", "sweep", *change).code == code
+    assert {doubt for found in doubts().values() for doubt in found} == {""}
+
+
+def test_a_sweep_is_finished_at_any_age_and_only_its_split_rounds_are_renewed(
+    cli, exa, tavily, openai, questions
+):
+    tavily.sabotage = lambda request: Raw(401) if number(request) == 1 else None
+    cli(*questions(3), *QUICK, "vendor=exa,tavily")
+    tavily.sabotage = lambda request: None
+    let_days_pass(90)
+    assert cli("resume", "sweep").code == 0
+    assert doubts() == {"exa_auto": ["", "too_old", ""], "tavily_fast": ["", "", ""]}
+    cli("resume", "sweep", "redo=stale")
+    assert (doubts()["exa_auto"], len(exa.requests)) == (["", "", ""], 4)
+
+
+def test_old_searches_are_not_borrowed(cli, exa, openai, questions):
+    cli(*questions(2), *QUICK, "vendor=exa")
+    let_days_pass(90)
+    result = cli(*questions(2), *QUICK, "vendor=exa", "out=later", "reuse=sweep")
+    assert ("older than max_age_days=14" in result.err, len(exa.requests)) == (True, 4)
+
+
+def test_a_released_folder_keeps_its_verdicts_and_is_doubtful_beside_another_server(cli, exa, openai):
+    shutil.copytree(FORMATS / "2", "sweep")
+    before = doubts()
+    cli("resume", "sweep", "trust=true")
+    assert doubts() == before
+    assert cli("resume", "sweep", "repeats=3", "max_age_days=100000").code == 0
+    assert "other_conditions" in doubts()["exa_auto"]
