@@ -1,3 +1,4 @@
+from .api import compare as compare
 from .api import decide as decide
 from .api import load as load
 from .api import run as run
@@ -34,6 +35,7 @@ from .errors import CallError as CallError
 from .errors import Fault as Fault
 from .errors import Refusal as Refusal
 from .gateway.solver import ProgramSolver as ProgramSolver
+from .given import given_function as given_function
 from .inputs.files import read_data as read_data
 from .inputs.files import read_text as read_text
 from .inputs.questions import Columns as Columns

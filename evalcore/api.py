@@ -4,12 +4,14 @@ import logging
 import shlex
 import time
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal
+from evalcore.given import giving
 from evalcore.text import dollars, duration, plural
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from evalcore.engine.scheduler import RunResult
     from evalcore.plan.planning import Plan
     from evalcore.plan.remaining import RemainingWork
+    from evalcore.report.changes.compare import SweepComparison
     from evalcore.results.decision import Decision
     from evalcore.results.sweep import Sweep
     from evalcore.store.manifest import Manifest
@@ -27,15 +30,45 @@ if TYPE_CHECKING:
 log = logging.getLogger("evalcore")
 
 
-def run(overrides: Iterable[str] = ()) -> "Sweep":
+def run(
+    overrides: Iterable[str] = (),
+    *,
+    dataset: "DataFrame | None" = None,
+    agent: Callable[..., Any] | None = None,
+    judge: Callable[..., Any] | None = None,
+) -> "Sweep":
     """Run a sweep as the command line would, and return it.
+
+    `dataset` has the columns that a file of questions would. `agent(question, tools)` returns an answer, and
+    `judge(case)` a bool, a number from 0 to 1 or a `Grade`.
 
     Bad input raises `Refusal` before any spend. Check `Sweep.complete` before you trust the scores.
     """
     from evalcore.plan.planning import make_plan
 
     texts = shlex.split(overrides) if isinstance(overrides, str) else list(overrides)
-    folder, result = run_plan(make_plan(texts or ["experiment=demo"], to_run=True))
+    with ExitStack() as stack:
+        chosen = {} if dataset is None else {"dataset": "file", "dataset.path": _saved(dataset)}
+        if agent is not None:
+            given = stack.enter_context(giving("agent", agent))
+            chosen |= {
+                "solver": "function",
+                "solver.function": f"__main__:{given.name}",
+                "solver.code": given.code,
+            }
+        if judge is not None:
+            given = stack.enter_context(giving("judge", judge))
+            chosen |= {"judge": "function", "judge.name": given.name, "judge.code": given.code}
+        for option in chosen.keys() & {text.partition("=")[0] for text in texts}:
+            raise Refusal(
+                f"{option}= is among the overrides, and a keyword sets it too. Leave out one of them."
+            )
+        texts = [f"{option}={_quoted(value)}" for option, value in chosen.items()] + texts
+        plan = make_plan(texts or ["experiment=demo"], to_run=True)
+        if (agent or judge) and (plan.settings.workers > 1 or plan.settings.cluster != "local"):
+            raise Refusal("Workers cannot be given a function. Set workers=1, or put it in a file.")
+        folder, result = run_plan(plan)
+        del plan
     sweep = with_reports(folder)
     if result.interrupted:
         raise KeyboardInterrupt(f"Finish it with: {resume_command(sweep.folder)}")
@@ -44,11 +77,49 @@ def run(overrides: Iterable[str] = ()) -> "Sweep":
     return sweep
 
 
+def _saved(frame: "DataFrame") -> str:
+    """In the user's cache, so that it is read as any file is, and is there for a resume."""
+    from pandas import DataFrame
+
+    from evalcore.identity import digest
+    from evalcore.store.folder import cache_folder, refusing_write_errors, replace_file
+
+    if not isinstance(frame, DataFrame):
+        raise Refusal("dataset= must be a pandas DataFrame. For a file, use dataset=file dataset.path=FILE.")
+    try:
+        named = frame.reset_index() if any(frame.index.names) else frame
+        text = named.to_json(
+            orient="records", lines=True, date_format="iso", double_precision=15, default_handler=str
+        )
+    except ValueError as error:
+        raise Refusal(f"The frame cannot be read as questions: {error}") from error
+    path = cache_folder() / "frames" / digest(text) / "frame.jsonl"
+    with refusing_write_errors(path.parent):
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        replace_file(path, text)
+    return str(path)
+
+
+def _quoted(text: str) -> str:
+    return text if text.isidentifier() else "'" + text.replace("'", "\\'") + "'"
+
+
+def compare(
+    before: "Sweep | str | PathLike[str]", after: "Sweep | str | PathLike[str]", fail_on: str = "score"
+) -> "SweepComparison":
+    """What changed between two sweeps or their folders. `fail_on` is as in `evalcore compare --fail-on`."""
+    from evalcore.report.changes.compare import SweepComparison
+    from evalcore.report.changes.gates import parse_gates
+
+    old, new = (load(each) if isinstance(each, str | PathLike) else each for each in (before, after))
+    return SweepComparison(old, new, parse_gates([fail_on]))
+
+
 def load(folder: str | PathLike[str]) -> "Sweep":
     """Open a sweep's folder. This needs no key and makes no call."""
-    from evalcore.results.sweep import Sweep
+    from evalcore.report.notebook import ShownSweep
 
-    return Sweep(expanded(Path(folder)))
+    return ShownSweep(expanded(Path(folder)))
 
 
 def decide(frame: "DataFrame", **settings: float) -> "Decision":

@@ -131,7 +131,7 @@ def load_env() -> None:
             for name, value in _read_env(path).items():
                 if value and not os.environ.get(name):
                     os.environ[name] = value
-    for value in _secrets_of_the_environment():
+    for value in environment_secrets():
         (_api_keys if _looks_generated(value) else _passwords).add(value)
 
 
@@ -155,7 +155,7 @@ def read_api_key(variables: Iterable[str]) -> str:
     return ""
 
 
-def _secrets_of_the_environment() -> list[str]:
+def environment_secrets() -> list[str]:
     variables = {name: value.strip() for name, value in os.environ.items()}
     return [
         value for name, value in variables.items() if value in _api_keys.spellings or is_secret(name, value)
@@ -173,7 +173,7 @@ class Secrets:
 
     def __init__(self, config: Any = None) -> None:
         self._in_config: list[str] = []
-        self._of_the_environment = _Values(_secrets_of_the_environment())
+        self._of_the_environment = _Values(environment_secrets())
         _map_named(config, self._find)
         self._sought = _Values(self._in_config)
         for value in (*self._in_config, *self._of_the_environment.spellings.values()):

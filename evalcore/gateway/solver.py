@@ -102,7 +102,7 @@ class ProgramSolver(_Versioned):
         raise NotImplementedError
 
     def files(self) -> list[Path]:
-        """The agent's files, whose content is part of each trial's key."""
+        """The files that its command names. These and their folders are its code."""
         return []
 
     def stdin(self, episode: Episode) -> str:
@@ -282,12 +282,12 @@ class ProgramSolver(_Versioned):
         return {path: path.stat().st_mtime_ns for path in self.files()}
 
     def _warn_of_edits(self, episode: ServedEpisode) -> None:
-        """Each trial reads the files afresh, but its key was made when the run began."""
+        """Each trial reads the files afresh, but its conditions were noted when the run began."""
         for path, edited_at in self._last_edits().items():
             if self._first_edits.get(path) != edited_at:
                 episode.record_warning(
                     f"the agent's file {path.name} had changed since the run began. "
-                    "So the results may mix two agents, and a resume would start afresh"
+                    "So the results may mix two agents, and redo=stale would renew them"
                 )
 
 

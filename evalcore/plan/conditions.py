@@ -6,6 +6,7 @@ not set against each other.
 
 import inspect
 import os
+import sys
 from collections.abc import Container, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -16,7 +17,7 @@ from evalcore import registry
 from evalcore.calls.models.apis import ANTHROPIC, OPENAI
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.model import Model, models_in
-from evalcore.contracts.options import Plugin
+from evalcore.contracts.options import Plugin, lookup
 from evalcore.errors import Refusal
 from evalcore.identity import digest, file_digest
 from evalcore.plan.cells import Cell
@@ -80,8 +81,10 @@ class Surveyor:
         if not isinstance(solver, _Program):
             return self._of_plugin("solver", solver)
         found = {_content_name("solver", cell.solver): "", **_plugin_file(solver)}
-        if solver.version:
+        if "version" in solver.model_fields_set:
             return found
+        if isinstance(code := solver.fingerprint(), str):  # of a function that has no file
+            found[f"the agent {lookup(solver, 'function')}"] = code[:8]
         # The same agent may be run from another place, and the same place may hold a variant of it.
         folder = solver.folder.resolve()
         for scope in (digest(cell.entry.options["solver"])[:6], digest(str(folder))[:6]):
@@ -95,6 +98,7 @@ class Surveyor:
         folders = (agent.folder.resolve(), *(path.parent for path in named if path.suffix in _CODE))
         if (*folders, *named) not in self._sources:
             ours = {Path("conf").resolve(), Path("plugins").resolve(), self._store.folder.resolve()}
+            ours.add(Path(getattr(sys.modules["__main__"], "__file__", "")).resolve())  # it holds the command
             ours |= {value.resolve() for _, value in cell.loader if isinstance(value, Path)}
             paths = {*named, *(path for folder in folders for path in _files_in(folder, ours))}
             digests = {path: self._digest_of_source(path) for path in sorted(paths)}

@@ -14,7 +14,7 @@ from evalcore.plan.planning import Plan
 from evalcore.results.doubt import are_too_old
 from evalcore.results.frames import is_among, read_frames
 from evalcore.store.cells import PlannedCell
-from evalcore.store.manifest import changed_conditions
+from evalcore.store.manifest import changed_conditions, spoken
 from evalcore.store.reader import Store
 from evalcore.text import plural
 
@@ -30,7 +30,7 @@ class Stale:
     def cause(self, max_age_days: float) -> str | None:
         causes = []
         if self.changes:
-            names = sorted({name.partition(" #")[0] for name in self.changes})
+            names = spoken(self.changes)
             named = ", ".join(names[:_MOST_CHANGES_NAMED]) + (", ..." if names[_MOST_CHANGES_NAMED:] else "")
             causes.append(f"Since some of the stored trials ran, this has changed: {named}.")
         if self.too_old:

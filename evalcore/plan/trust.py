@@ -6,13 +6,10 @@ user has seen the differences and agreed. No plugin is imported to find out.
 
 import json
 import logging
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from platformdirs import user_cache_path
 
 from evalcore.config.expand import Draft, apply
 from evalcore.config.presets import Presets
@@ -30,6 +27,7 @@ from evalcore.plan.stored_drafts import (
 )
 from evalcore.secrets import MARK, Secrets
 from evalcore.settings import Settings
+from evalcore.store.folder import cache_folder
 from evalcore.store.manifest import MANIFEST, Manifest, read_manifest
 from evalcore.text import printable
 
@@ -122,8 +120,7 @@ def _groups(manifest: Manifest) -> Iterator[_Group]:
 
 
 def _record(manifest: Manifest) -> Path:
-    cache = expanded(os.environ.get("EVALCORE_CACHE") or user_cache_path("evalcore"))
-    return cache / "own-sweeps" / digest(manifest.id)
+    return cache_folder() / "own-sweeps" / digest(manifest.id)
 
 
 def _marks_in(record: Path) -> set[str]:

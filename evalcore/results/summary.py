@@ -23,7 +23,7 @@ from evalcore.store.vendors import within
 LAST_OWN_COLUMN = "marked_hits"  # the judges' columns follow it
 
 _TRIAL_COLUMNS = ["cell", "vendor", "task_id", "repeat", "status", "score", "question", "gold", "answer"]
-_TRIAL_COLUMNS += ["reason", "cause", "flags", "error", *USAGE_COLUMNS, "doubt"]
+_TRIAL_COLUMNS += ["reason", "cause", "flags", "error", *USAGE_COLUMNS, "doubt", "task"]
 _COUNTS = ["searches", "fetches", "hits", "tokens", "input_tokens", "output_tokens", "model_calls"]
 
 
@@ -67,7 +67,9 @@ def trials_frame(cells: Sequence[CellResults]) -> pd.DataFrame:
         parts.append(trials)
         if cell.standing and not cell.store.manifest.races_by_vendor:
             parts.append(_past_the_last_look(cell))
-    return pd.concat(parts, ignore_index=True).astype(dict.fromkeys(_COUNTS, "Int64"))
+    trials = pd.concat(parts, ignore_index=True).astype(dict.fromkeys(_COUNTS, "Int64"))
+    metadata = pd.DataFrame([task.metadata for task in trials.pop("task")], trials.index)
+    return trials.join(metadata.rename(columns=lambda name: f"metadata_{name}" if name in trials else name))
 
 
 def _past_the_last_look(cell: CellResults) -> pd.DataFrame:

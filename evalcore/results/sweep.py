@@ -42,7 +42,7 @@ class Sweep:
         self.judge_hooks = JudgeHooks()
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({str(self.folder)!r})"
+        return f"Sweep({str(self.folder)!r})"
 
     @cached_property
     def summary(self) -> pd.DataFrame:

@@ -12,7 +12,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
 
+from evalcore.contracts.options import expanded
 from evalcore.errors import Refusal
 
 OUTPUTS = Path("outputs")
@@ -140,3 +142,8 @@ def next_run(folder: Path) -> int:
 
 def is_from_run(record_id: str, run: int) -> bool:
     return record_id.startswith(f"{run}-")
+
+
+def cache_folder() -> Path:
+    """The user's own, for what belongs in no sweep."""
+    return expanded(os.environ.get("EVALCORE_CACHE") or user_cache_path("evalcore"))

@@ -48,6 +48,10 @@ def changed_conditions(
     return changed
 
 
+def spoken(conditions: Iterable[str]) -> list[str]:
+    return sorted({name.partition(" #")[0] for name in conditions})
+
+
 TIE = 0.5
 """What each side gets for one. A win gets 1."""
 

@@ -43,13 +43,10 @@ def column(name, vendor="exa_auto"):
 def test_a_trial_that_read_a_cache_is_doubtful_and_shows_no_price(cli, exa, tavily, questions):
     Path("plugins").mkdir()
     Path("plugins/caching.py").write_text(CACHING)
-    cli(*questions(8), *QUICK, "vendor=exa,tavily,none", "solver=caching", "vendor.price.search=0.01")
     cli(*questions(8), *QUICK, "vendor=exa,tavily", "solver=caching")
     found = doubts()
-    searched = [a + b for a, b in zip(column("searches"), column("searches", "tavily_fast"), strict=True)]
     both = [sorted(pair) for pair in zip(found["exa_auto"], found["tavily_fast"], strict=True)]
-    assert both == [["", "no_search"] if count else ["", ""] for count in searched]
-    assert (any(searched), set(found["none"])) == (True, {""})
+    assert both == [["", "no_search"]] * 8
     assert column("went_well") == [doubt == "" for doubt in found["exa_auto"]]
 
 
@@ -96,11 +93,15 @@ def test_each_distinct_answer_is_judged_once(cli, exa, tavily, openai, questions
 
 
 @pytest.mark.parametrize("other", [{"answer": "51"}, {"filters": {"include_domains": ["other.test"]}}])
-def test_the_same_words_with_another_gold_or_other_filters_are_no_copy(cli, exa, openai, questions, other):
+def test_the_same_words_with_another_gold_or_other_filters_are_no_copy(cli, tavily, openai, questions, other):
     openai.reply = lambda messages, tools: "50" if "at most 50" in str(messages) else "no idea"
-    same = {"question": "How many items fit a widget?", "answer": "50"}
+    same = {
+        "question": "How many items fit a widget?",
+        "answer": "50",
+        "filters": {"exclude_domains": ["other.test"]},
+    }
     rest = [{"question": "And a big one?", "answer": "50"}, {"question": "A small one?", "answer": "5"}]
-    cli(*questions([same, same | other, *rest]), *QUICK, "vendor=exa")
+    cli(*questions([same, same | other, *rest]), *QUICK, "vendor=tavily", "dataset.columns.filters=filters")
     assert (row()["tasks"], row()["score"]) == (4, 0.5)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from evalcore.stats.betting import AnySize
 from evalcore.stats.intervals import ALPHA, FixedSize, compare
-from evalcore.stats.power import tasks_needed
+from evalcore.stats.power import tasks_to_clear
 from evalcore.stats.race import simulated_scores, tasks_for_equals
 from tests.stats.races import run_race
 
@@ -131,14 +131,19 @@ def test_the_further_tasks_that_are_advised_do_settle_it(done, gap, runs):
     truth = [0.75 + gap / 2, 0.75 - gap / 2]
     second = FixedSize(look=2)
     first_tasks = np.array([np.subtract(*simulated_scores(truth, done, random)) for _ in range(runs)])
-    undecided = first_tasks[compare(first_tasks[:, None], MARGIN).verdict[:, 0] == "undecided"]
-    advice = [tasks_needed(pd.Series(gaps), MARGIN, level=second.level) for gaps in undecided]
-    needed = [round(tasks.at_any_gap) for tasks in advice]
+
+    def is_settled(gaps, method):
+        found = compare(gaps[:, None], MARGIN, method)
+        return ((found.ci_low > -MARGIN) | (found.ci_high < MARGIN))[:, 0]
+
+    undecided = first_tasks[~is_settled(first_tasks, FixedSize())]
+    for_the_leader = undecided * np.where(undecided.mean(axis=1, keepdims=True) < 0, -1, 1)
+    needed = tasks_to_clear(for_the_leader, MARGIN, second.level).clip(done + 1).round().astype(int)
     extended = np.full((len(undecided), max(needed)), np.nan)
     extended[:, :done] = undecided
     for row, tasks in zip(extended, needed, strict=True):
         row[done:tasks] = np.subtract(*simulated_scores(truth, tasks - done, random))
-    settled = (compare(extended[:, None], MARGIN, second).verdict != "undecided").mean()
+    settled = is_settled(extended, second).mean()
     print(
         f"\nfrom {done} tasks, gap {gap}: {settled:.0%} settled, at a median of {np.median(needed):.0f} tasks"
     )

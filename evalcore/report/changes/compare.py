@@ -8,7 +8,7 @@ import pandas as pd
 
 from evalcore.contracts.nested import flatten
 from evalcore.errors import Refusal
-from evalcore.inputs.task_groups import what_is_asked
+from evalcore.inputs.task_groups import copy_key
 from evalcore.report.changes.gates import NO_GATES, Gates
 from evalcore.report.changes.history import (
     DatedSweep,
@@ -30,6 +30,8 @@ _HEADINGS = {"id": "Task", "before": "Before", "after": "After", "question": "Qu
 class SweepComparison(Trend):
     """A trend of two sweeps in the order given, with what differed and which tasks flipped."""
 
+    _MAY_BORROW = ("cost",)  # it may be trying a new prompt
+
     def __init__(self, old: Sweep, new: Sweep, gates: Gates = NO_GATES) -> None:
         super().__init__([DatedSweep(old, "the first sweep"), DatedSweep(new, "the second sweep")], gates)
         if not self._cells:
@@ -43,6 +45,34 @@ class SweepComparison(Trend):
             cell.label = match.label
         self._is_one_sweep = old.manifest.id == new.manifest.id
         self._config = config_changes_table(old, new, self._matches)
+
+    def __repr__(self) -> str:
+        return self.text
+
+    @property
+    def passed(self) -> bool:
+        """False if a gate is shown to be worse, or could not be tested."""
+        return not self.failures()
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.sentences())
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """A row for each cell and figure."""
+        scores = self._score_table.frame[["Cell", "Before", "After", "Verdict"]].itertuples(index=False)
+        rows = [(cell, "score", *figures) for cell, *figures in scores]
+        for each in self.service:
+            rows.append(
+                (each.cell.label, each.measure.column, each.rise.before, each.rise.after, each.verdict)
+            )
+        return pd.DataFrame(rows, columns=["cell", "figure", "before", "after", "verdict"])
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """What differed in the config, the tasks and the conditions."""
+        return self._config.frame.rename(columns=str.lower)
 
     def why_score_is_untested(self, match: MatchedCell) -> str:
         """It may be trying a new model on old searches."""
@@ -122,7 +152,7 @@ def _flipped(match: MatchedCell) -> pd.DataFrame:
     """The worst drop first. Copies of a question are averaged, and listed once."""
     ids = [task.id for task in match.new.tasks]
     questions = [task.question for task in match.new.tasks]
-    asked = [what_is_asked(task) for task in match.new.tasks]
+    asked = [copy_key(task) for task in match.new.tasks]
     about = pd.DataFrame({"id": ids, "question": questions, "asked": asked}, index=match.new.index.labels)
     copies = match.scores.join(about).groupby("asked", sort=False)
     tasks = copies.agg({"id": "first", "question": "first", "before": "mean", "after": "mean"})

@@ -19,7 +19,7 @@ from evalcore.results.sweep import Sweep
 from evalcore.stats.betting import strictest
 from evalcore.stats.intervals import Method
 from evalcore.store.cells import partners
-from evalcore.store.manifest import JudgeEntry
+from evalcore.store.manifest import JudgeEntry, changed_conditions, spoken
 from evalcore.text import listed
 
 _IN_THE_SETUP_KEY = ("vendor", "model", "solver")
@@ -104,16 +104,25 @@ def option_differences(match: MatchedCell) -> list[Difference]:
     found = list(
         setting_differences(_options(match.old, match.old_judge), _options(match.new, match.new_judge))
     )
-    old_setup = match.old.entry.setup
-    new_setup = match.new.entry.setup
+    cells = (match.old, match.new)
+    before, after = (
+        {key for trial in cell.trials["trial"] if trial for key in trial.conditions} for cell in cells
+    )
+    old_setup, new_setup = (cell.entry.setup for cell in cells)
     changed_groups = {difference.setting.partition(".")[0] for difference in found}
-    if old_setup != new_setup and changed_groups.isdisjoint(_IN_THE_SETUP_KEY):
+    if before and after:
+        known = match.old.store.manifest.conditions | match.new.store.manifest.conditions
+        found += [
+            Difference(name, "", "changed") for name in spoken(changed_conditions(before, after, known))
+        ]
+    elif old_setup != new_setup and changed_groups.isdisjoint(_IN_THE_SETUP_KEY):
         found.append(Difference("a prompt, corpus or plugin version", old_setup[:8], new_setup[:8]))
     return found
 
 
 def _options(cell: CellResults, judge: JudgeEntry) -> dict[str, Any]:
-    return cell_config(cell.entry) | flatten({"judge": judge.config, "repeats": cell.entry.repeats})
+    options = cell_config(cell.entry) | flatten({"judge": judge.config, "repeats": cell.entry.repeats})
+    return {name: value for name, value in options.items() if name != "solver.code"}  # a condition names it
 
 
 def setting_differences(before: dict[str, Any], after: dict[str, Any]) -> Iterator[Difference]:

@@ -27,6 +27,8 @@ from evalcore.text import listed, plural
 class Trend:
     """The last of some sweeps against the others, judged by its margin."""
 
+    _MAY_BORROW: tuple[str, ...] = ()  # the gates that reused searches can pass
+
     def __init__(self, sweeps: Sequence[DatedSweep], gates: Gates = NO_GATES) -> None:
         self.sweeps = sweeps
         self.latest = sweeps[-1]
@@ -38,7 +40,7 @@ class Trend:
         self._unfinished = [run for run in self._new if not run.cell.is_complete()]
         self._gates = gates
         self.scores = [ScoreChange(cell, self.why_score_is_untested) for cell in self._cells]
-        self.service = service_changes(self._cells, gates)
+        self.service = service_changes(self._cells, gates, self._MAY_BORROW)
 
     @cached_property
     def frame(self) -> pd.DataFrame:

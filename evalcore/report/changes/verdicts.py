@@ -1,13 +1,21 @@
 """The change in each cell's score, latency, errors and cost, each with its test."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from evalcore.report.changes.gates import Gates
 from evalcore.report.changes.history import History, MatchedCell, Usable
-from evalcore.report.changes.measures import DEFINITIONS, ERRORS, INCOMPLETE, LONG_WAIT, MEASURES, Measure
+from evalcore.report.changes.measures import (
+    BORROWED,
+    DEFINITIONS,
+    ERRORS,
+    INCOMPLETE,
+    LONG_WAIT,
+    MEASURES,
+    Measure,
+)
 from evalcore.report.tables import (
     Format,
     ReportTable,
@@ -132,7 +140,8 @@ def verdicts(rises: Sequence[Rise], method: Method) -> list[str]:
 
 
 class ServiceChange:
-    def __init__(self, cell: History, measure: Measure, limit: float) -> None:
+    def __init__(self, cell: History, measure: Measure, limit: float, *, may_borrow: bool) -> None:
+        self._may_borrow = may_borrow
         self.cell = cell
         self.measure = measure
         self.usable = cell.usable(self._why_not)
@@ -146,7 +155,7 @@ class ServiceChange:
     def _why_not(self, match: MatchedCell) -> str:
         for run in (match.new_run, match.old_run):
             doubt = self.measure.doubt(run) if run.is_complete() else INCOMPLETE
-            if doubt:
+            if doubt and not (doubt is BORROWED and self._may_borrow):
                 return run.reason(doubt)
         before = self.measure.read(match.old_run)
         after = self.measure.read(match.new_run)
@@ -161,12 +170,17 @@ class ServiceChange:
             self.verdict = verdict
 
 
-def service_changes(cells: Sequence[History], gates: Gates) -> list[ServiceChange]:
+def service_changes(
+    cells: Sequence[History], gates: Gates, may_borrow: Container[str]
+) -> list[ServiceChange]:
     """A baseline has no vendor to watch."""
     with_vendor = [cell for cell in cells if not cell.last.run.cell.is_baseline]
     changes = []
     for cell in with_vendor:
-        changes += [ServiceChange(cell, measure, gates.limit(measure.gate)) for measure in MEASURES]
+        changes += [
+            ServiceChange(cell, measure, gates.limit(measure.gate), may_borrow=measure.gate in may_borrow)
+            for measure in MEASURES
+        ]
     testable = [change for change in changes if not change.untested_reason]
     for family in grouped(testable, lambda change: change.measure.gate):
         method = strictest(change.cell.method for change in family)

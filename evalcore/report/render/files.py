@@ -22,8 +22,12 @@ def write_figures(sweep: Sweep) -> None:
     """The files for programs."""
     trials = sweep.trials
     if sweep.withheld:
-        trials = trials.copy()
-        trials.loc[trials["cell"].isin(sweep.withheld), _PRIVATE_COLUMNS] = ""
+        is_private = trials["cell"].isin(sweep.withheld)
+        metadata = {name for cell in sweep.cells for task in cell.tasks for name in task.metadata}
+        own = [f"metadata_{name}" if f"metadata_{name}" in trials else name for name in metadata]
+        trials = trials.assign(
+            **{name: trials[name].mask(is_private) for name in (*_PRIVATE_COLUMNS, *own) if name in trials}
+        )
     write_csv(sweep.folder / "summary.csv", sweep.summary)
     write_csv(sweep.folder / "trials.csv", trials)
     write_csv(sweep.folder / "comparisons.csv", sweep.comparisons)

@@ -9,6 +9,7 @@ import importlib.util
 import inspect
 import json
 import os
+import pickle
 import signal
 import socket
 import sys
@@ -99,8 +100,12 @@ def _result(body: dict[str, Any]) -> Result:
 
 
 def load(source: str, name: str) -> Callable[..., Any]:
-    module = _import_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
-    function: Callable[..., Any] = getattr(module, name)
+    function: Callable[..., Any]
+    if Path(source).is_absolute() and source.endswith(".pickle"):
+        function = pickle.loads(Path(source).read_bytes())
+    else:
+        module = _import_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
+        function = getattr(module, name)
     try:
         inspect.signature(function).bind("question", "tools")
     except TypeError:

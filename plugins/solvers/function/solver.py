@@ -11,10 +11,11 @@ import sys
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from pydantic import field_validator
 
-from evalcore import Episode, ProgramSolver, Refusal
+from evalcore import Episode, ProgramSolver, Refusal, given_function
 
 _SCRIPT = Path(__file__).with_name("script.py")
 
@@ -22,27 +23,36 @@ _SCRIPT = Path(__file__).with_name("script.py")
 class Function(ProgramSolver):
     function: str  # FILE.py:NAME or MODULE:NAME
     python: str | None = None  # the interpreter; null for evalcore's own
+    code: str = ""  # the digest of a function that `evalcore.run` was given
 
+    incidental = frozenset({"code"})
     program = "loaded"
 
     @field_validator("function", mode="before")
     @classmethod
     def _has_two_parts(cls, function: object) -> object:
         source, _, name = str(function).rpartition(":")
-        if not source or not name.isidentifier():
+        if not source or source.endswith(".pickle") or not name.isidentifier():
             raise ValueError(
                 "write it as FILE.py:NAME or MODULE:NAME, such as solver.function=agent.py:answer"
             )
-        if source == "__main__":
-            raise ValueError("another process imports the function, so put it in a file of its own")
         return function
 
     def command(self) -> list[str]:
         source = str(self._file) if self._source.endswith(".py") else self._source
+        if self._given:
+            source = str(self._given.pickle)
         name = self.function.rpartition(":")[2]
         return [self.python or sys.executable, str(_SCRIPT), source, name, *self._search_path]
 
+    def fingerprint(self) -> object:
+        if self._source != "__main__":
+            return super().fingerprint()
+        return self._given.code if self._given else self.code
+
     def files(self) -> list[Path]:
+        if self._source == "__main__":
+            return []
         if self._source.endswith(".py"):
             return [self._file]
         file = _module_file(self._source, self._search_path)
@@ -52,6 +62,11 @@ class Function(ProgramSolver):
         return json.dumps({"question": episode.question, "inputs": episode.inputs}, default=str)
 
     async def aopen(self) -> None:
+        if self._source == "__main__" and not self._given:
+            raise Refusal(
+                f"The agent {self.function} is a Python function. Pass it to evalcore.run as agent=, "
+                "or put it in a file of its own."
+            )
         if self.python and not shutil.which(self.folder / self.python if "/" in self.python else self.python):
             raise Refusal(f"solver.python={self.python} is not a program that can be run.")
         await super().aopen()
@@ -59,6 +74,11 @@ class Function(ProgramSolver):
     @property
     def _source(self) -> str:
         return self.function.rpartition(":")[0]
+
+    @property
+    def _given(self) -> Any:
+        given = given_function("agent")
+        return given if given and self.function == f"__main__:{given.name}" else None
 
     @property
     def _file(self) -> Path:
