@@ -150,7 +150,7 @@ def _is_written_in_a_class(name: str, value: object) -> bool:
 
 
 def _state_of(value: object) -> str:
-    """A library's object, such as a frame. A client has no state that can be saved, and counts by its type."""
+    """A library's object, such as a frame. A client cannot be saved, and counts by its type."""
     import cloudpickle
 
     try:

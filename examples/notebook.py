@@ -9,8 +9,8 @@ import evalcore
 
 questions = pd.DataFrame(
     {
-        "question": ["Which river flows through Vienna?", "Who wrote Middlemarch?", "What is tungsten's symbol?"],
-        "answer": ["Danube", "George Eliot", "W"],
+        "question": ["Which river flows through Vienna?", "Who wrote Emma?", "What is tungsten's symbol?"],
+        "answer": ["Danube", "Jane Austen", "W"],
         "topic": ["places", "books", "science"],
     }
 )

@@ -33,5 +33,5 @@ class FunctionJudge(Judge):
         if isinstance(result, Grade):
             return result
         if not hasattr(result, "__float__"):
-            raise TypeError(f"it must return a bool, a number or a Grade, and returned {type(result).__name__}")
+            raise TypeError(f"it must return a bool, a number or a Grade, not {type(result).__name__}")
         return Grade(score=float(result))

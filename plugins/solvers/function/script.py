@@ -100,17 +100,19 @@ def _result(body: dict[str, Any]) -> Result:
 
 
 def load(source: str, name: str) -> Callable[..., Any]:
-    function: Callable[..., Any]
-    if Path(source).is_absolute() and source.endswith(".pickle"):
-        function = pickle.loads(Path(source).read_bytes())
-    else:
-        module = _import_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
-        function = getattr(module, name)
+    function: Callable[..., Any] = _named(source, name)
     try:
         inspect.signature(function).bind("question", "tools")
     except TypeError:
         raise TypeError(f"{name} must be a function that takes (question, tools)") from None
     return function
+
+
+def _named(source: str, name: str) -> Any:
+    if source.endswith(".pickle"):
+        return pickle.loads(Path(source).read_bytes())
+    module = _import_file(Path(source)) if source.endswith(".py") else importlib.import_module(source)
+    return getattr(module, name)
 
 
 def _import_file(path: Path) -> ModuleType:
