@@ -37,7 +37,11 @@ def test_the_headline_command_on_simpleqa(cli, serve, exa, openai, public_data):
         "exa_auto": 0.8,
         "tavily_fast": 0.55,
     }
-    assert [len(server.requests) for server in (exa, tavily, openai)] == [120, 120, 480]
+    assert [len(server.requests) for server in (exa, tavily, openai)] == [
+        120,
+        120,
+        240 + 50,
+    ]  # 50 distinct answers
     assert float(summary["exa_auto"]["search_cost_usd"]) == pytest.approx(120 * 0.007)
     lead = 0
     for _, step in sorted([(r.at, 1) for r in exa.requests] + [(r.at, -1) for r in tavily.requests]):
@@ -45,7 +49,11 @@ def test_the_headline_command_on_simpleqa(cli, serve, exa, openai, public_data):
         assert abs(lead) <= 16
 
     assert cli(*command).code == 0
-    assert [len(server.requests) for server in (exa, tavily, openai)] == [120, 120, 480]
+    assert [len(server.requests) for server in (exa, tavily, openai)] == [
+        120,
+        120,
+        240 + 50,
+    ]  # 50 distinct answers
 
 
 def test_run_and_load_work_inside_a_running_loop(exa, openai, questions):

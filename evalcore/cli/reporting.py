@@ -111,7 +111,7 @@ def _repriced(manifest: Manifest, texts: Sequence[str]) -> Manifest:
 def _vendors_named(names: Sequence[object], manifest: Manifest) -> list[tuple[str, str]]:
     """The id of a cell with the name of a vendor in it. A vendor's price is that of its setups too."""
     vendors = [
-        (cell, str(each["name"])) for cell in manifest.cells for each in backends(cell.config["vendor"])
+        (cell, str(each.get("name"))) for cell in manifest.cells for each in backends(cell.config["vendor"])
     ]
     chosen = []
     for name in map(str, names):
@@ -127,7 +127,7 @@ def _vendors_named(names: Sequence[object], manifest: Manifest) -> list[tuple[st
 
 
 def _check_that_it_counts(name: str, cell: CellEntry, member: str) -> None:
-    vendor = next(each for each in backends(cell.config["vendor"]) if each["name"] == member)
+    vendor = next(each for each in backends(cell.config["vendor"]) if each.get("name") == member)
     if name in ("credit", "extra_hit") and not cell.baseline and getattr(price_of(vendor), name) is None:
         raise Refusal(f"{member} has no vendor.price.{name} to change. Set its vendor.price.search instead.")
 

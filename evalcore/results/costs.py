@@ -82,7 +82,7 @@ def with_prices(entry: CellEntry, usd_by_name: Mapping[str, float], member: str)
     """For one of the cell's vendors."""
     config = deepcopy(entry.config)
     for vendor in backends(config["vendor"]):
-        if vendor["name"] == member:
+        if vendor.get("name") == member:
             price = price_of(vendor)
             own = tuple(dict.fromkeys([*price.own, *usd_by_name]))
             vendor["price"] = {**price.model_dump(), **usd_by_name, "own": own}
@@ -128,7 +128,7 @@ class Allowance(NamedTuple):
 
 
 def allowances(entry: CellEntry, trials: pd.DataFrame, calls: pd.DataFrame) -> tuple[Allowance, ...]:
-    prices = {str(vendor["name"]): price_of(vendor) for vendor in backends(entry.config["vendor"])}
+    prices = {str(vendor.get("name")): price_of(vendor) for vendor in backends(entry.config["vendor"])}
     with_terms = {
         name: price for name, price in prices.items() if price.free_per_month or price.most_per_month
     }

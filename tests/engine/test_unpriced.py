@@ -83,7 +83,7 @@ def test_every_shipped_experiment_can_be_counted(questions, experiment):
         "company_research": ["dataset.path=companies.csv"],
     }.get(experiment, questions(1)[:2])
     plan = make_plan([f"experiment={experiment}", *data, "limit=1"])
-    assert remaining_work(plan, Path("sweep"), to_run=False).uncountable() == []
+    assert remaining_work(plan, Path("sweep"), to_run=False).refusals() == []
 
 
 def test_a_model_that_searches_needs_a_price_too(cli, serve, questions):

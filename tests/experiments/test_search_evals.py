@@ -108,7 +108,7 @@ def test_simpleqa_by_the_vendors_own_answers(vendors, simpleqa, openai):
     summary = evalcore.run([*simpleqa, "solver=direct", "vendor=tavily_evals,sonar"]).summary
 
     assert summary.set_index("vendor")["score"].to_dict() == {"tavily_evals": 1, "sonar": 0.4}
-    assert len(openai.requests) == 20  # the grader's alone
+    assert len(openai.requests) == 16  # the grader's alone, once for each distinct answer
 
 
 def test_document_relevance(vendors, openai, cli):
@@ -139,7 +139,7 @@ def test_document_relevance(vendors, openai, cli):
         "serper_evals": (0.5, 0.5, 4, 0),
         "perplexity_search_evals": (0.5, 1, 1, 0.5),
     }
-    assert len(openai.requests) == 12
+    assert len(openai.requests) == 7  # one for each distinct hit
 
     assert cli("export", "sweep", "--to", "theirs").code == 0
     totals = {row.pop("provider"): row for row in rows("theirs/document_relevance/summary.csv")}

@@ -25,7 +25,8 @@ def copy(name):
 
 def prompts(folder):
     stored = stored_records(folder)
-    return list(conversations(stored.read_calls(stored.calls()["id"])).values())
+    sent = stored.calls().query("reused_from.isna()", engine="python")
+    return list(conversations(stored.read_calls(sent["id"])).values())
 
 
 def released_prompts(folder):

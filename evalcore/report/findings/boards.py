@@ -96,7 +96,7 @@ class Board:
             headings["cost_per_correct_usd"] = "Cost per full score"
         frame = table[["cell", *shown]].rename(columns={"cell": "Vendor", **headings})
         formats = {headings[name]: _FURTHER_FIGURES[name][1] for name in shown}
-        note = "Vendor errors count as misses, and unscored trials are left out."
+        note = "Vendor errors score nothing, and unscored trials are left out."
         if "score_sd" in shown:
             note += " Run SD is run-to-run noise, in points."
         return ReportTable("figures", "Further figures", frame, note, formats)

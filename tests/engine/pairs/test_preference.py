@@ -200,7 +200,8 @@ def test_a_races_anchor_goes_on_answering_after_it_is_dropped(vendors, openai, q
     assert anchor["tasks_with_score"] < 70
     assert [other["tasks_with_score"] for other in others] == [70, 70]
     assert len(vendors["serper"].requests) == 70
-    assert len(openai.requests) == 70 * 4
+    judged = sweep.calls.query("account == 'judge'")
+    assert (len(judged), len(openai.requests)) == (70 * 4, len({str(each.json) for each in openai.requests}))
 
 
 def test_a_vendor_that_never_worked_can_be_left_out(vendors, openai, questions, cli):

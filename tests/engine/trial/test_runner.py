@@ -158,13 +158,15 @@ def test_each_loss_has_its_cause(exa, openai, questions):
     assert trials.cause.tolist() == trials.task_id.tolist() == list(texts)
 
 
-@pytest.mark.parametrize(
-    ("overrides", "flag"),
-    [(["solver=agent"], "no_search"), (["dataset.markers=[/widgets]"], "benchmark_in_hits")],
-)
-def test_suspect_trials_are_flagged(exa, openai, questions, overrides, flag):
-    evalcore.run([*questions(1), *QUICK, "vendor=exa", *overrides])
-    assert records()[-1]["flags"] == [flag]
+def test_an_answer_without_a_search_is_flagged(exa, openai, questions):
+    evalcore.run([*questions(1), *QUICK, "vendor=exa", "solver=agent"])
+    assert records()[-1]["flags"] == ["no_search"]
+
+
+def test_a_vendors_answer_that_cites_a_marked_page_is_a_leak(exa, questions):
+    options = ["vendor=exa_answer", "solver=answer", "judge=contains", "dataset.markers=[/widgets]"]
+    trials = evalcore.run([*questions(1), *options]).trials
+    assert (trials["flags"][0], trials["doubt"][0]) == ("benchmark_in_hits", "leak")
 
 
 @pytest.mark.parametrize(("tasks", "repeats"), [(7, 5), (5, 1)])

@@ -159,7 +159,7 @@ def test_a_changed_document_is_searched_again(questions):
     write({"docs/a.txt": "Widget 0 fits 40 items."})
     assert evalcore.run(command).summary.score.tolist() == [0]
     write({"docs/a.txt": "Widget 0 fits 50 items."})
-    summary = evalcore.run(command).summary
+    summary = evalcore.run([*command, "redo=stale"]).summary
     assert summary.score.tolist() == [1]
     assert summary.search_cost_usd.tolist() == [0]
 
