@@ -24,6 +24,20 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 APP = typer.main.get_command(app)
 COMMANDS = APP.commands
+# The README's agent.py. It imports no SDK, so that it starts quickly.
+AGENT = """\
+import json, os, sys, urllib.request
+
+def post(url, key, body):
+    headers = {"Authorization": f"Bearer {os.environ[key]}", "Content-Type": "application/json"}
+    return json.load(urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), headers)))
+
+question = sys.stdin.read()
+found = post(os.environ["TAVILY_BASE_URL"] + "/search", "TAVILY_API_KEY", {"query": question})
+chat = {"model": "gpt-6-luna", "messages": [{"role": "user", "content": f"{found['results']} {question}"}]}
+reply = post(os.environ["OPENAI_BASE_URL"] + "/chat/completions", "OPENAI_API_KEY", chat)
+print(reply["choices"][0]["message"]["content"])
+"""
 
 
 def blocks(page, language):
@@ -41,10 +55,11 @@ def test_the_readmes_commands_run(cli, serve, exa, openai, monkeypatch):
     serve(Tavily())
     openai.reply = lambda messages, tools: "CORRECT" if "NOT_ATTEMPTED" in str(messages) else "50"
     Path("mine.csv").write_text("question,answer\nHow many items fit a widget?,50\n")
+    Path("agent.py").write_text(AGENT)
     Path("conf/dataset").mkdir(parents=True)  # SimpleQA itself would be downloaded
     Path("conf/dataset/simpleqa.yaml").write_text("loader: file\npath: mine.csv\n")
     results = [cli(*command) for command in commands(ROOT / "README.md")]
-    assert [result.code for result in results] == [0] * 5
+    assert [result.code for result in results] == [0] * 6
     assert evalcore.load("outputs/mine").summary.score.tolist() == [1, 1, 1]
     assert len(linkup.requests) == 1
 
