@@ -1,4 +1,4 @@
-"""The guide's commands, run in order against invented vendors. It prints their whole output."""
+"""The commands of the guide and the README, run against invented vendors. It prints the guide's output."""
 
 import csv
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.emulators.invented import InventedVendors, reader_and_judge, write_questions
-from tests.test_docs import ROOT, blocks
+from tests.test_docs import AGENT, ROOT, blocks, commands
 
 GUIDE = ROOT / "docs" / "guide.md"
 LATENCIES = re.compile(r"(?<=–\d\d\.\d) \d+")  # they follow a leaderboard's interval
@@ -43,7 +43,7 @@ def test_each_command_prints_what_the_guide_shows(cli, serve, openai, capsys):
     vendors.write_presets()
     openai.reply = reader_and_judge
     write_questions("mine.csv", 1000)
-    (agent,) = blocks(GUIDE, "python")
+    agent, notebook = blocks(GUIDE, "python")
     Path("agent.py").write_text(agent)
 
     not_printed = []
@@ -59,3 +59,21 @@ def test_each_command_prints_what_the_guide_shows(cli, serve, openai, capsys):
         output = comparable(result.err + result.out)
         not_printed += [passage for passage in passages if comparable(passage) not in output]
     assert not not_printed
+
+    exec(notebook, variables := {})
+    assert variables["sweep"].decision.pick == "vendor_a"
+
+
+@pytest.mark.opt_in  # it takes half a minute
+def test_the_readmes_first_commands_print_what_it_shows(cli, serve, openai):
+    serve(InventedVendors()).write_presets()
+    openai.reply = reader_and_judge
+    write_questions("mine.csv", 1000)
+    Path("agent.py").write_text(AGENT)
+    Path("conf/dataset").mkdir()
+    Path("conf/dataset/simpleqa.yaml").write_text("loader: file\npath: mine.csv\nsample: 100\n")
+
+    readme = ROOT / "README.md"
+    for command, shown in zip(commands(readme)[:2], blocks(readme, "text"), strict=True):
+        result = cli(*(word.replace("exa,tavily", "vendor_a,vendor_b") for word in command))
+        assert comparable(shown) in comparable(result.out)
