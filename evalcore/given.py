@@ -1,5 +1,6 @@
 """Functions that `evalcore.run` was given, which no config can name. They last only as long as their run."""
 
+import dis
 import hashlib
 import inspect
 import re
@@ -93,7 +94,9 @@ class _Code:
             return "seen"
         self._seen[id(value)] = value
         if isinstance(value, ModuleType):
-            return value.__name__
+            own_file = Path(getattr(value, "__file__", None) or "")
+            is_own = own_file.is_file() and "site-packages" not in own_file.parts
+            return value.__name__, file_digest(own_file) if is_own else None
         if isinstance(value, FunctionType | type) and (file := _file_of(value)):
             return value.__module__, value.__qualname__, file_digest(file)
         return self.described(self._parts(value))
@@ -139,7 +142,9 @@ def _variables_of(function: FunctionType) -> dict[str, Any]:
     codes = [function.__code__]
     for code in codes:
         codes += [each for each in code.co_consts if isinstance(each, CodeType)]
-    names = sorted({name for code in codes for name in code.co_names} & function.__globals__.keys())
+    steps = (step for code in codes for step in dis.get_instructions(code))
+    loaded = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    names = sorted(loaded & function.__globals__.keys())
     return {name: function.__globals__[name] for name in names} | dict(
         inspect.getclosurevars(function).nonlocals
     )

@@ -162,7 +162,8 @@ class Call(Record):
     request: dict[str, Any]
     raw: str | None = None  # the vendor's reply as it came
     hits: tuple[Hit, ...] = ()  # uncut
-    dropped: dict[int, Hit] = {}  # excluded, or a copy of the dataset; by the vendor's rank, not among `hits`
+    # Those that are excluded, or are a copy of the dataset, by the vendor's rank. They are not among `hits`.
+    dropped: dict[int, Hit] = Field(default_factory=dict)
     marked_hits: int = 0  # how many of `dropped` are copies of the dataset
     hits_asked: int | None = None  # by a search, whose price may depend on it
     kept_hits: int = 0
@@ -180,6 +181,7 @@ class Call(Record):
     # A setup's call is what its solver saw, and costs nothing. Only it is among its trial's `calls`.
     parts: tuple[str, ...] = ()  # the ids of its members' calls
     used_fallback: bool = False
+    partial_fault: Fault | None = None  # of a merged member that gave nothing
     member: str | None = None  # the vendor that one of those went to
     conditions: str | None = None  # the id of those of its vendor or its model
     # A call that reuses another's reply costs nothing, and has that call's latency and tries.
@@ -220,7 +222,7 @@ class Trial(Record):
     repeat: int
     status: Status
     answer: str = ""
-    output: dict[str, Any] = {}
+    output: dict[str, Any] = Field(default_factory=dict)
     error: str = ""
     out_of_budget: bool = False
     started_at: float
@@ -234,8 +236,8 @@ class Grade(Record):
 
     score: Score | None
     reason: str = ""
-    scores: dict[str, Score | None] = {}  # further named scores, averaged per cell
-    details: dict[str, Any] = {}  # for the judge's own columns and tables
+    scores: dict[str, Score | None] = Field(default_factory=dict)  # further named scores, averaged per cell
+    details: dict[str, Any] = Field(default_factory=dict)  # for the judge's own columns and tables
 
 
 class Verdict(Record):
@@ -248,6 +250,7 @@ class Verdict(Record):
     error: str = ""
     cause: Cause | None = None
     flags: tuple[Flag, ...] = ()
+    conditions: tuple[str, ...] = ()  # as in `Trial`
     lacked_evidence: bool = False  # it had full marks, though the gold's words were not in what it was shown
     started_at: float
     ended_at: float

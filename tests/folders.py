@@ -89,7 +89,8 @@ def _write_cell(folder, writer, cell, at):
         names=names,
         variants=names,
         options={axis: {} for axis in names},
-        config={axis: {"name": name} for axis, name in names.items()} | {"vendor": {"backend": cell.vendor}},
+        config={axis: {"name": name} for axis, name in names.items()}
+        | {"vendor": {"name": cell.vendor, "backend": cell.vendor}},
         overrides={},
         setup=digest(names),
         budget={},

@@ -114,6 +114,14 @@ def test_a_functions_digest_follows_what_it_refers_to():
     for form in forms:
         assert code(form.format(1)) == code("\n\nunused = 1\n" + form.format(1)) != code(form.format(2)), form
 
+    assert code("f = lambda case: case.text") == code("text = 1\nf = lambda case: case.text")
+    digests = set()
+    for rule in ("ok = 1", "ok = 2"):
+        Path("rules.py").write_text(rule)
+        module = "import types\nrules = types.ModuleType('rules')\nrules.__file__ = 'rules.py'"
+        digests.add(code(module + "\nf = lambda case: rules"))
+    assert len(digests) == 2
+
 
 def test_a_private_datasets_metadata_stays_out_of_the_csv(exa, openai):
     sweep = evalcore.run(["vendor=exa", *QUICK, "dataset.private=true", "out=sweep"], dataset=FRAME)

@@ -163,7 +163,9 @@ class Diagnosis:
     def fields(self, grade: Grade) -> dict[str, Any]:
         """Of the verdict."""
         is_right_from_hits = grade.score == 1 and any(call.hits for call in self.calls)
+        of_judges = self.cell.entry.conditions.get("judge")
         return {
+            "conditions": (of_judges,) if of_judges and isinstance(self.judge, ModelJudge) else (),
             "cause": self._cause(grade),
             "flags": self._flags(),
             "lacked_evidence": is_right_from_hits and self._evidence(_shown_text) is False,

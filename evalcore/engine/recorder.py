@@ -52,7 +52,7 @@ class Recorder:
             is_old = (call.original_started_at or call.started_at) < self._renewing_since
             if is_old and call.kind != "chat":
                 return False
-        present = _conditions_of(call.kind, call.verdict, cell)
+        present = _conditions_of(call.kind, call.verdict, call.member, cell)
         return not (present and changed_conditions(ids, [present], self._known))
 
     def probe(self, request: Request[Any], outcome: CallOutcome[Any]) -> None:
@@ -109,13 +109,18 @@ class CallLog:
 
     def record(self, kind: CallKind, digest: str, outcome: CallOutcome[Any], **fields: Any) -> Call:
         return self._keep(
-            self._recorder.write_call(kind, outcome, digest=digest, **self._marks(kind), **fields)
+            self._recorder.write_call(kind, outcome, digest=digest, **self._marks(kind, fields), **fields)
         )
 
     def record_free(self, kind: CallKind, digest: str, **fields: Any) -> Call:
         """A call that others paid for."""
         call = Call(
-            id=self._recorder.new_id(), kind=kind, digest=digest, cost_usd=0, **self._marks(kind), **fields
+            id=self._recorder.new_id(),
+            kind=kind,
+            digest=digest,
+            cost_usd=0,
+            **self._marks(kind, fields),
+            **fields,
         )
         self._recorder.write(call)
         return self._keep(call)
@@ -133,7 +138,7 @@ class CallLog:
             "cost_usd": 0.0,
             "tries": tuple(each.model_copy(update=unbilled) for each in original.tries),
         }
-        call = original.model_copy(update=fields | self._marks(original.kind))
+        call = original.model_copy(update=fields | self._marks(original.kind, fields))
         self._recorder.write(call)
         return self._keep(call)
 
@@ -189,8 +194,12 @@ class CallLog:
             self.calls.append(call)
         return call
 
-    def _marks(self, kind: CallKind) -> dict[str, Any]:
-        conditions = _conditions_of(kind, self._owner["verdict"], self._cell) if self._cell else None
+    def _marks(self, kind: CallKind, fields: dict[str, Any]) -> dict[str, Any]:
+        conditions = (
+            _conditions_of(kind, self._owner["verdict"], fields.get("member"), self._cell)
+            if self._cell
+            else None
+        )
         return self._owner | {"conditions": conditions}
 
     def _follow(self, messages: Sequence[Message], call: Call) -> None:
@@ -199,9 +208,11 @@ class CallLog:
             self._conversation.append(call.message)
 
 
-def _conditions_of(kind: CallKind, verdict_key: str | None, cell: CellEntry) -> str | None:
+def _conditions_of(
+    kind: CallKind, verdict_key: str | None, member: str | None, cell: CellEntry
+) -> str | None:
     if kind in VENDOR_CALLS:
-        return cell.conditions.get("vendor")
+        return cell.conditions.get(f"vendor {member}" if member else "vendor")
     return cell.conditions.get("judge" if verdict_key else "model") if kind == "chat" else None
 
 

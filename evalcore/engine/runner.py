@@ -142,7 +142,7 @@ class TrialRunner:
             started_at=started_at,
             ended_at=time.time(),
             calls=log.ids,
-            conditions=tuple(dict.fromkeys(job.cell.entry.conditions.values())),
+            conditions=tuple(key for role, key in job.cell.entry.conditions.items() if role != "judge"),
         )
 
     def _episode(self, job: Job, log: CallLog, while_waiting: WhileWaiting) -> LiveEpisode:

@@ -96,10 +96,11 @@ class VendorCall:
             fields |= self._as_kept(combined.hits, answer="")
         return fields | {
             "request": self.request,
-            "started_at": min(call.original_started_at or call.started_at for call in calls),
+            "started_at": max(call.original_started_at or call.started_at for call in calls),
             "latency_ms": combined.latency_ms,
             "parts": tuple(call.id for call in calls),
             "used_fallback": combined.used_fallback,
+            "partial_fault": combined.partial_fault,
             "warnings": tuple(f"{call.member}: {warning}" for call in calls for warning in call.warnings),
             "unsent_filters": tuple(dict.fromkeys(name for call in calls for name in call.unsent_filters)),
         }

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from evalcore.config.setups import Setup
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.filters import same_page_key
+from evalcore.errors import Fault
 from evalcore.records import Call, Hit
 
 _RANK_OFFSET = 60  # the usual one in reciprocal rank fusion
@@ -21,6 +22,7 @@ class Combined:
     latency_ms: float
     is_merged: bool = False
     used_fallback: bool = False
+    partial_fault: Fault | None = None
 
     @property
     def has_something(self) -> bool:
@@ -49,7 +51,11 @@ async def ask_setup(backend: Backend, kind: str, ask: Callable[[Backend], Awaita
 def _side_by_side(replies: Sequence[Combined]) -> Combined:
     if len(replies) == 1:
         return replies[0]
+    faults = [
+        each.partial_fault if each.has_something else each.deciding.fault or Fault.EMPTY for each in replies
+    ]
     return Combined(
+        partial_fault=next(filter(None, faults), None),
         calls=tuple(call for reply in replies for call in reply.calls),
         deciding=_best(replies).deciding,
         hits=merged([reply.hits for reply in replies]),

@@ -6,7 +6,9 @@ not set against each other.
 
 import inspect
 import os
+import re
 import sys
+from collections import defaultdict
 from collections.abc import Container, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -15,9 +17,13 @@ from typing import Protocol, runtime_checkable
 
 from evalcore import registry
 from evalcore.calls.models.apis import ANTHROPIC, OPENAI
+from evalcore.config.overrides import GROUPS
 from evalcore.contracts.backend import Backend
+from evalcore.contracts.judge import Judge
+from evalcore.contracts.loader import Loader
 from evalcore.contracts.model import Model, models_in
 from evalcore.contracts.options import Plugin, lookup
+from evalcore.contracts.solver import Solver
 from evalcore.errors import Refusal
 from evalcore.identity import digest, file_digest
 from evalcore.plan.cells import Cell
@@ -25,7 +31,7 @@ from evalcore.plan.checks import base_url
 from evalcore.plan.continuing import has_same_content
 from evalcore.plan.keys import KeyMaker, flat_options
 from evalcore.secrets import Secrets
-from evalcore.store.manifest import CellEntry, Conditions, Role, conditions_id, has_manifest
+from evalcore.store.manifest import CellEntry, Conditions, conditions_id, has_manifest
 from evalcore.store.reader import Store
 
 MOST_FILES_OF_AN_AGENT = 20_000
@@ -33,7 +39,8 @@ ADDRESS = "the address of "  # begins the name of each such condition
 
 _LARGEST_SOURCE_BYTES = 5_000_000
 _CODE = {".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".go", ".rs", ".java", ".cs", ".php"}
-_NOT_SOURCE = {".log", ".out", ".tmp", ".pyc", ".ipynb", ".db", ".sqlite", ".sqlite3"}
+_DATA = {".json", ".jsonl", ".csv", ".tsv", ".pkl", ".pickle", ".parquet"}
+_RECORD = re.compile(r"\.(log|out|tmp|pyc|ipynb|db|sqlite3?)$|(^|/)(log|trace|cache)s?(/|\.\w+$)")
 _NOT_SOURCE_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
 _MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
 
@@ -56,23 +63,23 @@ class Surveyor:
         self._sources: dict[tuple[Path, ...], dict[Path, str]] = {}
 
     def surveyed(self, cell: Cell) -> Cell:
-        judges_models = [model for judge in cell.judges for model in models_in(judge)]
-        of_vendors = [self._of_plugin("vendor", each) | _address(each, each.backend) for each in cell.vendors]
-        parts: dict[Role, Conditions] = {
-            "vendor": {name: value for each in of_vendors for name, value in each.items()},
-            "model": _addresses_of_models(cell),
-            "solver": self._of_solver(cell),
-            "judge": {name: value for model in judges_models for name, value in _of_model(model).items()},
-        }
+        """Of a cell that is only to be judged, only the judges are looked at."""
+        addresses = [_of_model(model) for judge in cell.judges for model in models_in(judge)]
+        parts = {"judge": {f"{name} #judge": value for each in addresses for name, value in each.items()}}
+        if not cell.entry.judge_only:
+            parts |= {"model": _addresses_of_models(cell), "solver": self._of_solver(cell)}
+            for vendor in cell.vendors:
+                role = "vendor" if vendor is cell.backend else f"vendor {vendor.name}"
+                parts[role] = self._of_plugin("vendor", vendor) | _address(vendor, vendor.backend)
         parts = {role: part for role, part in parts.items() if part}
         cell = replace(cell, conditions={conditions_id(part): part for part in parts.values()})
         cell = cell.with_entry(conditions={role: conditions_id(part) for role, part in parts.items()})
-        stored = next((old for old in self._store.cells if old.entry.id == cell.entry.id), None)
-        if stored and stored.entry.predates_conditions:
-            return self._with_assumed(cell, stored.entry, parts)
-        return cell
+        if not cell.entry.predates_conditions or cell.entry.judge_only:
+            return cell
+        stored = next(old.entry for old in self._store.cells if old.entry.id == cell.entry.id)
+        return self._with_assumed(cell, stored, parts)
 
-    def _of_plugin(self, axis: Role, plugin: Plugin) -> Conditions:
+    def _of_plugin(self, axis: str, plugin: Plugin) -> Conditions:
         content = KeyMaker(Secrets(plugin.model_dump(warnings=False)).hide, self._file_digests)
         return {_content_name(axis, plugin): content.of_plugin(plugin)[:8], **_plugin_file(plugin)}
 
@@ -93,30 +100,50 @@ class Surveyor:
         return found
 
     def _source_of(self, agent: _Program, cell: Cell) -> dict[Path, str]:
-        """The digest of each file in the agent's folder or beside its code, but for those that it writes."""
+        """The digest of each file in the agent's folder or beside its code, and of each subfolder's list."""
         named = [path.resolve() for path in agent.files()]
-        folders = (agent.folder.resolve(), *(path.parent for path in named if path.suffix in _CODE))
-        if (*folders, *named) not in self._sources:
-            ours = {Path("conf").resolve(), Path("plugins").resolve(), self._store.folder.resolve()}
-            ours.add(Path(getattr(sys.modules["__main__"], "__file__", "")).resolve())  # it holds the command
-            ours |= {value.resolve() for _, value in cell.loader if isinstance(value, Path)}
-            paths = {*named, *(path for folder in folders for path in _files_in(folder, ours))}
+        roots = (agent.folder.resolve(), *(path.parent for path in named if path.suffix in _CODE))
+        if (*roots, *named) not in self._sources:
+            ours = self._files_of_the_sweep(cell)
+            paths = {*named, *(path for root in roots for path in _files_in(root, ours))}
             digests = {path: self._digest_of_source(path) for path in sorted(paths)}
-            self._sources[*folders, *named] = {path: found for path, found in digests.items() if found}
-        return self._sources[*folders, *named]
+            lists = defaultdict(list)
+            for path, content in digests.items():
+                if path.parent not in roots and (content or path.name in self._seen_files):
+                    lists[path.parent].append(path.name)
+            found = {path: content for path, content in digests.items() if content}
+            self._sources[*roots, *named] = found | {
+                folder: digest(names)[:8] for folder, names in lists.items()
+            }
+        return self._sources[*roots, *named]
+
+    def _files_of_the_sweep(self, cell: Cell) -> set[Path]:
+        """They may lie in the agent's folder."""
+        script = getattr(sys.modules["__main__"], "__file__", "")  # it holds the command
+        plugins = [registry.names(kind, built_in=False) for kind in (Backend, Judge, Loader, Solver)]
+        paths = [self._store.folder, Path(script), *(Path("conf", group) for group in GROUPS)]
+        paths += [Path("plugins", f"{name}.py") for names in plugins for name in names]
+        paths += [value for _, value in cell.loader if isinstance(value, Path)]
+        return {path.resolve() for path in paths}
 
     def _digest_of_source(self, path: Path) -> str | None:
-        """Each run begins with a survey, so whatever changed unseen before the last trial is an output."""
+        """Each run begins with a survey, so whatever changed unseen before the last trial changed in a run.
+
+        That makes it an output, unless it was there before and is code, or a text that has not kept changing.
+        """
         try:
             stat = path.stat()
-            if path.suffix in _NOT_SOURCE or stat.st_size > _LARGEST_SOURCE_BYTES or not path.is_file():
+            is_a_record = path.suffix not in _CODE and _RECORD.search(f"{path.parent.name}/{path.name}")
+            if is_a_record or stat.st_size > _LARGEST_SOURCE_BYTES or not path.is_file():
                 return None
             content = file_digest(path)[:8]
         except OSError:  # the agent cannot read it either
             return None
         seen = self._seen_files.get(path.name, set())
-        is_output = max(stat.st_mtime, stat.st_ctime) <= self._agents_last_ran_at and content not in seen
-        return None if is_output and not (seen and path.suffix in _CODE) else content
+        if content in seen or max(stat.st_mtime, stat.st_ctime) > self._agents_last_ran_at:
+            return content
+        was_edited = path.suffix in _CODE or (path.suffix not in _DATA and len(seen) == 1)
+        return content if seen and was_edited else None
 
     @cached_property
     def _seen_files(self) -> dict[str, set[str]]:
@@ -135,9 +162,9 @@ class Surveyor:
         trials = self._store.trials.values()
         return max((each.ended_at for each in trials if of_agents.intersection(each.conditions)), default=0)
 
-    def _with_assumed(self, cell: Cell, old: CellEntry, present: dict[Role, Conditions]) -> Cell:
+    def _with_assumed(self, cell: Cell, old: CellEntry, present: dict[str, Conditions]) -> Cell:
         """Trials that recorded no conditions had the present ones, unless the folder shows otherwise."""
-        assumed = {role: dict(part) for role, part in present.items()}
+        assumed = {role: dict(part) for role, part in present.items() if role != "judge"}
         if not has_same_content(cell, old, self._store):  # its key does not tell whose has changed
             assumed["solver"][_content_name("solver", cell.solver)] = "earlier"
             if cell.backend.in_process or cell.backend.version > 1:
@@ -153,7 +180,7 @@ class Surveyor:
         return cell.with_entry(assumed_conditions=tuple(by_id), predates_conditions=False)
 
 
-def _content_name(role: Role, plugin: Plugin) -> str:
+def _content_name(role: str, plugin: Plugin) -> str:
     options = flat_options(plugin)
     scope = digest(Secrets(options).hide(options))[:6]
     return f"a prompt, corpus or version of the {role} '{plugin.name}' #{scope}"

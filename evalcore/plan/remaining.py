@@ -169,7 +169,7 @@ def remaining_work(
         price = "nothing" if not (cost.high or cost.is_partial) else _estimate_text(cost)
         work = replace(
             work,
-            unfairness=f"{cause} Add redo=stale to run {plural(len(stale.keys), 'stored trial')} again too. "
+            unfairness=f"{cause} Use redo=stale to run {plural(len(stale.keys), 'stored trial')} again too. "
             f"The estimate is then {price}, less any unchanged request, which gets its stored reply.",
         )
     if to_run and store.cells:

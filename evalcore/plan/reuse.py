@@ -137,7 +137,9 @@ def _fresh(replies: pd.DataFrame, plan: Plan, folder: Store, *, is_own: bool) ->
     A folder's own old replies are as old as the trials that they would be set against.
     """
     known = plan.known_conditions(folder.manifest)
-    present = [cell.entry.conditions["vendor"] for cell in plan.cells if "vendor" in cell.entry.conditions]
+    present = [
+        key for cell in plan.cells for role, key in cell.entry.conditions.items() if role.startswith("vendor")
+    ]
     changed = {key for key in known if changed_conditions([key], present, known)}
     entries = {cell.entry.id: cell.entry for cell in plan.cells if is_own}
     of_changed_cells = {

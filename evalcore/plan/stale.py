@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
+from evalcore.config.setups import asked
 from evalcore.errors import Refusal
 from evalcore.plan.cells import Cell
 from evalcore.plan.conditions import ADDRESS, Surveyor
@@ -11,7 +12,7 @@ from evalcore.plan.continuing import continued
 from evalcore.plan.jobs import Job
 from evalcore.plan.joining import folder_cells, rebuilt
 from evalcore.plan.planning import Plan
-from evalcore.results.doubt import are_too_old
+from evalcore.results.doubt import are_too_old, conditions_of
 from evalcore.results.frames import is_among, read_frames
 from evalcore.store.cells import PlannedCell
 from evalcore.store.manifest import changed_conditions, spoken
@@ -43,9 +44,9 @@ class Stale:
 
 def with_conditions(plan: Plan, store: Store, surveyor: Surveyor) -> Plan:
     """For a joined plan. A cell that predates conditions is surveyed even if the command does not name it."""
+    cells = [surveyor.surveyed(cell) for cell in plan.cells]
     if not plan.solve:
-        return plan
-    cells = [cell if cell.entry.judge_only else surveyor.surveyed(cell) for cell in plan.cells]
+        return replace(plan, cells=cells)
     surveyed = {cell.entry.id for cell in cells if not cell.entry.judge_only}
     bystanders = []
     for old in store.cells:
@@ -68,14 +69,18 @@ def find_stale(plan: Plan, store: Store, jobs: Sequence[Job]) -> Stale:
     present = {key for cell in running for key in cell.entry.conditions.values()}
     for cell in cells:
         changes: dict[tuple[str, ...], set[str]] = {}
-        for trial in filter(None, (store.finished(slot.key) for slot in cell.slots)):
-            if trial.conditions not in changes:
-                found = changed_conditions(trial.conditions or cell.entry.assumed_conditions, present, known)
-                changes[trial.conditions] = found
+        for task, _, key in cell.slots:
+            if (trial := store.finished(key)) is None:
+                continue
+            ids = conditions_of(trial, store.verdict(trial, task, cell.entry.judges[0]), cell.entry)
+            if ids not in changes:
+                changes[ids] = changed_conditions(ids, present, known)
                 # A released folder resumes from anywhere. Its trials are then doubtful beside the new ones.
-                stale.changes |= {name for name in found if trial.conditions or not name.startswith(ADDRESS)}
-            if changes[trial.conditions]:
-                stale.keys.add(trial.key)
+                stale.changes |= {
+                    name for name in changes[ids] if trial.conditions or not name.startswith(ADDRESS)
+                }
+            if changes[ids]:
+                stale.keys.add(key)
     _add_too_old(stale, plan, store, cells, jobs)
     return stale
 
@@ -96,11 +101,15 @@ def _add_too_old(
         return set(trials["key"][are_too_old(trials, times, max_age_s)].tolist())
 
     planned = {slot.key for cell in store.cells for slot in cell.slots}
-    added = {job.key for job in jobs if not (job.stored or job.reuses_search or job.key in planned)}
+    added = {job.key for job in jobs if not (job.stored or _buys_no_search(job) or job.key in planned)}
     stale.too_old = len(too_old_beside(added) - too_old_beside(()))
     to_make = {job.key for job in jobs if not job.stored}
     while more := too_old_beside(to_make | stale.keys):  # a fresh trial may leave another behind
         stale.keys |= more
+
+
+def _buys_no_search(job: Job) -> bool:
+    return job.reuses_search and all(is_sure for _, is_sure in asked(job.cell.backend, "search"))
 
 
 def with_stale_redone(plan: Plan, store: Store, stale: Stale, surveyor: Surveyor) -> Plan:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from evalcore.identity import digest
+from evalcore.records import Trial, Verdict
 from evalcore.store.manifest import CellEntry, Conditions, changed_conditions
 
 
@@ -50,18 +51,21 @@ REMEDIES = {
 }
 
 
+def conditions_of(trial: Trial, verdict: Verdict | None, cell: CellEntry) -> tuple[str, ...]:
+    return (trial.conditions or cell.assumed_conditions) + (verdict.conditions if verdict else ())
+
+
 def had_other_conditions(
     trials: pd.DataFrame, entries: Mapping[str, CellEntry], known: Mapping[str, Conditions]
 ) -> "pd.Series[bool]":
     """Than the latest trials had. Trials that recorded none never cast doubt on each other."""
     ran_under = []
     last_ended_at: dict[tuple[str, ...], float] = {}
-    for trial, cell, is_finished in zip(
-        trials["trial"], trials["cell"].tolist(), trials["finished"], strict=True
-    ):
-        ran_under.append(trial.conditions or entries[cell].assumed_conditions if is_finished else ())
-        if is_finished and trial.conditions:
-            last_ended_at[trial.conditions] = max(trial.ended_at, last_ended_at.get(trial.conditions, 0))
+    for trial, verdict, cell in zip(trials["trial"], trials["verdict"], trials["cell"].tolist(), strict=True):
+        ids = conditions_of(trial, verdict, entries[cell]) if verdict else ()
+        ran_under.append(ids)
+        if verdict and trial.conditions:
+            last_ended_at[ids] = max(trial.ended_at, last_ended_at.get(ids, 0))
     current: set[str] = set()
     for ids in sorted(last_ended_at, key=last_ended_at.__getitem__, reverse=True):
         if not changed_conditions(ids, current, known):

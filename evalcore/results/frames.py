@@ -240,7 +240,6 @@ def _trouble(trials: pd.DataFrame, calls: pd.DataFrame) -> pd.DataFrame:
         )
 
     has_failed_call = made(calls["is_failed"]) | of_records(lambda trial: trial.status == Status.VENDOR_ERROR)
-    has_empty_search = made(calls["is_empty_search"])
     # A solver that only retrieves asks for no answer.
     is_blank = made(calls["kind"].isin(["chat", "answer"])) & of_records(_is_blank)
     # With no search, a model that writes nothing and is not cut off has not failed: it does not know.
@@ -250,7 +249,6 @@ def _trouble(trials: pd.DataFrame, calls: pd.DataFrame) -> pd.DataFrame:
     scored = trials["scored"]
     columns = {
         "has_failed_call": scored & has_failed_call,
-        "has_empty_search": scored & has_empty_search,
         "has_empty_answer": scored & has_empty_answer,
         "went_well": scored & ~has_failed_call,  # a failed call is seldom billed, so only these show a price
         "said_nothing": is_blank.where(scored, had_empty_reply),
@@ -260,21 +258,25 @@ def _trouble(trials: pd.DataFrame, calls: pd.DataFrame) -> pd.DataFrame:
 
 
 def _doubt(store: Store, trials: pd.DataFrame, calls: pd.DataFrame, entries: dict[str, CellEntry]) -> Any:
-    def is_for_the_first_time(such_a_call: "pd.Series[bool]") -> Any:
+    def is_new(such_a_call: "pd.Series[bool]") -> Any:
         """What recurs when the trial is made again is the vendor's true result."""
-        return ~trials.index.isin(calls["slot"][such_a_call & ~calls["used"]])
+        slots, used = calls["slot"][such_a_call], calls["used"][such_a_call]
+        return trials.index.isin(slots[used]) & ~trials.index.isin(slots[~used])
 
     # A release that recorded no conditions also flagged pages that repeat one question.
     has_conditions = any(trial and trial.conditions for trial in trials["trial"])
     searched_at = trials["searched_at"].where(trials["finished"])
+    partly_empty = calls["partial_fault"] == Fault.EMPTY
+    has_failed = calls["is_failed"] | (calls["partial_fault"].notna() & ~partly_empty)
+    failed_unseen = trials["has_failed_call"] & ~trials.index.isin(calls["slot"][has_failed])
     reasons = {
         Doubt.UNSCORED: ~trials["scored"],
         Doubt.OTHER_CONDITIONS: had_other_conditions(trials, entries, store.manifest.conditions),
         Doubt.TOO_OLD: are_too_old(trials, searched_at, store.manifest.settings.max_age_s),
         Doubt.LEAK: trials["flags"].str.contains("benchmark_in_hits") & has_conditions,
         Doubt.NO_SEARCH: went_round_the_vendor(trials, entries),
-        Doubt.FAILED_CALL: trials["has_failed_call"] & is_for_the_first_time(calls["is_failed"]),
-        Doubt.EMPTY_SEARCH: trials["has_empty_search"] & is_for_the_first_time(calls["is_empty_search"]),
+        Doubt.FAILED_CALL: failed_unseen | is_new(has_failed),
+        Doubt.EMPTY_SEARCH: is_new(calls["is_empty_search"] | partly_empty),
         Doubt.EMPTY_ANSWER: trials["has_empty_answer"],
     }
     return np.select(list(reasons.values()), list(reasons), "")

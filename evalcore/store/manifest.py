@@ -24,7 +24,6 @@ Axis: TypeAlias = Literal["dataset", "vendor", "model", "budget", "solver", "fil
 AXES: tuple[Axis, ...] = ("dataset", "vendor", "model", "budget", "solver")
 """Those that every cell has. `config`, `options` and `variants` have "filters" too, where any are set."""
 
-Role: TypeAlias = Literal["vendor", "model", "solver", "judge"]
 Conditions: TypeAlias = dict[str, str]
 """By name, a digest of each file or address that a role depends on. " #" and a scope may follow."""
 
@@ -137,7 +136,8 @@ class CellEntry(Record):
     overrides: dict[str, Any]  # the values on the command line that composed this cell
     secret_variables: dict[str, tuple[str, ...]] = {}  # by dotted option, what fills the marks in `config`
     api_key_variables: dict[str, str] = {}  # that were read for "vendor", "model" and "judge.model"
-    conditions: dict[Role, str] = {}  # the ids of those under which it was last to run
+    # The ids of those under which it was last to run, for "vendor" or each "vendor NAME", "model" and so on.
+    conditions: dict[str, str] = {}
     assumed_conditions: tuple[str, ...] = ()  # for its trials that recorded none
 
     # What an older format noted instead, until `assumed_conditions` is worked out from it.

@@ -1,10 +1,12 @@
 """Reading a folder. Its rows stay in memory, and a call's text is read when it is asked for."""
 
+import gc
 import io
 import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -56,8 +58,9 @@ class Store:
         self._calls = _CallTable()
         self._places: dict[str, tuple[_RecordsFile, int]] = {}  # of each call's line, by its id
         self._call_ids: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)  # by their owner
-        for _ in self._take_in():
-            pass
+        with _without_garbage_collection():
+            for _ in self._take_in():
+                pass
         self._calls.pack()
 
     @property
@@ -352,7 +355,7 @@ class _CallTable:
             table = table.filter(pc.is_in(table["trial"], pa.array(trial_keys, pa.string())))
         counts = [name for name, column in CALL_COLUMNS.items() if column.type == "uint32"]
         frame: pd.DataFrame = table.to_pandas(use_threads=False)
-        return frame.astype(dict.fromkeys(counts, "int64"))
+        return frame.astype(dict.fromkeys(counts, "int32"))
 
     def total(self, name: str) -> float:
         self.pack()
@@ -371,6 +374,18 @@ class _CallTable:
             except _BAD_DATA:
                 return line
         return self._lines[0]
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Reading makes many objects that all stay, and collecting among them would take a fifth of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _without_later_secrets(call: Call) -> Call:

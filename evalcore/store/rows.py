@@ -75,6 +75,7 @@ CALL_COLUMNS = {
     "search_key": Column("string"),
     "parts": Column("texts"),
     "used_fallback": Column("bool", False),
+    "partial_fault": Column("string"),
     "member": Column("string"),
     "conditions": Column("string"),
     "reused_from": Column("string"),

@@ -184,3 +184,10 @@ def test_a_preset_may_be_a_setup_and_the_baseline_gets_no_fallback(cli, exa, tav
     assert "broken" not in cli("list", "vendor").out.lower()
     cli(*questions(1), *QUICK, "vendor=both,none", "vendor.fallback=exa")
     assert sorted(evalcore.load("sweep").summary.vendor) == ["both fallback=exa_auto", "none"]
+
+
+def test_a_merge_that_lacks_a_member_is_doubtful_until_that_recurs(cli, exa, tavily, questions):
+    cli(*questions(3), *QUICK, "vendor=tavily+exa")
+    assert evalcore.load("sweep").trials.doubt.tolist() == ["", "empty_search", "failed_call"]
+    cli("resume", "sweep", "redo=vendor_errors")
+    assert evalcore.load("sweep").trials.doubt.tolist() == [""] * 3

@@ -75,7 +75,7 @@ def test_a_vendor_is_not_added_after_an_edit_until_the_old_trials_are_played_aga
     for command in (["resume", "sweep", "vendor=tavily"], agent()):
         refused = cli(*command)
         assert refused.code == 2
-        assert "Add redo=stale to run 2 stored trials again too. The estimate is then $" in refused.err
+        assert "Use redo=stale to run 2 stored trials again too. The estimate is then $" in refused.err
     assert "A run would be refused" in cli("plan", "sweep", "vendor=tavily").out
     assert not tavily.requests
 
@@ -85,8 +85,8 @@ def test_a_vendor_is_not_added_after_an_edit_until_the_old_trials_are_played_aga
 
 
 def test_what_an_agent_writes_and_what_lies_beside_it_are_no_edits(cli, exa, tavily, agent, questions):
-    Path("trace.txt").write_text("from an earlier day")
-    cli(*agent("agent.log trace.txt memory.json"))
+    Path("steps.jsonl").write_text("from an earlier day")
+    cli(*agent("agent.log steps.jsonl memory.txt"))
     Path("notes.md").write_text("A new file.")
     questions(
         [{"id": f"t{n}", "question": f"How many items fit widget {n}?", "answer": "49"} for n in range(2)]
@@ -243,3 +243,49 @@ def test_a_released_folder_keeps_its_verdicts_and_is_doubtful_beside_another_ser
     exa.search, openai.reply = pages, model
     assert cli("resume", "sweep", "repeats=3", "max_age_days=100000").code != 2
     assert "other_conditions" in doubts()["exa_auto"]
+
+
+def test_a_prompt_that_is_edited_during_a_run_is_no_output(cli, exa, tavily, agent):
+    exa.sabotage = lambda request: Path("prompt.txt").write_text("50") and None
+    cli(*agent())
+    assert "the agent's prompt.txt" in cli("resume", "sweep", "vendor=tavily").err
+
+
+def test_a_text_that_the_agent_keeps_rewriting_is_an_edit_only_once(cli, exa, agent):
+    Path("notes.txt").write_text("from an earlier day")
+    cli(*agent("notes.txt"))
+    cli("resume", "sweep", "redo=stale")
+    assert cli("resume", "sweep", "repeats=2").code == 0
+
+
+@pytest.mark.parametrize("file", ["conf/prompt.txt", "prompts/added.md"])
+def test_the_agents_subfolders_are_its_code_too(cli, exa, agent, file):
+    for name in ("conf/prompt.txt", "prompts/first.md"):
+        Path(name).parent.mkdir()
+        Path(name).write_text("Guess.")
+    cli(*agent())
+    Path(file).write_text("Read.")
+    assert cli("resume", "sweep", "repeats=2").code == 2
+
+
+def test_the_server_of_a_later_judge_is_a_condition_too(cli, serve, exa, tavily, openai, questions):
+    openai.reply = lambda messages, tools: "INCORRECT"
+    cli(*questions(2), "model=lexical", "judge=exact", "vendor=exa")
+    cli("rejudge", "sweep", "judge=simpleqa", "judge.model.client=http")
+    serve(OpenAI()).reply = lambda messages, tools: "CORRECT"
+    assert cli("resume", "sweep", "vendor=tavily").code == 2
+    cli("resume", "sweep", "vendor=tavily", "redo=stale")
+    assert (scores(), len(exa.requests)) == ([1, 1], 2)
+
+
+def test_one_members_new_server_renews_only_its_own_searches(cli, serve, exa, tavily, openai, questions):
+    cli(*questions(2), *QUICK, "vendor=tavily+exa")
+    other = serve(Exa())
+    cli("resume", "sweep", "redo=stale")
+    assert (len(other.requests), len(tavily.requests)) == (2, 2)
+
+
+def test_a_late_fallback_needs_fresh_rivals(cli, exa, tavily, openai, questions):
+    cli(*questions(2), *QUICK, "vendor=tavily")
+    let_days_pass(90)
+    assert cli("resume", "sweep", "vendor.fallback=exa").code == 2

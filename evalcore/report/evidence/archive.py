@@ -55,7 +55,7 @@ def write_archives(sweep: Sweep, folder: Path) -> list[Path]:
     vendors = vendors_of(sweep.cells)
     if not vendors:
         raise Refusal(
-            "This sweep has only the no-search baseline, so there is no vendor to send evidence to."
+            "This sweep has only setups or the no-search baseline, so there is no vendor to send evidence to."
         )
     scrub = Scrubber(sweep)
     folder.mkdir(parents=True, exist_ok=True)

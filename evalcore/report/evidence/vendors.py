@@ -19,6 +19,7 @@ from evalcore.contracts.options import lookup
 from evalcore.records import Call, SentRequest, Try
 from evalcore.report.evidence.scrubbing import without_any_path
 from evalcore.results.cells import CellResults
+from evalcore.store.vendors import backends
 
 WITHHELD = "[private]"
 
@@ -86,7 +87,8 @@ def vendors_of(cells: Iterable[CellResults]) -> list[Vendor]:
     """A race's cells are taken whole, since a call can fail on a task that the race does not count."""
     groups: dict[tuple[str, str], list[CellResults]] = defaultdict(list)
     for cell in cells:
-        if not cell.is_baseline:
+        is_one_vendor = len(backends(cell.entry.config["vendor"])) == 1  # no vendor is sent another's calls
+        if is_one_vendor and not cell.is_baseline:
             company = [lookup(cell.entry.config["vendor"], option) for option in _TELL_COMPANIES_APART]
             groups[cell.entry.names["vendor"], repr(company)].append(cell.as_planned)
 
@@ -131,11 +133,8 @@ def trials_to_send(setup: Setup) -> Iterator[dict[str, Any]]:
             data["question"] = _unless_private(setup, tasks[position].question)
             data["cause"] = lost[slot] or None
         used = trial.calls if trial else ()
-        read = setup.cell.store.read_calls
         data["calls"] = [
-            _call(setup, made, call.id in used)
-            for call in read(call_ids[slot])
-            for made in read(call.parts) or [call]
+            _call(setup, call, call.id in used) for call in setup.cell.store.read_calls(call_ids[slot])
         ]
         yield data
 

@@ -14,7 +14,7 @@ from evalcore.text import excerpt, plural
 
 _LONGEST_VALUE = 80
 _DECIDING_SETTINGS = ("race", "margin", "max_cost_per_1000_usd", "max_latency_ms", "max_task_seconds")
-_SAID_ELSEWHERE = ("dataset", "dataset.path", "vendor", "model", "model.name")
+_SAID_ELSEWHERE = ("solver.code", "judge.code", "dataset", "dataset.path", "vendor", "model", "model.name")
 
 
 def heading(sweep: Sweep, cells: Sequence[CellResults]) -> str:
