@@ -95,7 +95,7 @@ class JudgeRun:
         while True:
             call = self._log.replay_chat(digest, messages)
             if call is None:
-                call = await self._calls_in_flight.run(self._reply(self._model, key, digest, messages, parse))
+                call = await self._calls_in_flight.run(self._reply(self._model, key, messages, parse))
             if call.fault is None:
                 return parse(_text_of(call.message))
             tries_left -= 1
@@ -103,41 +103,26 @@ class JudgeRun:
                 raise CallError(call.fault, call.error)
 
     async def _reply(
-        self,
-        model: ModelService,
-        key: str,
-        digest: str,
-        messages: list[Message],
-        parse: Callable[[str], object],
+        self, model: ModelService, key: str, messages: list[Message], parse: Callable[[str], object]
     ) -> Call:
+        """A reply that cannot be read is recorded as failed, so that it is never replayed or shared."""
+        digest = request_digest(messages, ())
         async with self._judgements.turns.to_buy(key, self._while_waiting):
             found = self._judgements.find(key)
             if found and not _reading_error(found[1], parse):
                 return self._log.record_shared_chat(*found, digest, messages)
-            call = await self._chat(model, key, digest, messages, parse)
+            outcome = await model.chat(ChatRequest(messages), self._while_waiting)
+            failure = outcome.stopped or outcome.error
+            try:
+                if outcome.value:
+                    outcome.error = _reading_error(_text_of(outcome.value.message), parse)
+            finally:  # the reply is paid for, whatever the judge's parser raises
+                call = self._log.record_chat(digest, outcome, messages, search_key=key)
+            if failure:
+                raise failure
             if call.fault is None:
                 self._judgements.add(key, call)
             return call
-
-    async def _chat(
-        self,
-        model: ModelService,
-        key: str,
-        digest: str,
-        messages: list[Message],
-        parse: Callable[[str], object],
-    ) -> Call:
-        """A reply that cannot be read is recorded as failed, so that it is never replayed."""
-        outcome = await model.chat(ChatRequest(messages), self._while_waiting)
-        failure = outcome.stopped or outcome.error
-        try:
-            if outcome.value:
-                outcome.error = _reading_error(_text_of(outcome.value.message), parse)
-        finally:  # the reply is paid for, whatever the judge's parser raises
-            call = self._log.record_chat(digest, outcome, messages, search_key=key)
-        if failure:
-            raise failure
-        return call
 
 
 def _text_of(message: Message | None) -> str:
@@ -203,9 +188,8 @@ class Diagnosis:
         if self.trial.answer and not has_searched and self.cell.backend.abilities():
             found.append("no_search")
         kept_hits = [hit for call in self.calls for hit in call.hits[: call.kept_hits]]
-        read_a_copy = any(
-            call.marked_hits for call in self.calls if call.kind == "answer"
-        )  # before we could drop it
+        # A vendor has read the sources of its answer before any can be dropped.
+        read_a_copy = any(call.marked_hits for call in self.calls if call.kind == "answer")
         if read_a_copy or self.cell.questions.are_quoted_in(kept_hits, self.task):
             found.append("benchmark_in_hits")
         return tuple(found)
