@@ -1,7 +1,6 @@
 """Features that were built apart, used at once. Every figure is checked against the emulators' own logs."""
 
 import csv
-import re
 import signal
 from collections import Counter
 from pathlib import Path
@@ -104,11 +103,11 @@ def test_an_own_price_for_extra_hits_goes_by_how_many_the_agent_asked_for(exa, q
     assert (row()["search_cost_usd"], row()["search_cost_per_1000_tasks_usd"]) == pytest.approx((0.006, 6))
 
 
-def test_two_races_that_share_their_searches_do_not_both_claim_to_have_saved_them(cli, vendors):
+def test_a_race_of_cells_that_share_their_searches_spends_what_was_billed(cli, vendors):
     race = ["vendor=good,poor", "race=best", "margin=0.2", "budget.hit_chars=100,200", "out=sweep"]
-    result = cli("-m", *COMMON, *RETRIEVE, *race)
-    saved_usd = sum(map(float, re.findall(r"allowed, which saved about \$([\d.]+\d)", text(result))))
-    assert saved_usd == pytest.approx(60 * (0.007 + 0.001) - search_bill(vendors), abs=0.03)
+    assert cli("-m", *COMMON, *RETRIEVE, *race).code == 0
+    assert evalcore.load("sweep").summary.search_cost_usd.sum() == pytest.approx(search_bill(vendors))
+    assert search_bill(vendors) < 60 * (0.007 + 0.001)
 
 
 def test_a_race_of_an_own_agent_outlasts_an_outage_and_a_kill_and_answers_to_labels(cli, vendors, openai):
@@ -152,3 +151,22 @@ def test_a_race_of_an_own_agent_outlasts_an_outage_and_a_kill_and_answers_to_lab
         sheet.writerows(answer | {"label": "n"} for answer in answers)
     cli("label", "sweep", "--read", "sweep/labels.csv")
     assert "Best guess: good" in text(cli("report", "sweep"))
+
+
+def test_a_race_of_setups_under_an_own_agent_outlasts_a_kill_and_an_edit(cli, vendors, openai):
+    Path("agent.py").write_text(AGENT)
+    race = ["vendor=good,poor,poor+good", "race=best", "margin=0.2", "judge=contains", "concurrency=4"]
+    process = start("-m", *COMMON, *OWN_AGENT, *race, "out=sweep")
+    wait_until(lambda: len(openai.requests) > 20)
+    process.send_signal(signal.SIGKILL)
+    process.communicate()
+
+    Path("agent.py").write_text(AGENT + "# a remark")
+    assert cli("resume", "sweep").code == 2
+    assert cli("resume", "sweep", "redo=stale").code == 0
+
+    sweep = evalcore.load("sweep")
+    assert sweep.decision.pick == "good"
+    assert set(sweep.trials.query("status == 'ok'").doubt) == {""}
+    lost_in_flight = search_bill(vendors) - sweep.summary.search_cost_usd.sum()
+    assert -1e-9 <= lost_in_flight <= 4 * (0.007 + 0.001)
