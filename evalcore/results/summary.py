@@ -57,7 +57,7 @@ def with_picks(summary: pd.DataFrame, decisions: Iterable[Decision]) -> pd.DataF
     )
 
 
-def trials_frame(cells: Sequence[CellResults]) -> pd.DataFrame:
+def trials_table(cells: Sequence[CellResults]) -> pd.DataFrame:
     parts = []
     for cell in cells:
         trials = cell.trials[_TRIAL_COLUMNS]

@@ -22,7 +22,7 @@ from evalcore.results.leaderboard import Leaderboard
 from evalcore.results.obstacles import Obstacle, obstacles
 from evalcore.results.race import Races, Standing
 from evalcore.results.rankings import ranking_groups
-from evalcore.results.summary import summary_frame, trials_frame, with_picks
+from evalcore.results.summary import summary_frame, trials_table, with_picks
 from evalcore.settings import Settings
 from evalcore.stats.betting import AnySize, strictest
 from evalcore.stats.intervals import FixedSize
@@ -67,7 +67,7 @@ class Sweep:
     @cached_property
     def trials(self) -> pd.DataFrame:
         """A row for each planned trial. One that has not run, or has no grade, is `unscored`."""
-        return trials_frame(self.cells)
+        return trials_table(self.cells)
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
