@@ -164,7 +164,7 @@ def test_an_answer_without_a_search_is_flagged(exa, openai, questions):
 
 
 def test_a_vendors_answer_that_cites_a_marked_page_is_a_leak(exa, questions):
-    options = ["vendor=exa_answer", "solver=answer", "judge=contains", "dataset.markers=[/widgets]"]
+    options = ["vendor=exa", "solver=direct", "judge=contains", "dataset.markers=[/widgets]"]
     trials = evalcore.run([*questions(1), *options]).trials
     assert (trials["flags"][0], trials["doubt"][0]) == ("benchmark_in_hits", "leak")
 

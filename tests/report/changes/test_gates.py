@@ -73,7 +73,7 @@ def test_each_gate_watches_its_own_figures(after, failed):
         (Cell("a", [1, 1], latency_ms=1200), ["latency"], "too few tasks to tell"),
         (
             Cell("a", [searched(original_started_at=100, original_cost_usd=0.005)] * TASKS),
-            ["latency", "errors", "cost"],
+            ["latency", "errors"],  # a new prompt's cost can be tried on old searches
             "its score says nothing of today",
         ),
     ],
