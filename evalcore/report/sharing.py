@@ -3,17 +3,20 @@
 import json
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import Any
 from urllib.parse import quote
 
 from evalcore.contracts.nested import flatten
 from evalcore.contracts.options import expanded
-from evalcore.secrets import redact_record
-from evalcore.store.manifest import CellEntry
+from evalcore.secrets import load_env, read_api_key, redact_record
+from evalcore.store.manifest import CellEntry, Manifest
 from evalcore.text import printable
+
+PATH_MARK = "[path]"
 
 # The same letters may be part of a web address or of a longer name, and are then left alone.
 _STARTS_A_PATH = r"(?<![\w.~%-])(?<!:/)"
@@ -23,7 +26,7 @@ _ENDS_A_NAME = r"(?![\w-]|\.\w)"
 _NEEDS_NO_QUOTES = re.compile(r"[\w@%+=:,./~-]+", re.ASCII)
 
 
-class FolderHider:
+class _FolderHider:
     """Puts a mark in place of each of these folders, however it is spelled."""
 
     def __init__(self, folders: Iterable[PurePath], mark: str) -> None:
@@ -39,15 +42,54 @@ class FolderHider:
         return self._pattern.sub(self._mark, text)
 
 
-def home_folder() -> Path:
-    return expanded("~")
+class Scrubber:
+    """Takes API keys and local paths out of a sweep's text, before it is sent to a vendor or to Braintrust.
+
+    The records may hold a secret that was not known as one when they were stored.
+    """
+
+    def __init__(self, folder: Path, manifest: Manifest, *, keeps_file_names: bool = False) -> None:
+        load_env()
+        for cell in manifest.cells:
+            for variable in cell.api_key_variables.values():
+                read_api_key([variable])
+        own = (folder.absolute(), folder.resolve(), Path.cwd(), expanded("~"))
+        paths: list[PurePath] = [path for path in own if path.name]
+        paths += filter(_is_telling, (Path(sys.prefix), Path(__file__).parents[2]))
+        for path in filter(_is_telling, _paths_in_config(manifest)):
+            if _is_telling(path.parent):
+                paths.append(path.parent)
+            if not (keeps_file_names and _is_telling(path.parent)):
+                paths.append(path)
+        self._hide_paths = _FolderHider(paths, PATH_MARK)
+
+    def __call__(self, text: str) -> str:
+        return self._hide_paths(redact_record(text))
+
+
+def _paths_in_config(manifest: Manifest) -> Iterator[PurePath]:
+    """The absolute ones, also within a command. The sweep may have run on another system."""
+    texts: list[str] = []
+    for cell in manifest.cells:
+        for config in [*cell.config.values(), *(judge.config for judge in cell.judges)]:
+            for value in flatten(config).values():
+                texts += map(str, value if isinstance(value, list) else [value])
+    for word in {*texts, *" ".join(texts).split()}:
+        path = PurePosixPath(word) if word.startswith("/") else PureWindowsPath(word)
+        if path.is_absolute():
+            yield path
+
+
+def _is_telling(path: PurePath) -> bool:
+    """One at the top, such as /usr or /search, says nothing of its machine, and is common in pages."""
+    return len(path.parts) > 2
 
 
 def without_home(text: str) -> str:
     """The text with `~` for the home folder, whose name is usually a person's."""
     if "/" not in text and "\\" not in text:  # most texts of a page, and finding the folder is slow
         return text
-    return _home_hider(home_folder())(text)
+    return _home_hider(expanded("~"))(text)
 
 
 def shareable(text: str) -> str:
@@ -56,9 +98,9 @@ def shareable(text: str) -> str:
 
 
 @cache
-def _home_hider(home: Path) -> FolderHider:
+def _home_hider(home: Path) -> _FolderHider:
     is_root = not home.name
-    return FolderHider([] if is_root else [home], "~")
+    return _FolderHider([] if is_root else [home], "~")
 
 
 def _spellings(folder: PurePath) -> set[str]:

@@ -16,7 +16,7 @@ from evalcore.store.links import Link, read_links, write_links
 from evalcore.store.manifest import CellEntry, Manifest, has_manifest, read_manifest
 from evalcore.store.reader import Store
 from evalcore.tracing.client import BraintrustClient
-from evalcore.tracing.scrub import Scrubber
+from evalcore.tracing.scrub import Uploadable
 
 _MARKERS = "dataset.markers"  # they are a private dataset's own text
 _OF_THIS_MACHINE = {"out", "slurm", "braintrust"}
@@ -24,7 +24,9 @@ _OF_THIS_MACHINE = {"out", "slurm", "braintrust"}
 log = logging.getLogger("evalcore")
 
 
-def register(client: BraintrustClient, store: Store, scrub: Scrubber, *, is_running: bool) -> dict[str, str]:
+def register(
+    client: BraintrustClient, store: Store, scrub: Uploadable, *, is_running: bool
+) -> dict[str, str]:
     """Make or update the sweep's experiments, and give their ids by cell id."""
     manifest = store.manifest
     description = _description(store, is_running=is_running)

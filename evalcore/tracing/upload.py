@@ -25,7 +25,7 @@ from evalcore.store.manifest import CellEntry
 from evalcore.store.reader import Store
 from evalcore.tracing.client import BraintrustClient
 from evalcore.tracing.experiments import register
-from evalcore.tracing.scrub import Scrubber
+from evalcore.tracing.scrub import Uploadable
 from evalcore.tracing.spans import Span, Trace, trace_id
 
 T = TypeVar("T")
@@ -75,13 +75,18 @@ class SentLog:
         self._traces[sent.experiment, sent.trace] = sent
 
 
+class _Row(NamedTuple):
+    span: Span
+    size: int  # in bytes
+
+
 class _TraceUpdate(NamedTuple):
-    rows: list[Span]
+    rows: list[_Row]
     during: SentTrace  # what may be in Braintrust while the rows are on their way
     after: SentTrace
 
     def size(self) -> int:
-        return sum(map(_size, self.rows))
+        return sum(row.size for row in self.rows)
 
 
 @contextmanager
@@ -105,7 +110,7 @@ class Upload:
     def __init__(self, store: Store, client: BraintrustClient, *, is_running: bool) -> None:
         self._store = store
         self._client = client
-        self._scrub = Scrubber(store.folder, store.manifest)
+        self._scrub = Uploadable(store)
         self._sent = SentLog(inside(store.folder, STATE, "sent.jsonl"))
         self._experiment_ids = register(client, store, self._scrub, is_running=is_running)
         self._task_ids = {trial.id: trial.task_id for trial in store.trials.values()}  # by the trial's id
@@ -182,11 +187,13 @@ class Upload:
         digests = {}
         for span in spans:
             row = self._scrubbed(span)
-            digests[span["id"]] = sha256(json.dumps(row).encode()).hexdigest()[:12]
+            encoded = json.dumps(row).encode()
+            digests[span["id"]] = sha256(encoded).hexdigest()[:12]
             if digests[span["id"]] != sent.spans.get(span["id"]):
-                rows[span["id"]] = row
+                rows[span["id"]] = _Row(row, len(encoded))
         for stale_id in sent.spans.keys() - digests.keys():
-            rows[stale_id] = {"id": stale_id, "_object_delete": True}
+            deletion = {"id": stale_id, "_object_delete": True}
+            rows[stale_id] = _Row(deletion, len(json.dumps(deletion)))
         during = sent._replace(version="", spans=sent.spans | dict.fromkeys(rows, ""))
         after = sent._replace(version=version, spans=digests)
         return _TraceUpdate(list(rows.values()), during, after)
@@ -205,15 +212,11 @@ class Upload:
             for batch in _batches(its_updates, _TraceUpdate.size):
                 self._sent.write([update.during for update in batch])
                 all_rows = [row for update in batch for row in update.rows]
-                for rows in _batches(all_rows, _size):  # one long trace may need several requests
-                    self._client.insert(experiment, rows)
+                for rows in _batches(all_rows, lambda row: row.size):  # a long trace may need several
+                    self._client.insert(experiment, [row.span for row in rows])
                 self._sent.write([update.after for update in batch])
                 changed += len([update for update in batch if update.rows])
         return changed
-
-
-def _size(row: Span) -> int:
-    return len(json.dumps(row))
 
 
 def _batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:

@@ -331,9 +331,11 @@ def test_long_text_is_cut_and_keys_and_local_paths_are_removed(braintrust, exa, 
     assert root["input"]["question"] == "Is [key] valid?"
     assert root["output"].startswith("start ") and root["output"].endswith(" end")
     assert "[40,010 characters cut]" in root["output"]
-    assert search["metadata"]["urls"] == ["file://…/a.md"]
+    assert search["metadata"]["urls"] == ["file://[path]/a.md"]
     assert f"https://example.com{tmp_path}" in search["output"]
-    assert braintrust.experiment("exa_auto")["metadata"]["config"]["dataset"]["path"] == "…/questions.jsonl"
+    assert (
+        braintrust.experiment("exa_auto")["metadata"]["config"]["dataset"]["path"] == "[path]/questions.jsonl"
+    )
 
 
 def test_more_spans_than_the_sdks_queue_holds_all_arrive(braintrust, sweep, cli):

@@ -11,12 +11,13 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
 
+from evalcore.contracts.nested import map_text
 from evalcore.errors import Fault, Refusal
 from evalcore.records import Status
-from evalcore.report.evidence.scrubbing import Scrubber
 from evalcore.report.evidence.vendors import WITHHELD, Setup, Vendor, trials_to_send, utc_time, vendors_of
 from evalcore.report.render.csv import write_csv
 from evalcore.report.render.markdown import escape
+from evalcore.report.sharing import Scrubber
 from evalcore.report.tables import milliseconds, percent_or_unknown
 from evalcore.report.transcript import CAUSE_HEADINGS
 from evalcore.results.sweep import Sweep
@@ -57,7 +58,7 @@ def write_archives(sweep: Sweep, folder: Path) -> list[Path]:
         raise Refusal(
             "This sweep has only setups or the no-search baseline, so there is no vendor to send evidence to."
         )
-    scrub = Scrubber(sweep)
+    scrub = Scrubber(sweep.folder, sweep.manifest)
     folder.mkdir(parents=True, exist_ok=True)
     for vendor in vendors:
         with ZipFile(folder / vendor.file_name, "w", ZIP_DEFLATED) as archive:
@@ -71,7 +72,8 @@ def _fill(archive: ZipFile, vendor: Vendor, scrub: Scrubber) -> None:
     losses: list[list[Any]] = []
     lacks_tries = False
     for setup in vendor.setups:
-        for trial in map(scrub, trials_to_send(setup)):
+        for unscrubbed in trials_to_send(setup):
+            trial = map_text(unscrubbed, scrub)
             file = "trials/setup{setup}-task{task:05}-repeat{repeat}.json".format_map(trial)
             archive.writestr(file, encodable(json.dumps(trial, indent=2, ensure_ascii=False)) + "\n")
             failed_tries += _failed_tries(trial, file)

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -17,7 +18,7 @@ import pandas as pd
 
 from evalcore.contracts.options import lookup
 from evalcore.records import Call, SentRequest, Try
-from evalcore.report.evidence.scrubbing import without_any_path
+from evalcore.report.sharing import PATH_MARK
 from evalcore.results.cells import CellResults
 from evalcore.store.vendors import backends
 
@@ -27,6 +28,8 @@ WITHHELD = "[private]"
 _TELL_COMPANIES_APART = ("backend", "base_url", "command", "model.name")
 
 _GOLD_WAS_IN_THE_HITS = ("misread", "cut_by_budget")
+
+_ANY_PATH = re.compile(r"""(?:file://|(?<![\w./:~-])~?)/[^\s/'"]+/[^\s'"]*|\b[A-Za-z]:\\[^\s'"]+""")
 
 _LONGEST_FILE_NAME = 60
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -51,7 +54,7 @@ class Setup:
                 return self.cell.grades[judge.label]
         return None
 
-    @property
+    @cached_property
     def calls(self) -> pd.DataFrame:
         """All that went to the vendor, also for trials that were done again."""
         return self.cell.calls[self.cell.calls["account"] == "search"]
@@ -66,7 +69,7 @@ class Setup:
         """The cause of each loss that the zip shows, by slot. The others would point to the gold."""
         if self.grades is None:
             return {}
-        tasks = self.cell.trials["task"]
+        tasks = self.cell.trials["task"].to_dict()
         causes = {}
         for slot, score, cause in self.grades[["score", "cause"]].query("score < 1").itertuples():
             task = tasks[slot]
@@ -124,15 +127,16 @@ def trials_to_send(setup: Setup) -> Iterator[dict[str, Any]]:
         call_ids[slot].append(call_id)
 
     tasks = setup.cell.tasks
+    trials = setup.cell.trials["trial"].to_dict()
+    first_slot = setup.cell.trials.index[0]
     for slot in sorted({*lost, *call_ids}):
-        repeat, position = divmod(slot - setup.cell.trials.index[0], len(tasks))
-        trial = setup.cell.trials["trial"][slot]
+        repeat, position = divmod(slot - first_slot, len(tasks))
         data: dict[str, Any] = {"setup": setup.number, "task": position + 1, "repeat": repeat + 1}
         data["task_id"] = _unless_private(setup, tasks[position].id)
         if slot in lost:
             data["question"] = _unless_private(setup, tasks[position].question)
             data["cause"] = lost[slot] or None
-        used = trial.calls if trial else ()
+        used = trials[slot].calls if trials[slot] else ()
         data["calls"] = [
             _call(setup, call, call.id in used) for call in setup.cell.store.read_calls(call_ids[slot])
         ]
@@ -199,7 +203,7 @@ def _origin(url: str) -> str:
 
 def _error(setup: Setup, error: str, status: int | None) -> Any:
     """With no reply, the error was written here, and may quote a plugin or a server's program."""
-    return _unless_private(setup, error if status else without_any_path(error))
+    return _unless_private(setup, error if status else _ANY_PATH.sub(PATH_MARK, error))
 
 
 def _unless_private(setup: Setup, value: Any) -> Any:
