@@ -85,13 +85,13 @@ def agreement(trials: "DataFrame") -> "DataFrame":
     cells = list(trials["cell"].unique())
     labelled = _with_labels(trials).loc[lambda rows: rows["label"] != _NO_LABEL]
     labels = labelled.pivot(index=["task_id", "repeat"], columns="cell", values="label")
-    labels = labels.reindex(columns=cells)
+    labels = labels.reindex(columns=cells).fillna(_NO_LABEL)
     groups = {f"{a} and {b}": [a, b] for a, b in combinations(cells, 2)}
     if len(cells) > 2:
         groups["all"] = cells
     rows = []
     for between, group in groups.items():
-        given = [list(row.dropna()) for _, row in labels[group].iterrows()]
+        given = [[label for label in row if label != _NO_LABEL] for row in labels[group].to_numpy()]
         gaps = pd.Series([_widest_gap(company) for company in given if len(company) > 1])
         shares = {"same_label": (gaps == 0).mean(), "within_one_step": (gaps <= 1).mean()}
         rows.append({"between": between, "compared": len(gaps), **shares})

@@ -178,8 +178,8 @@ class Point:
             found.append(INCOMPLETE.cause)
         if self.run.is_borrowed:
             found.append(BORROWED.cause)
-        if measure and not self.run.cell.is_baseline and (doubt := measure.doubt(self.run)):
-            found.append(doubt.cause)
+        if measure and not self.run.cell.is_baseline and (flaw := measure.flaw(self.run)):
+            found.append(flaw.cause)
         if self.match and set(self.match.old.index.labels) != set(self.match.new.index.labels):
             found.append("it had other tasks")
         if settings := self.other_settings():

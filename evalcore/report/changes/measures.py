@@ -21,15 +21,15 @@ from evalcore.text import dollars
 LEAST_RISE_MS = 20  # a smaller one may be this machine's own delay
 
 
-class Doubt(NamedTuple):
+class Flaw(NamedTuple):
+    """Why a figure of one sweep cannot be tested."""
+
     cause: str
     fix: str
 
 
-INCOMPLETE = Doubt("it is incomplete", "Finish it with `evalcore resume`")
-
-
-BORROWED = Doubt("it reused older searches", "Run it without reuse=DIR")
+INCOMPLETE = Flaw("it is incomplete", "Finish it with `evalcore resume`")
+BORROWED = Flaw("it reused older searches", "Run it without reuse=DIR")
 
 
 class CellRun:
@@ -48,8 +48,8 @@ class CellRun:
         is_mid_race = standing is not None and not standing.has_left and not standing.replay.race.is_over
         return self.cell.is_complete(judge.label if judge else None) and not is_mid_race
 
-    def reason(self, doubt: Doubt) -> str:
-        return f"{doubt.cause} in {self.where}. {doubt.fix}"
+    def reason(self, flaw: Flaw) -> str:
+        return f"{flaw.cause} in {self.where}. {flaw.fix}"
 
     @cached_property
     def waits_ms(self) -> Values:
@@ -126,12 +126,11 @@ class Measure(ABC):
     def limit_text(self, limit: float, before: float) -> str:
         return f"+{100 * limit:g}%"
 
-    def doubt(self, run: CellRun) -> Doubt | None:
-        """Why a cell's figure cannot be relied on, if so."""
+    def flaw(self, run: CellRun) -> Flaw | None:
         if run.is_borrowed:
             return BORROWED
         if self.read(run).empty:
-            return Doubt("it has no search that can be measured", "See that sweep's report")
+            return Flaw("it has no search that can be measured", "See that sweep's report")
         return None
 
 
@@ -156,10 +155,10 @@ class Wait(Measure):
     def limit_text(self, limit: float, before: float) -> str:
         return f"+{LEAST_RISE_MS} ms" if limit * before < LEAST_RISE_MS else super().limit_text(limit, before)
 
-    def doubt(self, run: CellRun) -> Doubt | None:
+    def flaw(self, run: CellRun) -> Flaw | None:
         if not run.is_borrowed and not run.cell.is_latency_trusted:
-            return Doubt("the machine was too busy to time it", "Run it with a lower concurrency")
-        return super().doubt(run)
+            return Flaw("the machine was too busy to time it", "Run it with a lower concurrency")
+        return super().flaw(run)
 
 
 class Errors(Measure):
@@ -184,12 +183,12 @@ class Cost(Measure):
     def text(self, figure: float) -> str:
         return dollars(figure)
 
-    def doubt(self, run: CellRun) -> Doubt | None:
+    def flaw(self, run: CellRun) -> Flaw | None:
         if run.search_usd.isna().any():
-            return Doubt("the price of search is unknown", "Set vendor.price.search")
+            return Flaw("the price of search is unknown", "Set vendor.price.search")
         if self.read(run).isna().any():
-            return Doubt("the cost of the model is unknown", "Set model.price")
-        return super().doubt(run)
+            return Flaw("the cost of the model is unknown", "Set model.price")
+        return super().flaw(run)
 
 
 MEDIAN_WAIT = Wait("p50 wait", "wait_ms_p50", lambda run: run.waits_ms, quantile=0.5)

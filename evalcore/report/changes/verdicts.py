@@ -101,10 +101,9 @@ class Rise:
 
     @classmethod
     def of(cls, measure: Measure, limit: float, before: Values, after: Values) -> "Rise":
-        shared = before.index.unique().intersection(after.index.unique())
+        shared = _on_tasks_of(before, after)
         if not shared.empty:  # otherwise there is no test, but the figures are still worth showing
-            before = before[before.index.isin(shared)]
-            after = after[after.index.isin(shared)]
+            before, after = shared, _on_tasks_of(after, before)
         allowed = measure.allowed(before, limit)
         return cls(
             measure,
@@ -126,6 +125,10 @@ class Rise:
             return False
         is_far_over = self.measure != ERRORS and self.after > 2 * self.allowed  # two errors may double a rate
         return is_far_over or len(self.excess) < FEWEST_TASKS
+
+
+def _on_tasks_of(values: Values, other: Values) -> Values:
+    return values[other.index.unique().get_indexer(values.index) >= 0]
 
 
 def verdicts(rises: Sequence[Rise], method: Method) -> list[str]:
@@ -154,12 +157,10 @@ class ServiceChange:
 
     def _why_not(self, match: MatchedCell) -> str:
         for run in (match.new_run, match.old_run):
-            doubt = self.measure.doubt(run) if run.is_complete() else INCOMPLETE
-            if doubt and not (doubt is BORROWED and self._may_borrow):
-                return run.reason(doubt)
-        before = self.measure.read(match.old_run)
-        after = self.measure.read(match.new_run)
-        if before.index.unique().intersection(after.index.unique()).empty:
+            flaw = self.measure.flaw(run) if run.is_complete() else INCOMPLETE
+            if flaw and not (flaw is BORROWED and self._may_borrow):
+                return run.reason(flaw)
+        if _on_tasks_of(self.measure.read(match.old_run), self.measure.read(match.new_run)).empty:
             return "no task was measured in both sweeps. Run both on the same tasks"
         return ""
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from evalcore import Exporter
 
 from ...judges.company import agreement
-from ..shared.judged import WITHHELD, judged_by
+from ..shared.judged import WITHHELD, judge_labels, judged_by
 from .markdown import Result, write_report
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 class CompanyBenchmark(Exporter):
     def suits(self, sweep: "Sweep") -> bool:
-        return bool(judged_by(sweep, "company"))
+        return bool(judge_labels(sweep, "company"))
 
     def export(self, sweep: "Sweep", folder: Path) -> list[Path]:
         import pandas as pd

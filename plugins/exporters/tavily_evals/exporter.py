@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from evalcore import Exporter, write_csv
 
-from ..shared.judged import WITHHELD, judged_by
+from ..shared.judged import WITHHELD, judge_labels, judged_by
 from .config import read_presets
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _ANSWER_COLUMNS = ["index", "question", "reference_answer", "predicted_answer", 
 
 class TavilyEvals(Exporter):
     def suits(self, sweep: "Sweep") -> bool:
-        return any(judged_by(sweep, *judges) for judges in _JUDGES.values())
+        return any(judge_labels(sweep, *judges) for judges in _JUDGES.values())
 
     def export(self, sweep: "Sweep", folder: Path) -> list[Path]:
         paths = []
