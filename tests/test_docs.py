@@ -6,16 +6,19 @@ import os
 import re
 import shlex
 from importlib import import_module
+from itertools import zip_longest
 from pathlib import Path
 
 import pytest
 import typer
+import yaml
 
 import evalcore
 from evalcore.cli.app import app
 from evalcore.config.expand import expand
 from evalcore.config.overrides import GROUPS
 from evalcore.plan.planning import make_plan
+from evalcore.settings import Settings
 from tests.emulators.linkup import Linkup
 from tests.emulators.tavily import Tavily
 from tests.folders import Cell, write_sweep
@@ -24,6 +27,8 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 APP = typer.main.get_command(app)
 COMMANDS = APP.commands
+# Presets and plugins that a page has the user write.
+OWN = {"vendor=acme", "vendor=tavily_imported", "judge=names_source"}
 # The README's agent.py. It imports no SDK, so that it starts quickly.
 AGENT = """\
 import json, os, sys, urllib.request
@@ -86,7 +91,7 @@ def test_every_override_composes(page, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_preset_named_in_the_text_exists(page):
     named = re.findall(rf"`((?:{'|'.join(GROUPS)})=[a-z0-9_.,-]+)`", page.read_text(encoding="utf-8"))
-    for override in set(named) - {"vendor=a,b", "vendor=acme", "dataset=capitals", "solver=top_hit"}:
+    for override in set(named) - OWN:
         assert expand([override])[0]
 
 
@@ -120,13 +125,26 @@ def test_every_name_and_argument_in_the_python_examples_exists(page):
 def test_every_name_in_the_table_for_plugins_is_public():
     text = (ROOT / "docs" / "reference" / "plugins.md").read_text(encoding="utf-8")
     table = text.partition("| For | Names |")[2].partition("\n\n")[0]
-    assert {"Backend", "run"} <= set(re.findall(r"`(\w+)`", table)) <= set(evalcore.__all__)
+    assert (
+        {"Options", "fill", "run"}
+        <= set(re.findall(r"`(?:await )?(?!tasks)(\w+)[`(]", table))
+        <= set(evalcore.__all__)
+    )
 
 
 def test_every_attribute_in_the_table_for_sweeps_exists():
     text = (ROOT / "docs" / "reference" / "configuration.md").read_text(encoding="utf-8")
     names = re.findall(r"`(\w+)[`(]", text.partition("| Attribute | Holds |")[2].partition("\n\n")[0])
     assert {"summary", "judged"} <= set(names) <= set(dir(evalcore.load(write_sweep([Cell("a", [1])]))))
+
+
+def test_the_table_of_settings_has_each_with_its_default():
+    text = (ROOT / "docs" / "reference" / "configuration.md").read_text(encoding="utf-8")
+    shown = {}
+    for names, values in re.findall(r"(?m)^\|(.*?)\|(.*?)\|", text.split("| Setting |")[1].split("\n\n")[0]):
+        shown |= dict(zip_longest(re.findall("`(.*?)`", names), re.findall("`(.*?)`", values)))
+    defaults = Settings().model_dump(exclude={"slurm", "braintrust"})
+    assert {name: value and yaml.safe_load(value) for name, value in shown.items()} == defaults
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

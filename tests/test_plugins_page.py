@@ -17,6 +17,7 @@ from tests.emulators.acme import Acme
 from tests.emulators.market import ask
 from tests.emulators.server import Raw
 from tests.emulators.vendor import PAGES
+from tests.folders import Cell, read_csv, write_sweep
 
 PAGE = (ROOT / "docs" / "reference" / "plugins.md").read_text(encoding="utf-8")
 KEYLESS = ["model=lexical", "judge=contains"]
@@ -113,6 +114,13 @@ def test_a_judge_as_a_file(exa, questions):
     sweep = evalcore.run([*questions(2), "vendor=exa", "solver=retrieve", "judge=first_hit"])
 
     assert dict(zip(sweep.trials.task_id, sweep.trials.score, strict=True)) == {"t0": 1, "t1": 0}
+
+
+def test_an_exporter_as_a_file(cli):
+    save("plugins/scores.py", example("(Exporter)"))
+
+    assert cli("export", write_sweep([Cell("a", [1])]), "--format", "scores").code == 0
+    assert read_csv("sweep/export/scores.csv") == [{"task_id": "t0", "cell": "a", "score": "1.0"}]
 
 
 def test_every_public_name_is_in_the_reference():

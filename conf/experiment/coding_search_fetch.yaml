@@ -15,5 +15,3 @@ hydra:
         parallel_basic,parallel_advanced,exa_auto,exa_deep,tavily_basic,tavily_advanced,linkup_standard,perplexity_high,
         firecrawl,tinyfish,nimble_lite,nimble_standard,you_highlights,you_highlights_core
       vendor.perplexity_high.fetch_by: search  # as on the board
-
-# coding_search_only.yaml lists where this differs from the board.

@@ -1,8 +1,6 @@
 """Brave: passages from LLM Context, or the plain web search.
 
-- The web search (`endpoint: web`) gives at most 20 hits, and warns when it respells a query.
-- A hit's date may be that of the page's last change, and `filters.since` goes by when Brave found the page.
-- Old free keys allow 1 request a second. BRAVE_BASE_URL includes /res/v1.
+A hit's date may be that of the page's last change.
 
 Unconfirmed: the codes for no quota or credit, and LLM Context's reply when nothing is found.
 """

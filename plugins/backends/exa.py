@@ -1,10 +1,6 @@
 """Exa: search, page contents and answers.
 
-- A hit's text is its highlights, else its summary, else its text.
-- Empty searches and failed pages are free.
-- Exa drops a query's `site:` when nothing matches, whereas `filters.include_domains` is strict.
-- `filters.since` drops undated pages.
-- The type `lite` is in beta, and rejects some fields.
+The type `lite` is in beta, and rejects some fields.
 
 Unconfirmed: the longest query, the reply when nothing is found, and whether `instant` still differs from
 `lite`.

@@ -1,11 +1,5 @@
 """Firecrawl: search and scrape.
 
-- A query holds at most 500 characters. Only news hits have dates, and news takes no `filters.since`.
-- A page that answers 4xx or 5xx is billed. It is a failed fetch here; the coding board showed it to the
-  model.
-- A PDF costs a credit a page.
-- Pages are cached for two days, so repeats fetch faster unless `fetch_params.maxAge` is 0.
-
 Unconfirmed: whether DNS and TLS failures of a page still come as a 500.
 """
 

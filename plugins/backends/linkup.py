@@ -1,8 +1,5 @@
 """Linkup: search, fetch and sourced answers.
 
-- Image results are dropped. A hit has no date, and a fetched page no title.
-- `params.depth=deep` needs a longer `timeout_s` than the presets have.
-
 Unconfirmed: the longest query, the most hits, the price of `pro` fetches, and whether a 429 says how long to
 wait.
 """

@@ -1,9 +1,7 @@
 """Nimble: search, page extraction and answers.
 
-- A hit's text is its `description`, or its `content` with `params.full_content`, whose price is unknown.
-- Few hits have a date.
-- The presets' rate limits come from the headers of replies that other projects recorded. Those replies call
-  the richer depth `fast`, and have its longer text in `description`.
+The presets' rate limits come from the headers of replies that other projects recorded. Those replies call the
+richer depth `fast`, and have its longer text in `description`.
 
 Unconfirmed: that the depth `standard` does the same, and the bodies of a 401 and a 403.
 """

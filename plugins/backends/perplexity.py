@@ -1,11 +1,7 @@
 """Perplexity's Search and Context APIs. Its answers are the `sonar` backend.
 
-With `fetch_by: context`, pages come from the Context API. With `search`, a fetch is a one-hit search, as on
-the coding board, which costs five times as much and may return another page.
-
-Unconfirmed: whether `search_context_size` still has an effect. If it has none, perplexity_low and
-perplexity_high are the same search, so compare the lengths of their snippets on a first run. Also the
-Context API's price, and the names of its reply's fields besides `status.type` and `markdown`.
+Unconfirmed: whether `search_context_size` still has an effect. Also the Context API's price, and the names
+of its reply's fields besides `status.type` and `markdown`.
 """
 
 from typing import Literal

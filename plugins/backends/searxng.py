@@ -1,9 +1,4 @@
-"""SearXNG: a metasearch instance that you run yourself.
-
-- Add `json` to `search.formats` in the instance's settings, and keep its limiter off.
-- Each engine that is down gives a warning. No hits while engines are down is a vendor error.
-- Words that start with `!`, `:` or `<` may be read as commands. Few hits have a date.
-"""
+"""SearXNG: a metasearch instance that you run yourself."""
 
 from typing import Any
 

@@ -1,10 +1,5 @@
 """Serper: Google's results, and a scraper.
 
-- Only organic results are read, unless `boxes` puts the answer box and the knowledge graph before them. Each
-  then counts as a hit, and is joined to any result with the same URL.
-- A free account refuses some queries, such as those with quotes or `site:`, which the domain filters use.
-  That stops the vendor, because scoring them would understate the paid product.
-
 Unconfirmed: everything, as no official reference was found. Above all a fetch's credits, more than 10 hits,
 and how an error page is reported.
 """

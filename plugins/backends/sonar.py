@@ -1,8 +1,5 @@
 """Perplexity's Sonar, which searches and answers in one call.
 
-It is billed partly by the token, so the list price is that of a short answer, and the reported cost replaces
-it.
-
 Unconfirmed: that the Agent API accepts the preset's very combination of `model`, `tools` and `tool_choice`.
 """
 

@@ -1,10 +1,6 @@
 """Tavily: search, page extraction and answers.
 
-- Given an objective, a fetch returns about three passages and not the page, as on the coding board.
-- A query holds at most 1,500 characters. Empty searches are billed.
-- Hits have dates for news, or with `params.include_published_date`. A date may be that of the page's last
-  change, and undated pages pass `filters.since`.
-- A production key allows 16 requests a second.
+A hit's date may be that of the page's last change.
 
 Unconfirmed: that an answer costs no more than its search, and whether `chunks_per_source` affects the depth
 `basic`.

@@ -1,9 +1,5 @@
 """TinyFish: search and fetch, each at the root of its own host.
 
-- A search returns about 10 hits, which the budget then cuts. Only news hits have dates.
-- A country alone also sets the language, and the reverse.
-- A fetch passes on what the model is looking for, as `purpose`.
-
 Unconfirmed: the price of a fetch past the daily allowance.
 """
 

@@ -1,10 +1,5 @@
 """You.com: search, page contents and answers.
 
-- Hits are the web results, then the news.
-- Words such as "this year" in a query can widen `filters.since`.
-- A query of over 50 words is reported to get a 422. Under solver=rag, that is a vendor error and a miss.
-- A question for an answer holds at most 400 characters.
-
 Unconfirmed: whether search and fetch signal no credit with a 402, and the body of a 429.
 """
 

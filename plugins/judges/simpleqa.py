@@ -1,14 +1,7 @@
 """A model grades the answer as correct, incorrect or not attempted, as SimpleQA does.
 
 An empty answer, or a trial that the vendor failed, is not attempted and costs no call. With c, i and n trials
-of the three grades, the summary's columns are these. The examples are for 6, 2 and 2.
-
-- `correct` is c / (c + i + n), or 0.6.
-- `not_attempted` is n / (c + i + n), or 0.2.
-- `correct_given_attempted` is c / (c + i), or 0.75. It is empty if nothing was attempted.
-- `f_score` is 2c / (2c + 2i + n), or 0.667: the harmonic mean of the first and the third.
-- `retrieved_tokens` is the mean number of characters retrieved for a trial, as shown to a model, divided
-  by 4. For a vendor's own answer, it counts that answer.
+of the three grades, `f_score` is 2c / (2c + 2i + n).
 """
 
 from pathlib import Path
