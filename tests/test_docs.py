@@ -55,6 +55,7 @@ def commands(page):
     return [shlex.split(match[1], comments=True) for match in found if match]
 
 
+@pytest.mark.slow
 def test_the_readmes_commands_run(cli, serve, exa, openai, monkeypatch):
     linkup = serve(Linkup())
     serve(Tavily())
@@ -75,17 +76,20 @@ def test_the_python_example_runs(capsys):
     assert "local_titles" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_every_override_composes(page, monkeypatch):
+@pytest.mark.slow  # it plans a sweep for each example
+def test_every_override_composes(monkeypatch):
     """As far as validation, but without the user's files, which the examples only name."""
     monkeypatch.setattr("evalcore.plan.planning.with_tasks", lambda cells, *_: cells)
     monkeypatch.setattr("evalcore.plan.keys.KeyMaker.of_plugin", lambda self, plugin: repr(plugin))
-    for command in commands(page):
+    distinct = set()
+    for command in (command for page in PAGES for command in commands(page)):
         assert not command or command[0] in COMMANDS or "=" in " ".join(command)
         overrides = [word for word in command if re.match(r"[\w.]+=", word)]
         if command[:1] and command[0] in COMMANDS and command[0] not in ("plan", "run"):
             overrides = ["vendor=exa", *overrides]
-        make_plan(overrides or ["experiment=demo"])
+        distinct.add(tuple(overrides or ["experiment=demo"]))
+    for overrides in sorted(distinct):
+        make_plan(list(overrides))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -19,6 +19,8 @@ from tests.emulators.server import Raw
 from tests.emulators.vendor import PAGES
 from tests.folders import Cell, read_csv, write_sweep
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 PAGE = (ROOT / "docs" / "reference" / "plugins.md").read_text(encoding="utf-8")
 KEYLESS = ["model=lexical", "judge=contains"]
 

@@ -12,6 +12,8 @@ from tests.emulators.openai import OpenAI, calls, text_of
 from tests.emulators.server import Raw
 from tests.emulators.vendor import Page
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 PAGES = {
     "paging": Page("https://example.com/paging", "Paging", "Pass opt_next_cursor."),
     "sorting": Page("https://example.com/sorting", "Sorting", "Pass opt_order_by."),
@@ -81,6 +83,7 @@ def test_the_search_only_board(vendors):
     assert set(summary.tokens_median) == {2200}  # two turns of 1,100
 
 
+@pytest.mark.reports
 def test_the_search_and_fetch_board(vendors):
     vendors["tavily"].fetch = lambda url: None
 
@@ -93,6 +96,7 @@ def test_the_search_and_fetch_board(vendors):
     assert efficient == [("1", "2,200")] * 2 + [("3", "2,750")] * 12  # Exa needs no third turn
 
 
+@pytest.mark.reports
 def test_completion_is_the_mean_and_sample_sd_over_repeats(vendors):
     once = [[PAGES["sorting"]]]
     vendors["brave"].search = lambda query: [PAGES[query]] if query == "paging" else once and once.pop()
@@ -108,6 +112,7 @@ def test_completion_is_the_mean_and_sample_sd_over_repeats(vendors):
     assert list(times.values()) == sorted(times.values())
 
 
+@pytest.mark.reports
 def test_a_stopped_vendor_is_not_ranked_and_the_boards_are_ranked_apart(vendors):
     vendors["tavily"].sabotage = lambda request: Raw(401, {"detail": {"error": "Unauthorized"}})
     sweep = ["dataset=tickets", "vendor=exa,tavily", "budget=search_only,search_fetch"]
@@ -147,7 +152,7 @@ def test_the_boards_model_runs_on_azure_when_both_variables_are_set(vendors, ope
 
 def test_with_no_tickets_the_examples_are_offered(cli, vendors, monkeypatch):
     monkeypatch.delenv("DATASETS_ROOT")
-    result = cli("experiment=coding_search_only")
+    result = cli("experiment=coding_search_only", "vendor=exa")
     assert result.code == 2
     assert "dataset=stdlib_tickets" in result.err
 

@@ -16,8 +16,8 @@ def test_copies_count_once_and_blanks_and_very_long_lines_do_not_stop_it(cli, se
     tavily.search = lambda query: useful if "popular" in query or query[-1] in "13579" else useless
     serper.search = lambda query: useless
     openai.reply = lambda messages, tools: "YES" if "at most 50 items" in text_of(messages) else "NO"
-    queries = [f"widget size {number}" for number in range(118)]
-    queries += ["the popular widget", "The popular  widget"] * 15
+    queries = [f"widget size {number}" for number in range(18)]
+    queries += ["the popular widget", "The popular  widget"] * 3
     queries += ["widget " * 3000, "x" * 50_000]
     Path("log.txt").write_text("\n\n".join(queries))
 
@@ -30,7 +30,7 @@ def test_copies_count_once_and_blanks_and_very_long_lines_do_not_stop_it(cli, se
 
     assert result.code == 0
     sweep = evalcore.load("sweep")
-    assert sweep.summary["tasks_with_score"].tolist() == [121] * 3
-    assert (sweep.summary["score"] * 121).round().tolist() == [120, 60, 0]
+    assert sweep.summary["tasks_with_score"].tolist() == [21] * 3
+    assert (sweep.summary["score"] * 21).round().tolist() == [20, 10, 0]
     assert sweep.decision.pick == "exa_auto"
-    assert "150 questions that count as 121" in " ".join(result.out.split())
+    assert "26 questions that count as 21" in " ".join(result.out.split())

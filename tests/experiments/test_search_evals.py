@@ -13,6 +13,8 @@ from tests.emulators.openai import text_of
 from tests.emulators.server import Raw
 from tests.emulators.vendor import Page
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 QUICK = ["vendor.rps=null", "retries=0", "judge.model.client=http", "out=sweep"]
 PADDING = "Filler. " * 200  # longer than the usual cut
 

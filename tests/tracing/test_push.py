@@ -9,14 +9,12 @@ import pytest
 
 import evalcore
 from evalcore.cli import exchange
-from evalcore.records import Call, Status, Trial
-from evalcore.store.folder import next_run
 from evalcore.store.reader import Store
-from evalcore.store.writer import Writer
 from tests.emulators import exa as exa_emulator
 from tests.emulators.openai import calls, error, text_of
 from tests.emulators.server import DROP, Raw
 from tests.emulators.vendor import Page
+from tests.folders import Cell, Run, write_sweep
 
 pytestmark = pytest.mark.usefixtures("no_reports")
 
@@ -48,6 +46,11 @@ def push(braintrust, sweep, cli):
         return pushed
 
     return run_and_push
+
+
+def write_small_sweep(folder="sweep"):
+    """Two cells of three trials, each of five spans."""
+    return write_sweep([Cell("exa_auto", [1, 1, 0]), Cell("exa_fast", [1, 0, 0])], folder)
 
 
 def names(spans):
@@ -106,7 +109,9 @@ def test_an_agents_trace_has_its_calls_with_true_times_tokens_and_costs(braintru
         "estimated_cost": pytest.approx(0.00156),
     }
     assert tools[0]["metrics"]["estimated_cost"] == 0.007
-    assert braintrust.roots()[0]["expected"] == "50"
+    (with_scores,) = (span for span in braintrust.spans() if "scores" in span)  # each is billed
+    assert with_scores["span_attributes"]["name"] == "trial"
+    assert (with_scores["scores"], with_scores["expected"]) == ({"score": 1}, "50")
 
 
 def test_a_judges_calls_and_reason_are_under_its_score_span(braintrust, openai, push):
@@ -146,8 +151,8 @@ def test_a_vendor_error_is_a_miss_in_a_judges_further_scores_too(braintrust, exa
     assert braintrust.mean(experiment, "generous.style") == cell.style == 0.5
 
 
-def test_pushing_again_sends_nothing_and_losing_the_state_duplicates_nothing(braintrust, push, cli):
-    assert "Sent 6 traces" in push().out
+def test_pushing_again_sends_nothing_and_losing_the_state_duplicates_nothing(braintrust, cli):
+    assert "Sent 6 traces" in cli("push", write_small_sweep()).out
     assert "up to date" in cli("push", "sweep").out
     assert braintrust.rows_received == len(braintrust.spans()) == 30
     ledger = Path("sweep/braintrust/sent.jsonl")
@@ -206,8 +211,8 @@ def test_a_cell_keeps_its_experiment_when_its_label_changes(braintrust, push):
     assert "rag" in first["name"] != name
 
 
-def test_a_renamed_experiment_is_kept_and_a_deleted_one_is_made_again(braintrust, push, cli):
-    push()
+def test_a_renamed_experiment_is_kept_and_a_deleted_one_is_made_again(braintrust, cli):
+    cli("push", write_small_sweep())
     braintrust.experiment("exa_auto")["name"] = "mine"
     del braintrust.experiments[braintrust.experiment("exa_fast")["id"]]
     assert "/experiments/mine" in cli("push", "sweep").out
@@ -215,6 +220,7 @@ def test_a_renamed_experiment_is_kept_and_a_deleted_one_is_made_again(braintrust
     assert len(braintrust.roots(braintrust.experiment("exa_fast"))) == 3
 
 
+@pytest.mark.slow
 def test_the_baseline_is_the_first_cell_a_named_cell_or_an_earlier_experiment(braintrust, push):
     def baselines(sweep):
         return [braintrust.experiment(cell, sweep)["base_exp_id"] for cell in ("exa_auto", "exa_fast")]
@@ -230,6 +236,7 @@ def test_the_baseline_is_the_first_cell_a_named_cell_or_an_earlier_experiment(br
     assert len({json.dumps(root["input"]) for root in braintrust.roots()}) == 1
 
 
+@pytest.mark.slow
 def test_each_cell_is_set_against_its_match_in_an_earlier_sweep(braintrust, sweep, push, cli):
     cli(*sweep(1, "braintrust.enabled=false", "out=march"))
     assert "evalcore push march" in cli(*sweep(1, "braintrust.baseline=march")).err
@@ -254,21 +261,15 @@ def test_an_experiment_says_what_it_is(braintrust, push):
     assert 0.007 < root["metrics"]["total_cost_usd"] == pytest.approx(0.007 + trial.model_cost_usd)
 
 
-def test_each_score_is_recorded_once_on_the_root(braintrust, push):
-    push(1, "vendor=exa_auto")
-    (with_scores,) = (span for span in braintrust.spans() if "scores" in span)
-    assert with_scores["span_attributes"]["name"] == "trial"
-    assert with_scores["scores"] == {"score": 1}
-
-
-def test_links_use_the_public_address(braintrust, push, monkeypatch):
+def test_links_use_the_public_address(braintrust, cli, monkeypatch):
     monkeypatch.setenv("BRAINTRUST_APP_PUBLIC_URL", "https://braintrust.example.com/")
-    assert "  https://braintrust.example.com/app/Acme%20Labs/p/" in push(1, "vendor=exa_auto").out
+    result = cli("push", write_sweep([Cell("a", [1])]))
+    assert "  https://braintrust.example.com/app/Acme%20Labs/p/" in result.out
 
 
 @pytest.mark.parametrize("name", ["braintrust", "braintrust/sent.jsonl", "braintrust/lock"])
-def test_a_push_writes_through_no_link(braintrust, sweep, cli, tmp_path, name):
-    cli(*sweep(1, "braintrust.enabled=false"))
+def test_a_push_writes_through_no_link(braintrust, cli, tmp_path, name):
+    write_small_sweep()
     elsewhere = tmp_path / "elsewhere"
     elsewhere.mkdir()
     link = Path("sweep", name)
@@ -301,6 +302,7 @@ def test_a_private_datasets_text_is_withheld_and_its_rows_still_line_up(braintru
     ]
 
 
+@pytest.mark.slow
 def test_only_the_columns_named_in_by_are_sent(braintrust, push):
     rows = [{"question": "Widget?", "answer": "50", "topic": "toys", "customer": "ann@acme.example"}]
     push(rows, "vendor=exa_auto")
@@ -317,7 +319,9 @@ def test_only_the_columns_named_in_by_are_sent(braintrust, push):
 def test_a_tasks_inputs_are_not_sent(braintrust, cli, exa):
     Path("plugins").mkdir()
     Path("plugins/orders.py").write_text(ORDERS)
-    cli("dataset=orders", "vendor=exa", "solver=retrieve", "judge=answer_recall", "out=sweep")
+    retrieve = ["vendor=exa", "solver=retrieve", "judge=answer_recall"]
+    cli("dataset=orders", *retrieve, "braintrust.enabled=false", "out=sweep")
+    cli("push", "sweep")
     (root,) = braintrust.roots()
     assert (root["input"], root["expected"]) == ({"id": "1", "question": "Widget?"}, "50")
     assert "Elm Street" not in everything_sent(braintrust)
@@ -338,38 +342,27 @@ def test_long_text_is_cut_and_keys_and_local_paths_are_removed(braintrust, exa, 
     )
 
 
-def test_more_spans_than_the_sdks_queue_holds_all_arrive(braintrust, sweep, cli):
-    cli(*sweep(50, "vendor=exa_auto", "max_cost_usd=0", "braintrust.enabled=false"))
-    store = Store(Path("sweep"))
-    (cell,) = store.cells
-    writer = Writer(store.folder, next_run(store.folder))
-    for task, repeat, key in cell.slots:
-        ids = tuple(writer.new_id() for _ in range(500))
-        for id in ids:
-            writer.append(
-                Call(id=id, trial=key, kind="search", digest="", started_at=1, latency_ms=1, request={})
-            )
-        times = {"started_at": 1, "ended_at": 2}
-        writer.append(
-            Trial(
-                id=writer.new_id(),
-                key=key,
-                task_id=task.id,
-                repeat=repeat,
-                status=Status.OK,
-                calls=ids,
-                **times,
-            )
-        )
-    writer.close()
-    assert cli("push", "sweep").code == 0
-    assert len(braintrust.spans()) == braintrust.rows_received == 25_100
+def test_a_trace_too_long_for_one_request_arrives_whole(braintrust, cli):
+    searches = [{"kind": "search", "shown": "x" * 9000}] * 120
+    assert cli("push", write_sweep([Cell("a", [Run(calls=searches)])])).code == 0
+    assert len(braintrust.spans()) == braintrust.rows_received == 123
+    assert sum(request.path.endswith("/insert") for request in braintrust.requests) == 3
 
 
-def test_a_passing_failure_is_tried_again(braintrust, push, monkeypatch):
+def test_a_key_in_a_variable_of_the_users_own_is_removed(braintrust, cli, monkeypatch):
+    folder = write_sweep([Cell("a", [Run(answer="It is hunter2-0123456789")])])
+    manifest = json.loads((folder / "sweep.json").read_text())
+    manifest["cells"][0]["api_key_variables"] = {"vendor": "ACME_LOGIN"}
+    (folder / "sweep.json").write_text(json.dumps(manifest))
+    monkeypatch.setenv("ACME_LOGIN", "hunter2-0123456789")
+    assert cli("push", folder).code == 0
+    assert braintrust.roots()[0]["output"] == "It is [key]"
+
+
+def test_a_passing_failure_is_tried_again(braintrust, cli, monkeypatch):
     monkeypatch.setattr(exchange, "PATIENCE_S", 3)
     braintrust.sabotage = lambda request: Raw(429, "Slow down") if len(braintrust.requests) % 2 else None
-    push(1, "vendor=exa_auto")
+    assert cli("push", write_sweep([Cell("a", [1])])).code == 0
     assert len(braintrust.spans()) == 5
 
 
@@ -382,9 +375,9 @@ def test_a_passing_failure_is_tried_again(braintrust, push, monkeypatch):
         (DROP, 1, "no reply"),
     ],
 )
-def test_a_lasting_failure_is_named(braintrust, sweep, cli, monkeypatch, reply, tries, reason):
+def test_a_lasting_failure_is_named(braintrust, cli, monkeypatch, reply, tries, reason):
     monkeypatch.setattr(exchange, "PATIENCE_S", 1)
-    cli(*sweep(1, "braintrust.enabled=false"))
+    write_small_sweep()
     braintrust.sabotage = lambda request: reply
     result = cli("push", "sweep")
     assert (result.code, len(braintrust.requests)) == (1, tries)
@@ -397,11 +390,10 @@ def test_an_unknown_organization_is_refused(braintrust, sweep, cli, monkeypatch)
     assert (result.code, "BRAINTRUST_ORG_NAME" in result.err) == (2, True)
 
 
-def test_push_refuses_a_missing_folder_or_key(braintrust, sweep, cli):
+def test_push_refuses_a_missing_folder_or_key(braintrust, cli):
     assert "not a sweep's folder" in cli("push", "nowhere").err
     del os.environ["BRAINTRUST_API_KEY"]
-    cli(*sweep(1))
-    result = cli("push", "sweep")
+    result = cli("push", write_small_sweep())
     assert result.code == 2
     assert "BRAINTRUST_API_KEY" in result.err
     assert not braintrust.requests

@@ -94,6 +94,7 @@ async def until_started():
             await asyncio.sleep(0.02)
 
 
+@pytest.mark.slow
 def test_it_runs_a_trial_whose_cost_is_unknown(questions):
     sweep = evalcore.run([*questions(1), "vendor=gptr", "solver=direct", "judge=exact", "max_cost_usd=null"])
 

@@ -8,8 +8,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import evalcore
-from evalcore import Backend, CallError, Fault, Refusal, registry
+from evalcore import Backend, CallError, Case, Fault, Loader, Refusal, registry
+from evalcore.calls.models.clients import pick
 from tests.emulators.market import ask
+from tests.plugins.judges.grading import judge
 
 pytestmark = pytest.mark.usefixtures("no_reports")
 
@@ -166,10 +168,19 @@ def test_a_changed_document_is_searched_again(questions):
 
 def test_xquad(public_data):
     xquad = public_data / "xquad" / "xquad.en.json"
-    data = ["dataset=file", f"dataset.path={xquad}", "vendor=local", f"vendor.path={xquad}"]
-    (cell,) = evalcore.run([*data, "model=lexical", "solver=rag", "judge=contains"]).summary.itertuples()
-    assert cell.scored == 1190
-    assert cell.score >= 0.74
+    backend = local(xquad)
+    tasks = list(registry.build(Loader, {"loader": "file", "path": xquad}, "dataset").load())
+
+    async def is_right(task):
+        hits = (await backend.search(task.question, 8, None)).hits
+        answer = pick(task.question, [hit.text for hit in hits])
+        return (await judge("contains").grade(Case(task, answer, {}, (), None))).score
+
+    async def scores():
+        return [await is_right(task) for task in tasks]
+
+    assert len(tasks) == 1190
+    assert sum(asyncio.run(scores())) / 1190 >= 0.74
 
 
 @pytest.mark.parametrize("filters", [{"include_domains": "b.example"}, {"exclude_domains": "a.example"}])

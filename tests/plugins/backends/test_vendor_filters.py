@@ -12,6 +12,8 @@ from tests.emulators.server import Raw
 from tests.emulators.vendor import Page
 from tests.scenarios import stored_text
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 # 3 April comes after 4 March, so a vendor that is sent day and month in the wrong order keeps the old page.
 SINCE = "2026-04-03"
 WEB = [

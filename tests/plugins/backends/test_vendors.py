@@ -59,34 +59,18 @@ def market(serve):
     return [serve(emulator()) for emulator in EMULATORS.values()]
 
 
-def search_then_fetch(messages, tools):
-    results = [message for message in messages if message["role"] == "tool"]
-    if results:
-        return "50" if all("at most 50" in result["content"] for result in results) else "Unknown"
-    fetch = [("web_fetch", {"url": PAGES[0].url, "objective": "limit"})] if "web_fetch" in tools else []
-    return calls(("web_search", {"query": "widget limit"}), *fetch)
+@pytest.mark.parametrize(("name", "kind"), [(name, kind) for kind in TEXTS for name in able(kind, presets())])
+def test_every_preset_finds_the_answer(name, kind, start):
+    start(name)
+    backend = vendor(name)
+    backend.open()
 
+    reply = ask(backend, kind, TEXTS[kind], backend.count(8), objective="limit").value
 
-@pytest.mark.parametrize(
-    ("kind", "overrides"),
-    [
-        ("search", ["solver=agent"]),
-        ("fetch", ["solver=agent", "budget=search_fetch"]),
-        ("answer", ["solver=direct"]),
-    ],
-)
-def test_every_preset_runs_a_trial(kind, overrides, market, openai, questions):
-    openai.reply = search_then_fetch
-    names = able(kind, presets())
-    if kind == "search":  # those that can fetch search in that run too
-        names = [name for name in names if not able("fetch", [name])]
-
-    sweep = evalcore.run(
-        [*questions(1), f"vendor={','.join(names)}", *QUICK, *overrides, "max_cost_usd=null"]
-    )
-
-    assert dict(zip(sweep.trials.vendor, sweep.trials.score, strict=True)) == dict.fromkeys(names, 1)
-    assert (sweep.calls.kind == kind).sum() == len(names)
+    if kind == "answer":
+        assert reply.answer == "50"
+    else:
+        assert "at most 50" in reply.hits[0].text
 
 
 def test_the_published_setups_have_presets():

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 import evalcore
 from tests.plugins.judges.grading import grade, judge
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 GOLD = [
     {"name": "Acme, Inc.", "domain": "www.acme.example", "aliases": ["Acme Robotics"]},
     {"name": "Birch Labs", "domain": "birch.example", "aliases": []},

@@ -10,6 +10,8 @@ from evalcore import Hit
 from tests.emulators.openai import text_of
 from tests.plugins.judges.grading import grade, judge, retrieved
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 BARE = [
     {"id": name, "question": f"What about {name}?"} for name in ("backed", "invented", "declined", "bare")
 ]

@@ -5,6 +5,8 @@ import pytest
 import evalcore
 from tests.plugins.judges.grading import grade, judge
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 SAME = [
     # Citations
     ("Lisbon", "Lisbon [1]"),

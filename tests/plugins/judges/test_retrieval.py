@@ -9,6 +9,8 @@ from evalcore import Hit
 from tests.emulators.vendor import Page
 from tests.plugins.judges.grading import grade, judge, retrieved
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 
 def pages(*names, **options):
     return retrieved(*(Hit(url=f"https://example.com/{name}") for name in names), **options)

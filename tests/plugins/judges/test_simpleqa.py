@@ -6,6 +6,8 @@ import evalcore
 from tests.emulators.openai import text_of
 from tests.plugins.judges.grading import grade, judge
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 DIRECT = ["vendor=exa", "solver=direct", "judge=simpleqa", "judge.model.client=http"]
 
 

@@ -3,9 +3,13 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 import evalcore
 from evalcore.store.reader import Store
 from tests.emulators.openai import text_of
+
+pytestmark = pytest.mark.usefixtures("no_reports")
 
 RELEASED_FOLDER = Path(__file__).parents[2] / "store" / "formats" / "1"
 OWN_JUDGE = """

@@ -24,11 +24,16 @@ def retried(fault, failed_ms):
     return searched(retries=1, tries=tries)
 
 
-def failures(after, before=None, gates="score,latency,errors,cost"):
-    old = Sweep(write_sweep(before or [Cell("a", RIGHT)], "before", at=100))
-    new = Sweep(write_sweep(after, "after", at=200))
-    comparison = SweepComparison(old, new, parse_gates([gates]))
-    return comparison.failures(), " ".join(comparison.sentences())
+@pytest.fixture(scope="module")
+def failures(tmp_path_factory):
+    usual = Sweep(write_sweep([Cell("a", RIGHT)], tmp_path_factory.mktemp("usual") / "before", at=100))
+
+    def compare(after, before=None, gates="score,latency,errors,cost"):
+        old = Sweep(write_sweep(before, "before", at=100)) if before else usual
+        comparison = SweepComparison(old, Sweep(write_sweep(after, "after", at=200)), parse_gates([gates]))
+        return comparison.failures(), " ".join(comparison.sentences())
+
+    return compare
 
 
 def test_a_vendor_six_times_slower_is_always_shown_and_fails_only_its_own_gate(cli):
@@ -58,7 +63,7 @@ def test_a_vendor_six_times_slower_is_always_shown_and_fails_only_its_own_gate(c
         ),
     ],
 )
-def test_each_gate_watches_its_own_figures(after, failed):
+def test_each_gate_watches_its_own_figures(after, failed, failures):
     assert failures([after])[0] == dict.fromkeys(failed, "worse in a")
 
 
@@ -78,23 +83,23 @@ def test_each_gate_watches_its_own_figures(after, failed):
         ),
     ],
 )
-def test_a_gate_that_cannot_be_judged_fails_and_says_why(after, failed, reason):
+def test_a_gate_that_cannot_be_judged_fails_and_says_why(after, failed, reason, failures):
     found, text = failures([after])
     assert found == dict.fromkeys(failed, "not tested in a") and reason in text
 
 
-def test_a_large_rise_that_the_test_cannot_show_does_not_pass():
+def test_a_large_rise_that_the_test_cannot_show_does_not_pass(failures):
     mixed = [searched(latency_ms=1200)] * 11 + [searched(latency_ms=100)] * 9
     found, text = failures([Cell("a", mixed)], [Cell("a", [1] * 12 + [searched(latency_ms=1200)] * 8)])
     assert found == {"latency": "not tested in a"} and "too few tasks" in text
 
 
-def test_searches_shared_within_a_sweep_are_its_own():
+def test_searches_shared_within_a_sweep_are_its_own(failures):
     shared = searched(original_started_at=201, cost_usd=0, original_cost_usd=0.01)
     assert failures([Cell("a", [shared] * TASKS)])[0] == {"cost": "worse in a"}
 
 
-def test_a_baseline_alone_passes_no_gate_on_a_vendor():
+def test_a_baseline_alone_passes_no_gate_on_a_vendor(failures):
     baseline = [Cell("none", RIGHT)]
     assert failures(baseline, baseline, "score,latency")[0] == {"latency": "nothing to compare"}
 
@@ -105,14 +110,14 @@ def test_a_few_milliseconds_are_no_regression(cli):
     assert result.code == 0 and re.search(r"\+700% +\+20 ms +within limit", result.out)
 
 
-def test_copies_of_a_question_count_as_one():
+def test_copies_of_a_question_count_as_one(failures):
     tasks = [task(number, question="The same?") for number in range(TASKS)]
     found, _ = failures([Cell("a", RIGHT, latency_ms=900, tasks=tasks)], [Cell("a", RIGHT, tasks=tasks)])
     assert found == {"latency": "not tested in a"}
 
 
 @pytest.mark.parametrize(("limit", "fails"), [("score", True), ("score=10%", True), ("score=45%", False)])
-def test_a_score_may_have_a_limit(limit, fails):
+def test_a_score_may_have_a_limit(limit, fails, failures):
     assert bool(failures([Cell("a", [0, 1] * 10)], gates=limit)[0]) == fails
 
 

@@ -109,6 +109,7 @@ def test_names_stay_text_and_no_question_is_written(cli):
     assert "Question" not in page + result.out
 
 
+@pytest.mark.slow
 def test_a_slow_slide_through_the_engine(cli, exa, openai, questions):
     """Three more tasks are lost each week, and the price rises by 8%."""
     overrides = ["vendor=exa", "solver=rag", "budget=search_only", *QUICK, *questions(12)[:-1]]
@@ -134,6 +135,7 @@ def test_a_slow_slide_through_the_engine(cli, exa, openai, questions):
     assert result.code == 1 and "it reused older searches in borrowed" in result.out
 
 
+@pytest.mark.usefixtures("no_reports")
 def test_the_weekly_workflows_commands_run(cli, exa, openai):
     steps = yaml.safe_load(WORKFLOW.read_text(encoding="utf-8"))["jobs"]["watch"]["steps"]
     sweep, gate, first_week = re.findall(r"^ *evalcore (.*)", "".join(s.get("run", "") for s in steps), re.M)

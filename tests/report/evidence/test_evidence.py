@@ -28,6 +28,8 @@ from tests.folders import Cell, Run, load, write_sweep
 from tests.scenarios import QUICK, number
 from tests.store.write_fixture import FORMATS
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 RETRIEVE = ["solver=retrieve", "judge=answer_recall", "max_lag_ms=null"]
 OFF_TOPIC = [Page("https://example.com/other", "Other", "Nothing of use.")]
 TELLING_JUDGE = """
@@ -321,6 +323,7 @@ def test_a_judge_of_pairs_is_passed_over(judges, export, monkeypatch):
     assert (sent.figures()["Score"], [row["task"] for row in sent.losses]) == expected
 
 
+@pytest.mark.slow
 def test_an_mcp_servers_command_stays_out(serve, questions, cli, export):
     server = serve(ExaMcp())
     script = server.command()[2]
@@ -336,6 +339,7 @@ def test_an_mcp_servers_command_stays_out(serve, questions, cli, export):
     assert not sent.holds(server.key, sys.executable, Path(script).parent, "mcp_stdio")
 
 
+@pytest.mark.slow
 def test_the_users_own_agent_stays_out(exa, openai, questions, cli, export):
     prelude = Path(__file__).parents[2] / "gateway" / "agents" / "prelude.py"
     code = "search('their query'); chat('Our prompt'); print('Our log', file=sys.stderr); print(os.getcwd())"
