@@ -1,12 +1,28 @@
 """Loaders bring tasks in."""
 
-from collections.abc import Iterable
-from typing import ClassVar
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from pydantic import PositiveInt
 
 from evalcore.contracts.options import Plugin
 from evalcore.records import Task
+
+
+@dataclass(frozen=True)
+class Tasks(Sequence[Task]):
+    """A dataset whose tasks are made as they are asked for, since a sweep often takes a few of very many."""
+
+    ids: Sequence[str]
+    at: Callable[[int], Task]  # makes the task at a position, which is its `row`
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        rows = range(len(self))[index]
+        return self.at(rows) if isinstance(rows, int) else list(map(self.at, rows))
 
 
 class Loader(Plugin):

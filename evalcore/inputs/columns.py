@@ -9,13 +9,13 @@ read: it goes in a role's last rank, or in a layout that only a new kind of file
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from evalcore.errors import Refusal
 from evalcore.inputs.grids import is_phrase, is_question
-from evalcore.inputs.table import Row, Table, embedded, plain_name, plain_names, quoted
+from evalcore.inputs.table import Row, Table, as_text, embedded, plain_name, plain_names, quoted
 
 NAMES = {
     "question": [
@@ -75,7 +75,7 @@ _SAMPLE = 100  # cells, by which a column is judged
 
 # A comma or a bar belongs to a link unless another link follows it.
 _LINK = re.compile(r"https?://(?:(?![,;|]+https?://)[^\s<>\"])+", re.IGNORECASE)
-_GRADE = re.compile(r"-?\d{1,9}(\.\d+)?")
+_NUMBER = re.compile(r"-?\d{1,9}(\.\d+)?")
 _BARE_LINK = re.compile(r"www\.[^\s,;]+|(?:[\w-]+\.)+[a-z]{2,}/[^\s,;]*")
 
 
@@ -89,7 +89,7 @@ _USUAL = plain_names([*names_of("question"), *" ".join(NAMES["answer"][:2]).spli
 
 def find_question(table: Table) -> str:
     if not table.has_header:
-        return max(table.columns, key=lambda column: _likeness_to_questions(table.cells(column)[:_SAMPLE]))
+        return _likeliest_question(table)
     if found := _find(table, "question", NAMES["question"] + NAMES["vague question"]):
         return found
     try:
@@ -103,7 +103,7 @@ def find_id(table: Table, question: str, *, by_layout: bool) -> str | None:
         return _find(table, "id", NAMES["id"], by_layout=by_layout)
     first = table.columns[0]
     cells = table.cells(first)
-    are_ids = len(set(cells)) == len(table.rows) and not any(map(is_phrase, cells))
+    are_ids = len(set(cells)) == len(table.places) and not any(map(is_phrase, cells))
     return first if are_ids and first != question else None
 
 
@@ -166,24 +166,48 @@ def _inner_name(column: str) -> str:
     return plain_name(column.rpartition(".")[2])
 
 
-def _likeness_to_questions(cells: list[str]) -> tuple[int, bool]:
-    return sum(map(is_question, cells)), sum(map(is_phrase, cells)) > len(cells) / 2
+def _likeliest_question(table: Table) -> str:
+    """The one column that is mostly questions, or else the one that is mostly phrases."""
+    for is_like in (is_question, is_phrase):
+        found = [column for column in table.columns if _is_mostly(is_like, table.cells(column))]
+        if found:
+            break
+    if len(found) != 1:
+        raise Refusal(
+            f"{table.source} has no header, and its cells do not show which column is the question. Add a "
+            "header row, or choose with an option such as \"dataset.columns.question='column 1'\"."
+        )
+    return found[0]
 
 
 def _likeliest_answers(table: Table, question: str) -> list[str]:
-    """The one column of lists, or else the one column after the question."""
+    """The one column of lists, or else the one after the question, unless that may hold topics or counts."""
     others = [column for column in table.columns if column != question and not holds_links(table, column)]
     lists = [name for name in others if all(cell.startswith("[") for cell in table.cells(name)[:_SAMPLE])]
     after = [column for column in others if table.columns.index(column) > table.columns.index(question)]
     candidates = lists or after
-    return candidates if len(candidates) == 1 else []
+    if len(candidates) != 1:
+        return []
+    cells = table.cells(candidates[0])[:_SAMPLE]
+    if not lists and (len(set(cells)) <= len(cells) / 2 or all(map(_NUMBER.fullmatch, cells))):
+        raise Refusal(
+            f"{table.source} has no header, and '{candidates[0]}' may hold answers, or else topics or "
+            f"counts. Add a header row, or \"dataset.columns.answer='{candidates[0]}'\" if they are answers, "
+            "or 'dataset.columns.answer=[]' if not."
+        )
+    return candidates
+
+
+def _is_mostly(is_like: Callable[[Any], bool], cells: list[Any]) -> bool:
+    sample = cells[:_SAMPLE]
+    return sum(map(is_like, sample)) > len(sample) / 2
 
 
 def holds_links(table: Table, column: str) -> bool:
     """Whether most of its cells start with a link, or are a list of links."""
-    cells = table.cells(column)[:_SAMPLE]
-    with_links = [cell for cell in cells if str(cell).lstrip("[{'\" ").startswith(("http://", "https://"))]
-    return len(with_links) > len(cells) / 2
+    return _is_mostly(
+        lambda cell: str(cell).lstrip("[{'\" ").startswith(("http://", "https://")), table.cells(column)
+    )
 
 
 def links(cell: Any) -> list[str]:
@@ -204,7 +228,7 @@ def links(cell: Any) -> list[str]:
 def url_grades(cell: Any) -> dict[str, float]:
     """The grades in a mapping such as `{url: 2}`. Any other cell has none."""
     cell = embedded(cell)
-    if not isinstance(cell, dict) or not all(_GRADE.fullmatch(str(grade)) for grade in cell.values()):
+    if not isinstance(cell, dict) or not all(_NUMBER.fullmatch(str(grade)) for grade in cell.values()):
         return {}
     return {url: float(grade) for address, grade in cell.items() for url in links(address)}
 
@@ -230,11 +254,8 @@ def with_mappings_opened(table: Table, chosen: Collection[str]) -> Table:
     spelt_out = {
         name for name in table.columns if name not in chosen and _spells_mappings(table, name, parents)
     }
-    if (
-        not spelt_out
-        and not metadata
-        and not any(dict in map(type, row.cells.values()) for row in table.rows)
-    ):
+    has_mappings = any(dict in map(type, cells) for cells in table.by_column.values())
+    if not (spelt_out or metadata or has_mappings):
         return table
 
     def opened(row: Row) -> dict[str, Any]:
@@ -248,21 +269,21 @@ def with_mappings_opened(table: Table, chosen: Collection[str]) -> Table:
                 cells[column] = cell
         return cells
 
-    opened_table = Table.placed(((row.place, opened(row)) for row in table.rows), table.source)
+    rows = map(table.row, range(len(table.places)))
+    opened_table = Table.placed(((row.place, opened(row)) for row in rows), table.source)
     return replace(opened_table, has_header=table.has_header)
 
 
 def _with_strings_read(table: Table, column: str) -> Table:
     """If every cell of a column is JSON, its strings lose their quotation marks and escapes."""
-    rows = []
-    for row in table.rows:
-        cell = row.cells.get(column, "null")
+    cells = []
+    for position, cell in enumerate(table.by_column[column]):
         try:
-            value = json.loads(cell)
+            value = json.loads(cell or "null")
         except (TypeError, ValueError, RecursionError):
             return table
-        rows.append((row.place, row.cells | {column: value} if isinstance(value, str) else row.cells))
-    return replace(table, rows=Table.placed(rows, table.source).rows)
+        cells.append(as_text(value, table.where(position)) if isinstance(value, str) else cell)
+    return table.with_column(column, cells)
 
 
 def _should_open(column: str, value: Any, parents: set[str]) -> bool:
@@ -277,15 +298,15 @@ def _spells_mappings(table: Table, column: str, parents: set[str]) -> bool:
     """Whether each cell of a question's or an answer's column is text that spells a mapping to open."""
     if plain_name(column) not in _USUAL and column not in parents:
         return False
-    filled = [row for row in table.rows if column in row.cells]
-    others = [row for row in filled if not _should_open(column, embedded(row.cells[column]), parents)]
+    filled = table.cells(column)
+    others = [cell for cell in filled if not _should_open(column, embedded(cell), parents)]
     if not filled or len(others) > len(filled) / 2:
         return False
-    for row in others:
-        cell = row.cells[column]
+    for cell in others:
         if isinstance(cell, str) and '{"' in cell and not isinstance(embedded(cell), dict):
+            where = table.where(table.by_column[column].index(cell))
             raise Refusal(
-                f"{table.where(row)}: '{column}' is not valid JSON, as it is in other rows. Correct it, or "
+                f"{where}: '{column}' is not valid JSON, as it is in other rows. Correct it, or "
                 "name the column in dataset.columns to have its cells read as plain text."
             )
     return not others

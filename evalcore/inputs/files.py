@@ -4,7 +4,6 @@ import codecs
 import gzip
 import io
 import json
-import logging
 import re
 import zlib
 from collections.abc import Iterator
@@ -16,8 +15,6 @@ import yaml
 
 from evalcore.errors import Refusal, did_you_mean
 from evalcore.inputs.table import MAX_BYTES, check_size, too_deep
-
-log = logging.getLogger("evalcore")
 
 _GZIP = b"\x1f\x8b"
 _NOT_TEXT = {
@@ -33,18 +30,22 @@ _NOT_TEXT = {
 # What editors and spreadsheets save. With rarer ones to choose from, chardet misreads more of these.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "cp874"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "koi8-r", "cp866"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "koi8-r", "cp866"),
     *("cp932", "euc-jp", "gb18030", "big5", "cp949"),
 )
 _LEAST_CONFIDENCE = 0.01  # a right guess gets more from a single word, and damaged UTF-8 gets less
+_CLEAR_LEAD = 2  # a guess with this many times the confidence of any other reading is right
+# What a Mac's letters become in Windows-1252: a capital or a symbol inside a word, as in "JosŽ".
+_GARBLED_WORD = re.compile(r"[a-z][À-ÖØ-ÞŠŒŽŸƒˆ˜¿]|[A-Za-z][‚„†‡‰‹›Ÿ][a-z]")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]+")
 _WESTERN_UTF8 = re.compile(rb"[\xc2\xc3\xe2]")  # how its accented letters and punctuation start
 
 _FENCED = re.compile(r"(\s*)```\w*(\n.*)```\s*", re.DOTALL)
 _JSON_START = re.compile(r'\s*(\{\s*"[^"\n]*"\s*:|\[\s*[{\[]|\[\s*"[^"\n]*"\s*,)')
+# The group is a stretch to keep, which takes in whole strings.
 _COMMENT_OR_LAST_COMMA = re.compile(
-    r'("[^"\\]*(?:\\.[^"\\]*)*")|//.*|/\*.*?\*/|,(?=\s*[\]}])'
-)  # outside strings
+    r'((?:[^"/,]+|"[^"\\]*(?:\\.[^"\\]*)*"|,(?!\s*[\]}])){1,1000})|//.*|/\*.*?\*/|,'
+)
 _NEXT_VALUE = re.compile(r"[^\s,\ufeff\x1e]")
 _NO_BREAK_AFTER_KEY = re.compile(r"^([ -]*\w+:)\xa0", re.MULTILINE)  # from copying off a web page
 
@@ -57,7 +58,7 @@ def read_text(path: Path) -> str:
 def read_data(path: Path) -> Any:
     """A JSON or YAML document, with numbers and booleans as such. JSON may have trailing commas."""
     text = unfenced(read_text(path))
-    values = (json_values if is_json(text, path) else yaml_values)(text, path, typed=True)
+    values = list((json_values if is_json(text, path) else yaml_values)(text, path, typed=True))
     if len(values) > 1:
         raise Refusal(f"{path} should hold one document, and holds {len(values)}.")
     return values[0][1] if values else None
@@ -107,20 +108,37 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
 
 
 def _detected_encoding(data: bytes, path: Path) -> str:
+    """A code page is taken only where no other reading is likely, or where Windows-1252 gives sound words."""
     import chardet
 
-    guess = chardet.detect(
-        data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, prefer_superset=False
+    best, *others = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        max_bytes=len(data) or 1,
+        include_encodings=_ENCODINGS,
+        prefer_superset=False,
     )
-    encoding = guess["encoding"]
-    if encoding is None or guess["confidence"] < _LEAST_CONFIDENCE:
+    encoding = best["encoding"]
+    if encoding is None or best["confidence"] < _LEAST_CONFIDENCE:
         return "UTF-8"
-    if not encoding.lower().startswith(("ascii", "utf-")) and _holds_utf8(data, encoding):
+    if encoding.lower().startswith(("ascii", "utf-")):
+        return encoding
+    if _holds_utf8(data, encoding):
         return "UTF-8"
-    if not encoding.lower().startswith(("ascii", "utf-8")):
-        log.warning(
-            "%s is not UTF-8, and was read as %s. If that garbles it, save it as UTF-8.", path.name, encoding
-        )
+    text = data.decode(encoding, "replace")
+    if text == data.decode("cp1252", "replace") and not _GARBLED_WORD.search(text):
+        return encoding
+    readings = {text: encoding}
+    for other in others:
+        if other["encoding"] and other["confidence"] * _CLEAR_LEAD > best["confidence"]:
+            readings.setdefault(data.decode(other["encoding"], "replace"), other["encoding"])
+    for words in zip(*map(str.split, readings), strict=False) if len(readings) > 1 else ():
+        if len(set(words)) > 1:
+            shown = [f"{word[-40:]!r} in {name}" for word, name in zip(words, readings.values(), strict=True)]
+            raise Refusal(
+                f"{path} is not UTF-8, and its encoding is in doubt: it has {', or '.join(shown)}. "
+                "Save it as UTF-8, or for a dataset add dataset.encoding=NAME."
+            )
     return encoding
 
 
@@ -148,15 +166,22 @@ def is_json(text: str, path: Path) -> bool:
     return not is_yaml(path) and bool(_JSON_START.match(text))
 
 
-def json_values(text: str, path: Path, *, typed: bool = False) -> list[tuple[int, Any]]:
+def json_values(text: str, path: Path, *, typed: bool = False) -> Iterator[tuple[int, Any]]:
     """Each top-level value with the line that it starts on: one for JSON, many for JSON Lines."""
     check_size(path, rows=text.count("}\n{"))
     number = None if typed else str
     decoder = json.JSONDecoder(
         parse_int=number, parse_float=number, parse_constant=number, object_pairs_hook=_mapping, strict=False
     )
+    text = "".join(filter(None, _COMMENT_OR_LAST_COMMA.split(text)))
+    line = 1
+    start = end = 0
     try:
-        return list(_json_values("".join(filter(None, _COMMENT_OR_LAST_COMMA.split(text))), decoder))
+        while found := _NEXT_VALUE.search(text, end):
+            line += text.count("\n", start, found.start())
+            start = found.start()
+            value, end = decoder.raw_decode(text, start)
+            yield line, value
     except json.JSONDecodeError as error:
         raise Refusal(
             f"{path}, line {error.lineno}, column {error.colno} is not valid JSON: "
@@ -166,16 +191,6 @@ def json_values(text: str, path: Path, *, typed: bool = False) -> list[tuple[int
         raise too_deep(path) from None
     except ValueError as error:
         raise Refusal(f"{path}: {error}") from None
-
-
-def _json_values(text: str, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
-    line = 1
-    start = end = 0
-    while found := _NEXT_VALUE.search(text, end):
-        line += text.count("\n", start, found.start())
-        start = found.start()
-        value, end = decoder.raw_decode(text, start)
-        yield line, value
 
 
 def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -206,14 +221,14 @@ class _TextLoader(yaml.CSafeLoader):
         return {str(name): value for name, value in super().construct_mapping(node, deep).items()}
 
 
-def yaml_values(text: str, path: Path, *, typed: bool = False) -> list[tuple[int, Any]]:
+def yaml_values(text: str, path: Path, *, typed: bool = False) -> Iterator[tuple[int, Any]]:
     """Each document with the line that it starts on."""
-    values = []
     try:
         loader = (yaml.CSafeLoader if typed else _TextLoader)(_NO_BREAK_AFTER_KEY.sub(r"\1 ", text))
         while loader.check_node() and (node := loader.get_node()):
             _check_yaml(node, path)
-            values.append((node.start_mark.line + 1, loader.construct_document(node)))
+            if (value := loader.construct_document(node)) is not None:
+                yield node.start_mark.line + 1, value
     except RecursionError:
         raise too_deep(path) from None
     except (yaml.YAMLError, ValueError) as error:
@@ -224,7 +239,6 @@ def yaml_values(text: str, path: Path, *, typed: bool = False) -> list[tuple[int
             f"{where} is not valid YAML: {problem}. Indent with spaces, and put text that holds a colon "
             "or starts with a symbol in quotes."
         ) from None
-    return [(line, value) for line, value in values if value is not None]
 
 
 def _check_yaml(document: yaml.Node, path: Path) -> None:

@@ -1,18 +1,28 @@
 """Cells in rows, as in a CSV file or a worksheet: finding the header, and naming the columns by it."""
 
 import csv
-import io
 import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count, islice
+from dataclasses import replace
+from itertools import chain, islice, tee, zip_longest
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
 from evalcore.errors import Refusal
-from evalcore.inputs.table import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, Table, check_size, plain_name, plain_names
+from evalcore.inputs.table import (
+    MAX_BYTES,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    PART_ROWS,
+    Part,
+    Table,
+    check_size,
+    plain_name,
+    plain_names,
+)
 
 log = logging.getLogger("evalcore")
 
@@ -21,6 +31,7 @@ _TITLE_ROWS = 5  # in a single column, a name further down than this is somebody
 _QUESTION = re.compile(r"(?is)(?:who|what|when|where|which|why|how)\b.* .*|.* .*\?|.+？")
 _ID_OR_LIST = re.compile(r"[\w.:-]*\d[\w.:-]*|\[['\"].*\]|https?://\S+", re.DOTALL)
 
+_LINE = re.compile(r".*\n|.+")  # `splitlines` would break at other characters too
 _ONE_COLUMN = "\x1f"  # a separator that no text holds, so that commas are part of the text
 _STARTS_WITH_ID = re.compile(r'"?[\w.-]*\d"?[,;|](?![ \d])')
 _OPENS_WITH_QUOTATION = re.compile(r'"[^"\\]+" *[^"\s]')
@@ -48,57 +59,74 @@ def numbered(rows: Iterable[list[str]]) -> Iterator[Line]:
     return islice(lines, MAX_ROWS + HEADER_WITHIN + 1)
 
 
-def from_grid(lines: list[Line], source: str, expected: Sequence[str], has_header: bool | None) -> Table:
+def from_grid(lines: Iterator[Line], source: str, expected: Sequence[str], has_header: bool | None) -> Table:
     """With `has_header=None`, it is guessed. Without one, a single column is the main one."""
-    if not lines:
-        return Table(source, [], [])
-    start = _header_position(lines[:HEADER_WITHIN], expected, has_header)
+    head = list(islice(lines, HEADER_WITHIN))
+    if not head:
+        return Table(source, [], {})
+    start = _header_position(head, expected, has_header)
     if start is not None:
         if start:
-            log.info("%s: the header is row %d. What is above it was skipped.", source, lines[start].number)
-        return _table(lines[start].cells, lines[start + 1 :], source)
-    if all(line.filled == 1 and line.has(0) for line in lines[:HEADER_WITHIN]):
-        return _table([expected[0]], lines, source)
-    return _table([""] * len(lines[0].cells), lines, source, has_header=False)
+            log.info("%s: the header is row %d. What is above it was skipped.", source, head[start].number)
+        return _table(head[start].cells, chain(head[start + 1 :], lines), source)
+    if all(line.filled == 1 and line.has(0) for line in head):
+        return _table([expected[0]], chain(head, lines), source)
+    return replace(_table([""] * len(head[0].cells), chain(head, lines), source), has_header=False)
 
 
-def _table(header: list[str], body: list[Line], source: str, *, has_header: bool = True) -> Table:
-    check_size(source, rows=len(body), columns=Line(0, header).filled)
-    _check_widths(body, len(header), source)
+def _table(header: list[str], body: Iterator[Line], source: str) -> Table:
+    check_size(source, columns=Line(0, header).filled)
     names = _column_names(header)
-    rows = Table.placed(_records(body, header, names, source), source).rows
-    used = {name for row in rows for name in row.cells}
-    columns = [name for name, heading in zip(names, header, strict=True) if heading.strip() or name in used]
-    return Table(source, columns, rows, has_header)
+    lines = (line for line in _unshifted(body, len(header), source) if not _repeats(header, line, source))
+    table = Table.joined(_parts(lines, names), source)
+    named = {name: [""] * len(table.places) for name, cell in zip(names, header, strict=True) if cell.strip()}
+    columns = named | {name: cells for name, cells in table.by_column.items() if any(cells)}
+    return replace(table, by_column={name: columns[name] for name in names if name in columns})
 
 
-def _check_widths(body: list[Line], width: int, source: str) -> None:
-    """Refuse a row that an unquoted separator has shifted to the right."""
-    long_lines = [line for line in body if len(line.cells) > width]
-    if not long_lines:
-        return
+def _unshifted(body: Iterator[Line], width: int, source: str) -> Iterator[Line]:
+    """Refuses a row that an unquoted separator has shifted to the right."""
+
+    def refusal(line: Line) -> Refusal:
+        return Refusal(
+            f"{source}, row {line.number} has {len(line.cells)} cells, and the table has {width}. "
+            "Put text that holds the separator in double quotes, or name the extra column."
+        )
+
+    lengths = set()
+    first_filled: dict[int, Line] = {}  # by length, of the lines that fill the last column
+    last_is_optional = False
+    for line in body:
+        length = len(line.cells)
+        if length > width and any(map(str.strip, line.cells[width:])):
+            raise refusal(line)
+        lengths.add(length)
+        if line.has(width - 1):
+            first_filled.setdefault(length, line)
+        else:
+            last_is_optional = True
+        yield line
     # An empty extra cell may be only a separator at the end of the line. It may also have been pushed
     # there, unless every row has one or the last column is never empty.
-    usual_length = min(len(line.cells) for line in body)
-    last_is_optional = not all(line.has(width - 1) for line in body)
-    for line in long_lines:
-        overflows = any(cell.strip() for cell in line.cells[width:])
-        if overflows or (last_is_optional and len(line.cells) > usual_length and line.has(width - 1)):
-            raise Refusal(
-                f"{source}, row {line.number} has {len(line.cells)} cells, and the table has {width}. "
-                "Put text that holds the separator in double quotes, or name the extra column."
-            )
+    for length, line in first_filled.items():
+        if last_is_optional and length > max(width, min(lengths)):
+            raise refusal(line)
 
 
-def _records(
-    body: list[Line], header: list[str], names: list[str], source: str
-) -> Iterator[tuple[str, dict[str, str]]]:
-    for number, cells in body:
-        # Where two files were joined, the header comes again, perhaps after a byte-order mark.
-        if len(cells) > 1 and cells[1:] == header[1:] and plain_name(cells[0]) == plain_name(header[0]):
-            log.info("%s, row %d repeats the header, and was skipped.", source, number)
-        else:
-            yield f"row {number}", {name: cell for name, cell in zip(names, cells, strict=False) if cell}
+def _repeats(header: list[str], line: Line, source: str) -> bool:
+    """Where two files were joined, the header comes again, perhaps after a byte-order mark."""
+    number, cells = line
+    repeats = len(cells) > 1 and cells[1:] == header[1:] and plain_name(cells[0]) == plain_name(header[0])
+    if repeats:
+        log.info("%s, row %d repeats the header, and was skipped.", source, number)
+    return repeats
+
+
+def _parts(body: Iterator[Line], names: list[str]) -> Iterator[Part]:
+    while part := list(islice(body, PART_ROWS)):
+        numbers, rows = zip(*part, strict=True)
+        columns = zip(names, zip_longest(*rows, fillvalue=""), strict=False)
+        yield [f"row {number}" for number in numbers], {name: cells for name, cells in columns if any(cells)}
 
 
 def _column_names(header: list[str]) -> list[str]:
@@ -175,16 +203,15 @@ def read_delimited(text: str, source: str, expected: Sequence[str], has_header: 
         text = text[hint.end() :]
     else:
         separator = _separator(text, expected)
-    return from_grid(list(numbered(_rows(text, separator, source))), source, expected, has_header)
+    return from_grid(numbered(_rows(text, separator, source)), source, expected, has_header)
 
 
 def read_lines(text: str, source: str, expected: Sequence[str], has_header: bool | None) -> Table:
     """One value on each line, unless the text is a table, as a spreadsheet's "Text" export is."""
     if has_header or _is_table(text, expected):
         return read_delimited(text, source, expected, has_header)
-    lines = text.split("\n")
-    check_size(source, rows=len(lines) - lines.count(""))
-    return Table.placed(((f"line {n}", {expected[0]: line}) for n, line in enumerate(lines, 1)), source)
+    lines = enumerate(text.split("\n"), 1)
+    return Table.placed(((f"line {number}", {expected[0]: line}) for number, line in lines if line), source)
 
 
 def _is_table(text: str, expected: Sequence[str]) -> bool:
@@ -225,16 +252,16 @@ def _head(text: str, separator: str) -> list[Line]:
 
 def _rows(text: str, separator: str, source: str) -> Iterator[list[str]]:
     csv.field_size_limit(MAX_BYTES)
-    lines = io.StringIO(text).readlines()
+    lines, first_lines = tee(map(re.Match.group, _LINE.finditer(text)))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    for number in count(1):
+    for number, first_line in enumerate(first_lines, 1):
         start = reader.line_num
-        if start == len(lines):
-            return
         try:
             yield next(reader)
         except csv.Error:
-            yield _unquoted_row(lines[start], separator, f"{source}, row {number}")
+            yield _unquoted_row(first_line, separator, f"{source}, row {number}")
+        for _ in range(start + 1, reader.line_num):  # the row's further lines
+            next(first_lines)
 
 
 def _unquoted_row(line: str, separator: str, where: str) -> list[str]:

@@ -1,16 +1,22 @@
 """Rows of named cells, whatever they were read from, and what a cell can hold."""
 
 import ast
+import gc
 import json
+import logging
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeAlias
 
-from evalcore.errors import Refusal, did_you_mean
+from evalcore.errors import Refusal, did_you_mean, suggest
 from evalcore.text import encodable
+
+log = logging.getLogger("evalcore")
 
 # Each limit is far above real use, and is there to fail fast on the wrong file.
 MAX_BYTES = 256 * 2**20  # of a compressed format, also once unpacked
@@ -18,6 +24,8 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1_000
 MAX_CELL_CHARS = 1_000_000
 MAX_DEPTH = 50
+
+PART_ROWS = 256  # a table is built, and set against the limits, in parts of this many
 
 # With the invisible ones that pasting, joining files and fixed-width exports leave around text.
 _SPACES = " \t\n\r\v\f\xa0\u2007\u2009\u202f\u3000\u200b\ufeff\x00"
@@ -32,36 +40,92 @@ class Row(NamedTuple):
     cells: dict[str, Any]  # text, or lists and mappings of text; an empty cell is left out
 
 
+Part: TypeAlias = tuple[Sequence[str], Mapping[str, Sequence[Any]]]
+"""The places of some rows, and their values in each column."""
+
+
 @dataclass(frozen=True)
 class Table:
     source: str  # what to call it in a message
-    columns: list[str]
-    rows: list[Row]
+    places: list[str]  # of the rows
+    by_column: dict[str, list[Any]]  # a cell for each row, which is false where it is empty
     has_header: bool = True  # if not, the columns are named "column 1" and so on
 
     @classmethod
     def placed(cls, records: Iterable[tuple[str, Mapping[str, Any]]], source: str) -> "Table":
         """A table of records that are already in memory, each with its place."""
-        columns: dict[str, Any] = {}
-        rows = []
-        characters = 0  # rows may share a text, which the file then holds only once
-        for place, record in records:
-            cells = as_text(record, f"{source}, {place}")
-            columns.update(cells)
-            if not all(cells.values()):
-                cells = {name: cell for name, cell in cells.items() if cell}
-            if cells:
-                rows.append(Row(place, cells))
-            characters += sum(map(len, cells.values()))
-            check_size(source, size=characters, rows=len(rows), columns=len(columns))
-        return cls(source, list(columns), rows)
+        return cls.joined(_parts(iter(records), source), source)
 
-    def where(self, row: Row) -> str:
-        return f"{self.source}, {row.place}"
+    @classmethod
+    def joined(cls, parts: Iterable[Part], source: str) -> "Table":
+        """A table of the parts' rows, as text and without the blank ones."""
+        places: list[str] = []
+        by_column: dict[str, list[Any]] = {}
+        characters = 0  # rows may share a text, which the file then holds only once
+        for own_places, values in parts:
+            wheres = [f"{source}, {place}" for place in own_places]
+            by_column |= {name: [""] * len(places) for name in values if name not in by_column}
+            for name, column in by_column.items():
+                cells = list(map(as_text, values[name], wheres)) if name in values else [""] * len(wheres)
+                characters += sum(map(len, cells))
+                column += cells
+            places += own_places
+            size = max(characters, len(places) * len(by_column))
+            check_size(source, size=size, rows=len(places), columns=len(by_column))
+        rows = enumerate(zip(*by_column.values(), strict=True))
+        return cls(source, places, by_column).only([position for position, cells in rows if any(cells)])
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.by_column)
+
+    @property
+    def rows(self) -> list[Row]:
+        return list(map(self.row, range(len(self.places))))
+
+    def row(self, position: int) -> Row:
+        cells = {name: column[position] for name, column in self.by_column.items() if column[position]}
+        return Row(self.places[position], cells)
+
+    def only(self, positions: Sequence[int]) -> "Table":
+        """The table without its other rows."""
+        if len(positions) == len(self.places):
+            return self
+        by_column = {name: [cells[each] for each in positions] for name, cells in self.by_column.items()}
+        return replace(self, places=[self.places[each] for each in positions], by_column=by_column)
+
+    def with_column(self, name: str, cells: list[Any]) -> "Table":
+        return replace(self, by_column=self.by_column | {name: cells})
+
+    def where(self, row: Row | int) -> str:
+        """For a message about a row, or about the row at a position."""
+        return f"{self.source}, {row.place if isinstance(row, Row) else self.places[row]}"
+
+    def warn(self, positions: Sequence[int], message: str) -> None:
+        """If there are any such rows, say so. `{rows}` in the message is where the first few are."""
+        if positions:
+            rows = first_few([self.places[position] for position in positions], 3)
+            log.warning("%s: %s", self.source, message.replace("{rows}", rows))
 
     def cells(self, column: str) -> list[Any]:
         """A column's cells, without the empty ones."""
-        return [row.cells[column] for row in self.rows if column in row.cells]
+        return list(filter(None, self.by_column.get(column, ())))
+
+    def texts(self, column: str, role: str) -> list[str]:
+        """Each row's cell, in a column whose role needs text."""
+        cells = self.by_column[column]
+        for position, cell in enumerate(cells):
+            if cell and not isinstance(cell, str):
+                raise self.not_text(position, column, role)
+        return [cell or "" for cell in cells]
+
+    def not_text(self, position: int, column: str, role: str) -> Refusal:
+        cell = self.by_column[column][position]
+        inner = f"{column}.{next(iter(cell))}" if isinstance(cell, dict) else "NAME"
+        return Refusal(
+            f"{self.where(position)}: '{column}' is not text. Put it in quotes, or choose another column "
+            f"with dataset.columns.{role}={inner}."
+        )
 
     def matching(self, *names: str) -> list[str]:
         """The columns with any of these names, whatever their case, spacing and punctuation."""
@@ -86,6 +150,40 @@ class Table:
         fix = f"Name it in a header row, or choose one with {option}=NAME." if option else "Add it."
         advice = [part for part in (has, did_you_mean(names[0], self.columns), fix) if part]
         raise Refusal(f"{self.source} has no column '{names[0]}'. {' '.join(advice)}")
+
+
+def _parts(records: Iterator[tuple[str, Mapping[str, Any]]], source: str) -> Iterator[Part]:
+    while part := list(islice(records, PART_ROWS)):
+        rows = [{name_as_text(name): value for name, value in record.items()} for _, record in part]
+        names = dict.fromkeys(chain.from_iterable(rows))
+        check_size(source, columns=len(names))
+        yield [place for place, _ in part], {name: [row.get(name, "") for row in rows] for name in names}
+
+
+def choose(names: list[str], fitting: list[str], chosen: str | None, source: str, noun: str) -> str:
+    """Which of a file's sheets or lists to read: the chosen one, or else the only one that fits."""
+    if chosen is not None:
+        alike = [name for name in names if plain_name(name) == plain_name(chosen)]
+        fitting = [chosen] if chosen in names else alike
+        if not fitting:
+            raise Refusal(f"{source} has no {noun} '{chosen}'. {suggest(chosen, names)}")
+    if len(fitting) > 1:
+        raise Refusal(f"{source} has the {noun}s {quoted(fitting)}. Choose one with dataset.table=NAME.")
+    if len(names) > 1:
+        log.info("%s: reading the %s '%s'.", source, noun, fitting[0])
+    return fitting[0]
+
+
+@contextmanager
+def without_garbage_collection() -> Iterator[None]:
+    """For making many objects that all stay. Collecting among them can take half of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def check_size(source: object, *, size: int = 0, rows: int = 0, columns: int = 0) -> None:
@@ -137,7 +235,7 @@ def as_text(value: Any, where: str, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
         raise too_deep(where)
     if isinstance(value, dict | Mapping):
-        return {_name_as_text(name): as_text(item, where, depth + 1) for name, item in value.items()}
+        return {name_as_text(name): as_text(item, where, depth + 1) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [as_text(item, where, depth + 1) for item in value]
     if isinstance(value, bool):
@@ -146,7 +244,7 @@ def as_text(value: Any, where: str, depth: int = 0) -> Any:
 
 
 @lru_cache(maxsize=4096, typed=True)
-def _name_as_text(name: object) -> str:
+def name_as_text(name: object) -> str:
     return encodable(str(name).strip(_SPACES))
 
 

@@ -1,13 +1,15 @@
 """Which of a dataset's tasks a sweep takes."""
 
+import heapq
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from evalcore.contracts.loader import Loader
+from evalcore.contracts.loader import Loader, Tasks
 from evalcore.errors import Refusal, describe, suggest
 from evalcore.identity import digest, file_digest, seeded_order
+from evalcore.inputs.table import without_garbage_collection
 from evalcore.inputs.task_groups import copy_key
 from evalcore.records import Task
 from evalcore.registry import source_digest
@@ -29,24 +31,23 @@ class Selected(NamedTuple):
 def selected(loader: Loader, selection: Selection) -> Selected:
     """The chosen tasks, in the dataset's order. A sample only grows as `limit` grows."""
     everything = _load(loader)
-    rows = list(range(len(everything)))[selection.start : selection.end]
+    ids = everything.ids
+    rows: Sequence[int] = range(len(ids))[selection.start : selection.end]
     if selection.ids is not None:
-        _check_ids(loader, selection.ids, known={everything[row].id for row in rows})
+        _check_ids(loader, selection.ids, known={ids[row] for row in rows})
         wanted = set(selection.ids)
-        rows = [row for row in rows if everything[row].id in wanted]
+        rows = [row for row in rows if ids[row] in wanted]
     if selection.distinct:
         rows = _without_copies(rows, everything)
     out_of = len(everything) if names_tasks(selection) else len(rows)
     limit = _limit(loader, selection)
     if limit is not None:
-        rows.sort(key=lambda row: seeded_order(selection.seed, everything[row].id))
-        rows = sorted(rows[:limit])
+        rows = sorted(heapq.nsmallest(limit, rows, key=lambda row: seeded_order(selection.seed, ids[row])))
     if not rows:
         has = f"'{loader.name}' has {len(everything):,}"
         raise Refusal(f"No task is selected: {has}. Check the dataset, `start`, `end` and `ids`.")
-    return Selected(
-        [everything[row].model_copy(update={"row": row}) for row in rows], out_of, files_digest(loader)
-    )
+    with without_garbage_collection():
+        return Selected(list(map(everything.at, rows)), out_of, files_digest(loader))
 
 
 def files_digest(loader: Loader) -> str | None:
@@ -75,7 +76,7 @@ def names_tasks(selection: Selection) -> bool:
     return any(option is not None for option in (selection.ids, selection.start, selection.end))
 
 
-def _without_copies(rows: list[int], tasks: list[Task]) -> list[int]:
+def _without_copies(rows: Sequence[int], tasks: Tasks) -> list[int]:
     first_to_ask: dict[str, int] = {}
     for row in rows:
         first_to_ask.setdefault(copy_key(tasks[row]), row)
@@ -96,17 +97,19 @@ def _check_ids(loader: Loader, ids: tuple[str, ...], known: set[str]) -> None:
     raise Refusal(f"The dataset '{loader.name}' has no task {', '.join(map(repr, unknown))}. {hint}")
 
 
-def _load(loader: Loader) -> list[Task]:
+def _load(loader: Loader) -> Tasks:
     try:
-        tasks = list(loader.load())
-        counts = Counter(task.id for task in tasks)
+        tasks = loader.load()
+        if not isinstance(tasks, Tasks):
+            made = list(tasks)
+            tasks = Tasks([task.id for task in made], lambda row: made[row].model_copy(update={"row": row}))
     except Refusal:
         raise
     except (Exception, SystemExit) as error:
         raise Refusal(f"Cannot load the dataset '{loader.name}': {describe(error)}") from error
-    repeated = [task_id for task_id, count in counts.items() if count > 1]
-    if repeated:
-        raise Refusal(f"The dataset '{loader.name}' repeats the id '{repeated[0]}'. Give each task its own.")
+    if len(set(tasks.ids)) < len(tasks):
+        repeated = next(task_id for task_id, count in Counter(tasks.ids).items() if count > 1)
+        raise Refusal(f"The dataset '{loader.name}' repeats the id '{repeated}'. Give each task its own.")
     return tasks
 
 

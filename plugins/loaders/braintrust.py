@@ -1,6 +1,7 @@
 """Tasks from a dataset in Braintrust."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from evalcore import Columns, Loader, Refusal, Table, Task
@@ -16,7 +17,7 @@ class BraintrustDataset(Loader):
     def keys(self) -> list[tuple[str, ...]]:
         return [("BRAINTRUST_API_KEY",)]
 
-    def load(self) -> list[Task]:
+    def load(self) -> Sequence[Task]:
         if not self.title:
             raise Refusal("Name the Braintrust dataset with dataset.title=NAME.")
         api_key = os.environ.get("BRAINTRUST_API_KEY", "").strip()

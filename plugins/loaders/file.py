@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -30,7 +31,7 @@ class File(Loader):
     omitted_at_default = frozenset({"encoding"})
     reads_only_files = True
 
-    def load(self) -> list[Task]:
+    def load(self) -> Sequence[Task]:
         return self.columns.tasks(self.read())
 
     def read(self) -> Table:

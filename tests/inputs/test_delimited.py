@@ -106,30 +106,37 @@ JAPANESE = ("日本の首都はどこですか？", "東京")
 
 
 @pytest.mark.parametrize(
-    ("encoding", "row", "named"),
+    ("encoding", "row"),
     [
-        ("cp1251", RUSSIAN, "Windows-1251"),
-        ("koi8-r", ("Кто написал этот роман?", "Лев Толстой"), "KOI8-R"),
-        ("cp866", ("Кто написал этот роман?", "Лев Толстой"), "866"),
-        ("shift_jis", JAPANESE, "CP932"),
-        ("euc_jp", JAPANESE, "EUC-JP"),
-        ("gbk", ("中国的首都是哪里？", "北京"), "GB18030"),
-        ("cp1250", ("Gdzie leży Łódź?", "w Polsce"), "Windows-1250"),
-        ("cp1252", ("What’s ½ of €5?", "€2.50"), "Windows-1252"),
-        ("mac_roman", ("Which café?", "Müller"), "MacRoman"),
+        ("cp1251", RUSSIAN),
+        ("koi8-r", ("Кто написал этот роман?", "Лев Толстой")),
+        ("cp866", ("Кто написал этот роман?", "Лев Толстой")),
+        ("shift_jis", JAPANESE),
+        ("euc_jp", JAPANESE),
+        ("gbk", ("中国的首都是哪里？", "北京")),
+        ("cp1250", ("Gdzie leży Łódź?", "w Polsce")),
+        ("cp1252", ("What’s ½ of €5?", "€2.50")),
+        ("cp1257", ("Kuri šalis yra didžiausia pagal gyventojų skaičių?", "Indija")),
     ],
 )
-def test_a_code_page_is_read_and_named(load, caplog, encoding, row, named):
+def test_a_code_page_is_read(load, encoding, row):
     (task,) = load("q.csv", f"question,answer\n{','.join(row)}\n".encode(encoding))
     assert (task.question, *task.gold) == row
-    assert named in caplog.text
 
 
-def test_an_encoding_that_cannot_be_told_can_be_named(load, caplog):
+@pytest.mark.parametrize("answer", ["José", "Zürich", "it’s", "Tromsø"])
+def test_a_macs_letters_are_never_read_as_windows_ones(load, answer):
+    content = "question,answer\n" + "Which of these is the largest?,none\n" * 4 + f"And of those?,{answer}\n"
+    assert load("q.csv", content.encode("cp1252"))[-1].gold == (answer,)
+    with pytest.raises(Refusal, match=rf"in doubt: .*{answer}' in MacRoman.*dataset\.encoding"):
+        load("q.csv", content.encode("mac_roman"))
+    assert load("q.csv", encoding="MacRoman")[-1].gold == (answer,)
+
+
+def test_an_encoding_that_cannot_be_told_can_be_named(load):
     with pytest.raises(Refusal, match="line 2 is not valid UTF-8"):
         load("q.csv", "question\n東京はどこですか\n".encode("shift_jis"))
     assert load("q.csv", encoding="shift_jis")[0].question == "東京はどこですか"
-    assert "not UTF-8" not in caplog.text
     with pytest.raises(Refusal, match="no encoding 'klingon'"):
         load("q.csv", encoding="klingon")
 
@@ -137,9 +144,8 @@ def test_an_encoding_that_cannot_be_told_can_be_named(load, caplog):
 @pytest.mark.parametrize(
     "question", ["Is 1+AGE-2 ~{ab~} \x1b$B?", '<meta charset="windows-1251"> in a café?']
 )
-def test_utf8_is_never_taken_for_another_encoding(load, caplog, question):
+def test_utf8_is_never_taken_for_another_encoding(load, question):
     assert load("q.txt", question)[0].question == question
-    assert "not UTF-8" not in caplog.text
 
 
 def test_a_missing_file_is_refused_with_the_nearest_name(load):
@@ -150,7 +156,7 @@ def test_a_missing_file_is_refused_with_the_nearest_name(load):
 
 def test_whatever_is_skipped_or_assumed_is_said(load, caplog):
     load("q.csv", "My set\nid,question,answer\n1,Café?,yes\n2,Café?,\n3,,\n".encode("cp1252"))
-    for said in ("Windows-1252", "header is row 2", "skipped row 5", "no answer in row 4", "again in row 4"):
+    for said in ("header is row 2", "skipped row 5", "no answer in row 4", "again in row 4"):
         assert said in caplog.text
 
 

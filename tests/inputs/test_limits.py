@@ -7,7 +7,7 @@ import pyarrow.parquet
 import pytest
 
 from evalcore import Refusal
-from evalcore.inputs import files, table
+from evalcore.inputs import files, grids, table
 
 ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 45))
 TOO_MUCH = {
@@ -17,9 +17,6 @@ TOO_MUCH = {
         "item 1 has more than 1,000,000 characters",
     ),
     "wide.csv": ("question," + ",".join(map(str, range(1000))) + "\nA?\n", "more than 1,000 columns"),
-    "rows.txt": ("A?\n" * 1_000_001, "more than 1,000,000 rows"),
-    "rows.csv": ("question,answer\n" + "A?,x\n" * 1_000_100, "more than 1,000,000 rows"),
-    "rows.jsonl": ('{"question": "A?"}\n' * 1_000_100, "more than 1,000,000 rows"),
     "deep.json": ('[{"question": "A?", "x": ' + "[" * 60 + "]" * 60 + "}]", "more than 50 levels"),
     "deeper.json": ("[" * 200_000, "more than 50 levels"),
     "deep.yaml": ("- x: " + "[" * 60 + "]" * 60, "more than 50 levels"),
@@ -40,6 +37,24 @@ def test_a_file_past_a_limit_is_refused(load, name):
     content, message = TOO_MUCH[name]
     with pytest.raises(Refusal, match=message):
         load(name, content)
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "row"),
+    [
+        ("q.txt", "", "A?\n"),
+        ("q.csv", "question,answer\n", "A?,x\n"),
+        ("q.jsonl", "", '{"question": "A?"}\n'),
+    ],
+)
+def test_too_many_rows_are_refused(load, monkeypatch, name, header, row):
+    assert table.MAX_ROWS == grids.MAX_ROWS == 1_000_000
+    monkeypatch.setattr(table, "MAX_ROWS", 1000)
+    monkeypatch.setattr(grids, "MAX_ROWS", 1000)
+    assert len(load(name, header + row * 1000)) == 1000
+    for rows in (1001, 2000):
+        with pytest.raises(Refusal, match="more than 1,000 rows"):
+            load(name, header + row * rows)
 
 
 def test_a_long_cell_below_the_limit_is_read(load):

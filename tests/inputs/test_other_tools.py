@@ -144,16 +144,43 @@ def test_gold_urls_under_public_sets_names(load, row):
     ("row", "notice"),
     [
         ({"image_url": LISBON}, "has links in 'image_url'"),
-        ({"answer": [["Lisbon", "Lisboa"], ["Oslo"]]}, "read as alternatives"),
-        ({"question": "NAkPFVIQEEEaCRdZAAAeCAYYD0EBB1IpDBMaFBUYD14="}, "looks encoded or encrypted"),
-        ({"question": '{"city": "Lisbon"}'}, "dataset.columns.question=question.FIELD"),
         ({"question": [*CHAT, {"role": "assistant", "content": "Lisbon"}, CHAT[1]]}, "leaves something out"),
     ],
 )
-def test_what_may_be_misread_is_said(load, caplog, row, notice):
+def test_what_is_left_out_is_said(load, caplog, row, notice):
     (task,) = load("q.json", [{"question": "A?", **row}])
     assert notice in caplog.text
     assert not task.urls
+
+
+ENCODED = "NAkPFVIQEEEaCRdZAAAeCAYYD0EBB1IpDBMaFBUYD14="
+
+
+@pytest.mark.parametrize(
+    ("row", "cause", "fix", "read"),
+    [
+        ({"answer": [["x", "y"], ["z"]]}, "lists within a list", {"separator": "|"}, ("A?", "x", "y", "z")),
+        ({"question": ENCODED}, "looks encoded or encrypted", {"question": "question"}, (ENCODED,)),
+        (
+            {"question": '{"city": "Oslo"}'},
+            "question=question.FIELD",
+            {"question": "question.city"},
+            ("Oslo",),
+        ),
+        ({"question": '{"a": 1}'}, "ask each cell as it is", {"question": "question"}, ('{"a": 1}',)),
+        (
+            {"__expected": "contains: x", "__expected2": "contains: y"},
+            "item 1 has several checks",
+            {"answer": ["__expected", "__expected2"]},
+            ("A?", "x", "y"),
+        ),
+    ],
+)
+def test_what_may_be_misread_is_refused_until_it_is_settled(load, row, cause, fix, read):
+    with pytest.raises(Refusal, match=cause):
+        load("q.json", [{"question": "A?", **row}])
+    (task,) = load("q.json", columns=fix)
+    assert (task.question, *task.gold) == read
 
 
 def test_encrypted_questions_are_refused(load):
@@ -182,7 +209,22 @@ def test_a_blank_query_in_a_log_is_skipped(load, caplog):
 def test_a_table_with_no_header_loses_no_row(load, caplog, name, content, first):
     task, _ = load(name, content)
     assert (task.id, task.question, task.gold) == first
-    assert "read as having no header" in caplog.text
+    assert "2 tasks and no header" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "role"),
+    [
+        ("Who wrote Emma?\tbooks\nWho wrote Ulysses?\tbooks\n", "answer"),
+        ("garden robots\t120\nrobot mowers\t85\n", "answer"),
+        ("Who wrote Emma?\tWho was Emma by?\nWhere is Oslo?\tWhere does Oslo lie?\n", "question"),
+    ],
+)
+def test_a_role_that_no_header_or_cell_shows_is_refused(load, content, role):
+    with pytest.raises(Refusal, match=rf"has no header.*dataset\.columns\.{role}='column"):
+        load("q.tsv", content)
+    task, _ = load("q.tsv", columns={"question": "column 1", "answer": "column 2"})
+    assert [task.question, *task.gold] == content.split("\n")[0].split("\t")
 
 
 def test_the_guess_about_a_header_can_be_overruled(load):

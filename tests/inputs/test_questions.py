@@ -54,10 +54,37 @@ def test_several_accepted_answers(load, content, columns):
     assert load("q.csv", content, columns=columns)[0].gold == ("x", "y")
 
 
-def test_a_single_answer_is_never_split_unasked(load, caplog):
-    tasks = load("q.csv", "question,answer,answer_type\nA?,int | None,type\nB?,\"['a', 'b']\",list\n")
-    assert [task.gold for task in tasks] == [("int | None",), ("['a', 'b']",)]
-    assert "dataset.columns.separator='|'" in caplog.text
+@pytest.mark.parametrize(
+    ("cells", "cause", "separator"),
+    [
+        (["['x', 'y']", "z", "w"], "item 1: 'answer' looks like a list", "|"),
+        (["x | y", "z|w", "v"], r"many cells of 'answer' hold '\|'", "|"),
+        (["x; y", "z; w", "v"], "many cells of 'answer' hold ';'", ";"),
+    ],
+)
+def test_cells_that_may_hold_several_answers_are_refused_until_it_is_settled(load, cells, cause, separator):
+    with pytest.raises(Refusal, match=cause):
+        load("q.json", [{"question": f"{n}?", "answer": cell} for n, cell in enumerate(cells)])
+    assert load("q.json", columns={"separator": separator})[0].gold == ("x", "y")
+    assert [task.gold for task in load("q.json", columns={"separator": ""})] == [(cell,) for cell in cells]
+
+
+def test_a_single_answer_is_never_split_unasked(load):
+    tasks = load("q.csv", "question,answer,answer_type\nA?,int | None,type\nB?,a; b,list\n")
+    assert [task.gold for task in tasks] == [("int | None",), ("a; b",)]
+
+
+def test_tasks_are_a_sequence_in_which_each_knows_its_row(load):
+    tasks = load("q.txt", "A?\n\nB?\nC?\n")
+    assert [(task.question, task.row) for task in tasks[1:]] == [("B?", 1), ("C?", 2)]
+    assert (len(tasks), tasks[-1]) == (3, list(tasks)[2])
+
+
+def test_a_column_may_start_or_end_far_down_a_table():
+    records = [{"a": "x"}] * 300 + [{"b": " "}] + [{" b": "y"}] * 300
+    table = Table.placed([(f"row {n}", record) for n, record in enumerate(records)], "the records")
+    assert [row.cells for row in table.rows] == [{"a": "x"}] * 300 + [{"b": "y"}] * 300
+    assert table.where(table.rows[300]) == "the records, row 301"
 
 
 def test_made_up_ids_survive_a_new_row(load):

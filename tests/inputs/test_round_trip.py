@@ -12,7 +12,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 import yaml
-from hypothesis import HealthCheck, example, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import evalcore
@@ -76,7 +76,8 @@ def test_through_the_reader(name, data):
     cell = XML if name == "q.xlsx" else ANY
     drawn = data.draw(st.lists(st.tuples(cell, cell, cell), min_size=1, max_size=4))
     WRITERS[name](Path(name), [dict(zip(("question", "answer", "note"), row, strict=True)) for row in drawn])
-    tasks = Columns().tasks(read_table(Path(name), Columns().expected()))
+    columns = Columns(question="question", separator="")
+    tasks = columns.tasks(read_table(Path(name), columns.expected()))
     assert [(task.question, *task.gold, task.metadata["note"]) for task in tasks] == drawn
 
 
@@ -107,16 +108,24 @@ def test_any_file_is_read_or_refused(suffix, text):
         assert all(task.question for task in Columns().tasks(read_table(path, Columns().expected())))
 
 
+def test_through_a_sweep_and_its_resume(cli, exa):
+    check_a_sweep_and_its_resume(cli, exa, TEMPTING)
+
+
+@pytest.mark.slow
 @settings(max_examples=3, **SHARED_FOLDER)
 @given(texts=st.lists(ANY, min_size=8, max_size=12, unique=True))
-@example(texts=TEMPTING)
-def test_through_a_sweep_and_its_resume(cli, exa, texts):
+def test_any_text_through_a_sweep_and_its_resume(cli, exa, texts):
+    check_a_sweep_and_its_resume(cli, exa, texts)
+
+
+def check_a_sweep_and_its_resume(cli, exa, texts):
     folder = Path(tempfile.mkdtemp(dir="."))
     WRITERS["q.csv"](folder / "q.csv", [{"id": text, "question": text, "answer": text} for text in texts])
     exa.answer = lambda question: question
     exa.requests.clear()
     out = folder / "sweep"
-    dataset = ["dataset=file", f"dataset.path={folder}/q.csv", "limit=4"]
+    dataset = ["dataset=file", f"dataset.path={folder}/q.csv", "dataset.columns.separator=''", "limit=4"]
     evalcore.run([*dataset, "vendor=exa", "vendor.rps=null", "solver=direct", "judge=exact", f"out={out}"])
     assert cli("resume", out, "limit=null").code == 0
     trials = evalcore.load(out).trials

@@ -34,7 +34,7 @@ def test_no_cell_always_goes_first_in_its_round(questions):
     assert min(firsts.values()) >= 15
 
 
-@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_redo_runs_again_only_what_the_vendor_failed(cli, exa, openai, questions, workers):
     exa.sabotage = lambda request: Raw(500) if number(request) == 1 else None
     cli(*questions(4), *QUICK, "vendor=exa")
