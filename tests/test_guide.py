@@ -11,7 +11,7 @@ from tests.emulators.invented import InventedVendors, reader_and_judge, write_qu
 from tests.test_docs import AGENT, ROOT, blocks, commands
 
 GUIDE = ROOT / "docs" / "guide.md"
-LATENCIES = re.compile(r"(?<=–\d\d\.\d) \d+")  # they follow a leaderboard's interval
+LATENCIES = re.compile(r"(?<=–\d\d\.\d) (\d+|untrusted)")  # they follow a leaderboard's interval
 # Each sweep draws other tasks to label.
 DRAWN = re.compile(r"\d+(?= answers to label)")
 
