@@ -15,11 +15,13 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from evalcore.errors import Refusal, describe
 from evalcore.identity import digest, file_digest
-from evalcore.secrets import Secrets, environment_secrets
+from evalcore.secrets import environment_secrets, without_secrets
 
 Role: TypeAlias = Literal["agent", "judge"]
 
 _given: dict[Role, "Given"] = {}
+# A judge may count its calls or fill a cache. This leads from its digest after a run to the one before.
+_digests_at_first: dict[str, str] = {}
 
 
 class Given(NamedTuple):
@@ -47,6 +49,7 @@ def giving(role: Role, function: Callable[..., Any]) -> Iterator[Given]:
     code = _Code()
     with TemporaryDirectory() as folder:
         code_digest = digest(code.described(function))
+        code_digest = _digests_at_first.get(code_digest, code_digest)
         pickle = _pickled(function, code.texts, Path(folder)) if role == "agent" else None
         _given[role] = Given(
             function, name if re.fullmatch(r"[A-Za-z]\w*", name) else role, code_digest, pickle
@@ -55,6 +58,8 @@ def giving(role: Role, function: Callable[..., Any]) -> Iterator[Given]:
             yield _given[role]
         finally:
             del _given[role]
+            if role == "judge":  # an agent changes only its own process
+                _digests_at_first[digest(_Code().described(function))] = code_digest
 
 
 def _pickled(agent: Callable[..., Any], texts: Mapping[str, str], folder: Path) -> Path:
@@ -67,7 +72,7 @@ def _pickled(agent: Callable[..., Any], texts: Mapping[str, str], folder: Path) 
             f"The agent runs in a process of its own, and what it refers to cannot be sent there "
             f"({describe(error)}). Make its clients and open its files inside the function."
         ) from error
-    if Secrets(texts).hide(texts) != texts or any(each.encode() in data for each in environment_secrets()):
+    if without_secrets(texts) != texts or any(each.encode() in data for each in environment_secrets()):
         raise Refusal(
             "The agent holds an API key or another secret. Read it from os.environ inside the function."
         )

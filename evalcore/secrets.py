@@ -206,6 +206,11 @@ class Secrets:
         return self._sought.remove_from(text)
 
 
+def without_secrets(data: Any) -> Any:
+    """A copy of plain data with a mark in place of its own secrets, and of the environment's."""
+    return Secrets(data).hide(data)
+
+
 def _map_named(data: Any, change: Callable[[str, str], str], name: str = "") -> Any:
     """A copy of plain data with each text changed. An item of a list is named by the flag before it."""
     if isinstance(data, Mapping):

@@ -123,6 +123,21 @@ def test_a_functions_digest_follows_what_it_refers_to():
     assert len(digests) == 2
 
 
+def test_what_a_judge_changes_by_itself_is_no_edit():
+    variables = {"__name__": "__main__"}
+    exec("seen = []\ndef judge(case): seen.append(case)", variables)
+
+    def code_of_a_run():
+        with giving("judge", variables["judge"]) as given:
+            given.function("a case")
+            return given.code
+
+    first = code_of_a_run()
+    assert [code_of_a_run(), code_of_a_run()] == [first, first]
+    variables["seen"].append("the user's")
+    assert code_of_a_run() != first
+
+
 def test_a_private_datasets_metadata_stays_out_of_the_csv(exa, openai):
     sweep = evalcore.run(["vendor=exa", *QUICK, "dataset.private=true", "out=sweep"], dataset=FRAME)
     assert (sweep.trials.topic[1], "<b>" in Path("sweep/trials.csv").read_text()) == ("<b>", False)

@@ -12,6 +12,7 @@ from evalcore.contracts.solver import Solver
 from evalcore.engine.own_agent import OwnAgent, RunActivity
 from evalcore.errors import CallError
 from evalcore.gateway.solver import ProgramSolver
+from evalcore.plan.agent_files import AgentFiles, EditWatch, is_watched
 from evalcore.plan.cells import Cell
 from evalcore.plan.checks import services
 from evalcore.plan.jobs import Job
@@ -83,13 +84,15 @@ class Dependencies:
         return any(service.is_paused for service in self._services(job))
 
     def recall_good_queries(self, cells: Iterable[Cell], store: Store) -> None:
-        """Probe with a query that had hits in an earlier run, until one has in this."""
-        if not store.trials:
-            return
+        """What earlier runs learned: a query that had hits, to probe with, and what an agent writes."""
         for cell in cells:
-            if query := _good_query(cell, store):
+            agent = self.agent_of(cell.solver)
+            if agent and not agent.watch and not cell.entry.judge_only and is_watched(agent.solver):
+                conditions = cell.conditions[cell.entry.conditions["solver"]]
+                agent.watch = EditWatch(AgentFiles(agent.solver, cell, store), conditions)
+            if store.trials and (query := _good_query(cell, store)):
                 self.caller.vendor(cell.vendors[0]).remember_good_query(query)
-                if agent := self.agent_of(cell.solver):
+                if agent:
                     agent.has_searched = True
 
     def _agent_needed(self, job: Job) -> OwnAgent | None:

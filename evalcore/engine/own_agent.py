@@ -2,8 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from time import monotonic
 from typing import Any
 
@@ -16,6 +16,7 @@ from evalcore.engine.episode import LiveEpisode
 from evalcore.engine.recorder import request_digest
 from evalcore.errors import CallError, Fault
 from evalcore.gateway.solver import ProgramSolver
+from evalcore.plan.agent_files import WRITTEN_FILES, EditWatch, Stamps
 from evalcore.plan.jobs import Job
 from evalcore.records import Call, Message
 from evalcore.secrets import redact_message
@@ -27,6 +28,10 @@ _HOW_TO_REACH_US = (
     "If its vendor is at a host of your own, name that, as in solver.hosts.tavily=HOST. A client that "
     "ignores HTTPS_PROXY, as aiohttp and Node 20's fetch do, needs the address in TAVILY_BASE_URL or "
     "EXA_BASE_URL: docs/reference/your-agent.md has the line for each."
+)
+_AFTER_AN_EDIT = (
+    "Undo that and resume, or resume with redo=stale. If the agent wrote it, have it write in logs/, "
+    "or name its version, as in solver.version=v1"
 )
 
 
@@ -86,6 +91,8 @@ class OwnAgent:
         self.uses_gateway_models = False
         self._undecided = Headcount()
         self._activity = activity
+        self.watch: EditWatch | None = None  # set before its first trial, unless it has a version
+        self.looking = asyncio.Lock()
 
     @property
     def is_in_doubt(self) -> bool:
@@ -157,8 +164,9 @@ class AgentEpisode(LiveEpisode):
         self._check_that_it_may_start()
         with agent.under_way.counting():
             try:
-                with agent.running.counting():
-                    answer = await agent.solver.solve(self)
+                async with self._taking_its_slot_back_last():
+                    with agent.running.counting():
+                        answer = await self._answer_of_the_unedited_agent()
             except CallError as failure:
                 await self._check_that_it_searches(failure)
                 raise
@@ -238,6 +246,49 @@ class AgentEpisode(LiveEpisode):
         if not may_recover:
             self._raise_if_unscored(service, call, outcome)
         return call
+
+    @asynccontextmanager
+    async def _taking_its_slot_back_last(self) -> AsyncIterator[None]:
+        """A trial with a copy of a service must not wait for a slot, as those in line for it may hold all."""
+        while_waiting = self._while_waiting
+        async with AsyncExitStack() as given_up:
+
+            @asynccontextmanager
+            async def until_it_has_answered() -> AsyncIterator[None]:
+                await given_up.enter_async_context(while_waiting())
+                yield
+
+            if self._agent.solver.program == "service":
+                self._while_waiting = until_it_has_answered
+            try:
+                yield
+            finally:
+                self._while_waiting = while_waiting
+
+    async def _answer_of_the_unedited_agent(self) -> str:
+        """The trial is stamped with the conditions of the run's start, so after an edit it cannot stand."""
+        solver, watch = self._agent.solver, self._agent.watch
+        if watch is None:
+            return await solver.solve(self)
+        if not watch.latest:
+            await self._check_its_files(watch)
+        before = watch.latest
+        try:
+            answer = await solver.solve(self)
+        except CallError:
+            await self._check_its_files(watch)
+            raise
+        await self._check_its_files(watch, before)
+        return answer
+
+    async def _check_its_files(self, watch: EditWatch, before: Stamps | None = None) -> None:
+        async with self._agent.looking:  # in a thread, so as not to delay the timing of a search
+            note = await asyncio.to_thread(watch.look, before)
+        if note:
+            self._log.record("tool", "", _at_once(0), request=note, search_key=WRITTEN_FILES)
+        if watch.edited:
+            self.stop_agent(f"the agent's {watch.edited[0]} changed during the run. {_AFTER_AN_EDIT}")
+            self.check_running()
 
     def _check_that_it_may_start(self) -> None:
         if self._agent.stop.reason:

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,7 +12,7 @@ from dotenv import dotenv_values
 
 from evalcore.calls.models.apis import ANTHROPIC, OPENAI
 from evalcore.calls.models.litellm_internals import price_list
-from evalcore.contracts.filters import is_within
+from evalcore.gateway.hosts import Hosts
 from evalcore.gateway.trial import HOST, Address
 
 BASE_PATHS = {"exa": "exa", "tavily": "tavily", "openai": "openai/v1", "anthropic": "anthropic"}
@@ -83,19 +83,20 @@ def agent_environment(
     return {**environment, **own, **ours}
 
 
-def through_the_proxy(environment: Mapping[str, str], served: Collection[str]) -> dict[str, str]:
-    """With no exception that would let a host that is served go past the proxy."""
+def through_the_proxy(environment: Mapping[str, str], hosts: Hosts) -> dict[str, str]:
+    """With no exception that would let a host that is served or refused go past the proxy."""
     exceptions = re.findall(r"[^\s,]+", environment.get("no_proxy") or environment.get("NO_PROXY", ""))
     if "*" in exceptions:  # the user's own proxies were all turned off
         turned_off = ("http_proxy", "all_proxy")
         environment = {name: value for name, value in environment.items() if name.lower() not in turned_off}
-    kept = [
-        exception
-        for exception in exceptions
-        if exception != "*" and not any(is_within(host, [exception.lstrip("*.")]) for host in served)
-    ]
+    kept = [each for each in exceptions if each != "*" and not hosts.are_covered_by(each.lstrip("*."))]
     not_proxied = ",".join([*kept, HOST])
     return {**environment, "no_proxy": not_proxied, "NO_PROXY": not_proxied}
+
+
+def dead_ends(address: Address, hosts: Hosts) -> dict[str, str]:
+    """The address of each provider that the agent may not call, so that a call to it stops the run."""
+    return {variable: f"{address.url}/{variable}" for variable in hosts.refusals_by_variable()}
 
 
 def dotenv_variables(folders: Iterable[Path]) -> set[str]:

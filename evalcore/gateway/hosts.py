@@ -4,12 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from evalcore.calls.models.apis import ANTHROPIC, OPENAI, Provider
+from evalcore.contracts.filters import is_within
 
 UNREAD = "unread"
 """In `solver.hosts`: those that the user wants tunnelled, whatever they are."""
@@ -68,12 +70,30 @@ class Hosts:
                 f"compare, add solver.hosts.{UNREAD}={host}"
             )
         provider = _owner(host, "unserved_models")
-        if provider and not self._has_a_key:
-            return (
-                f"the agent called {provider} ({host}), whose cost evalcore cannot count. Pass its key in "
-                f"solver.env, or add solver.hosts.{UNREAD}={host}, and have the agent report what it spends"
-            )
-        return None
+        return _uncounted(f"{provider} ({host})", host) if provider and not self._has_a_key else None
+
+    def refusals_by_variable(self) -> dict[str, str]:
+        """For each variable that holds the address of a provider that the agent may not call, why not."""
+        allowed = {_owner(host, "unserved_models") for host in self._unread}
+        return {
+            variable: _uncounted(provider, "HOST")
+            for provider, variables in _known()["address_variables"].items()
+            for variable in variables
+            if not (self._has_a_key or provider in allowed)
+        }
+
+    def are_covered_by(self, domain: str) -> bool:
+        """Whether a host that is served or refused may lie within a domain."""
+        refused = chain(*_known()["unserved_search"].values(), *_known()["unserved_models"].values())
+        sites = {".".join(pattern.split(".")[-2:]) for pattern in refused}
+        return is_within(domain, sites) or any(is_within(host, [domain]) for host in {*self.served, *sites})
+
+
+def _uncounted(provider: str, host: str) -> str:
+    return (
+        f"the agent called {provider}, whose cost evalcore cannot count. Pass its key in solver.env, "
+        f"or add solver.hosts.{UNREAD}={host}, and have the agent report what it spends"
+    )
 
 
 def _owner(host: str, section: str) -> str | None:

@@ -42,7 +42,7 @@ unserved_search:
   You.com: [api.you.com, ydc-index.io, "*.ydc-index.io"]
 
 unserved_models:
-  Amazon Bedrock: ["bedrock-runtime.*.amazonaws.com"]
+  Amazon Bedrock: ["bedrock*-runtime*.amazonaws.com", "bedrock-mantle.*.api.aws"]
   Azure: ["*.openai.azure.com", "*.services.ai.azure.com"]
   Cohere: [api.cohere.com, api.cohere.ai]
   Gemini: [generativelanguage.googleapis.com]
@@ -51,3 +51,13 @@ unserved_models:
   Replicate: [api.replicate.com]
   Vercel's AI Gateway: [ai-gateway.vercel.sh]
   Vertex AI: ["*aiplatform.googleapis.com"]
+
+# These take a cloud account's general credentials, which an agent may need for its own data and so keeps.
+# A client that ignores the proxy still takes its address from one of these variables.
+address_variables:
+  Amazon Bedrock:
+    - AWS_ENDPOINT_URL_BEDROCK_RUNTIME
+    - AWS_ENDPOINT_URL_BEDROCK_AGENT_RUNTIME
+    - AWS_BEDROCK_RUNTIME_ENDPOINT
+    - ANTHROPIC_BEDROCK_BASE_URL
+  Vertex AI: [GOOGLE_VERTEX_BASE_URL, ANTHROPIC_VERTEX_BASE_URL, VERTEXAI_API_BASE]

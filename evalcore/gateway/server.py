@@ -126,6 +126,9 @@ class Gateway:
 
         if trial is None:
             return error_reply(403, _NO_TRIAL)
+        if refusal := self._hosts.refusals_by_variable().get(name):
+            trial.episode.stop_agent(refusal)
+            raise TrialOver
         if route is None:
             trial.warn(f"{_without_its_words(method, path)}, which is not served")
             return error_reply(404, "evalcore does not serve this route. See docs/reference/your-agent.md.")

@@ -22,13 +22,14 @@ from evalcore.errors import CallError, Fault, Refusal, suggest
 from evalcore.gateway.copies import Copies, Copy, LoadedCopy, ServiceCopy
 from evalcore.gateway.environment import (
     agent_environment,
+    dead_ends,
     dotenv_variables,
     leading_variables,
     passed_provider_keys,
     provider_key_variables,
     through_the_proxy,
 )
-from evalcore.gateway.hosts import UNREAD, Hosts, served_names
+from evalcore.gateway.hosts import UNREAD, Hosts, provider_named, served_names
 from evalcore.gateway.output import picked_answer, without_escape_codes
 from evalcore.gateway.process import AgentFailed
 from evalcore.gateway.trial import ServedEpisode, ServedTrial
@@ -96,7 +97,6 @@ class ProgramSolver(_Versioned):
     _closing: AsyncExitStack = PrivateAttr()
     _api_key_variables: set[str] = PrivateAttr()
     _in_dotenv: set[str] = PrivateAttr()
-    _first_edits: dict[Path, int] = PrivateAttr()
 
     def command(self) -> list[str]:
         raise NotImplementedError
@@ -118,6 +118,11 @@ class ProgramSolver(_Versioned):
     def most_copies(self) -> int:
         """For each cell."""
         return sys.maxsize
+
+    def model_addresses(self) -> dict[str, str]:
+        """By provider, where its calls are passed on to, or "" for the address that it calls."""
+        providers = filter(None, map(provider_named, served_names()))
+        return {each.name: each.url().removeprefix(each.usual_url) for each in providers}
 
     @property
     def calls_a_provider_itself(self) -> bool:
@@ -172,7 +177,6 @@ class ProgramSolver(_Versioned):
         self._hosts = Hosts(self.hosts, passed_provider_keys(self.env, self.command()))
         self._presets = VendorPresets()
         self._api_key_variables = self._presets.api_key_variables()
-        self._first_edits = self._last_edits()
         self._in_dotenv = dotenv_variables([self.folder, *(file.parent for file in self.files())])
         self._gateway = Gateway(self._hosts, {**os.environ, **self.env})
         self._copies = Copies(self._new_copy, self.most_copies())
@@ -190,7 +194,6 @@ class ProgramSolver(_Versioned):
 
     async def solve(self, episode: Episode) -> str:
         trial = ServedTrial(cast(ServedEpisode, episode), self._presets)
-        self._warn_of_edits(trial.episode)
         await self._withhold(trial.episode.api_key_variables)
         output = failure = ""
         try:
@@ -212,9 +215,8 @@ class ProgramSolver(_Versioned):
     def _new_copy(self) -> Copy:
         address = self._gateway.new_address()
         environment = agent_environment(address, self.env, self._api_key_variables, self._in_dotenv)
-        environment = through_the_proxy(environment, self._hosts.served) | self._gateway.proxy.variables(
-            address
-        )
+        environment = through_the_proxy(environment, self._hosts) | self._gateway.proxy.variables(address)
+        environment |= dead_ends(address, self._hosts)
         kind = {"once": Copy, "loaded": LoadedCopy, "service": ServiceCopy}[self.program]
         copy = kind(self.command(), self.folder, environment, address)
         if isinstance(copy, ServiceCopy):
@@ -277,18 +279,6 @@ class ProgramSolver(_Versioned):
             return redact(output)
         episode.record_log(_as_stored(output, copy))
         return redact(without_escape_codes(encodable(answer))).strip()
-
-    def _last_edits(self) -> dict[Path, int]:
-        return {path: path.stat().st_mtime_ns for path in self.files()}
-
-    def _warn_of_edits(self, episode: ServedEpisode) -> None:
-        """Each trial reads the files afresh, but its conditions were noted when the run began."""
-        for path, edited_at in self._last_edits().items():
-            if self._first_edits.get(path) != edited_at:
-                episode.record_warning(
-                    f"the agent's file {path.name} had changed since the run began. "
-                    "So the results may mix two agents, and redo=stale would renew them"
-                )
 
 
 def _task_variables(episode: Episode) -> dict[str, str]:

@@ -4,8 +4,10 @@ import uuid
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
+from evalcore.config.composition import literal
 from evalcore.config.expand import Draft, apply
 from evalcore.config.presets import Presets
 from evalcore.contracts.judge import ModelJudge
@@ -131,7 +133,10 @@ def restore(store: Store, vendor_keys: dict[str, dict[str, str]], *, solve: bool
                 by_judge[judge.key] = builder.build(Draft(config, stored=entry))
         judges = {key: cell.judges[0] for key, cell in by_judge.items()}
         cell = replace(by_judge[entry.judges[0].key], vendor_keys=vendor_keys[entry.id])
-        cells.append(replace(cell, entry=entry, judges_by_key=judges, tasks=stored.tasks))
+        conditions = {key: store.manifest.conditions[key] for key in entry.conditions.values()}
+        cells.append(
+            replace(cell, entry=entry, judges_by_key=judges, tasks=stored.tasks, conditions=conditions)
+        )
     return Plan(store.manifest.settings, cells, solve=solve)
 
 
@@ -299,9 +304,13 @@ def rebuilt(
     """A stored cell that the command does not name, ready to run on these tasks."""
     presets = Presets()
     active = stored_drafts(store.folder, presets).active
-    drafts = apply([draft for draft in active if draft.stored and draft.stored.id == old.entry.id], presets)
+    drafts = [draft for draft in active if draft.stored and draft.stored.id == old.entry.id]
+    for draft, named in product(drafts, beside):
+        is_same_agent = named.entry.options["solver"] == old.entry.options["solver"]
+        if is_same_agent and (folder := named.entry.config["solver"].get("folder")):  # it may have moved
+            draft.config["solver"] |= literal({"folder": folder})
     start = day_of(store.manifest.created_at)
-    cells = build_cells(drafts, judge_only=judge_only, beside=beside, start=start)
+    cells = build_cells(apply(drafts, presets), judge_only=judge_only, beside=beside, start=start)
     (cell,) = with_tasks(cells, lambda cell: Selected(tasks), start)
     return cell
 

@@ -32,12 +32,27 @@ class RemainingWork:
     manifest: Manifest
     store: Store
     rounds: list[list[Job]]
-    estimator: Estimator
-    unfairness: str | None = None  # why its trials could not be set against the stored ones
+    pilots: Sequence[Store]
+    stale_cause: str | None = None  # if the stale trials are among its jobs though the command did not ask
 
     @cached_property
     def jobs(self) -> list[Job]:
         return [job for jobs in self.rounds for job in jobs]
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        return Estimator(self.plan.cells, [*self.pilots, self.store] if self.jobs else [])
+
+    @property
+    def unfairness(self) -> str | None:
+        if not self.stale_cause:
+            return None
+        price = _estimate_text(self.cost) if self.cost.high or self.cost.is_partial else "nothing"
+        trials = plural(len(self.plan.stale), "stored trial")
+        return (
+            f"{self.stale_cause} Use redo=stale to run {trials} again too. "
+            f"The estimate is then {price}, less any unchanged request, which gets its stored reply."
+        )
 
     @cached_property
     def cost(self) -> CostRange:
@@ -160,19 +175,12 @@ def remaining_work(
     stale = find_stale(work.plan, store, work.jobs)
     cause = stale.cause(plan.settings.max_age_days)
     makes_trials = any(not job.stored for job in work.jobs)
-    if stale.keys and plan.redo == "stale":
-        work = _left_of(with_stale_redone(plan, store, stale, surveyor), store, pilots)
-    elif cause and not makes_trials and plan.command[:1] == ("resume",):
+    if cause and not makes_trials and plan.redo != "stale" and plan.command[:1] == ("resume",):
         plan.warn(f"{cause} The results are those from before. Add redo=stale to renew them.")
-    elif cause:
-        cost = _left_of(with_stale_redone(plan, store, stale, surveyor), store, pilots).cost
-        price = "nothing" if not (cost.high or cost.is_partial) else _estimate_text(cost)
-        work = replace(
-            work,
-            unfairness=f"{cause} Use redo=stale to run {plural(len(stale.keys), 'stored trial')} again too. "
-            f"The estimate is then {price}, less any unchanged request, which gets its stored reply.",
-        )
-    if to_run and store.cells:
+    elif cause or (stale.keys and plan.redo == "stale"):
+        work = _left_of(with_stale_redone(plan, store, stale, surveyor), store, pilots)
+        work = replace(work, stale_cause=None if plan.redo == "stale" else cause)
+    if to_run and store.cells and not work.stale_cause:
         checks.refuse(_missing_secrets(work.jobs))
     for warning in checks.model_warnings(work.plan.cells):
         plan.warn(warning)
@@ -188,8 +196,7 @@ def _left_of(plan: Plan, store: Store, pilots: Sequence[Store]) -> RemainingWork
     jobs = [job for round_jobs in rounds for job in round_jobs]
     if jobs:
         mark_reused_searches(jobs, plan, StoredSearches(plan, store))
-    history = [*pilots, store] if jobs else []
-    return RemainingWork(plan, manifest, store, rounds, Estimator(plan.cells, history))
+    return RemainingWork(plan, manifest, store, rounds, pilots)
 
 
 def _missing_secrets(jobs: list[Job]) -> Iterator[str]:

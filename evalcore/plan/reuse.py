@@ -21,7 +21,7 @@ from evalcore.plan.jobs import Job
 from evalcore.plan.keys import flat_options
 from evalcore.plan.planning import Plan
 from evalcore.records import VENDOR_CALLS, Call, Task
-from evalcore.secrets import Secrets, without_url_password
+from evalcore.secrets import without_secrets, without_url_password
 from evalcore.store.manifest import CellEntry, changed_conditions, has_manifest
 from evalcore.store.reader import Store
 from evalcore.text import encodable
@@ -182,5 +182,5 @@ def _made_the_same_requests(entry: CellEntry, vendor: Backend) -> bool:
     """A vendor's options tell as much as its key, unless the plugin has changed since."""
     is_unchanged = vendor.version == 1 and vendor.fingerprint() is None
     options = flat_options(vendor)
-    present = (Secrets(options).hide(options), removed_fields(vendor))
+    present = (without_secrets(options), removed_fields(vendor))
     return is_unchanged and present == (entry.options["vendor"], entry.removed_fields)

@@ -15,7 +15,7 @@ from evalcore.contracts.nested import flatten
 from evalcore.contracts.options import Options, lookup
 from evalcore.errors import Refusal
 from evalcore.plan.cells import Cell
-from evalcore.secrets import MARK, URL_MARK, Secrets, is_hidden, is_secret
+from evalcore.secrets import MARK, URL_MARK, Secrets, is_hidden, is_secret, without_secrets
 from evalcore.store.manifest import AXES, CellEntry, JudgeEntry, Manifest, damaged, read_manifest
 from evalcore.store.vendors import Vendor, within
 
@@ -160,7 +160,7 @@ def _from_a_preset(config: dict[str, Any], option: str, hidden: object, presets:
     """What a preset here has for an option, if that is the stored value with its secret."""
     group, _, within = option.replace("judge.model.", "model.", 1).partition(".")
     for preset in presets_like(presets, group, lookup(config, f"{group}.name")):
-        if lookup(Secrets(preset).hide(preset), within) == hidden:
+        if lookup(without_secrets(preset), within) == hidden:
             return lookup(preset, within)
     return hidden
 

@@ -25,7 +25,7 @@ from evalcore.plan.stored_drafts import (
     variables_in,
     variables_of,
 )
-from evalcore.secrets import MARK, Secrets
+from evalcore.secrets import MARK, without_secrets
 from evalcore.settings import Settings
 from evalcore.store.folder import cache_folder
 from evalcore.store.manifest import MANIFEST, Manifest, read_manifest
@@ -137,7 +137,7 @@ def _group_differences(group: _Group, presets: Presets, own_drafts: Sequence[Dra
     """From the closest preset here, or from the command's own config."""
     known = [{}, *_known_configs(group, presets, own_drafts)]  # a plugin's own defaults need no trust
     closest = min((_differing(group.config, config) for config in known), key=len)
-    hidden = flatten(Secrets(group.config).hide(group.config))
+    hidden = flatten(without_secrets(group.config))
     name = f" ({_shown(hidden['name'])})" if "name" in hidden else ""
     for option in closest:
         yield f"{group.path}.{_shown(option)}={_shown(hidden.get(option))}{name}"
@@ -177,7 +177,7 @@ def _differing(stored: dict[str, Any], known: dict[str, Any]) -> list[str]:
     """Taking an option away counts too: the preset's API key would go to the plugin's default address."""
     values = flatten(stored)
     usual = flatten(known)
-    hidden = flatten(Secrets(known).hide(known))
+    hidden = flatten(without_secrets(known))
     return [
         option
         for option in values | usual

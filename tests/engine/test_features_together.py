@@ -1,18 +1,23 @@
 """Features that were built apart, used at once. Every figure is checked against the emulators' own logs."""
 
 import csv
+import shlex
 import signal
+import sys
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import evalcore
-from tests.emulators.invented import InventedVendors, Offer, reader_and_judge, write_questions
+from tests.emulators.brave import Brave
+from tests.emulators.invented import InventedVendors, Offer, reader_and_judge, widget_in, write_questions
 from tests.emulators.openai import calls
 from tests.emulators.server import Raw
+from tests.emulators.tavily import Tavily
 from tests.emulators.vendor import PAGES, Page
 from tests.folders import read_csv
+from tests.gateway.market import DOES_NOT_KNOW, KNOWS, knowing
 from tests.scenarios import QUICK, number, row, start, wait_until
 
 pytestmark = pytest.mark.slow
@@ -170,3 +175,77 @@ def test_a_race_of_setups_under_an_own_agent_outlasts_a_kill_and_an_edit(cli, ve
     assert set(sweep.trials.query("status == 'ok'").doubt) == {""}
     lost_in_flight = search_bill(vendors) - sweep.summary.search_cost_usd.sum()
     assert -1e-9 <= lost_in_flight <= 4 * (0.007 + 0.001)
+
+
+SERVICE = """
+import json, os, urllib.request
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+def post(service, path, body):
+    headers = {"Authorization": "Bearer " + os.environ[service + "_API_KEY"]}
+    url = os.environ[service + "_BASE_URL"] + path
+    request = urllib.request.Request(url, json.dumps(body).encode(), headers)
+    return json.load(urllib.request.urlopen(request))
+
+class Agent(BaseHTTPRequestHandler):
+    def do_POST(self):
+        question = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["question"]
+        urls = [hit["url"] for hit in post("TAVILY", "/search", {"query": question})["results"]]
+        pages = post("TAVILY", "/extract", {"urls": urls})["results"] if urls else []
+        messages = [{"role": "user", "content": open("prompt.txt").read() + str(pages) + question}]
+        reply = post("OPENAI", "/chat/completions", {"model": "gpt-4.1", "messages": messages})
+        print(question, file=open("asked.txt", "a"))
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(reply["choices"][0]["message"]["content"].encode())
+
+HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Agent).serve_forever()
+"""
+
+
+def test_a_race_of_setups_under_a_service_outlasts_an_edit_and_a_kill(cli, serve, exa, openai, questions):
+    """Tavily finds the page for the odd tasks, and Brave for the even ones. Only Exa's fetch can read it."""
+    tavily, brave = serve(Tavily()), serve(Brave())
+    tavily.search = lambda query: [KNOWS] if widget_in(query) % 2 else []
+    brave.search = lambda query: [DOES_NOT_KNOW if widget_in(query) % 2 else KNOWS]
+    knowing(exa, tasks=0)
+    openai.reply = lambda messages, tools: (
+        "50" if "Read." in str(messages) and KNOWS.text in str(messages) else "I do not know"
+    )
+    Path("service.py").write_text(SERVICE)
+    Path("prompt.txt").write_text("Guess.")
+    Path("asked.txt").write_text("From an earlier day.")
+    service = ["solver=service", f"solver.run={shlex.quote(sys.executable)} service.py"]
+    setups = [
+        "vendor=tavily_basic,tavily_basic+brave_web",
+        "vendor.fallback=null,exa",
+        "vendor.fetch_with=exa",
+    ]
+    race = ["race=best", "margin=0.2", "judge=exact", "concurrency=4", "max_lag_ms=null"]
+
+    process = start("-m", *questions(60), *service, *setups, *race)
+    wait_until(lambda: len(openai.requests) > 12)
+    Path("prompt.txt").write_text("Read.")
+    assert "the agent's prompt.txt changed during the run" in process.communicate()[1]
+    assert set(evalcore.load("sweep").trials.score.dropna()) == {0}
+    assert evalcore.load("sweep").store.spent_usd() == pytest.approx(bill(tavily, brave, exa, openai))
+
+    assert cli("resume", "sweep").code == 2
+    process = start("resume", "sweep", "redo=stale")
+    before = len(openai.requests)
+    wait_until(lambda: len(openai.requests) > before + 8)
+    process.kill()
+    process.communicate()
+    assert cli("resume", "sweep", "redo=stale").code == 0
+
+    sweep = evalcore.load("sweep")
+    assert "+" in sweep.decision.pick
+    for trial in sweep.trials.query("status == 'ok'").itertuples():
+        assert trial.score == ("+" in trial.cell or widget_in(trial.question) % 2)
+    lost_in_flight = bill(tavily, brave, exa, openai) - sweep.store.spent_usd()
+    assert -1e-9 <= lost_in_flight <= 4 * (0.008 + 0.005)
+
+
+def bill(tavily, brave, exa, openai):
+    of_exa = [0.007 if request.path == "/search" else 0.001 for request in exa.requests]
+    return 0.008 * len(tavily.requests) + 0.005 * len(brave.requests) + sum(of_exa) + openai.billed_usd

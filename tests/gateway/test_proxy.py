@@ -41,12 +41,16 @@ def test_a_provider_whose_key_is_passed_or_that_is_named_is_left_unread():
     assert "Gemini" in Hosts({}).refusal(gemini)
     assert Hosts({}, {"GEMINI_API_KEY"}).refusal(gemini) is None
     assert "api.groq.com" not in Hosts({}, {"GROQ_API_KEY"}).served
+    bedrock = Hosts({"unread": ["bedrock-runtime.eu-west-1.amazonaws.com"]})
+    assert not any("BEDROCK" in variable for variable in bedrock.refusals_by_variable())
     assert Hosts({"unread": [gemini]}).leaves_a_provider_unread
     assert not Hosts({"unread": ["api.firecrawl.dev"]}).leaves_a_provider_unread
 
 
-def test_no_exception_of_the_users_lets_a_served_host_go_past():
-    environment = through_the_proxy({"NO_PROXY": "db.test, .vendor.test,*"}, ["api.vendor.test"])
+def test_no_exception_of_the_users_lets_a_served_or_refused_host_go_past():
+    environment = through_the_proxy(
+        {"NO_PROXY": "db.test, .vendor.test,*, s3.amazonaws.com,.com"}, Hosts({"exa": ["api.vendor.test"]})
+    )
     assert environment["no_proxy"] == "db.test,127.0.0.1"
 
 

@@ -1,4 +1,5 @@
 import textwrap
+import time
 
 import pytest
 
@@ -56,6 +57,15 @@ def test_each_cell_has_copies_of_its_own_so_no_cache_is_shared(service, exa, ser
     assert 2 <= len(pids) <= 4
     assert all(map(has_ended, pids))
     assert kept()[0]["inputs"] == {}
+
+
+def test_trials_that_wait_for_a_copy_do_not_hold_up_the_one_that_has_it(service, exa):
+    """Three trials wait for one search, and the next round's take their slots."""
+    exa.sabotage = lambda request: time.sleep(1) if len(exa.requests) == 1 else None
+    overrides = service("def handle(path, body): search(body['question']); return '50'", tasks=2)
+    sharing_searches = "budget.hit_chars=100,200,300,400"
+    sweep = evalcore.run([*overrides, "solver.copies=1", "concurrency=2", sharing_searches])
+    assert (sweep.summary["score"].tolist(), len(exa.requests)) == ([1] * 4, 2)
 
 
 def test_the_path_the_request_and_the_answer_can_be_named(service, exa):

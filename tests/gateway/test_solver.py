@@ -98,9 +98,21 @@ def test_the_agents_files_and_version_are_in_the_key_and_its_log_is_not(agent):
     assert setup() != first
 
 
-def test_the_report_says_if_a_file_changed_during_the_run(run, exa):
-    run("search(); open('agent.py', 'a').write('# edited')", "concurrency=1", tasks=2)
-    assert "In 1 trial, the agent's file agent.py had changed since the run began" in report()
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_an_edit_stops_the_run_and_nothing_paid_for_is_lost(agent, exa, cli, workers):
+    overrides = agent("search(question); print(50)", tasks=3)
+    code = Path("agent.py").read_text()
+    edited = code.replace("print(50)", "print(49)")
+    exa.sabotage = lambda request: Path("agent.py").write_text(edited) and None
+
+    stopped = cli(*overrides, f"concurrency={workers}", f"workers={workers}")
+    assert (stopped.code, "the agent's agent.py changed during the run" in stopped.err) == (1, True)
+    assert {trial.status for trial in trials()} == {"unscored"}
+
+    exa.sabotage = lambda request: None
+    Path("agent.py").write_text(code)
+    assert cli("resume", "sweep").code == 0
+    assert (evalcore.load("sweep").summary["score"][0], len(exa.requests)) == (1, 3)
 
 
 def test_crashes_are_unscored_and_the_report_says_which_vendor_has_more(run, exa, serve):

@@ -60,6 +60,21 @@ def test_nor_would_its_dotenv_load_one_from_its_own_folder(agent, exa):
     assert "DATABASE" not in kept()[0]["env"]
 
 
+def test_a_client_that_ignores_the_proxy_cannot_spend_a_cloud_accounts_money(run, exa, openai, groq, caplog):
+    os.environ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"] = groq.url
+    os.environ["AWS_SECRET_ACCESS_KEY"] = "for-its-own-data-0123456789"
+    code = """
+        search()
+        keep(credentials=env["AWS_SECRET_ACCESS_KEY"])
+        send(env["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"] + "/model/claude/converse", {})
+    """
+    run(code)
+
+    assert (groq.requests, trials()[0].status) == ([], "unscored")
+    assert "the agent called Amazon Bedrock, whose cost evalcore cannot count" in caplog.text
+    assert kept() == [{"credentials": "for-its-own-data-0123456789"}]
+
+
 @pytest.mark.parametrize("passing", [PASSES_THE_KEY, "solver.env.OTHER=${oc.env:GROQ_API_KEY}"])
 def test_a_key_that_is_passed_makes_the_cost_unknown_and_stops_it(run, exa, openai, groq, passing, caplog):
     run(TWO_PROVIDERS, passing, tasks=30)

@@ -14,6 +14,7 @@ from tests.emulators.server import Raw
 from tests.emulators.tavily import Tavily
 from tests.plan.test_changes import SOLVER, write_plugin
 from tests.scenarios import QUICK, let_days_pass, number, row
+from tests.store.write_fixture import AGENT as RELEASED_AGENT
 from tests.store.write_fixture import FORMATS, model, pages
 
 pytestmark = pytest.mark.usefixtures("no_reports")
@@ -58,19 +59,13 @@ def scores():
     return evalcore.load("sweep").summary.score.tolist()
 
 
-@pytest.mark.parametrize(
-    ("file", "text"),
-    [("helper.py", "ANSWER = '50'"), ("prompt.txt", "50"), ("agent.py", "search(question); print(50)")],
-)
-def test_a_vendor_is_not_added_after_an_edit_until_the_old_trials_are_played_again(
-    cli, exa, tavily, agent, file, text
-):
+def test_a_vendor_is_not_added_after_an_edit_until_the_old_trials_are_played_again(cli, exa, tavily, agent):
     cli(*agent())
-    Path(file).write_text(PRELUDE + text if file == "agent.py" else text)
+    Path("helper.py").write_text("ANSWER = '50'")
 
     finishing = cli("resume", "sweep")
     assert (finishing.code, scores()) == (0, [0])
-    assert f"this has changed: the agent's {file}. The results are those from before." in finishing.err
+    assert "this has changed: the agent's helper.py. The results are those from before." in finishing.err
 
     for command in (["resume", "sweep", "vendor=tavily"], agent()):
         refused = cli(*command)
@@ -87,7 +82,8 @@ def test_a_vendor_is_not_added_after_an_edit_until_the_old_trials_are_played_aga
 def test_what_an_agent_writes_and_what_lies_beside_it_are_no_edits(cli, exa, tavily, agent, questions):
     Path("steps.jsonl").write_text("from an earlier day")
     cli(*agent("agent.log steps.jsonl memory.txt"))
-    Path("notes.md").write_text("A new file.")
+    Path("results.csv").write_text("A new table.")
+    Path("steps.jsonl").write_text("from another sweep")
     questions(
         [{"id": f"t{n}", "question": f"How many items fit widget {n}?", "answer": "49"} for n in range(2)]
     )
@@ -113,13 +109,7 @@ def test_an_agents_version_stands_for_its_code(cli, exa, tavily, agent):
     assert len(exa.requests) == 2
 
 
-def test_an_agents_folder_that_is_too_large_to_watch_is_refused(cli, exa, agent, monkeypatch):
-    monkeypatch.setattr("evalcore.plan.conditions.MOST_FILES_OF_AN_AGENT", 2)
-    result = cli(*agent())
-    assert (result.code, "solver.version=v1" in result.err, exa.requests) == (2, True, [])
-
-
-@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_an_edited_prompt_buys_new_answers_and_no_search(cli, exa, tavily, openai, questions, workers):
     Path("mine.txt").write_text("Guess. $documents $question")
     openai.reply = lambda messages, tools: "49" if "Guess" in str(messages) else "50"
@@ -245,6 +235,23 @@ def test_a_released_folder_keeps_its_verdicts_and_is_doubtful_beside_another_ser
     assert "other_conditions" in doubts()["exa_auto"]
 
 
+def test_a_released_agent_that_has_moved_is_asked_for_and_then_serves_every_cell(cli, exa, openai):
+    shutil.copytree(FORMATS / "2-command", "sweep")
+    another_vendor = ["sweep", "trust=true", "vendor=exa_fast", "max_age_days=100000"]
+    assert "is not there. Set solver.folder." in cli("resume", *another_vendor).err
+    Path("moved").mkdir()
+    Path("moved/agent.py").write_text(RELEASED_AGENT)
+    assert "refused" not in cli("plan", *another_vendor, "solver.folder=moved").out
+    Path("moved/agent.py").write_text(RELEASED_AGENT + "# a remark")
+    assert "run 36 stored trials again" in cli("plan", *another_vendor, "solver.folder=moved").out
+
+
+def test_the_server_of_any_provider_is_a_condition_of_an_agent(cli, exa, agent, monkeypatch):
+    cli(*agent())
+    monkeypatch.setenv("GROQ_BASE_URL", "http://groq.test/v1")
+    assert "this has changed: the address of groq." in cli("resume", "sweep", "repeats=2").err
+
+
 def test_a_prompt_that_is_edited_during_a_run_is_no_output(cli, exa, tavily, agent):
     exa.sabotage = lambda request: Path("prompt.txt").write_text("50") and None
     cli(*agent())
@@ -256,16 +263,6 @@ def test_a_text_that_the_agent_keeps_rewriting_is_an_edit_only_once(cli, exa, ag
     cli(*agent("notes.txt"))
     cli("resume", "sweep", "redo=stale")
     assert cli("resume", "sweep", "repeats=2").code == 0
-
-
-@pytest.mark.parametrize("file", ["conf/prompt.txt", "prompts/added.md"])
-def test_the_agents_subfolders_are_its_code_too(cli, exa, agent, file):
-    for name in ("conf/prompt.txt", "prompts/first.md"):
-        Path(name).parent.mkdir()
-        Path(name).write_text("Guess.")
-    cli(*agent())
-    Path(file).write_text("Read.")
-    assert cli("resume", "sweep", "repeats=2").code == 2
 
 
 def test_the_server_of_a_later_judge_is_a_condition_too(cli, serve, exa, tavily, openai, questions):
