@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
@@ -47,6 +48,7 @@ _SHORTEST_SOUGHT_WORD = 12  # local servers take a placeholder such as "anything
 _SHORTEST_GENERATED = 20
 
 
+@lru_cache(maxsize=4096)  # each piece of config is set against the whole environment
 def is_secret(name: str, value: str) -> bool:
     """Whether a value is a credential, going by the variable, option, flag or header that holds it."""
     if len(value) < _SHORTEST_SECRET or _REFERENCE.search(value) or is_hidden(value):

@@ -48,7 +48,8 @@ Stamps: TypeAlias = dict[Path, tuple[int, int]]
 class Program(Protocol):
     """A solver that runs the user's own agent."""
 
-    folder: Path
+    @property
+    def folder(self) -> Path: ...
 
     def files(self) -> list[Path]: ...
 
