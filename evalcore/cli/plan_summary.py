@@ -44,10 +44,15 @@ def print_plan_summary(work: RemainingWork, pilot: "Sweep | None") -> None:
         out.print(printable(line), soft_wrap=True)
 
 
-def _table(work: RemainingWork) -> Table:
-    jobs: defaultdict[str, list[Job]] = defaultdict(list)
+def _jobs_by_cell(work: RemainingWork) -> defaultdict[str, list[Job]]:
+    jobs = defaultdict(list)
     for job in work.jobs:
         jobs[job.cell.entry.id].append(job)
+    return jobs
+
+
+def _table(work: RemainingWork) -> Table:
+    jobs = _jobs_by_cell(work)
     numbers = [Column(name, justify="right") for name in ("Tasks", "Trials", "To do", "Estimated cost")]
     table = Table(
         Column("Cell", overflow="fold"),
@@ -112,7 +117,8 @@ def _power(plan: Plan, pilot: "Sweep | None") -> Iterator[str]:
     if gap(tasks, repeats) >= 100:
         yield f"With {plural(tasks, 'task')}, no gap is likely to be detected at 80% power. Add tasks."
     else:
-        yield f"The smallest gap detectable at 80% power is about {gap(tasks, repeats):.0f} points, {basis}."
+        points = f"{gap(tasks, repeats):.{1 if gap(tasks, repeats) < 2 else 0}f}"
+        yield f"The smallest gap detectable at 80% power is about {points} points, {basis}."
     if within is None:
         yield "Give --pilot a small sweep of two vendors with repeats=2 to learn what more repeats would add."
         return
@@ -193,9 +199,7 @@ class _Forecast:
     def __init__(self, work: RemainingWork, replays: list[Replay]) -> None:
         self._work = work
         self._replays = replays
-        self._jobs: defaultdict[str, list[Job]] = defaultdict(list)
-        for job in work.jobs:
-            self._jobs[job.cell.entry.id].append(job)
+        self._jobs = _jobs_by_cell(work)
 
     def knows(self, true_scores: _TrueScores) -> bool:
         return not any(np.isnan(true_scores(replay)).any() for replay in self._replays)

@@ -182,6 +182,9 @@ def without_garbage_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # to the oldest generation, and not through each of the others
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 

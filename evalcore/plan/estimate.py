@@ -206,10 +206,8 @@ class Estimator:
         for job in jobs:
             if not job.stored:
                 trials[job.cell.entry.id, job.reuses_search] += 1
-            for verdict_key, (judge, _) in job.verdicts.items():
-                for key, own_judge in job.cell.judges_by_key.items():
-                    if own_judge is judge:
-                        verdicts[job.cell.entry.id, key] += job.gradings_to_pay(verdict_key)
+            for grading in job.gradings:
+                verdicts[grading.cell.entry.id, grading.entry.key] += grading.times_to_pay
         total = CostRange()
         for (cell_id, reuses_search), count in trials.items():
             costs = self._trial_with_reuse if reuses_search else self._trial

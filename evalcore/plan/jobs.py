@@ -1,9 +1,11 @@
 """What is left to do: planned minus stored."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -13,12 +15,12 @@ from evalcore.contracts.judge import Judge
 from evalcore.contracts.model import Model
 from evalcore.errors import Fault
 from evalcore.identity import pair_key, seeded_order, verdict_key
+from evalcore.inputs.table import without_garbage_collection
 from evalcore.plan.cells import Cell
 from evalcore.plan.checks import services
 from evalcore.plan.planning import Plan
-from evalcore.records import VENDOR_CALLS, Task, Trial
-from evalcore.store.cells import Slot
-from evalcore.store.manifest import CellEntry, JudgeEntry
+from evalcore.records import VENDOR_CALLS, Task, Trial, Verdict
+from evalcore.store.manifest import JudgeEntry, Pairing
 from evalcore.store.reader import Store
 
 
@@ -35,43 +37,111 @@ class Matchup:
     orders_to_pay: int
 
 
-class _Matchups:
-    """The pairs that win rates rest on. `to_make` has the keys of the trials that this run is to make."""
+class Grading(NamedTuple):
+    """A verdict that a trial lacks, by one of a cell's judges."""
 
-    def __init__(self, cells: Sequence[Cell], to_make: Container[str], store: Store) -> None:
+    cell: Cell
+    entry: JudgeEntry
+    task: Task
+    matchups: Sequence[Matchup]  # if it is a win rate
+
+    @property
+    def judge(self) -> Judge:
+        return self.cell.judges_by_key[self.entry.key]
+
+    @property
+    def times_to_pay(self) -> int:
+        """Each order of a pair counts as one."""
+        return sum(matchup.orders_to_pay for matchup in self.matchups) if self.entry.pairing else 1
+
+
+@dataclass(eq=False)
+class Job:
+    """One trial to make, or a stored one, and the verdicts that it still lacks.
+
+    Its keys are made when they are first read. They take longer than all the rest, and a new sweep is priced,
+    and perhaps refused, without them.
+    """
+
+    cell: Cell
+    task: Task
+    repeat: int
+    stored: Trial | None = None
+    gradings: Sequence[Grading] = ()
+    reuses_search: bool = False  # as far as that is known in advance
+
+    @cached_property
+    def key(self) -> str:
+        return self.cell.entry.trial_key(self.task, self.repeat)
+
+    @cached_property
+    def verdicts(self) -> dict[str, tuple[Judge, Task]]:
+        """By key."""
+        return {self.key_of(each): (each.judge, each.task) for each in self.gradings}
+
+    @cached_property
+    def matchups(self) -> dict[str, Sequence[Matchup]]:
+        """By the key of each verdict that is a win rate."""
+        return {self.key_of(each): each.matchups for each in self.gradings if each.entry.pairing}
+
+    def key_of(self, grading: Grading) -> str:
+        return verdict_key(self.key, grading.entry.scoring_key, grading.task)
+
+    def all_matchups(self) -> Iterator[Matchup]:
+        for grading in self.gradings:
+            yield from grading.matchups
+
+
+class _Gradings:
+    """The verdicts that the planned trials lack, with the pairs that win rates rest on."""
+
+    def __init__(self, cells: Sequence[Cell], planned: Sequence[Job], store: Store) -> None:
         self._cells = {cell.entry.id: cell for cell in cells}
+        self._judges = {cell: [entry for entry, _ in cell.judging()] for cell in cells}
         self._tasks: dict[str, dict[str, Task]] = {}  # by the name of their file, and then by id
-        self._to_make = to_make
+        self._planned = planned
         self._store = store
 
-    def of(self, cell: CellEntry, judge: JudgeEntry, slot: Slot) -> list[Matchup]:
-        """There are none under a judge that grades each trial by itself."""
-        if judge.pairing is None:
-            return []
+    def of(self, job: Job) -> list[Grading]:
+        gradings = []
+        for entry in self._judges[job.cell]:
+            matchups = self._matchups(job, entry, entry.pairing) if entry.pairing else ()
+            if not job.stored or self._is_due(self._store.verdict(job.stored, job.task, entry), matchups):
+                gradings.append(Grading(job.cell, entry, job.task, matchups))
+        return gradings
+
+    def _is_due(self, verdict: Verdict | None, matchups: Sequence[Matchup]) -> bool:
+        """Whether a stored trial needs a verdict, and will have met every opponent by the end of this run."""
+        will_be_outdated = any(matchup.is_opponent_coming for matchup in matchups)
+        if verdict and verdict.grade and not will_be_outdated:
+            return False
+        return all(each.is_opponent_coming or self._store.finished(each.opponent) for each in matchups)
+
+    @cached_property
+    def _to_make(self) -> set[str]:
+        return {job.key for job in self._planned if not job.stored}
+
+    def _matchups(self, job: Job, judge: JudgeEntry, pairing: Pairing) -> list[Matchup]:
         matchups = []
-        for opponent_id in judge.pairing.opponents(cell.id, slot.task, slot.repeat):
+        for opponent_id in pairing.opponents(job.cell.entry.id, job.task, job.repeat):
             opponent = self._cells[opponent_id]
-            opponent_key = opponent.entry.trial_key(self._task_in(opponent, slot.task), slot.repeat)
-            key = pair_key(slot.key, opponent_key, judge.key, slot.task)
+            opponent_key = opponent.entry.trial_key(self._task_in(opponent, job.task), job.repeat)
+            key = pair_key(job.key, opponent_key, judge.key, job.task)
             is_coming = opponent_key in self._to_make
-            has_a_new_trial = is_coming or slot.key in self._to_make
+            has_a_new_trial = is_coming or not job.stored
             is_stored = not has_a_new_trial and self._store.judged_pair(key) is not None
             matchups.append(
                 Matchup(
                     key=key,
                     opponent=opponent_key,
                     opponent_label=opponent.entry.label,
-                    is_against_anchor=judge.pairing.anchor is not None,
+                    is_against_anchor=pairing.anchor is not None,
                     is_opponent_coming=is_coming,
                     is_stored=is_stored,
-                    orders_to_pay=0 if is_stored else judge.pairing.orders_per_opponent,
+                    orders_to_pay=0 if is_stored else pairing.orders_per_opponent,
                 )
             )
         return matchups
-
-    def can_meet(self, matchup: Matchup) -> bool:
-        """Whether the opponent has a finished trial, or may have one by the end of this run."""
-        return matchup.is_opponent_coming or self._store.finished(matchup.opponent) is not None
 
     def _task_in(self, cell: Cell, task: Task) -> Task:
         """The cell's own copy, whose budget or filters may have been read from an older file."""
@@ -80,116 +150,91 @@ class _Matchups:
         return self._tasks[cell.entry.tasks].get(task.id, task)
 
 
-@dataclass(slots=True)
-class Job:
-    """One trial to make, or a stored one, and the verdicts that it still lacks."""
-
-    cell: Cell
-    task: Task
-    repeat: int
-    key: str
-    stored: Trial | None
-    verdicts: dict[str, tuple[Judge, Task]] = field(default_factory=dict)  # by key
-    reuses_search: bool = False  # as far as that is known in advance
-    matchups: dict[str, list[Matchup]] = field(default_factory=dict)  # of each verdict that is a win rate
-
-    def gradings_to_pay(self, verdict: str) -> int:
-        """For the verdict with this key. Each order of a pair counts as one."""
-        if verdict not in self.matchups:
-            return 1
-        return sum(matchup.orders_to_pay for matchup in self.matchups[verdict])
-
-    def all_matchups(self) -> Iterator[Matchup]:
-        for of_one_verdict in self.matchups.values():
-            yield from of_one_verdict
-
-
+@without_garbage_collection()
 def pending(plan: Plan, store: Store) -> list[list[Job]]:
     """Rounds of jobs: one task and repeat across all cells, so that a sweep cut short is still paired.
 
     Tasks come in seeded order, and so do the cells within each round.
     """
-    jobs: dict[str, Job] = {}
-    to_make = _trials_to_make(plan, store)
-    matchups = _Matchups(plan.cells, to_make, store)
-    for cell in plan.cells:
-        for job in _jobs_of(cell, to_make, store, matchups):
-            # Cells of overlapping datasets share a trial, which is made once.
-            shared = jobs.setdefault(job.key, job)
-            shared.verdicts.update(job.verdicts)
-            shared.matchups.update(job.matchups)
+    planned = _planned(plan, store)
+    gradings = _Gradings(plan.cells, planned, store)
+    for job in planned:
+        job.gradings = gradings.of(job)
+    jobs = [job for job in planned if job.gradings]
+    if len({cell.entry.setup for cell in plan.cells}) < len(plan.cells):
+        jobs = _each_trial_once(jobs)
 
-    seed = plan.settings.seed
-    rounds: defaultdict[tuple[int, str], list[Job]] = defaultdict(list)
-    for job in sorted(jobs.values(), key=lambda job: seeded_order(seed, job.key)):
-        rounds[job.repeat, job.task.id].append(job)
+    by_round: defaultdict[tuple[int, str], list[Job]] = defaultdict(list)
+    for job in jobs:
+        by_round[job.repeat, job.task.id].append(job)
 
     def place(round_jobs: list[Job]) -> tuple[bool, int, bytes]:
         # What has failed before goes last, or a few hopeless tasks could stop every resume at its start.
-        was_tried = all(job.key in store.trials for job in round_jobs)
-        return was_tried, round_jobs[0].repeat, seeded_order(seed, round_jobs[0].task.id)
+        was_tried = bool(store.trials) and all(job.key in store.trials for job in round_jobs)
+        return was_tried, round_jobs[0].repeat, seeded_order(plan.settings.seed, round_jobs[0].task.id)
 
-    return sorted(rounds.values(), key=place)
+    rounds = sorted(by_round.values(), key=place)
+    shuffle = Random(plan.settings.seed).shuffle
+    for round_jobs in rounds:
+        shuffle(round_jobs)
+    return rounds
 
 
 def services_needed(rounds: Iterable[list[Job]]) -> list[Backend | Model]:
     """Each backend and model that the jobs would call, once."""
-    needed: list[Backend | Model] = []
-    for jobs in rounds:
+    jobs = [job for round_jobs in rounds for job in round_jobs]
+    solving = dict.fromkeys(job.cell for job in jobs if not job.stored)
+    judging = dict.fromkeys((each.cell, each.entry.key) for job in jobs for each in job.gradings)
+    needed = [service for cell in solving for service in services(cell, ())]
+    needed += services(None, [cell.judges_by_key[key] for cell, key in judging])
+    return list({id(service): service for service in needed}.values())  # equal configs share an instance
+
+
+def _planned(plan: Plan, store: Store) -> list[Job]:
+    """A job for each trial that is stored or can be made. One that is to be made again has none stored."""
+    jobs = [
+        Job(cell, task, repeat)
+        for cell in plan.cells
+        for repeat in range(cell.entry.repeats)
+        for task in cell.tasks
+    ]
+    if store.trials:
+        again = set(_to_make_again(jobs, plan, store))
         for job in jobs:
-            judges = [judge for judge, _ in job.verdicts.values()]
-            for service in services(None if job.stored else job.cell, judges):
-                # Equal configs share an instance, and comparing instances is much quicker.
-                if not any(service is known for known in needed):
-                    needed.append(service)
-    return needed
+            job.stored = None if job.key in again else store.finished(job.key)
+    return [job for job in jobs if job.stored or not job.cell.entry.judge_only]
 
 
-def _jobs_of(cell: Cell, to_make: set[str], store: Store, matchups: _Matchups) -> Iterator[Job]:
-    judging = list(cell.judging())
-    for slot in cell.slots:
-        stored = None if slot.key in to_make else store.finished(slot.key)
-        if stored is None and cell.entry.judge_only:
-            continue
-
-        job = Job(cell, slot.task, slot.repeat, slot.key, stored)
-        for entry, judge in judging:
-            verdict = store.verdict(stored, slot.task, entry) if stored else None
-            its_matchups = matchups.of(cell.entry, entry, slot)
-            will_be_outdated = any(matchup.is_opponent_coming for matchup in its_matchups)
-            if verdict and verdict.grade and not will_be_outdated:
-                continue
-            if stored and not all(map(matchups.can_meet, its_matchups)):
-                continue
-            key = verdict_key(slot.key, entry.scoring_key, slot.task)
-            job.verdicts[key] = (judge, slot.task)
-            if entry.pairing:
-                job.matchups[key] = its_matchups
-        if job.verdicts:
-            yield job
+def _each_trial_once(jobs: list[Job]) -> list[Job]:
+    """Cells of one setup share a trial where their datasets overlap, and its job has all their verdicts."""
+    by_key: dict[str, Job] = {}
+    for job in jobs:
+        first = by_key.setdefault(job.key, job)
+        if first is not job:
+            first.gradings = list(
+                {job.key_of(each): each for each in (*first.gradings, *job.gradings)}.values()
+            )
+    return list(by_key.values())
 
 
-def _trials_to_make(plan: Plan, store: Store) -> set[str]:
-    """The keys of those that are not finished, or are to be made again with their good calls replayed."""
+def _to_make_again(jobs: list[Job], plan: Plan, store: Store) -> Iterator[str]:
+    """The keys of the finished trials that are to be made again, with their good calls replayed."""
     calls = store.calls()
     troubled = defaultdict(list)  # calls, by their trial's key
     for call in calls[calls["fault"].notna() | calls["is_empty_search"]].itertuples():
         troubled[call.trial].append(call)
     of_setups = calls.dropna(subset="parts")
     parts = dict(zip(of_setups["id"].tolist(), of_setups["parts"], strict=True))
-    keys = set()
-    for cell in plan.cells:
-        for task, _, key in () if cell.entry.judge_only else cell.slots:
-            trial = store.finished(key)
-            again = {call.id for call in troubled.get(key, ()) if _is_made_again(call, cell, plan)}
-            if (
-                trial is None
-                or key in plan.stale
-                or any(again.intersection(parts.get(call_id, [call_id])) for call_id in trial.calls if again)
-                or _cannot_be_judged(trial, task, cell, store)
-            ):
-                keys.add(key)
-    return keys
+    for job in jobs:
+        if job.cell.entry.judge_only or not (trial := store.finished(job.key)):
+            continue
+        again = {call.id for call in troubled.get(job.key, ()) if _is_made_again(call, job.cell, plan)}
+        if (
+            job.key in plan.stale
+            or any(again.intersection(parts.get(call_id, [call_id])) for call_id in trial.calls if again)
+            or _cannot_be_judged(trial, job.task, job.cell, store)
+        ):
+            yield job.key
 
 
 def _cannot_be_judged(trial: Trial, task: Task, cell: Cell, store: Store) -> bool:

@@ -8,6 +8,7 @@ import pytest
 import evalcore
 from evalcore.plan.jobs import pending
 from evalcore.plan.planning import make_plan
+from evalcore.plan.remaining import remaining_work
 from tests.emulators.server import Raw
 from tests.scenarios import QUICK, number, row, stored_records
 
@@ -32,6 +33,25 @@ def test_no_cell_always_goes_first_in_its_round(questions):
     firsts = Counter(jobs[0].cell.backend.name for jobs in rounds)
     assert len(firsts) == 3
     assert min(firsts.values()) >= 15
+
+
+DATASET = """# @package _global_
+defaults: [{{override /judge: {judge}}}]
+dataset: {{loader: file, path: questions.jsonl, sample: {sample}}}
+"""
+
+
+def test_a_trial_that_two_datasets_share_is_priced_once_and_with_the_judges_of_both(questions):
+    questions(3)
+    Path("conf/dataset").mkdir(parents=True)
+    Path("conf/dataset/free.yaml").write_text(DATASET.format(judge="exact", sample=2))
+    Path("conf/dataset/paid.yaml").write_text(DATASET.format(judge="simpleqa", sample=3))
+    both, paid = (
+        remaining_work(make_plan([f"dataset={names}", "vendor=exa", "solver=direct"]), Path("sweep"))
+        for names in ("free,paid", "paid")
+    )
+    assert sorted(len(job.verdicts) for job in both.jobs) == [1, 2, 2]
+    assert both.cost.expected == pytest.approx(paid.cost.expected)
 
 
 @pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
