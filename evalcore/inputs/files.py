@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import json
+import logging
 import re
 import zlib
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ import yaml
 
 from evalcore.errors import Refusal, did_you_mean
 from evalcore.inputs.table import MAX_BYTES, check_size, too_deep
+
+log = logging.getLogger("evalcore")
 
 _GZIP = b"\x1f\x8b"
 _NOT_TEXT = {
@@ -126,20 +129,26 @@ def _detected_encoding(data: bytes, path: Path) -> str:
     if _holds_utf8(data, encoding):
         return "UTF-8"
     text = data.decode(encoding, "replace")
-    if text == data.decode("cp1252", "replace") and not _GARBLED_WORD.search(text):
-        return encoding
-    readings = {text: encoding}
-    for other in others:
-        if other["encoding"] and other["confidence"] * _CLEAR_LEAD > best["confidence"]:
-            readings.setdefault(data.decode(other["encoding"], "replace"), other["encoding"])
-    for words in zip(*map(str.split, readings), strict=False) if len(readings) > 1 else ():
+    if text != data.decode("cp1252", "replace") or _GARBLED_WORD.search(text):
+        rivals = [
+            each["encoding"] for each in others if each["confidence"] * _CLEAR_LEAD > best["confidence"]
+        ]
+        _check_alike(data, path, [encoding, *filter(None, rivals)])
+    log.info("%s: reading it as %s.", path.name, encoding)
+    return encoding
+
+
+def _check_alike(data: bytes, path: Path, encodings: list[str]) -> None:
+    readings: dict[str, str] = {}  # the likeliest encoding that gives each text
+    for encoding in encodings:
+        readings.setdefault(data.decode(encoding, "replace"), encoding)
+    for words in zip(*map(str.split, readings), strict=False):
         if len(set(words)) > 1:
             shown = [f"{word[-40:]!r} in {name}" for word, name in zip(words, readings.values(), strict=True)]
             raise Refusal(
                 f"{path} is not UTF-8, and its encoding is in doubt: it has {', or '.join(shown)}. "
                 "Save it as UTF-8, or for a dataset add dataset.encoding=NAME."
             )
-    return encoding
 
 
 def _holds_utf8(data: bytes, guess: str) -> bool:

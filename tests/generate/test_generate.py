@@ -78,7 +78,7 @@ def list_urls(names):
     return ["--urls", "my urls, 1.txt"]
 
 
-def test_each_filter_drops_its_planted_case(cli, web):
+def test_each_filter_drops_its_planted_case_and_the_rest_is_a_marked_dataset(cli, web):
     result = cli("generate", "fresh.jsonl", *list_urls([*PLANTED, "gone"]), *ONE)
     assert result.code == 0, result.err
     assert [row["source_url"].rpartition("/")[2] for row in rows()] == ["good", "wrong_guess"]
@@ -96,10 +96,7 @@ def test_each_filter_drops_its_planted_case(cli, web):
         assert line in result.out
     assert "only 2 of the 50" in result.err
 
-
-def test_the_file_is_marked_and_reads_as_a_dataset(cli, web):
-    cli("generate", "fresh.jsonl", *list_urls(["good"]), *ONE)
-    task = json.loads(cli("tasks", "dataset=file", "dataset.path=fresh.jsonl").out)
+    task = json.loads(cli("tasks", "dataset=file", "dataset.path=fresh.jsonl").out.splitlines()[0])
     assert (task["gold"], task["urls"]) == (["41 metres"], ["https://example.com/good"])
     assert task["evalcore_group"] == "https://example.com/good"
     marks = {"origin": "model-written", "written_by": "gpt-6-luna", "drawn_from": "exa_auto"}

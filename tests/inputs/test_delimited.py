@@ -156,7 +156,7 @@ def test_a_missing_file_is_refused_with_the_nearest_name(load):
 
 def test_whatever_is_skipped_or_assumed_is_said(load, caplog):
     load("q.csv", "My set\nid,question,answer\n1,Café?,yes\n2,Café?,\n3,,\n".encode("cp1252"))
-    for said in ("header is row 2", "skipped row 5", "no answer in row 4", "again in row 4"):
+    for said in ("Windows-1252", "header is row 2", "skipped row 5", "no answer in row 4", "again in row 4"):
         assert said in caplog.text
 
 

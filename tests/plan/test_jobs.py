@@ -68,7 +68,7 @@ def test_redo_runs_again_only_what_the_vendor_failed(cli, exa, openai, questions
 
 def test_redo_applies_to_one_command(cli, exa, openai, questions):
     exa.sabotage = lambda request: Raw(500) if number(request) == 1 else None
-    cli(*questions(3), *QUICK, "vendor=exa")
+    cli(*questions(2), *QUICK, "vendor=exa")
     cli("resume", "sweep", "redo=vendor_errors")
     exa.requests.clear()
     assert (cli("resume", "sweep").code, exa.requests) == (0, [])

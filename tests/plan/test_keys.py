@@ -100,7 +100,7 @@ class Mine(Solver):
 """
 
 
-def test_a_plugins_new_option_repeats_no_call_until_it_is_used(cli, exa, questions):
+def test_a_plugins_new_option_repeats_no_call_until_it_is_used(cli, exa, questions, no_reports):
     Path("plugins").mkdir()
     Path("plugins/mine.py").write_text(SOLVER.format(""))
     command = [*questions(2), *QUICK, "vendor=exa", "solver=mine"]
