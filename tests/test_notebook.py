@@ -14,6 +14,8 @@ from evalcore.given import giving
 from tests.emulators.tavily import Tavily
 from tests.scenarios import QUICK, stored_text
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 FRAME = pd.DataFrame(
     {"question": ["Widget 1?", "Widget 2?"], "answer": [50, 51], "topic": ["a", "<b>"], "hits": 7}
@@ -41,6 +43,7 @@ def cell(answer="50", above=""):
     return {"dataset": FRAME, "agent": variables["agent"], "judge": variables["judge"]}
 
 
+@pytest.mark.reports
 def test_a_notebooks_things_run_in_its_loop_and_resume(cli, serve, exa):
     async def in_a_kernel():
         return evalcore.run(["vendor=exa", *RUN], **cell())
@@ -138,6 +141,7 @@ def test_what_a_judge_changes_by_itself_is_no_edit():
     assert code_of_a_run() != first
 
 
+@pytest.mark.reports
 def test_a_private_datasets_metadata_stays_out_of_the_csv(exa, openai):
     sweep = evalcore.run(["vendor=exa", *QUICK, "dataset.private=true", "out=sweep"], dataset=FRAME)
     assert (sweep.trials.topic[1], "<b>" in Path("sweep/trials.csv").read_text()) == ("<b>", False)
@@ -162,6 +166,7 @@ def test_a_comparison_names_an_edited_prompt_and_gates_its_cost_on_reused_search
     assert "a prompt, corpus or version of the solver 'rag'" in change.differences.setting.tolist()
 
 
+@pytest.mark.slow
 def test_the_notebook_example(serve, exa, capsys):
     serve(Tavily())
     variables = runpy.run_path(str(EXAMPLES / "notebook.py"), run_name="__main__")
@@ -169,6 +174,7 @@ def test_the_notebook_example(serve, exa, capsys):
     assert "science" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_gate_example(cli, exa, tmp_path):
     gate = runpy.run_path(str(EXAMPLES / "test_gate.py"))
     pd.DataFrame({"question": [f"Widget {n}?" for n in range(12)], "answer": 50}).to_csv(

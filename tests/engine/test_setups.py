@@ -51,7 +51,7 @@ def test_a_merge_keeps_every_page_once_and_what_all_agree_on(seed):
     assert merged([rankings[0]] * 2) == rankings[0]
 
 
-@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_a_fallback_is_asked_after_a_failure_or_an_empty_reply(cli, exa, tavily, questions, workers):
     result = cli(*questions(4), *QUICK, "vendor=tavily", "vendor.fallback=exa", *PRICES, f"workers={workers}")
     assert (result.code, sorted(map(number, exa.requests))) == (0, [1, 2])
@@ -151,6 +151,7 @@ def test_setups_race(cli, exa, tavily, questions):
     assert len(queries(tavily)) == len(set(queries(tavily)))
 
 
+@pytest.mark.slow
 def test_a_members_secret_is_not_stored_and_is_found_again(cli, exa, tavily, questions, monkeypatch):
     monkeypatch.setenv("SITE_TOKEN", "s3cret-value-123")
     exa.sabotage = lambda request: Raw(200, {"results": [{"url": "https://other.test"}]})

@@ -9,6 +9,8 @@ import evalcore
 from tests.emulators.tavily import Tavily
 from tests.gateway.market import Models, knowing
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -28,6 +30,7 @@ def test_the_one_with_no_key(questions):
     assert (summary["score"][0], summary["model_cost_usd"][0]) == (1, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["openai_and_exa_format.py", "claude_over_mcp.py"])
 def test_those_with_a_model(name, questions, serve):
     knowing(serve(Tavily()), tasks=1)

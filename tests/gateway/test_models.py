@@ -33,7 +33,6 @@ EVERY_API = """
 """
 
 
-@pytest.mark.reports
 def test_each_api_is_passed_on_priced_and_replayed_on_resume(run, exa, openai, serve, cli):
     anthropic = serve(Anthropic())
     Path("crash").touch()
@@ -207,6 +206,7 @@ def go_down_for(service, seconds):
     service.sabotage = sabotage
 
 
+@pytest.mark.slow
 def test_the_wait_in_an_outage_does_not_count_against_the_timeout(run, exa, openai):
     go_down_for(openai, 2.5)
     sweep = run("search(); chat(); chat('more'); print(50)", "solver.timeout_s=2", "max_outage_s=30")
@@ -264,7 +264,6 @@ def test_so_has_that_of_a_plugin_that_says_it_uses_one(questions, exa, openai):
     assert sweep.summary["model_cost_usd"].isna().all()
 
 
-@pytest.mark.reports
 def test_plan_needs_a_pilot_to_know_the_cost(agent, exa, openai, cli):
     overrides = agent("search(); chat(); print(50)", tasks=3)
     assert "cannot be known without a pilot" in cli("plan", *overrides).out

@@ -12,6 +12,8 @@ from tests.emulators.vendor import PAGES, Page
 from tests.gateway.reading import calls, kept, report, trials
 from tests.pages import file_text
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 EVERY_FORMAT = """
     page = "https://example.com/widgets"
     replies = [
@@ -52,6 +54,7 @@ def test_the_agent_cannot_tell_which_vendor_answered_in_any_format(run, exa, ser
     assert json.loads(failed[1])["results"][0]["content"] == "Error: the search failed."
 
 
+@pytest.mark.reports
 def test_count_domains_and_dates_reach_the_vendor_and_the_rest_is_reported_once(run, exa):
     code = """
         asked = {"max_results": 1, "include_domains": ["example.com"], "start_date": "2026-01-31"}
@@ -72,6 +75,7 @@ def test_count_domains_and_dates_reach_the_vendor_and_the_rest_is_reported_once(
     assert "an entry of `include_domains` that is not a plain domain, which was widened" in report()
 
 
+@pytest.mark.reports
 def test_a_spent_budget_is_an_ordinary_result(run, exa):
     code = """
         search()
@@ -121,6 +125,7 @@ def test_only_the_vendors_own_failure_is_a_miss(run, exa, status, counts_as):
     assert trials()[0].status == counts_as
 
 
+@pytest.mark.reports
 def test_a_warning_quotes_no_private_question(run, exa):
     code = """
         search(**{question: True})
@@ -137,7 +142,7 @@ def test_a_warning_quotes_no_private_question(run, exa):
         assert not re.search("How.many.items", file_text(Path("sweep", name)))
 
 
-def test_a_request_keeps_its_meaning(run, exa, no_reports):
+def test_a_request_keeps_its_meaning(run, exa):
     code = """
         for fields in (
             {"days": 7, "topic": "general", "language": "de"},
@@ -170,7 +175,7 @@ def test_a_request_keeps_its_meaning(run, exa, no_reports):
     ],
 )
 def test_its_own_vendor_with_other_options_is_named_with_the_preset_that_matches(
-    run, serve, no_reports, fields, vendor, advice
+    run, serve, fields, vendor, advice
 ):
     serve(Tavily())
     run(f"post('TAVILY', '/search', {fields | {'query': 'widget'}})", f"vendor={vendor}")
@@ -199,9 +204,7 @@ GREEDY = """
         ),
     ],
 )
-def test_it_gets_what_it_asks_for_but_for_the_limits_that_are_named(
-    run, exa, openai, no_reports, limits, got
-):
+def test_it_gets_what_it_asks_for_but_for_the_limits_that_are_named(run, exa, openai, limits, got):
     pages = [Page(f"https://example.com/{n}", "Long", "x" * 20_000) for n in range(30)]
     exa.search = lambda query: pages
     exa.fetch = lambda url: pages[0]
@@ -211,7 +214,7 @@ def test_it_gets_what_it_asks_for_but_for_the_limits_that_are_named(
     assert exa.requests[7].json["numResults"] == min(8, got["hits"])
 
 
-def test_a_runaway_is_stopped_and_the_estimate_does_not_expect_one(agent, exa, cli, no_reports):
+def test_a_runaway_is_stopped_and_the_estimate_does_not_expect_one(agent, exa, cli):
     overrides = agent("for n in range(105): search(f'try {n}')")
     usual, as_asked = (cli("plan", *overrides, f"budget={name}").out for name in ("search_only", "as_asked"))
     assert re.findall(r"\$[\d.]+", as_asked) == re.findall(r"\$[\d.]+", usual)
@@ -220,7 +223,7 @@ def test_a_runaway_is_stopped_and_the_estimate_does_not_expect_one(agent, exa, c
     assert len(exa.requests) == 100
 
 
-def test_a_fetch_uses_the_vendor_and_one_that_cannot_fetch_is_stopped(run, exa, serve, caplog, no_reports):
+def test_a_fetch_uses_the_vendor_and_one_that_cannot_fetch_is_stopped(run, exa, serve, caplog):
     serve(Brave())
     code = "mcp('web_fetch', url='https://example.com/widgets'); print(50)"
     run(code, "budget=as_asked", "vendor=exa,brave", "concurrency=1", tasks=3)

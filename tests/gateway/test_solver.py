@@ -12,6 +12,8 @@ from tests.emulators.tavily import Tavily
 from tests.gateway.reading import calls, has_ended, kept, report, trials
 from tests.scenarios import start, wait_until
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 HANGS_WITH_A_CHILD = """
     child = os.fork()
     if child:
@@ -115,6 +117,7 @@ def test_an_edit_stops_the_run_and_nothing_paid_for_is_lost(agent, exa, cli, wor
     assert (evalcore.load("sweep").summary["score"][0], len(exa.requests)) == (1, 3)
 
 
+@pytest.mark.reports
 def test_crashes_are_unscored_and_the_report_says_which_vendor_has_more(run, exa, serve):
     serve(Tavily()).search = lambda query: [] if "1" in query else exa.search(query)
     sweep = run("search(question)[0]; print(50)", "vendor=exa,tavily", tasks=2)
@@ -127,10 +130,10 @@ def test_crashes_are_unscored_and_the_report_says_which_vendor_has_more(run, exa
 
 
 def test_a_hang_ends_the_whole_process_group(run, exa):
-    run(HANGS_WITH_A_CHILD, "solver.timeout_s=2")
+    run(HANGS_WITH_A_CHILD, "solver.timeout_s=1")
 
     assert trials()[0].status == "unscored"
-    assert "ran past solver.timeout_s (2 s): thinking" in trials()[0].error
+    assert "ran past solver.timeout_s (1 s): thinking" in trials()[0].error
     assert all(map(has_ended, kept()[0]["pids"]))
 
 
@@ -141,6 +144,7 @@ def test_so_does_ctrl_c(agent, exa, cli):
     assert not trials()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGKILL], ids=lambda number: number.name)
 def test_and_so_does_the_death_of_evalcore(agent, exa, number):
     with start(*agent(HANGS_WITH_A_CHILD)) as process:
@@ -157,7 +161,7 @@ def test_a_child_that_holds_the_output_open_is_not_waited_for(run, exa):
     assert has_ended(kept()[0]["child"])
 
 
-def test_the_answer_is_picked_from_the_json_that_ends_the_output_and_the_rest_is_a_log(run, exa, no_reports):
+def test_the_answer_is_picked_from_the_json_that_ends_the_output_and_the_rest_is_a_log(run, exa):
     code = r"""
         search()
         print("I read that it holds 50")

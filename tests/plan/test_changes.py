@@ -52,7 +52,7 @@ def test_removing_a_request_field_makes_a_new_cell(cli, exa, openai, questions):
     assert summary.scored.tolist() == [2, 2, 2]
 
 
-@pytest.mark.parametrize("way", ["resume", "out", "workers"])
+@pytest.mark.parametrize("way", ["resume", "out", pytest.param("workers", marks=pytest.mark.slow)])
 def test_corrected_gold_reaches_the_cells_that_the_command_does_not_name(
     cli, serve, exa, openai, questions, way
 ):

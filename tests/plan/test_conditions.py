@@ -188,21 +188,16 @@ def test_a_late_vendor_needs_fresh_rivals(cli, exa, tavily, openai, questions):
     assert (len(exa.requests), doubts()["exa_auto"]) == (4, ["", ""])
 
 
-@pytest.mark.parametrize(
-    ("change", "code"),
-    [
-        (["repeats=2"], 0),
-        (["limit=3"], 0),
-        (["model=gpt-4.1"], 0),
-        (["repeats=2", "vendor=exa"], 2),
-        (["repeats=2", "vendor=exa", "max_age_days=100"], 0),
-    ],
-)
-def test_age_matters_only_between_rivals_on_a_task(cli, exa, tavily, openai, questions, change, code):
+def test_age_matters_only_between_rivals_on_a_task(cli, exa, tavily, openai, questions):
     cli(*questions(3), *QUICK, "vendor=exa,tavily", "limit=2")
     let_days_pass(90)
-    assert cli("resume", "sweep", *change).code == code
-    assert {doubt for found in doubts().values() for doubt in found} == {""}
+    assert cli("resume", "sweep", "repeats=2", "vendor=exa").code == 2
+    for index, change in enumerate(
+        ["repeats=2", "limit=3", "model=gpt-4.1", "repeats=2 vendor=exa max_age_days=100"]
+    ):
+        folder = shutil.copytree("sweep", f"copy{index}")
+        assert cli("resume", folder, *change.split()).code == 0, change
+        assert {doubt for found in doubts(folder).values() for doubt in found} == {""}, change
 
 
 def test_a_sweep_is_finished_at_any_age_and_only_its_split_rounds_are_renewed(

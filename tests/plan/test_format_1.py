@@ -4,7 +4,11 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 import evalcore
+
+pytestmark = pytest.mark.usefixtures("no_reports")
 
 RELEASED = Path(__file__).parents[1] / "store" / "formats" / "1"
 

@@ -46,9 +46,10 @@ def command(cli, exa, openai, questions):
     return command
 
 
-@pytest.mark.parametrize("more", [[], ["judge=simpleqa"], ["model.timeout_s=9", "judge.model.timeout_s=9"]])
-def test_the_same_command_buys_nothing_again(cli, command, openai, more):
-    assert (cli(*command, *more).code, models_called(openai), row()["scored"]) == (0, [], 1)
+def test_the_same_command_buys_nothing_again(cli, command, openai):
+    for more in ([], ["judge=simpleqa"], ["model.timeout_s=9", "judge.model.timeout_s=9"]):
+        assert (cli(*command, *more).code, models_called(openai)) == (0, []), more
+    assert row()["scored"] == 1
 
 
 def test_a_new_vendor_is_read_and_judged_by_the_folders_models(cli, command, openai, serve):

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 import evalcore
+from evalcore.plan.planning import make_plan
+from evalcore.plan.remaining import remaining_work
 from tests.emulators.tavily import Tavily
 from tests.scenarios import QUICK, queries, row
 
@@ -24,29 +26,37 @@ def first(cli, exa, openai, questions):
     return command
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
+def left_to_do(*command):
+    plan = make_plan(command)
+    return remaining_work(plan, plan.folder)
+
+
+def test_what_cannot_change_a_result_repeats_no_call(cli, first, exa, openai):
+    changes = [
         "concurrency=1",
         "vendor.timeout_s=9",
         "vendor.rps=99",
-        "judge=contains",
         "model.client=litellm",
         "vendor=exa_auto",
-    ],
-)
-def test_what_cannot_change_a_result_repeats_no_call(cli, first, exa, openai, change):
-    assert cli(*first, change).code == 0
+    ]
+    for change in changes:
+        work = left_to_do(*first, change)
+        assert (work.jobs, len(work.manifest.cells)) == ([], 1), change
+    assert cli(*first, *changes, "judge=contains").code == 0
     assert (exa.requests, openai.requests, row()["scored"]) == ([], [], 3)
 
 
-@pytest.mark.parametrize(
-    ("change", "searches"),
-    [("vendor.params.type=fast", 3), ("budget.hits=2", 3), ("model.params.temperature=1", 0)],
-)
-def test_what_can_change_a_result_is_a_new_cell(cli, first, exa, openai, change, searches):
-    assert cli("resume", "sweep", change).code == 0
-    assert (len(exa.requests), len(openai.requests)) == (searches, 3)
+def test_what_can_change_a_result_is_a_new_cell(cli, first, exa, openai):
+    for change, searches in [
+        ("vendor.params.type=fast", 3),
+        ("budget.hits=2", 3),
+        ("model.params.seed=1", 0),
+    ]:
+        work = left_to_do(*first, change)
+        bought = sum(not job.reuses_search for job in work.jobs)
+        assert (len(work.manifest.cells), len(work.jobs), bought) == (2, 3, searches), change
+    assert cli("resume", "sweep", "model.params.temperature=1").code == 0
+    assert (len(exa.requests), len(openai.requests)) == (0, 3)
     assert evalcore.load("sweep").summary.scored.tolist() == [3, 3]
 
 
@@ -128,7 +138,6 @@ def test_each_cell_keeps_its_own_tasks_and_repeats(cli, first, exa, serve):
     assert (len(exa.requests), len(tavily.requests)) == (0, 2)
 
 
-@pytest.mark.reports
 def test_narrowing_is_announced_and_a_later_limit_replaces_stored_ids(cli, first, exa):
     assert "leave the reports" in cli("resume", "sweep", "ids=t1").err
     cli("resume", "sweep", "limit=3")
@@ -155,14 +164,12 @@ def test_rejudge_keeps_the_stored_tasks_when_the_file_has_changed(cli, first, qu
     assert (cli("rejudge", "sweep", "judge=contains").code, row()["scored"]) == (0, 3)
 
 
-@pytest.mark.reports
 def test_another_file_that_shares_one_question_is_another_cell(cli, first):
     Path("other.csv").write_text("question,answer\nWidget 0?,50\nA?,1\nB?,2\n")
     cli("resume", "sweep", "dataset.path=other.csv")
     assert evalcore.load("sweep").summary.scored.tolist() == [3, 3]
 
 
-@pytest.mark.reports
 def test_plan_prices_an_extension(cli, first, exa):
     assert "6 trials to do" in cli("plan", "sweep", "repeats=3").out
     assert exa.requests == []

@@ -72,7 +72,6 @@ def test_reuse_false_buys_every_search(exa, command):
     assert len(exa.requests) == 8
 
 
-@pytest.mark.reports
 def test_a_resume_with_a_new_cut_is_priced_and_run_without_searching(cli, exa, command):
     cli(*command, "model=lexical", "model.client=lexical")
     assert "It costs nothing." in cli("plan", "sweep", "budget.hit_chars=10").out
@@ -156,6 +155,7 @@ def test_a_format_1_folders_searches_are_reused(cli, exa, openai):
     assert (len(evalcore.load("sweep").summary), exa.requests) == (2 * before, [])
 
 
+@pytest.mark.slow
 def test_workers_share_a_search_only_within_its_vendor_and_a_later_run_reuses_it(exa, command):
     two_vendors = [*command, "limit=2", "vendor.params.type=fast,auto"]
     evalcore.run([*two_vendors, "budget.hit_chars=10,1200", "workers=2"])

@@ -16,6 +16,8 @@ from tests.emulators.vendor import Page
 from tests.pages import file_text
 from tests.scenarios import QUICK, row, start, stored_text
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 TOKEN = "tok-3f9a1c77e2"
 PASSWORD = "pw9x@z"
 
@@ -24,6 +26,7 @@ def with_password(url, password=PASSWORD):
     return url.replace("://", f"://me:{password}@")
 
 
+@pytest.mark.reports
 @pytest.mark.parametrize("given_in", ["command", "preset"])
 def test_a_token_in_params_is_sent_again_and_bought_once(cli, exa, openai, questions, given_in):
     os.environ["MY_TOKEN"] = TOKEN
@@ -45,6 +48,7 @@ def test_a_token_in_params_is_sent_again_and_bought_once(cli, exa, openai, quest
     assert "tok-" not in stored_text()
 
 
+@pytest.mark.reports
 def test_a_header_with_a_typed_key_reaches_its_vendor_and_no_file(cli, exa, openai, questions):
     Path("conf/vendor").mkdir(parents=True)
     search = {"url": f"{exa.url}/search", "request": {"query": "$query"}, "hits": "results"}
@@ -65,7 +69,8 @@ def test_a_missing_token_is_asked_for_only_when_a_call_needs_it(cli, exa, openai
     assert (result.code, "Set MY_TOKEN" in result.err, len(exa.requests)) == (2, True, 2)
 
 
-@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.reports
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_a_typed_password_is_written_nowhere_and_is_asked_for_again(cli, exa, openai, questions, workers):
     url = f"vendor.base_url={with_password(exa.url)}"
     first = cli(*questions(2), *QUICK, "vendor=exa", url, f"workers={workers}")
@@ -79,6 +84,7 @@ def test_a_typed_password_is_written_nowhere_and_is_asked_for_again(cli, exa, op
     assert "pw9x" not in stored_text() + first.out + first.err
 
 
+@pytest.mark.reports
 def test_a_password_from_a_variable_is_found_again(cli, exa, openai, questions):
     os.environ["GATEWAY"] = with_password(exa.url)
     cli(*questions(2), *QUICK, "vendor=exa", "vendor.base_url=${oc.env:GATEWAY}")
@@ -89,6 +95,7 @@ def test_a_password_from_a_variable_is_found_again(cli, exa, openai, questions):
     assert (cli("resume", "sweep", "repeats=3").code, len(exa.requests)) == (2, 4)
 
 
+@pytest.mark.reports
 def test_a_password_is_in_no_label_and_no_recorded_address(cli, exa, openai, questions):
     os.environ["EXA_BASE_URL"] = with_password(exa.url)
     assert (
@@ -113,6 +120,7 @@ def storing_secrets():
     Path("sweep/sweep.json").write_text(json.dumps(manifest))
 
 
+@pytest.mark.reports
 def test_a_folder_that_stored_a_password_resumes_free_and_loses_it(cli, exa, openai, questions):
     with storing_secrets():
         cli(*questions(2), *QUICK, "vendor=exa", f"vendor.base_url={with_password(exa.url)}")
@@ -127,12 +135,13 @@ def test_a_folder_that_stored_a_password_resumes_free_and_loses_it(cli, exa, ope
 
 
 AGENT = """
-import os, sys, urllib.request
+import os, sys
 names = ["PINECONE_API_KEY", "MY_TOKEN", "AWS_SECRET_ACCESS_KEY", "AZURE_OPENAI_NEXTGEN_DEPLOYMENT_KEY"]
 values = " ".join(os.environ.get(name, "-") for name in names)
 print(values, file=open("runs.txt", "a"))
 question = input()
 if "search" in sys.argv:
+    import urllib.request
     urllib.request.urlopen(os.environ["EXA_BASE_URL"] + "/search", b'{"query": "q"}')
 if "widget 0" in question and "crash" in sys.argv:
     raise RuntimeError(values)
@@ -148,7 +157,7 @@ def agent(exa, questions):
 
 
 def secret_options(secret, *arguments):
-    run = " ".join([f"MY_TOKEN=run-{secret}", sys.executable, "agent.py", *arguments])
+    run = " ".join([f"MY_TOKEN=run-{secret}", sys.executable, "-S", "agent.py", *arguments])
     return [f"solver.env.PINECONE_API_KEY=env-{secret}", f"solver.run={run}"]
 
 
@@ -166,6 +175,8 @@ def everything_shown(cli):
     return "\n".join([*members, *(result.out + result.err for result in results)])
 
 
+@pytest.mark.reports
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [1, 2])
 def test_no_secret_is_stored_shown_or_sent(cli, serve, exa, agent, workers):
     braintrust = serve(Braintrust())
@@ -190,6 +201,7 @@ def test_no_secret_is_stored_shown_or_sent(cli, serve, exa, agent, workers):
     assert "hush" not in str(printed) + uploaded + everything_shown(cli) + stored_text()
 
 
+@pytest.mark.reports
 def test_reports_on_a_folder_that_stored_secrets_do_not_show_them(cli, agent):
     with storing_secrets():
         cli(*agent, *secret_options("stored-once-1"))
@@ -198,6 +210,8 @@ def test_reports_on_a_folder_that_stored_secrets_do_not_show_them(cli, agent):
     assert "stored-once" not in shown + "".join(map(file_text, Path("sweep").glob("[!.]*.*")))
 
 
+@pytest.mark.reports
+@pytest.mark.slow
 @pytest.mark.parametrize("first", [["resume"], ["rejudge"], ["resume", "vendor=none"]])
 def test_stored_keys_outlast_the_secrets_that_they_were_made_from(cli, agent, first):
     with storing_secrets():
@@ -238,15 +252,16 @@ def test_a_judge_keeps_the_key_that_was_made_from_its_secret(cli, exa, openai, q
 
 def test_cells_that_differ_only_in_a_secret_are_refused(cli, agent):
     swept = "solver.env.PINECONE_API_KEY=first-account,second-account"
-    result = cli(*agent, f"solver.run={sys.executable} agent.py", swept, "solver.version=1,2")
+    result = cli(*agent, f"solver.run={sys.executable} -S agent.py", swept, "solver.version=1,2")
     assert (result.code, "only in the secret in solver.env.PINECONE_API_KEY" in result.err) == (2, True)
     assert "-account" not in result.err
 
 
+@pytest.mark.reports
 def test_stored_cells_that_differ_only_in_a_secret_stay_apart(cli, agent):
     swept = "solver.env.PINECONE_API_KEY=third-account,fourth-account"
     with storing_secrets():
-        cli(*agent, f"solver.run={sys.executable} agent.py", swept)
+        cli(*agent, f"solver.run={sys.executable} -S agent.py", swept)
     assert evalcore.load("sweep").summary.cell.nunique() == 2
     assert cli("resume", "sweep", "repeats=2").code == cli("resume", "sweep").code == 0
     assert Counter(run.split()[0] for run in runs()) == {"third-account": 4, "fourth-account": 4}

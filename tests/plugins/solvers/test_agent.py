@@ -9,6 +9,8 @@ from tests.emulators.server import Raw
 from tests.emulators.vendor import PAGES, Page
 from tests.scenarios import QUICK, queries, row
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 
 @pytest.fixture
 def converse(exa, openai, questions):
@@ -103,7 +105,7 @@ def test_direct_takes_the_vendors_answer_and_calls_no_model(exa, questions):
 
 @pytest.mark.parametrize("solver", ["rag", "agent"])
 @pytest.mark.parametrize("is_told", [True, False])
-def test_a_cell_added_later_is_told_the_same_date(cli, exa, openai, questions, no_reports, solver, is_told):
+def test_a_cell_added_later_is_told_the_same_date(cli, exa, openai, questions, solver, is_told):
     as_stored = [] if is_told else ["solver.tell_date=false"]
     evalcore.run([*questions(1), *QUICK, "vendor=exa", f"solver={solver}", *as_stored])
     manifest = Path("sweep/sweep.json")

@@ -9,6 +9,8 @@ import pytest
 import evalcore
 from tests.emulators.openai import calls
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 ONE = ["dataset=companies", "dataset.company=Acme", "dataset.domain=acme.example", "model.client=http"]
 PROFILE = "classification: AI_AUGMENTED\nadoption_score: 42\nprimary_evidence: It ships a summariser."
 PUBLIC = "93.184.216.34"

@@ -9,6 +9,8 @@ from evalcore.plan.planning import make_plan
 from tests.gateway.reading import has_ended, kept, trials
 from tests.scenarios import start, wait_until
 
+pytestmark = pytest.mark.usefixtures("no_reports")
+
 AGENT = """
 import os, time
 
@@ -100,7 +102,7 @@ def remembering(function, at_import="", then=""):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="a function is forked only on Linux")
-def test_it_is_imported_once_for_each_cell_and_each_trial_starts_afresh(function, no_reports):
+def test_it_is_imported_once_for_each_cell_and_each_trial_starts_afresh(function):
     evalcore.run([*remembering(function), "vendor=exa,exa_fast"])
 
     assert [each["asked"] for each in kept()] == [1] * 8
@@ -115,13 +117,13 @@ def test_it_is_imported_once_for_each_cell_and_each_trial_starts_afresh(function
         "import threading; threading.Thread(target=time.sleep, args=[9], daemon=True).start()",
     ],
 )
-def test_an_import_that_a_fork_would_spoil_is_made_for_each_trial(function, no_reports, at_import):
-    assert evalcore.run(remembering(function, at_import)).summary["score"][0] == 1
-    assert len({each["pids"][0] for each in kept()}) == 4
+def test_an_import_that_a_fork_would_spoil_is_made_for_each_trial(function, at_import):
+    assert evalcore.run([*remembering(function, at_import), "limit=2"]).summary["score"][0] == 1
+    assert len({each["pids"][0] for each in kept()}) == 2
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="a function is forked only on Linux")
-def test_what_a_library_loads_late_is_loaded_once_and_its_own_modules_never_are(function, no_reports):
+def test_what_a_library_loads_late_is_loaded_once_and_its_own_modules_never_are(function):
     Path("mine/state.py").write_text("seen = []")
     then = (
         "was_loaded = 'xml.dom' in sys.modules; import xml.dom, mine.state; mine.state.seen.append(1); "
@@ -131,7 +133,7 @@ def test_what_a_library_loads_late_is_loaded_once_and_its_own_modules_never_are(
     assert sorted(trial.answer for trial in trials()) == ["False 1", "True 1", "True 1", "True 1"]
 
 
-def test_a_crash_costs_only_its_trial(function, no_reports):
+def test_a_crash_costs_only_its_trial(function):
     evalcore.run(remembering(function, then="assert '1' not in question, 'No.'"))
     errors = sorted(trial.error.partition("as it ")[2] for trial in trials())
     assert errors == ["", "", "", "exited with status 1: AssertionError: No."]

@@ -68,6 +68,7 @@ def test_a_program_is_started_once_with_its_own_key_alone(server, capfd, caplog)
     assert has_ended(pid)
 
 
+@pytest.mark.slow
 def test_a_program_that_dies_is_restarted_once_outside_the_deadline_and_the_timing(server):
     def slow_restart(request):
         if server.calls and request.json["method"] == "server/discover":
@@ -94,6 +95,7 @@ def test_the_error_quotes_all_that_a_dying_program_printed(order, server):
     assert outcome.tries[0].error == "the server's program ended: Crashed while using [key] (exit status 3)"
 
 
+@pytest.mark.slow
 def test_the_wait_for_a_programs_last_words_is_not_the_vendors_wait_or_timeout(server):
     server.result = first(Raw(200, "hang up"))
     (outcome,) = ask(program(server, timeout_s=1.5), search(), retries=1)
@@ -101,6 +103,7 @@ def test_the_wait_for_a_programs_last_words_is_not_the_vendors_wait_or_timeout(s
     assert outcome.tries[0].latency_ms < 1000
 
 
+@pytest.mark.slow
 def test_a_frozen_program_is_replaced_and_is_not_the_vendors_timeout(server):
     server.result = first(Raw(200, "freeze"))
     (outcome,) = ask(program(server, timeout_s=1), search(), retries=1)

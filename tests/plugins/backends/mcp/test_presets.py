@@ -142,7 +142,7 @@ def test_a_preset_pins_its_server(name):
     assert re.search(r"@\d+\.\d+\.\d+$", preset(name)["command"][-1])
 
 
-def test_the_same_hits_give_the_same_model_input_as_over_http(serve, openai, questions):
+def test_the_same_hits_give_the_same_model_input_as_over_http(serve, openai, questions, no_reports):
     over_http = serve(Tavily())
     over_http.search = lambda query: AWKWARD
     Path("conf/vendor").mkdir(parents=True)
