@@ -23,6 +23,22 @@ class Usage(NamedTuple):
     peak_mib: float
 
 
+class Target(NamedTuple):
+    """A section yields these among its lines of text."""
+
+    name: str
+    measured: float
+    at_most: float
+
+    @property
+    def missed(self):
+        return self.measured > self.at_most
+
+    def __str__(self):
+        outcome = "MISSED" if self.missed else "met"
+        return f"{outcome}: {self.name} is {self.measured:.3g}, and the target is at most {self.at_most:.3g}"
+
+
 def measure(command, folder, env=(), expect=0):
     clean = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
     with Path(folder, "output.txt").open("w+") as output:

@@ -1,45 +1,26 @@
 """Measure evalcore beside a bare loop and Inspect AI. Name sections to run only those.
 
-python benchmarks/run.py [cpu] [latency] [wall] [startup] [size] [scale] [gateway]
+python benchmarks/run.py [cpu] [latency] [wall] [commands] [size] [scale] [gateway]
 
 It exits with 1 if a target is missed.
 """
 
 import json
 import sys
-import tempfile
-from pathlib import Path
 from statistics import median, quantiles
-from typing import NamedTuple
 
+from commands import commands
 from harness import (
     CLIENTS,
-    EVALCORE,
     HERE,
+    Target,
     bytes_from_vendors,
     bytes_on_disk,
     measure,
     rows,
     run,
     servers,
-    sweep,
 )
-
-
-class Target(NamedTuple):
-    """A section yields these among its lines of text."""
-
-    name: str
-    measured: float
-    at_most: float
-
-    @property
-    def missed(self):
-        return self.measured > self.at_most
-
-    def __str__(self):
-        outcome = "MISSED" if self.missed else "met"
-        return f"{outcome}: {self.name} is {self.measured:.3g}, and the target is at most {self.at_most:.3g}"
 
 
 def cpu():
@@ -103,25 +84,6 @@ def wall():
                 trials = list(rows(folder, "trial"))
             took_s = max(t["ended_at"] for t in trials) - min(t["started_at"] for t in trials)
             yield f"{tool:8} {took_s:.1f} s, {took_s / ideal_s - 1:.1%} over the ideal {ideal_s:.0f} s"
-
-
-def startup():
-    """Wall seconds, median of 5."""
-    with tempfile.TemporaryDirectory() as folder:
-        vendors = "vendor=glob([exa*,tavily*,par*,linkup*,nimble*,you*,brave*,serper,perp*,fire*,tiny*])"
-        cells = [*sweep(folder, 100), vendors, "model=gpt-4.1,gpt-5.6-sol,claude-sonnet-4-6"]
-        cases = {
-            "--help": ["--help"],
-            "list": ["list"],
-            "missing key": ["-m", "vendor=exa,tavily"],
-            "plan": ["plan", *cells],
-        }
-        wall_s = {}
-        for name, args in cases.items():
-            expect = 2 if name == "missing key" else 0
-            wall_s[name] = median(measure(EVALCORE + args, folder, expect=expect).wall_s for _ in range(5))
-            yield f"{name:12} {wall_s[name]:.2f}"
-        yield next(line for line in Path(folder, "output.txt").read_text().splitlines() if "cells," in line)
 
 
 def size():
@@ -188,7 +150,7 @@ def gateway():
 
 
 def main(names):
-    sections = {section.__name__: section for section in (cpu, latency, wall, startup, size, scale, gateway)}
+    sections = {section.__name__: section for section in (cpu, latency, wall, commands, size, scale, gateway)}
     if not set(names) <= set(sections):
         sys.exit(f"The sections are: {', '.join(sections)}.")
     missed = []

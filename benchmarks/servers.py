@@ -1,11 +1,12 @@
 """The tests' Exa and OpenAI emulators in a process of their own: MODEL_MS SEARCH_MS.
 
-A trial is three model calls and two searches. Prints the variables that point at the servers, and
+An agent's trial is three model calls and two searches. Prints the variables that point at the servers, and
 serves until its input is closed.
 """
 
 import json
 import sys
+import zlib
 from collections import deque
 
 from benchmarks import prose
@@ -14,6 +15,8 @@ from tests.emulators.openai import OpenAI, calls
 
 
 def model(messages, tools):
+    if not tools:  # a reader, which is right seven times in ten
+        return "50" if zlib.crc32(str(messages).encode()) % 10 < 7 else "51"
     searches = sum(message["role"] == "tool" for message in messages)
     if searches == 2:
         return "50"

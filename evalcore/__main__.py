@@ -1,5 +1,3 @@
-import sys
+from evalcore.cli import program
 
-from evalcore.cli import main
-
-sys.exit(main())
+program()

@@ -17,8 +17,7 @@ from evalcore.text import dollars, duration, plural
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from evalcore.engine.progress import RunProgress
-    from evalcore.engine.scheduler import RunResult
+    from evalcore.engine.progress import RunProgress, RunResult
     from evalcore.plan.planning import Plan
     from evalcore.plan.remaining import RemainingWork
     from evalcore.report.changes.compare import SweepComparison

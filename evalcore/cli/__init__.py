@@ -1,5 +1,5 @@
 """The command line: parse, call, print."""
 
-from evalcore.cli.app import main
+from evalcore.cli.app import main, program
 
-__all__ = ["main"]
+__all__ = ["main", "program"]

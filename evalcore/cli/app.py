@@ -1,5 +1,6 @@
 """The entry point: the Typer app, its log on standard error, and its exit statuses."""
 
+import gc
 import io
 import logging
 import os
@@ -20,6 +21,14 @@ from evalcore.secrets import load_env, redact_message
 from evalcore.text import printable
 
 log = logging.getLogger("evalcore")
+
+
+def program() -> None:
+    """A command's objects mostly last until it ends, so searching them for garbage is time lost."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

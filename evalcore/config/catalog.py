@@ -3,6 +3,7 @@
 import itertools
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -36,13 +37,16 @@ class CatalogEntry:
 
 def entries(presets: Presets, group: str) -> list[CatalogEntry]:
     """A group's presets, each composed as a run would compose it."""
+    vendors = {}
+    with suppress(Refusal):  # the one that is to blame is named below
+        vendors = presets.vendors() if group == "vendor" else {}
 
     def read(name: str) -> CatalogEntry:
         canonical = presets.canonical(group, name)
         if canonical != name:
             return CatalogEntry(name, alias_of=canonical)
         if group == "vendor":
-            options = presets.alone(group, name)
+            options = vendors.get(name) or presets.preset(group, name)
             spell_out(options, partial(presets.preset, group))
             return CatalogEntry(
                 name, backend=build_vendor(options, partial(registry.build, Backend, group=group))

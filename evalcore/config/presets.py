@@ -1,14 +1,15 @@
 """The presets of each config group: `--config-dir`, then the user's `./conf`, then the built-in ones."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from evalcore import registry
 from evalcore.bundled import bundled
-from evalcore.config.composition import compose_cell, explained, has_interpolation, read_yaml, resolve
+from evalcore.config.composition import compose_cell, explained, read_yaml, resolve
 from evalcore.config.habits import CONFIG_DIR_VARIABLE, FOLDER_SETTINGS, check_setting
 from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge
@@ -23,10 +24,12 @@ KINDS: dict[str, type[Plugin]] = {"dataset": Loader, "vendor": Backend, "solver"
 """The groups that choose a plugin."""
 
 _NAMED_GROUPS = (*KINDS, "model", "budget")
-_WHOLE = ("evalcore",)
-_GROUPS_ALONE = tuple({group: None} for group in _NAMED_GROUPS)
 
-_composed_built_ins: dict[tuple[frozenset[tuple[str, str]], str], dict[str, Any]] = {}
+_Config: TypeAlias = dict[str, Any]
+_Outline: TypeAlias = frozenset[tuple[str, str | None]]
+"""A cell's choices, without the names of the presets that keep to their own groups."""
+
+_composed_built_ins: dict[_Outline, dict[tuple[str, str] | None, _Config]] = {}
 
 
 class Presets:
@@ -74,14 +77,22 @@ class Presets:
         """One preset's options, with interpolations filled in."""
         return dict(resolve(self.compose({group: name}))[group])
 
-    def alone(self, group: str, name: str) -> dict[str, Any]:
-        """As `preset`, for a listing: it is composed without the other groups' defaults."""
-        options = self.compose({group: name}, _GROUPS_ALONE)[group]
-        return dict(
-            resolve(self.compose({}) | {group: options})[group] if has_interpolation(options) else options
-        )
+    def vendors(self) -> dict[str, _Config]:
+        """For a listing: all of the vendors' presets that need no other config, composed in one go."""
+        names = [name for name in self.options("vendor") if self._keeps_to_its_group("vendor", name)]
+        names = [name for name in names if self.canonical("vendor", name) == name]
+        with explained("the vendors"):
+            placed = [f"vendor/{name}@vendor{number}" for number, name in enumerate(names)]
+            config = compose_cell(self._folders, {}, placed)
+        vendors = {}
+        for number, name in enumerate(names):
+            options = {"name": name} | config[f"vendor{number}"]
+            self._mark_own_prices(options, name, None)
+            with suppress(Refusal):  # it refers to another group
+                vendors[name] = resolve({"vendor": options})["vendor"]
+        return vendors
 
-    def compose(self, choices: Mapping[str, str], base: Sequence[Any] = _WHOLE) -> dict[str, Any]:
+    def compose(self, choices: Mapping[str, str]) -> _Config:
         """The whole config for one preset of each chosen group, as plain data with interpolations left in.
 
         Under `hydra` is what its files list in `hydra.sweeper.params`.
@@ -96,19 +107,15 @@ class Presets:
             if group not in KINDS or not registry.exists(KINDS[group], name):
                 raise Refusal(f"There is no {group} '{name}'. {self._advice(group, name)}")
 
-        combination = (frozenset(with_file.items()), repr(base))
-        if combination not in self._composed:
-            self._composed[combination] = self._compose_files(with_file, base)
-        config = deepcopy(self._composed[combination])
+        config = self._assembled(with_file)
         for group, name in plugins.items():
             config[group] = {"name": name, registry.SELECTORS[KINDS[group]]: name}
         if "vendor" in config:
             vendor = choices.get("vendor", config["vendor"].get("name"))
-            for name in self._prices_set_by_user(vendor, choices.get("experiment")):
-                mark_price(config["vendor"], name, is_own=True)
+            self._mark_own_prices(config["vendor"], vendor, choices.get("experiment"))
         return config
 
-    def _compose_merge(self, choices: Mapping[str, str]) -> dict[str, Any]:
+    def _compose_merge(self, choices: Mapping[str, str]) -> _Config:
         configs = [self.compose({**choices, "vendor": name}) for name in choices["vendor"].split("+")]
         members = [config["vendor"] for config in configs]
         names = [str(member["name"]) for member in members]
@@ -116,10 +123,36 @@ class Presets:
             raise Refusal(f"vendor={choices['vendor']} merges a vendor with itself. Name each one once.")
         return configs[0] | {"vendor": {"name": "+".join(names), "merge": members}}
 
-    def _compose_files(self, choices: Mapping[str, str], base: Sequence[Any]) -> dict[str, Any]:
+    def _assembled(self, choices: Mapping[str, str]) -> _Config:
+        """Presets that keep to their groups cannot change each other, so a grid composes each just once."""
+        apart = [choice for choice in choices.items() if self._keeps_to_its_group(*choice)]
+        outline = frozenset({**choices, **{group: None for group, _ in apart}}.items())
+        seen = self._composed.setdefault(outline, {})  # a whole config with each preset, and any under None
+        if any(choice not in seen for choice in [None, *apart]):
+            seen |= dict.fromkeys([None, *apart], self._compose_files(choices))
+        return deepcopy(seen[None] | {group: seen[group, name][group] for group, name in apart})
+
+    def _keeps_to_its_group(self, group: str, name: str, above: tuple[str, ...] = ()) -> bool:
+        """It names no package, and builds only on others of the kind. Hydra explains one that is broken."""
+        file = self.file(group, name)
+        if file is None or name in above or "/" in name:
+            return False
+        try:
+            with explained(name):
+                content = read_yaml(file)
+        except Refusal:
+            return False
+        if not isinstance(content, dict) or b"@package" in file.read_bytes():
+            return False
+        bases = content.get("defaults", [])
+        return isinstance(bases, list) and all(
+            base == "_self_" or self._keeps_to_its_group(group, str(base), (*above, name)) for base in bases
+        )
+
+    def _compose_files(self, choices: Mapping[str, str]) -> _Config:
         described = " with ".join(f"{group}={name}" for group, name in choices.items())
         with explained(described or "the config"):
-            config = compose_cell(self._folders, choices, base)
+            config = compose_cell(self._folders, choices, ["evalcore"])
         node = config.pop("hydra")
         for option in node["settings"]:
             check_setting(option)
@@ -150,7 +183,7 @@ class Presets:
             return others[0]
         return None
 
-    def _prices_set_by_user(self, vendor: str | None, experiment: str | None) -> Iterator[str]:
+    def _mark_own_prices(self, options: _Config, vendor: str | None, experiment: str | None) -> None:
         """A price in the user's presets is their own, unless it has a date, as a list price does."""
         prices = [preset.get("price") for preset in self._users_presets("vendor", vendor)]
         for preset in self._users_presets("experiment", experiment):
@@ -158,7 +191,9 @@ class Presets:
                 prices.append(preset["vendor"].get("price"))
         for price in prices:
             if isinstance(price, dict) and not price.get("as_of"):
-                yield from (name for name in SETTABLE if price.get(name) is not None)
+                for name in SETTABLE:
+                    if price.get(name) is not None:
+                        mark_price(options, name, is_own=True)
 
     def _users_presets(
         self, group: str, name: str | None, seen: tuple[str, ...] = ()

@@ -11,8 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from evalcore.engine.progress import RunResult
 from evalcore.engine.recorder import Listener
-from evalcore.engine.scheduler import RunResult, WorkerLimits
+from evalcore.engine.scheduler import WorkerLimits
 from evalcore.engine.worker import assign, run_worker
 from evalcore.errors import Refusal
 from evalcore.plan.remaining import RemainingWork

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from evalcore import identity
 from evalcore.calls import policy
+from evalcore.calls.caller import Caller
 from evalcore.calls.model import ModelService
 from evalcore.calls.models.client import ChatRequest
 from evalcore.calls.service import WhileWaiting
@@ -56,7 +57,7 @@ class JudgeRun:
     def __init__(
         self,
         judge: Judge,
-        model: ModelService | None,
+        caller: Caller,
         log: CallLog,
         while_waiting: WhileWaiting,
         judgements: Judgements,
@@ -64,14 +65,12 @@ class JudgeRun:
         self._judgements = judgements
         self._times_asked = Counter[str]()
         self._judge = judge
-        self._model = model
+        self._caller = caller
         self._log = log
         self._while_waiting = while_waiting
         self._calls_in_flight = CallsInFlight()
 
     async def grade(self, task: Task, trial: Trial, calls: Sequence[Call]) -> Grade:
-        if not self._judge.applies(task):
-            return Grade(score=None, reason="The task has no gold for this judge.")
         if trial.status == Status.VENDOR_ERROR:
             return Grade(score=0, reason="The vendor failed.")
         case = Case(task, final_answer(trial.answer), trial.output, calls, self._ask)
@@ -84,7 +83,7 @@ class JudgeRun:
         return await run_plugin(lambda: judge.prefer(pair), self._calls_in_flight)
 
     async def _ask(self, prompt: str, parse: Callable[[str], T]) -> T:
-        if self._model is None or not isinstance(self._judge, ModelJudge):
+        if not isinstance(self._judge, ModelJudge):
             raise TypeError("a judge that asks a model must be a ModelJudge")
         messages = [{"role": "user", "content": prompt}]
         digest = request_digest(messages, ())
@@ -96,7 +95,9 @@ class JudgeRun:
         while True:
             call = self._log.replay_chat(digest, messages)
             if call is None:
-                call = await self._calls_in_flight.run(self._reply(self._model, key, messages, parse))
+                call = await self._calls_in_flight.run(
+                    self._reply(self._caller.model(model), key, messages, parse)
+                )
             if call.fault is None:
                 return parse(_text_of(call.message))
             tries_left -= 1
@@ -176,7 +177,8 @@ class Diagnosis:
             return "out_of_budget" if self.trial.out_of_budget else None
         if was_shown:
             return "misread" if self.judge.needs_answer else None
-        return "cut_by_budget" if self._evidence(_uncut_text) else "never_retrieved"
+        is_cut_away = any(map(_holds_more, self.calls)) and self._evidence(_uncut_text)
+        return "cut_by_budget" if is_cut_away else "never_retrieved"
 
     def _lacks_evidence(self) -> bool:
         """Most right answers stand in the hits letter for letter, which is far quicker to see."""
@@ -225,6 +227,11 @@ def _shown_text(call: Call) -> str:
         _, _, answer = call.shown.partition("\n")
         return final_answer(answer)
     return call.shown
+
+
+def _holds_more(call: Call) -> bool:
+    """Than the model was shown, which of an answer is neither its sources nor all of its text."""
+    return call.kind == "answer" or call.seen != list(call.hits)
 
 
 def _uncut_text(call: Call) -> str:

@@ -5,13 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from evalcore.engine.cluster import Cluster, check_cluster
-from evalcore.engine.local_run import LocalRun
-from evalcore.engine.plugins import prepare_services
-from evalcore.engine.progress import RunProgress
-from evalcore.engine.rounds import rounds_to_start
-from evalcore.engine.scheduler import RunResult, WorkerLimits, Workload
+from evalcore.engine.progress import RunProgress, RunResult
 from evalcore.errors import Refusal
 from evalcore.plan.checks import check_access, refuse
 from evalcore.plan.jobs import services_needed
@@ -23,6 +19,10 @@ from evalcore.store.manifest import Manifest
 from evalcore.store.writer import Writer
 from evalcore.text import plural
 
+if TYPE_CHECKING:  # they bring the HTTP clients, which neither a refusal nor a finished sweep waits for
+    from evalcore.engine.cluster import Cluster
+    from evalcore.engine.local_run import LocalRun
+
 GRACE_S = 20  # for calls in flight after an interrupt
 
 log = logging.getLogger("evalcore")
@@ -31,7 +31,7 @@ log = logging.getLogger("evalcore")
 @dataclass(frozen=True)
 class PreparedRun:
     work: RemainingWork
-    local_run: LocalRun | None  # with its plugins open; None if workers are to run it
+    local_run: "LocalRun | None"  # with its plugins open; None if workers are to run it, or nothing is left
 
     @property
     def plan(self) -> Plan:
@@ -51,11 +51,7 @@ def prepare_run(
             stack.enter_context(holding(folder))
         work = remaining_work(plan, folder)
         _check(work)
-        local_run = None
-        if plan.settings.workers == 1 and plan.settings.cluster == "local":
-            local_run = stack.enter_context(LocalRun(work.rounds))
-        else:  # each worker does this again, but only here can it refuse the whole run
-            prepare_services(services_needed(work.rounds))
+        local_run = _made_ready(work, stack) if work.rounds else None
         also_check(work.manifest)
 
         if not existed:
@@ -76,7 +72,19 @@ def _check(work: RemainingWork) -> None:
     # A race will seldom cost its whole estimate, and the ceiling stops it if it does.
     if over_ceiling and not work.plan.ceiling_chosen and not work.plan.is_race:
         raise Refusal(over_ceiling)
-    check_cluster(work.plan.settings)
+
+
+def _made_ready(work: RemainingWork, stack: ExitStack) -> "LocalRun | None":
+    from evalcore.engine.cluster import check_cluster
+    from evalcore.engine.local_run import LocalRun
+    from evalcore.engine.plugins import prepare_services
+
+    settings = work.plan.settings
+    if settings.workers == 1 and settings.cluster == "local":
+        return stack.enter_context(LocalRun(work.rounds))
+    check_cluster(settings)
+    prepare_services(services_needed(work.rounds))  # each worker does so again, but cannot refuse the run
+    return None
 
 
 def run_to_end(run: PreparedRun, show: Callable[[RunProgress], None]) -> RunResult:
@@ -119,7 +127,11 @@ def _announce(work: RemainingWork) -> None:
         log.info(over_ceiling)
 
 
-def _start(run: PreparedRun, progress: RunProgress) -> LocalRun | Cluster:
+def _start(run: PreparedRun, progress: RunProgress) -> "LocalRun | Cluster":
+    from evalcore.engine.cluster import Cluster
+    from evalcore.engine.rounds import rounds_to_start
+    from evalcore.engine.scheduler import WorkerLimits, Workload
+
     work = run.work
     folder = work.store.folder
     run_number = next_run(folder)
@@ -134,7 +146,7 @@ def _start(run: PreparedRun, progress: RunProgress) -> LocalRun | Cluster:
     return run.local_run
 
 
-def _stop_cleanly(running: LocalRun | Cluster) -> RunResult:
+def _stop_cleanly(running: "LocalRun | Cluster") -> RunResult:
     running.interrupt()
     log.warning(
         "Stopping. Calls in flight get %s s to come back; press Ctrl-C again to stop at once.", GRACE_S

@@ -11,7 +11,8 @@ from typing import Self
 from evalcore.calls.service import StopFlag
 from evalcore.contracts.options import RunPlugin
 from evalcore.engine.plugins import CLOSING_DEADLINE_S, opened, plugins_needed, prepare_services
-from evalcore.engine.scheduler import RunResult, Scheduler, Workload
+from evalcore.engine.progress import RunResult
+from evalcore.engine.scheduler import Scheduler, Workload
 from evalcore.plan.jobs import Job, services_needed
 from evalcore.secrets import spare_the_gold
 

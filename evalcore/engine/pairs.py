@@ -2,36 +2,28 @@
 
 import asyncio
 import json
-import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from evalcore.calls.request import Stopped
 from evalcore.calls.service import WhileWaiting
-from evalcore.calls.spending import CeilingReached
-from evalcore.contracts.judge import ModelJudge, PairJudge, Side, shows_dates
+from evalcore.contracts.judge import PairJudge, Side, shows_dates
 from evalcore.contracts.matching import final_answer
 from evalcore.engine.dependencies import Dependencies
-from evalcore.engine.judging import Diagnosis, Judgements, JudgeRun
+from evalcore.engine.judging import Judgements, JudgeRun
 from evalcore.engine.recorder import CallLog, Recorder
-from evalcore.errors import Refusal
 from evalcore.plan.jobs import Job, Matchup
-from evalcore.records import Call, Grade, JudgedPair, JudgedSide, Status, Task, Trial, Verdict
+from evalcore.records import Call, Grade, JudgedPair, JudgedSide, Status, Task, Trial
 from evalcore.store.manifest import TIE, CellEntry
 from evalcore.store.reader import Store
-from evalcore.store.writer import WriteError
 from evalcore.text import encodable
 
 POINTS = {"first": 1.0, "second": 0.0, "tie": TIE}
 """For the trial that is shown first, by the winner."""
 
 _OUTCOMES = {1.0: "won", 0.0: "lost", TIE: "tied"}
-
-NoteFailure: TypeAlias = Callable[[Job, PairJudge, Exception], str]
-"""Notes that a judge left a job unscored, and gives the reason to record."""
 
 
 @dataclass(frozen=True)
@@ -196,10 +188,7 @@ class Comparison:
         self, matchup: Matchup, first: Contestant, second: Contestant, payer: Contestant
     ) -> JudgedSide:
         log = CallLog(self.recorder, self.cell, payer.trial.key, matchup.key)
-        model = None
-        if isinstance(self.judge, ModelJudge):
-            model = self.dependencies.caller.model(self.judge.model)
-        run = JudgeRun(self.judge, model, log, self.while_waiting, self.judgements)
+        run = JudgeRun(self.judge, self.dependencies.caller, log, self.while_waiting, self.judgements)
         preference = await run.prefer(self.task, first.side, second.side, of_hits=self.of_hits)
         return self._side(first, POINTS[preference.winner], encodable(preference.reason), log.ids)
 
@@ -208,11 +197,11 @@ class Comparison:
         return JudgedSide(trial_id=first.trial.id, length=length, points=points, reason=reason, calls=calls)
 
 
-class _NoOpponent(Exception):
+class NoOpponent(Exception):
     """Its trial was not made, so the win rate is left for a later run."""
 
 
-class _UnscoredOpponent(Exception):
+class UnscoredOpponent(Exception):
     """A mean over the other opponents would be a win rate against another field."""
 
 
@@ -223,62 +212,27 @@ class PairRunner:
         dependencies: Dependencies,
         recorder: Recorder,
         judgements: Judgements,
-        note: NoteFailure,
     ) -> None:
         self._contestants = contestants
         self._dependencies = dependencies
         self._recorder = recorder
         self._judgements = judgements
-        self._note_failure = note
         self._judged: dict[str, asyncio.Future[JudgedPair | Exception]] = {}  # by the pair's key
 
-    async def verdict(
+    async def win_rate(
         self, job: Job, verdict_key: str, trial: Trial, calls: Sequence[Call], while_waiting: WhileWaiting
-    ) -> Verdict | None:
-        """None if an opponent has no trial, or the judge's model could not be called."""
+    ) -> dict[str, Any]:
+        """The fields of the trial's verdict."""
         judge, task = job.verdicts[verdict_key]
         assert isinstance(judge, PairJudge)
-        started_at = time.time()
-        fields: dict[str, Any]
-        try:
-            if judge.applies(task):
-                own = Contestant.of(trial, calls)
-                meetings = await self._meet_all(job, verdict_key, judge, own, while_waiting)
-                fields = _graded(job.key, meetings)
-            else:
-                fields = {"grade": Grade(score=None, reason="The task has no gold for this judge.")}
-            fields |= Diagnosis(job.cell, judge, task, trial, calls).fields(fields["grade"])
-        except (_NoOpponent, CeilingReached):
-            return None
-        except Stopped as stopped:
-            self._note_failure(job, judge, stopped)
-            return None
-        except _UnscoredOpponent as unscored:
-            fields = {"grade": None, "error": str(unscored)}
-        except (WriteError, Refusal):
-            raise
-        except Exception as error:
-            fields = {"grade": None, "error": self._note_failure(job, judge, error)}
-        return Verdict(
-            id=self._recorder.new_id(),
-            key=verdict_key,
-            trial_id=trial.id,
-            started_at=started_at,
-            ended_at=time.time(),
-            **fields,
-        )
-
-    async def _meet_all(
-        self, job: Job, verdict_key: str, judge: PairJudge, own: Contestant, while_waiting: WhileWaiting
-    ) -> list[Meeting]:
-        _, task = job.verdicts[verdict_key]
+        own = Contestant.of(trial, calls)
         opponents = []
         for matchup in job.matchups[verdict_key]:
             opponent = await self._contestants.opponent(matchup, while_waiting)
             if opponent is None:
-                raise _NoOpponent
+                raise NoOpponent
             if opponent.trial.status == Status.UNSCORED:
-                raise _UnscoredOpponent(f"The trial of its opponent {matchup.opponent_label} is unscored.")
+                raise UnscoredOpponent(f"The trial of its opponent {matchup.opponent_label} is unscored.")
             opponents.append((matchup, opponent))
 
         of_hits = not job.cell.solver.gives_answer
@@ -296,7 +250,7 @@ class PairRunner:
         for matchup, opponent in opponents:
             preference = await self._preference(comparison, matchup, own, opponent)
             meetings.append(Meeting(matchup, opponent, preference))
-        return meetings
+        return _graded(job.key, meetings)
 
     async def _preference(
         self, comparison: Comparison, matchup: Matchup, own: Contestant, opponent: Contestant

@@ -1,8 +1,8 @@
-"""Running counts for the progress display, fed with records as they are written."""
+"""How a run ended, and its running counts for the display, which are fed with records as they are written."""
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evalcore.identity import verdict_key
 from evalcore.plan.cells import Cell
@@ -11,6 +11,19 @@ from evalcore.plan.rivals import races_of
 from evalcore.records import Call, Status, Trial, Verdict
 from evalcore.store.reader import Store
 from evalcore.store.rows import Row, Stored
+
+
+@dataclass
+class RunResult:
+    """How a run ended, beyond what the folder shows."""
+
+    interrupted: bool = False
+    at_ceiling: bool = False
+    problems: list[str] = field(default_factory=list)
+    too_large: int = 0  # trials left unscored by a request that the model cannot take
+    nothing_to_do: bool = False
+    did_its_share: bool = False  # of a worker: no other is left waiting for it
+    to_finish: list[str] = field(default_factory=list)  # overrides that a resume needs
 
 
 @dataclass

@@ -8,19 +8,19 @@ from evalcore.calls import policy
 from evalcore.calls.request import Stopped
 from evalcore.calls.service import StopFlag, WhileWaiting
 from evalcore.calls.spending import CeilingReached
-from evalcore.contracts.judge import Judge, ModelJudge
+from evalcore.contracts.judge import Judge
 from evalcore.contracts.solver import Solver
 from evalcore.engine.dependencies import Dependencies
 from evalcore.engine.episode import LiveEpisode
 from evalcore.engine.judging import Diagnosis, Judgements, JudgeRun
 from evalcore.engine.own_agent import AgentEpisode
-from evalcore.engine.pairs import Contestants, PairRunner
+from evalcore.engine.pairs import Contestants, NoOpponent, PairRunner, UnscoredOpponent
 from evalcore.engine.plugins import plugin_error, run_plugin
 from evalcore.engine.recorder import CallLog, Recorder
 from evalcore.engine.searches import SharedSearches
 from evalcore.errors import BudgetSpent, CallError, RequestTooLarge
 from evalcore.plan.jobs import Job
-from evalcore.records import Call, Solution, Status, Trial, Verdict
+from evalcore.records import Call, Grade, Solution, Status, Trial, Verdict
 from evalcore.store.writer import WriteError
 from evalcore.text import encodable, plural
 
@@ -47,7 +47,7 @@ class TrialRunner:
         self._searches = searches
         self._contestants = contestants
         self._judgements = Judgements(recorder.store)
-        self._pairs = PairRunner(contestants, dependencies, recorder, self._judgements, self._note_failure)
+        self._pairs = PairRunner(contestants, dependencies, recorder, self._judgements)
         self._stop = stop
         self._unscored: list[tuple[Job, str]] = []  # each with its reason
         self._too_large: set[str] = set()  # trial keys
@@ -67,10 +67,10 @@ class TrialRunner:
             verdicts = []
             for key in job.verdicts:
                 if key not in job.matchups:
-                    verdicts.append(self._written(await self._judge(job, key, trial, calls, while_waiting)))
+                    verdicts.append(await self._judge(job, key, trial, calls, while_waiting))
         # Not counted as activity, since a win rate waits for other jobs.
         for key in job.matchups:
-            verdicts.append(self._written(await self._pairs.verdict(job, key, trial, calls, while_waiting)))
+            verdicts.append(await self._judge(job, key, trial, calls, while_waiting))
         self._contestants.release(job)
         return all(verdict and verdict.grade for verdict in verdicts) and not has_replayed
 
@@ -150,43 +150,40 @@ class TrialRunner:
         agent = self._dependencies.agent_of(job.cell.solver)
         return AgentEpisode(agent, *arguments) if agent else LiveEpisode(*arguments)
 
-    def _written(self, verdict: Verdict | None) -> Verdict | None:
-        if verdict:
-            self._recorder.write(verdict)
-        return verdict
-
     async def _judge(
         self, job: Job, verdict_key: str, trial: Trial, calls: list[Call], while_waiting: WhileWaiting
     ) -> Verdict | None:
-        """None if the judge's model could not be called. A judge that fails gives a verdict with no grade."""
+        """None if an opponent or the judge's model was not to be had. A judge that fails gives no grade."""
         judge, task = job.verdicts[verdict_key]
-        model = self._dependencies.caller.model(judge.model) if isinstance(judge, ModelJudge) else None
         log = CallLog(self._recorder, job.cell.entry, job.key, verdict_key)
         started_at = time.time()
         fields: dict[str, Any]
         try:
-            grade = await JudgeRun(judge, model, log, while_waiting, self._judgements).grade(
-                task, trial, calls
-            )
-            fields = {"grade": grade} | Diagnosis(job.cell, judge, task, trial, calls).fields(grade)
-            self._dependencies.health_of(judge).note_success()
-        except Stopped as stopped:
-            if not isinstance(stopped, CeilingReached):
-                self._note_failure(job, judge, stopped)
+            if not judge.applies(task):
+                fields = {"grade": Grade(score=None, reason="The task has no gold for this judge.")}
+            elif verdict_key in job.matchups:
+                fields = await self._pairs.win_rate(job, verdict_key, trial, calls, while_waiting)
+            else:
+                run = JudgeRun(judge, self._dependencies.caller, log, while_waiting, self._judgements)
+                fields = {"grade": await run.grade(task, trial, calls)}
+                self._dependencies.health_of(judge).note_success()
+            fields |= Diagnosis(job.cell, judge, task, trial, calls).fields(fields["grade"])
+        except (NoOpponent, CeilingReached):
             return None
+        except Stopped as stopped:
+            self._note_failure(job, judge, stopped)
+            return None
+        except UnscoredOpponent as unscored:
+            fields = {"grade": None, "error": str(unscored)}
         except WriteError:
             raise
         except Exception as error:
             fields = {"grade": None, "error": self._note_failure(job, judge, error)}
-        return Verdict(
-            id=self._recorder.new_id(),
-            key=verdict_key,
-            trial_id=trial.id,
-            started_at=started_at,
-            ended_at=time.time(),
-            calls=log.ids,
-            **fields,
-        )
+        fields.setdefault("calls", log.ids)
+        times = {"started_at": started_at, "ended_at": time.time()}
+        verdict = Verdict(id=self._recorder.new_id(), key=verdict_key, trial_id=trial.id, **times, **fields)
+        self._recorder.write(verdict)
+        return verdict
 
     def _note_failure(self, job: Job, judge: Judge, error: Exception) -> str:
         """Note that a judge left a job unscored, and give the reason to record."""

@@ -4,7 +4,7 @@ import asyncio
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 
 from evalcore.calls.caller import Caller
@@ -14,6 +14,7 @@ from evalcore.engine.ceiling import CostCeiling
 from evalcore.engine.dependencies import Dependencies
 from evalcore.engine.pacer import Pacer
 from evalcore.engine.pairs import Contestants
+from evalcore.engine.progress import RunResult as RunResult
 from evalcore.engine.recorder import Listener, Recorder
 from evalcore.engine.rounds import Rounds
 from evalcore.engine.runner import TrialRunner
@@ -37,19 +38,6 @@ class WorkerLimits:
     concurrency: int
     allowance_usd: float | None
     rate_share: float = 1  # its part of each rate limit
-
-
-@dataclass
-class RunResult:
-    """How a run ended, beyond what the folder shows."""
-
-    interrupted: bool = False
-    at_ceiling: bool = False
-    problems: list[str] = field(default_factory=list)
-    too_large: int = 0  # trials left unscored by a request that the model cannot take
-    nothing_to_do: bool = False
-    did_its_share: bool = False  # of a worker: no other is left waiting for it
-    to_finish: list[str] = field(default_factory=list)  # overrides that a resume needs
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from typing import Literal
 
 from evalcore.calls.spending import margin_usd
 from evalcore.engine.local_run import LocalRun
+from evalcore.engine.progress import RunResult
 from evalcore.engine.rounds import Share, rounds_to_start
-from evalcore.engine.scheduler import RunResult, WorkerLimits, Workload
+from evalcore.engine.scheduler import WorkerLimits, Workload
 from evalcore.errors import Refusal
 from evalcore.plan.estimate import Estimator
 from evalcore.plan.jobs import pending

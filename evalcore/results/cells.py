@@ -119,9 +119,9 @@ class CellResults(PlannedCell):
     def unranked(self) -> Unranked | None:
         if self.standing and self.standing.status == "withdrawn":
             return Unranked.WITHDRAWN
-        searches = self.calls.loc[self.calls["kind"] == "search", ["found_hits", "fault"]]
-        found_nothing = not searches.empty and not searches["found_hits"].any()
-        if found_nothing and (searches["fault"].isna() | (searches["fault"] == Fault.EMPTY)).any():
+        is_search = self.calls["kind"].array == "search"
+        found_nothing = is_search.any() and not self.calls["found_hits"].to_numpy()[is_search].any()
+        if found_nothing and (self.calls["fault"][is_search].fillna(Fault.EMPTY) == Fault.EMPTY).any():
             return Unranked.NO_HITS
         if not self.is_complete():  # as with a rejected API key, which is a better explanation than no hits
             return Unranked.INCOMPLETE
@@ -140,14 +140,14 @@ class CellResults(PlannedCell):
             return all(scored[self.trials["scored"]].all() for scored in graded)
         return all(scored.all() for scored in graded)
 
-    @property
+    @cached_property
     def latencies_ms(self) -> "pd.Series[float]":
-        return self.calls["latency_ms"][self.calls["is_timed"]]
+        return self.calls["latency_ms"][self.calls["is_timed"].to_numpy()]
 
     @cached_property
     def is_latency_trusted(self) -> bool:
-        latency_ms = self.latencies_ms
-        own_delay_ms = np.minimum(self.calls["lag_ms"][self.calls["is_timed"]], latency_ms)
+        latency_ms = self.latencies_ms.to_numpy()
+        own_delay_ms = np.minimum(self.calls["lag_ms"].to_numpy()[self.calls["is_timed"]], latency_ms)
         delayed = (own_delay_ms > _DELAY_MS) & (own_delay_ms > _DELAY_SHARE_OF_READING * latency_ms)
         return bool(delayed.sum() <= _MAX_SHARE_DELAYED * len(latency_ms))
 

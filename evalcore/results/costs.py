@@ -39,7 +39,8 @@ def with_costs(calls: pd.DataFrame, entries: Sequence[CellEntry]) -> pd.DataFram
     own_usd = pd.Series(math.nan, calls.index)
     for entry in entries:
         for vendor in backends(entry.config["vendor"]):
-            own_usd.update(_own_costs(entry, vendor, calls))
+            if price_of(vendor).own:
+                own_usd.update(_own_costs(entry, vendor, calls))
     columns: dict[str, Any] = {
         "account": account_of(calls),
         "is_reused": is_reused,
@@ -92,8 +93,6 @@ def with_prices(entry: CellEntry, usd_by_name: Mapping[str, float], member: str)
 def _own_costs(entry: CellEntry, vendor: Vendor, calls: pd.DataFrame) -> "pd.Series[float]":
     """Of those of a cell's calls that a price of the user's covers. A failure that was not billed is free."""
     price = price_of(vendor)
-    if not price.own:
-        return pd.Series(dtype=float)
     is_billed = calls["fault"].isna() | (calls["cost_usd"] != 0)
     is_its_own = calls["parts"].isna() & (calls["member"].isna() | (calls["member"] == vendor.get("name")))
     billed = calls[(calls["cell"] == entry.label) & is_its_own & is_billed & calls["kind"].isin(VENDOR_CALLS)]

@@ -54,8 +54,8 @@ class Gaps:
             others = seconds[firsts == first]
             # What neither cell ran, as when a run stops at its ceiling, only makes the sample smaller.
             counts = np.where(ran[first] | ran[others], 1, np.nan)
-            ends[0, firsts == first] = _mean(counts * lowest[first]) - _mean(counts * highest[others])
-            ends[1, firsts == first] = _mean(counts * highest[first]) - _mean(counts * lowest[others])
+            for end, (ours, theirs) in zip(ends, [(lowest, highest), (highest, lowest)], strict=True):
+                end[firsts == first] = known_mean(counts * ours[first]) - known_mean(counts * theirs[others])
         return self._by_group(ends[0]), self._by_group(ends[1])
 
     def as_labelled(self, pairs: Pairs) -> Floats:
@@ -76,7 +76,7 @@ class Gaps:
         return values
 
     def _by_task(self, column: str) -> Floats:
-        return _mean(self._by_trial(column))
+        return known_mean(self._by_trial(column))
 
     def _by_group(self, by_task: Floats) -> Floats:
         """Rounded, so that sums of thirds which are equal count as equal."""
@@ -86,7 +86,7 @@ class Gaps:
         return pd.DataFrame(by_task.T).groupby(self._groups).mean().round(12).to_numpy().T
 
 
-def _mean(by_trial: Floats) -> Floats:
-    """Over the repeats that have a value."""
-    repeats = np.isfinite(by_trial).sum(axis=-2)
-    return np.asarray(np.nansum(by_trial, axis=-2) / np.where(repeats > 0, repeats, np.nan))
+def known_mean(values: Floats) -> Floats:
+    """Of those that are known along the last axis but one, such as the repeats that have a score."""
+    known = np.isfinite(values).sum(axis=-2)
+    return np.asarray(np.nansum(values, axis=-2) / np.where(known > 0, known, np.nan))

@@ -17,6 +17,7 @@ from evalcore.results.decision import Decision
 from evalcore.results.frames import USAGE_COLUMNS, Frames, further_scores, trial_sums
 from evalcore.results.judge_hooks import JudgeHooks
 from evalcore.results.labels import corrected_score_columns
+from evalcore.results.rankings import grouped
 from evalcore.store.manifest import AXES
 from evalcore.store.vendors import within
 
@@ -109,7 +110,7 @@ def _own_columns(cells: Sequence[CellResults], frames: Frames) -> pd.DataFrame:
     waited = calls["is_of_timed_kind"] & (calls["is_timed"] | calls["is_failed"])
     wait_ms = per_cell(calls["wait_ms"][waited], calls).quantile(0.95).reindex(latency_ms.size().index)
     seconds = trial_sums(trials, calls, True, calls["wait_ms"]) / 1000
-    scores = pd.DataFrame(map(_score_columns, cells), labels)
+    scores = _scores(cells)
     columns = {
         "cell": labels,
         **{axis: [cell.entry.names[axis] for cell in cells] for axis in AXES},
@@ -157,16 +158,25 @@ def _has_a_fallback(cell: CellResults) -> bool:
     return not cell.is_baseline and any(vendor.get("fallback") for vendor in vendors)
 
 
-def _score_columns(cell: CellResults) -> dict[str, float]:
-    scores = cell.group_scores()
-    interval = cell.method.estimate(scores)
-    return {
-        "score": scores.mean(),
-        "score_sd": round(cell.index.group_means(cell.by_repeat()).mean().std(), 12),
-        "ci_low": round(float(interval.low), 12),
-        "ci_high": round(float(interval.high), 12),
-        "tasks_with_score": int(interval.tasks),
-    }
+def _scores(cells: Sequence[CellResults]) -> pd.DataFrame:
+    """Cells that are tested alike get their intervals in one go."""
+    frames = []
+    for alike in grouped(cells, lambda cell: (cell.method, cell.index.group_count)):
+        scores = [cell.group_scores() for cell in alike]
+        estimate = alike[0].method.estimate(scores)
+        columns = {
+            "score": [each.mean() for each in scores],
+            "score_sd": np.round([_run_to_run_sd(cell) for cell in alike], 12),
+            "ci_low": estimate.low.round(12),
+            "ci_high": estimate.high.round(12),
+            "tasks_with_score": estimate.tasks,
+        }
+        frames.append(pd.DataFrame(columns, [cell.label for cell in alike]))
+    return pd.concat(frames)
+
+
+def _run_to_run_sd(cell: CellResults) -> float:
+    return cell.index.group_means(cell.by_repeat()).mean().std() if cell.entry.repeats > 1 else np.nan
 
 
 def _spend(frames: Frames, labels: list[str]) -> pd.DataFrame:

@@ -14,10 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
 
 from evalcore.stats.betting import BETS, log_evidence, log_wealth
-from evalcore.stats.intervals import ALPHA, Booleans, Floats
+from evalcore.stats.intervals import ALPHA, Booleans, Floats, normal_quantile
 
 TASKS_PER_LOOK = 10
 
@@ -162,7 +161,8 @@ def run_on(race: Race, scores: Floats, prices: Floats | None = None) -> Race:
 
 def simulated_scores(true_scores: ArrayLike, tasks: int, random: np.random.Generator) -> Floats:
     """Passes and fails, with a row for each vendor. Half of the luck is the task's, and shared by all."""
-    thresholds = ndtri(np.asarray(true_scores, dtype=float))[:, None]
+    chances = np.clip(true_scores, 1e-12, 1 - 1e-12)
+    thresholds = np.array([[normal_quantile(chance)] for chance in chances])
     luck = random.standard_normal(tasks) + random.standard_normal((len(thresholds), tasks))
     return np.asarray(luck / math.sqrt(2) < thresholds, dtype=float)
 

@@ -9,15 +9,15 @@ missing data. A few failures move a gap by a few points, and so leave a wide gap
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evalcore.stats.intervals import FIRST_LOOK, Booleans, Floats, Method, compare, holm, verdicts
+from evalcore.stats.intervals import FIRST_LOOK, Booleans, Floats, Method, holm, verdicts
 
 
 def verdicts_survive(
     as_scored: ArrayLike, lowest: ArrayLike, highest: ArrayLike, margin: float, method: Method = FIRST_LOOK
 ) -> Booleans:
     """For each pair of one family. The arguments are differences, with a row for each pair."""
-    verdict = compare(as_scored, margin, method).verdict
-    _, p_as_scored = method.gap_and_p_value(as_scored)
+    gap, p_as_scored = method.gap_and_p_value(as_scored)
+    verdict = verdicts(gap, holm(p_as_scored), margin)
     survives = np.full(len(verdict), True)
     for extreme in (lowest, highest):
         gap, p_at_extreme = method.gap_and_p_value(extreme)

@@ -171,7 +171,7 @@ async def _check_judge(caller: Caller, recorder: Recorder, judge: ModelJudge) ->
         check_access([judge.model])
         await asyncio.to_thread(prepare_services, [judge.model])
         async with opened([judge]):
-            run = JudgeRun(judge, caller.model(judge.model), log, nullcontext, Judgements(recorder.store))
+            run = JudgeRun(judge, caller, log, nullcontext, Judgements(recorder.store))
             scores = [await _score(run, judge, planted) for planted in PLANTED]
     except Refusal as refusal:
         return Check(subject, f"not called. {refusal}", passed=False)

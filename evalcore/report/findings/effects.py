@@ -10,8 +10,9 @@ from evalcore.results import phrases
 from evalcore.results.cells import CellResults
 from evalcore.results.comparisons import COMPARED, JUDGE_DOUBTS
 from evalcore.results.decision import SEARCH_COST, WHOLE_COST
+from evalcore.results.gaps import known_mean
 from evalcore.results.leaderboard import Leaderboard
-from evalcore.stats.intervals import ALPHA
+from evalcore.stats.intervals import ALPHA, Floats
 from evalcore.store.manifest import Axis
 from evalcore.text import dollars
 
@@ -29,11 +30,11 @@ def effect_sentences(board: Leaderboard) -> Iterator[str]:
 
 def _matches(board: Leaderboard, axis: Axis) -> list[_Matches]:
     """For each two values of the axis. The no-search baseline shows nothing about a vendor or a budget."""
-    table = board.decision.table
-    cells = {cell.label: cell for cell in board.cells if table["is_candidate"][cell.label]}
+    is_candidate = board.decision.table["is_candidate"]
+    cells = {cell.label: cell for cell in board.cells if is_candidate[cell.label]}
     pairs = board.pairs[(board.pairs["axis"] == axis) & board.pairs["complete"] & (board.pairs["tasks"] > 0)]
     by_values = defaultdict(list)
-    for labels in zip(pairs["a"], pairs["b"], strict=True):
+    for labels in zip(pairs["a"].tolist(), pairs["b"].tolist(), strict=True):
         if all(label in cells for label in labels):
             a, b = sorted((cells[label] for label in labels), key=lambda cell: _value(cell, axis))
             by_values[_value(a, axis), _value(b, axis)].append((a, b))
@@ -41,7 +42,7 @@ def _matches(board: Leaderboard, axis: Axis) -> list[_Matches]:
 
 
 def _sentence(board: Leaderboard, axis: Axis, contrasts: list[_Matches]) -> str:
-    gains = [_by_task(board.gaps.as_scored(_labels(matches))).mean() for matches in contrasts]
+    gains = [np.nanmean(_by_task(board.gaps.as_scored(_labels(matches)))) for matches in contrasts]
     widest = int(np.argmax(np.abs(gains)))
     gain = round(float(gains[widest]), 10)
     matches = contrasts[widest] if gain >= 0 else [(b, a) for a, b in contrasts[widest]]
@@ -56,7 +57,7 @@ def _how_sure(board: Leaderboard, matches: _Matches, contrasts: int) -> str:
     method = board.cells[0].method
     pairs = _labels(matches)
 
-    def is_shown(differences: np.ndarray) -> bool:
+    def is_shown(differences: Floats) -> bool:
         gap, p_value = method.gap_and_p_value(_by_task(differences))
         return bool(gap.mean > 0 and p_value * contrasts < ALPHA)
 
@@ -100,5 +101,5 @@ def _labels(matches: _Matches) -> list[tuple[str, str]]:
     return [(a.label, b.label) for a, b in matches]
 
 
-def _by_task(differences: np.ndarray) -> "pd.Series[float]":
-    return pd.DataFrame(differences).mean().round(12)
+def _by_task(differences: Floats) -> Floats:
+    return known_mean(differences).round(12)

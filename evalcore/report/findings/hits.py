@@ -39,6 +39,7 @@ def hits_tables(sweep: Sweep, cells: Sequence[CellResults]) -> Iterator[ReportTa
     hits = sampled_hits(searching, size)
     if hits.empty:
         return
+    hits = hits[["cell", "task_id", "url", "domain", "age_days", "dates_read"]]
     by_cell = {cell.label: hits[hits["cell"] == cell.label] for cell in searching}
     pages = {label: _pages(own) for label, own in by_cell.items()}
     vendors = {cell.label: cell.entry.variants["vendor"] for cell in searching}

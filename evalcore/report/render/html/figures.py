@@ -14,7 +14,7 @@ from evalcore.results.decision import SEARCH_COST, WHOLE_COST
 Row: TypeAlias = dict[Any, Any]
 
 MATRIX_CELLS = 30
-_MOST_NAMES = 12  # in a chart, beyond which only the frontier and the choice have theirs
+_MOST_NAMES = 12  # in a chart, beyond which only the choice and so many of the frontier have theirs
 _SHORT_NAME = 24
 _QUANTILES = [0.05, 0.25, 0.5, 0.75, 0.95]
 
@@ -46,6 +46,7 @@ class Figures:
         self.cells = board.cells
         self._table = board.decision.table.assign(**shown_scores(board.decision.table))
         self.rows: list[Row] = self._table.to_dict("records")
+        self._shared_words = set.intersection(*(set(cell.label.split()[1:]) for cell in self.cells))
         self.tags = tags(self._table)
         self.any_in_doubt = bool(board.pairs["caveat"].isin(DOUBTS).any())
         # The baseline is left out of the charts, where it would squeeze the vendors into a corner.
@@ -106,11 +107,12 @@ class Figures:
         return Tradeoff("Score against latency", "Median search latency, ms", False, chart, note)
 
     def _chart(self, rows: list[Row], column: str) -> Scatter | None:
+        frontier = [row["cell"] for row in rows if not any(_beats(rival, row, column) for rival in rows)]
+        named = _labels(rows) if len(rows) <= _MOST_NAMES else frontier[:_MOST_NAMES]
         points = []
         for row in rows if len(rows) > 1 else ():
-            on_frontier = not any(_beats(rival, row, column) for rival in rows)
-            is_choice = row["cell"] == self.board.decision.pick
-            is_named = on_frontier or is_choice or len(rows) <= _MOST_NAMES
+            on_frontier = row["cell"] in frontier
+            is_named = row["cell"] in (*named, self.board.decision.pick)
             ends = (row["ci_low"], row["ci_high"])
             points.append(
                 Point(self._short_name(row["cell"]), row[column], row["score"], *ends, on_frontier, is_named)
@@ -119,9 +121,7 @@ class Figures:
 
     def _short_name(self, label: str) -> str:
         """A label without the overrides that all cells share. A long one has only the values of the rest."""
-        overrides = [set(cell.label.split()[1:]) for cell in self.cells]
-        shared = set.intersection(*overrides)
-        own = [word for word in label.split() if word not in shared]
+        own = [word for word in label.split() if word not in self._shared_words]
         return " ".join(own if len(label) <= _SHORT_NAME else [word.rpartition("=")[2] for word in own])
 
     def _not_drawn(self, rows_by_reason: dict[str, list[Row]]) -> str:

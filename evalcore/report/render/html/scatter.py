@@ -56,6 +56,11 @@ class Box(NamedTuple):
         x, y = place
         return cls(x - radius, y - radius, x + radius, y + radius)
 
+    @classmethod
+    def spanning(cls, one: Place, other: Place) -> "Box":
+        (left, right), (top, bottom) = map(sorted, zip(one, other, strict=True))
+        return cls(left, top, right, bottom)
+
     def touches(self, other: "Box") -> bool:
         overlaps_across = self.left < other.right and other.left < self.right
         overlaps_down = self.top < other.bottom and other.top < self.bottom
@@ -66,7 +71,8 @@ class Box(NamedTuple):
         return min(max(x, self.left), self.right), min(max(y, self.top), self.bottom)
 
     def holds(self, place: Place) -> bool:
-        return self.nearest_to(place) == place
+        x, y = place
+        return self.left <= x <= self.right and self.top <= y <= self.bottom
 
 
 class LabelPlacer:
@@ -89,7 +95,7 @@ class LabelPlacer:
         for distance, box in self._boxes_to_try(dot, len(text) * _CHAR_WIDTH):
             if distance >= least_cost:
                 break
-            if any(box.touches(taken) for taken in self._taken):
+            if any(map(box.touches, self._taken)):
                 continue
             cost = distance + self._clutter(dot, box)
             if cost < least_cost:
@@ -111,9 +117,10 @@ class LabelPlacer:
         for other in self._dots:
             if other != dot and math.dist(other, label.nearest_to(other)) < _DOT_RADIUS + 6:
                 cost += _COST_OF_ANOTHER_DOT_AS_CLOSE
-        pointer = _places_between(dot, label.nearest_to(dot))
-        for taken in self._taken:
-            if not taken.holds(dot) and any(taken.holds(place) for place in pointer):
+        end = label.nearest_to(dot)
+        pointer = _places_between(dot, end)
+        for taken in filter(Box.spanning(dot, end).touches, self._taken):
+            if not taken.holds(dot) and any(map(taken.holds, pointer)):
                 cost += _COST_OF_A_CROSSED_POINTER
         return cost
 
