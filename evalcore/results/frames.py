@@ -20,7 +20,7 @@ from evalcore.results.doubt import FAILURES, Doubt, are_too_old, had_other_condi
 from evalcore.results.stale_gold import answered_against_gold
 from evalcore.store.cells import PlannedCell
 from evalcore.store.manifest import CellEntry, JudgeEntry
-from evalcore.store.reader import Store
+from evalcore.store.reader import Store, without_garbage_collection
 from evalcore.text import CHARS_PER_TOKEN
 
 GRADE_COLUMNS = ["status", "score", "reason", "cause", "flags", "error"]
@@ -49,6 +49,7 @@ class Frames(NamedTuple):
     """A row for each call that was paid for on behalf of a slot, in any run, in the order of the slots."""
 
 
+@without_garbage_collection()
 def read_frames(store: Store, cells: Sequence[PlannedCell]) -> Frames:
     """The cells may have only some of their tasks, or be those that a command is about to store."""
     trials = _planned(store, cells)
@@ -72,9 +73,12 @@ def grades_of(store: Store, trials: pd.DataFrame, judges: Sequence[JudgeEntry]) 
     for trial, task, judge in zip(trials["trial"], trials["task"], judges, strict=True):
         is_finished = trial is not None and trial.status != Status.UNSCORED
         rows.append(_grade_row(trial, store.verdict(trial, task, judge) if is_finished else None))
-    grades = pd.DataFrame(rows, index=trials.index, columns=[*GRADE_COLUMNS, "verdict"], dtype=object)
-    grades = grades.astype(dict.fromkeys(GRADE_COLUMNS, "str") | {"score": float})
-    return grades.assign(scored=grades["status"] != Status.UNSCORED)
+    types: dict[str, Any] = dict.fromkeys(GRADE_COLUMNS, "str") | {"score": float, "verdict": object}
+    grades = {
+        name: pd.Series([row[place] for row in rows], trials.index, dtype=types[name])
+        for place, name in enumerate(types)
+    }
+    return pd.DataFrame(grades | {"scored": grades["status"] != Status.UNSCORED})
 
 
 def further_scores(grades: pd.DataFrame) -> pd.DataFrame:
@@ -146,7 +150,7 @@ def _calls(store: Store, trials: pd.DataFrame) -> pd.DataFrame:
     worked = calls["fault"].isna()
     precedence = calls["kind"].map({"search": 0, "answer": 1, "fetch": 2}).astype(float)
     is_of_timed_kind = precedence == precedence.groupby(calls["cell"]).transform("min")
-    faulty = calls[~worked]
+    faulty = calls[["kind", "fault"]][~worked]
     is_failed = pd.Series(
         list(map(is_vendor_failure, faulty["kind"], faulty["fault"])), faulty.index, dtype=bool
     )
@@ -162,8 +166,10 @@ def trial_sums(
     trials: pd.DataFrame, calls: pd.DataFrame, where: Any, values: Any = 1.0
 ) -> "pd.Series[float]":
     """For each trial as it stands, a sum over some of its calls. One unknown part makes it unknown."""
-    counted = np.where(where & calls["used"], values, 0.0)
-    sums = np.bincount(trials.index.get_indexer(pd.Index(calls["slot"])), counted, len(trials))
+    counted = np.where(np.asarray(where) & calls["used"].to_numpy(), np.asarray(values), 0.0)
+    sums = np.bincount(calls["slot"].to_numpy(), counted, trials.index.to_numpy().max(initial=0) + 1)[
+        trials.index
+    ]
     return pd.Series(sums, trials.index, dtype=float)
 
 
@@ -199,9 +205,8 @@ def _usage(trials: pd.DataFrame, calls: pd.DataFrame) -> pd.DataFrame:
         "model_bought_usd": total(to_model, calls["bought_usd"]),
         "seconds": total(True, calls["latency_ms"]) / 1000,
     }
-    searches = calls[calls["used"] & to_vendor]
-    bought_at = searches["original_started_at"].fillna(searches["started_at"])
-    usage["searched_at"] = bought_at.groupby(searches["slot"]).min().reindex(trials.index)
+    bought_at = calls["original_started_at"].fillna(calls["started_at"]).where(calls["used"] & to_vendor)
+    usage["searched_at"] = bought_at.groupby(calls["slot"]).min().reindex(trials.index)
     return pd.DataFrame(usage).where(trials["ran"], axis=0)
 
 
@@ -213,11 +218,11 @@ def _without_unseen_models(
     Where a cell's chats are seen to come through, a trial without one needed none. A cost that an agent
     reports has no tokens.
     """
-    chats = calls.loc[(calls["kind"] == "chat") & (calls["account"] == "model"), ["cell", "input_tokens"]]
-    seen = set(chats.dropna()["cell"].unique())
+    chats = (calls["kind"] == "chat") & (calls["account"] == "model")
+    seen = set(calls["cell"][chats & calls["input_tokens"].notna()].unique())
     agents = {label for label, entry in entries.items() if _has_own_model(entry)}
     with_model = agents | {label for label, entry in entries.items() if entry.names["model"]}
-    silent_agents = agents - set(chats["cell"].unique())
+    silent_agents = agents - set(calls["cell"][chats].unique())
     needed_one = (trials["answer"] != "") | trials["cell"].isin(silent_agents)
     is_unseen = trials["cell"].isin(with_model - seen) & (trials["model_calls"] == 0) & needed_one
     unknown = {name: trials[name].mask(is_unseen) for name in MODEL_COLUMNS}

@@ -23,6 +23,9 @@ def answered_against_gold(trials: pd.DataFrame) -> set[str]:
 
     It must come from half of the setups, and from at least two.
     """
+    if trials["cell"].nunique() < 2:
+        return set()
+    trials = trials[["cell", "task_label", "question", "gold", "answer", "status", "score", "is_baseline"]]
     answered = trials[(trials["status"] == Status.OK) & ~trials["is_baseline"] & (trials["gold"] != "")]
     wrong = answered[(answered["score"] == 0) & (answered["answer"] != "")]
     setups = answered.groupby("task_label")["cell"].nunique()

@@ -42,7 +42,7 @@ def summary_frame(
         scores = summary.loc[rankable, "score"].dropna()
         if len(scores) > 1 or have_left:
             summary.loc[scores.index, "rank"] = scores.round(10).rank(method="min", ascending=False)
-    return summary.astype({"rank": "Int64", "race_status": "str", "race_note": "str"}).reset_index(drop=True)
+    return summary.assign(rank=summary["rank"].astype("Int64")).reset_index(drop=True)
 
 
 def with_picks(summary: pd.DataFrame, decisions: Iterable[Decision]) -> pd.DataFrame:
@@ -68,7 +68,8 @@ def trials_table(cells: Sequence[CellResults]) -> pd.DataFrame:
         parts.append(trials)
         if cell.standing and not cell.store.manifest.races_by_vendor:
             parts.append(_past_the_last_look(cell))
-    trials = pd.concat(parts, ignore_index=True).astype(dict.fromkeys(_COUNTS, "Int64"))
+    trials = pd.concat(parts, ignore_index=True)
+    trials = trials.assign(**{name: trials[name].astype("Int64") for name in _COUNTS})
     metadata = pd.DataFrame([task.metadata for task in trials.pop("task")], trials.index)
     return trials.join(metadata.rename(columns=lambda name: f"metadata_{name}" if name in trials else name))
 
@@ -105,7 +106,8 @@ def _own_columns(cells: Sequence[CellResults], frames: Frames) -> pd.DataFrame:
     to_vendor = calls["account"] == "search"
     latency_ms = per_cell(calls["latency_ms"][calls["is_timed"]], calls)
     # Of the cells that only fetch.
-    pages = calls[(calls["kind"] == "fetch") & calls["is_of_timed_kind"] & calls["used"]]
+    is_page = (calls["kind"] == "fetch") & calls["is_of_timed_kind"] & calls["used"]
+    pages = calls[["cell", "fault", "shown_chars", "is_timed"]][is_page]
     # A refusal comes at once and says nothing of a search, and neither do failures where none ever worked.
     waited = calls["is_of_timed_kind"] & (calls["is_timed"] | calls["is_failed"])
     wait_ms = per_cell(calls["wait_ms"][waited], calls).quantile(0.95).reindex(latency_ms.size().index)
@@ -138,8 +140,8 @@ def _own_columns(cells: Sequence[CellResults], frames: Frames) -> pd.DataFrame:
         "trials_with_failed_calls": per_cell(trials["has_failed_call"]).sum(),
         # What a caller would wait: all the tries of each search, whether or not it worked in the end.
         "wait_ms_p95": wait_ms,
-        "race_status": [cell.standing.status if cell.standing else None for cell in cells],
-        "race_note": [cell.standing.note if cell.standing else None for cell in cells],
+        "race_status": pd.array([cell.standing and cell.standing.status for cell in cells], dtype="str"),
+        "race_note": pd.array([cell.standing and cell.standing.note for cell in cells], dtype="str"),
         **pd.DataFrame(map(corrected_score_columns, cells), labels),
         "failed_fetches": per_cell(pages["fault"].notna(), pages).sum(),
         "page_chars_median": per_cell(pages["shown_chars"].where(pages["is_timed"]), pages).median(),

@@ -58,7 +58,7 @@ class Store:
         self._calls = _CallTable()
         self._places: dict[str, tuple[_RecordsFile, int]] = {}  # of each call's line, by its id
         self._call_ids: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)  # by their owner
-        with _without_garbage_collection():
+        with without_garbage_collection():
             for _ in self._take_in():
                 pass
         self._calls.pack()
@@ -97,11 +97,7 @@ class Store:
 
     def calls(self, trial_keys: Iterable[str] | None = None) -> pd.DataFrame:
         """A row for each call that was paid for, or for each of those made for some trials."""
-        calls = self._calls.frame(trial_keys)
-        found_hits = calls["hits"] + calls["dropped_hits"] + calls["marked_hits"]
-        # A search with the fault `empty` is not one: that was an outage, and left its trial unscored.
-        is_empty_search = (calls["kind"] == "search") & calls["fault"].isna() & (found_hits == 0)
-        return calls.assign(found_hits=found_hits, is_empty_search=is_empty_search)
+        return self._calls.frame(trial_keys)
 
     def total(self, column: str) -> float:
         """The sum of the known values in a column of `calls`."""
@@ -319,6 +315,7 @@ class _CallTable:
         (name, pa.list_(pa.string()) if column.type == "texts" else pa.type_for_alias(column.type))
         for name, column in CALL_COLUMNS.items()
     )
+    _SIGNED = pa.schema(each.with_type(pa.int32()) if each.type == pa.uint32() else each for each in _TYPE)
     _NEVER_NULL = [
         name
         for name, column in CALL_COLUMNS.items()
@@ -353,9 +350,8 @@ class _CallTable:
         table = self._table
         if trial_keys is not None:
             table = table.filter(pc.is_in(table["trial"], pa.array(trial_keys, pa.string())))
-        counts = [name for name, column in CALL_COLUMNS.items() if column.type == "uint32"]
         frame: pd.DataFrame = table.to_pandas(use_threads=False)
-        return frame.astype(dict.fromkeys(counts, "int32"))
+        return frame
 
     def total(self, name: str) -> float:
         self.pack()
@@ -365,7 +361,12 @@ class _CallTable:
         table = pa.table(pa.RecordBatch.from_struct_array(pa.array(rows, self._TYPE)))
         if any(table[name].null_count for name in self._NEVER_NULL):
             raise ValueError("a figure is missing")
-        return table
+        table = table.cast(self._SIGNED)
+        found_hits = pc.add(pc.add(table["hits"], table["dropped_hits"]), table["marked_hits"])
+        # A search with the fault `empty` is not one: that was an outage, and left its trial unscored.
+        searched = pc.and_(pc.equal(table["kind"], "search"), table["fault"].is_null())
+        is_empty_search = pc.and_(searched, pc.equal(found_hits, 0))
+        return table.append_column("found_hits", found_hits).append_column("is_empty_search", is_empty_search)
 
     def _first_damaged(self) -> tuple[Path, int]:
         for row, line in zip(self._rows, self._lines, strict=True):
@@ -377,13 +378,16 @@ class _CallTable:
 
 
 @contextmanager
-def _without_garbage_collection() -> Iterator[None]:
+def without_garbage_collection() -> Iterator[None]:
     """Reading makes many objects that all stay, and collecting among them would take a fifth of the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # this makes them old without a search
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 
