@@ -20,7 +20,6 @@ from evalcore.results.trusted import find_trusted
 from evalcore.store.folder import inside
 from evalcore.store.links import links
 from evalcore.store.manifest import MANIFEST
-from evalcore.store.reader import Store
 from evalcore.text import plural, printable
 from evalcore.tracing.client import BraintrustError
 from evalcore.tracing.live import braintrust_api_key, warn_incomplete
@@ -146,19 +145,19 @@ def _as_yaml(preset: dict[str, Any]) -> bytes:
 
 def push_sweep(folder: Path) -> int:
     """Returns the exit status."""
-    store = Store(folder)
+    sweep = Sweep(folder)
     api_key = braintrust_api_key()
     if not api_key:
         raise Refusal("BRAINTRUST_API_KEY is not set. Put it in the environment or in ./.env.")
 
     try:
-        with err().status("Uploading to Braintrust"), uploading(store, api_key, PATIENCE_S) as upload:
+        with err().status("Uploading to Braintrust"), uploading(sweep, api_key, PATIENCE_S) as upload:
             changed = upload.everything()
     except (BraintrustError, OSError) as error:
         warn_incomplete(folder, str(error))
         return 1
     urls = links(folder)
     out().print(f"Sent {plural(changed, 'trace')}." if changed else "Braintrust is already up to date.")
-    for cell in store.manifest.cells:
+    for cell in sweep.manifest.cells:
         out().print(printable(f"{cell.label}  {urls[cell.id]}"), soft_wrap=True)
     return 0

@@ -14,7 +14,6 @@ from evalcore.results.sweep import Sweep
 from evalcore.store.cells import partners
 from evalcore.store.links import Link, read_links, write_links
 from evalcore.store.manifest import CellEntry, Manifest, has_manifest, read_manifest
-from evalcore.store.reader import Store
 from evalcore.tracing.client import BraintrustClient
 from evalcore.tracing.scrub import Uploadable
 
@@ -25,13 +24,13 @@ log = logging.getLogger("evalcore")
 
 
 def register(
-    client: BraintrustClient, store: Store, scrub: Uploadable, *, is_running: bool
+    client: BraintrustClient, sweep: Sweep, scrub: Uploadable, *, is_running: bool
 ) -> dict[str, str]:
     """Make or update the sweep's experiments, and give their ids by cell id."""
-    manifest = store.manifest
-    description = _description(store, is_running=is_running)
+    manifest = sweep.manifest
+    description = _description(sweep, is_running=is_running)
     earlier_ids = _earlier_baselines(client, manifest)
-    links = read_links(store.folder)
+    links = read_links(sweep.folder)
     baseline_ids: dict[str, str] = {}  # by dataset, since rows of different datasets never line up
     for cell in _baseline_first(manifest):
         dataset = cell.variants["dataset"]
@@ -43,7 +42,7 @@ def register(
             fields["base_exp_id"] = baseline_id
         links[cell.id] = _create_or_update(client, known, fields)
         baseline_ids.setdefault(dataset, links[cell.id].id)
-        write_links(store.folder, links)
+        write_links(sweep.folder, links)
     return {cell.id: links[cell.id].id for cell in manifest.cells}
 
 
@@ -103,15 +102,15 @@ def _name(manifest: Manifest, cell: CellEntry) -> str:
     return "-".join(part for part in parts if part)
 
 
-def _description(store: Store, *, is_running: bool) -> str:
-    is_private = any(cell.private for cell in store.manifest.cells)
+def _description(sweep: Sweep, *, is_running: bool) -> str:
+    is_private = any(cell.private for cell in sweep.manifest.cells)
     commands = [
         command_text([text for text in command if not (is_private and _MARKERS in text)])
-        for command in dict.fromkeys(store.manifest.commands)
+        for command in dict.fromkeys(sweep.manifest.commands)
     ]
     if is_running:  # an earlier decision no longer holds
         return "\n".join(commands)
-    return "\n".join([*commands, "", shareable(Sweep(store.folder).decision.text)])
+    return "\n".join([*commands, "", shareable(sweep.decision.text)])
 
 
 def _fields(manifest: Manifest, cell: CellEntry) -> dict[str, Any]:

@@ -22,7 +22,6 @@ from evalcore.errors import Refusal
 from evalcore.secrets import load_env, read_api_key, redact
 from evalcore.settings import Settings
 from evalcore.store.manifest import has_manifest
-from evalcore.store.reader import Store
 
 if TYPE_CHECKING:
     from evalcore.tracing.client import BraintrustClient
@@ -143,14 +142,13 @@ def _finish(process: subprocess.Popen[bytes]) -> str:
 
 
 def _upload_until_over(folder: Path, patience_s: float, over: threading.Event) -> None:
+    from evalcore.results.sweep import Sweep
     from evalcore.tracing.client import BraintrustError
     from evalcore.tracing.upload import uploading
 
-    store = Store(folder)
     while True:
         try:
-            store.refresh()
-            with uploading(store, braintrust_api_key(), patience_s, is_running=True) as upload:
+            with uploading(Sweep(folder), braintrust_api_key(), patience_s, is_running=True) as upload:
                 upload.everything()
                 while not over.wait(POLL_S):
                     upload.new_records()

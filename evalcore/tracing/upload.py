@@ -6,7 +6,7 @@ that was reworded or dropped, are deleted.
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from hashlib import sha256
 from itertools import groupby
@@ -17,12 +17,11 @@ from filelock import FileLock, Timeout
 
 from evalcore.errors import Refusal
 from evalcore.records import Trial, Verdict
-from evalcore.results.frames import read_frames
-from evalcore.store.cells import PlannedCell
+from evalcore.results.frames import Frames, read_frames
+from evalcore.results.sweep import Sweep
 from evalcore.store.folder import inside
 from evalcore.store.links import STATE
 from evalcore.store.manifest import CellEntry
-from evalcore.store.reader import Store
 from evalcore.tracing.client import BraintrustClient
 from evalcore.tracing.experiments import register
 from evalcore.tracing.scrub import Uploadable
@@ -91,47 +90,48 @@ class _TraceUpdate(NamedTuple):
 
 @contextmanager
 def uploading(
-    store: Store, api_key: str, patience_s: float, *, is_running: bool = False
+    sweep: Sweep, api_key: str, patience_s: float, *, is_running: bool = False
 ) -> Iterator["Upload"]:
     """Log in, and hold the folder's upload for this process alone."""
-    inside(store.folder, STATE).mkdir(exist_ok=True)
+    inside(sweep.folder, STATE).mkdir(exist_ok=True)
     try:
-        lock = FileLock(inside(store.folder, STATE, "lock")).acquire(blocking=False)
+        lock = FileLock(inside(sweep.folder, STATE, "lock")).acquire(blocking=False)
     except Timeout:
-        raise Refusal(f"Another process is uploading {store.folder}. Let it finish first.") from None
-    project = store.manifest.settings.braintrust.project
+        raise Refusal(f"Another process is uploading {sweep.folder}. Let it finish first.") from None
+    project = sweep.manifest.settings.braintrust.project
     with lock, closing(BraintrustClient(api_key, project, patience_s)) as client:
-        yield Upload(store, client, is_running=is_running)
+        yield Upload(sweep, client, is_running=is_running)
 
 
 class Upload:
     """After an error, make a new one: the log of what was sent knows what is left to do."""
 
-    def __init__(self, store: Store, client: BraintrustClient, *, is_running: bool) -> None:
-        self._store = store
+    def __init__(self, sweep: Sweep, client: BraintrustClient, *, is_running: bool) -> None:
+        self._sweep = sweep
         self._client = client
-        self._scrub = Uploadable(store)
-        self._sent = SentLog(inside(store.folder, STATE, "sent.jsonl"))
-        self._experiment_ids = register(client, store, self._scrub, is_running=is_running)
-        self._task_ids = {trial.id: trial.task_id for trial in store.trials.values()}  # by the trial's id
+        self._scrub = Uploadable(sweep.store)
+        self._sent = SentLog(inside(sweep.folder, STATE, "sent.jsonl"))
+        self._experiment_ids = register(client, sweep, self._scrub, is_running=is_running)
+        trials = sweep.store.trials.values()
+        self._task_ids = {trial.id: trial.task_id for trial in trials}  # by the trial's id
         self._score_names: dict[str, dict[str, set[str]]] = defaultdict(dict)  # by cell id, then judge key
 
     def everything(self) -> int:
         """Send all that differs, and give the number of traces that changed."""
-        trials = self._trials_of(self._store.cells)
+        trials = self._that_ran(self._sweep.frames)
         self._learn_score_names(trials)
         return self._send(self._removals(trials)) + self._send(self._updates(trials))
 
     def finish(self) -> None:
         """Once the run is over: send what is left, and add the decision to the descriptions."""
-        self._store.refresh()
+        self._sweep = Sweep(self._sweep.folder)
         self.everything()
-        register(self._client, self._store, self._scrub, is_running=False)
+        register(self._client, self._sweep, self._scrub, is_running=False)
 
     def new_records(self) -> None:
         """Send what has been written since the last look."""
         trial_ids = set()
-        for record in self._store.refresh():
+        for record in self._sweep.store.refresh():
             if isinstance(record, Trial):
                 self._task_ids[record.id] = record.task_id
                 trial_ids.add(record.id)
@@ -140,15 +140,16 @@ class Upload:
         task_ids = {self._task_ids[each] for each in trial_ids if each in self._task_ids}
         if not task_ids:
             return
-        trials = self._trials_of([cell.only(task_ids) for cell in self._store.cells])
+        store = self._sweep.store
+        trials = self._that_ran(read_frames(store, [cell.only(task_ids) for cell in store.cells]))
         if self._learn_score_names(trials):  # a new kind of score changes the earlier vendor errors too
-            trials = self._trials_of(self._store.cells)
+            trials = self._that_ran(read_frames(store, store.cells))
         self._send(self._updates(trials))
 
-    def _trials_of(self, cells: Sequence[PlannedCell]) -> _Trials:
-        """Those that have run. Each cell's come together, as a request holds rows of one experiment."""
-        entries = {cell.label: cell.entry for cell in cells}
-        trials = read_frames(self._store, cells).trials
+    def _that_ran(self, frames: Frames) -> _Trials:
+        """Each cell's come together, as a request holds rows of one experiment."""
+        entries = {cell.label: cell for cell in self._sweep.manifest.cells}
+        trials = frames.trials
         return [(entries[str(row.cell)], row) for row in trials[trials["ran"]].itertuples()]
 
     def _learn_score_names(self, trials: _Trials) -> bool:
@@ -156,7 +157,7 @@ class Upload:
         any_is_new = False
         for cell, row in trials:
             for judge in cell.judges:
-                verdict = self._store.verdict(row.trial, row.task, judge)
+                verdict = self._sweep.store.verdict(row.trial, row.task, judge)
                 if verdict is None or verdict.grade is None:
                     continue
                 names = self._score_names[cell.id].setdefault(judge.key, set())
@@ -167,7 +168,7 @@ class Upload:
 
     def _removals(self, trials: _Trials) -> Iterator[_TraceUpdate]:
         """Traces of trials that the sweep no longer holds, which would skew an experiment's mean."""
-        wanted = {trace_id(self._store, cell, row.key) for cell, row in trials}
+        wanted = {trace_id(self._sweep.store, cell, row.key) for cell, row in trials}
         ours = set(self._experiment_ids.values())
         for sent in sorted(self._sent.with_spans()):
             if sent.experiment in ours and sent.trace not in wanted:
@@ -175,7 +176,7 @@ class Upload:
 
     def _updates(self, trials: _Trials) -> Iterator[_TraceUpdate]:
         for cell, row in trials:
-            trace = Trace(self._store, cell, row, self._score_names[cell.id])
+            trace = Trace(self._sweep.store, cell, row, self._score_names[cell.id])
             sent = self._sent.get(self._experiment_ids[cell.id], trace.id)
             version = trace.version()
             if version != sent.version:
