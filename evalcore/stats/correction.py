@@ -87,13 +87,14 @@ class _Fit:
 
         self._standard_error = np.sqrt(trust**2 * variance_from_tasks + variance_from_labels)
         self._centre = label_mean + trust * (overall - judge_mean)
-        self._point = _mean(self.labels, is_labelled) + trust * (overall - _mean(judged, is_labelled))
+        unseen = overall - _mean(judged, is_labelled)
+        self._point = _mean(self.labels, is_labelled) + _real_trust(judged, self.labels) * unseen
 
     def estimate(self, level: float, floor: float) -> Estimate:
         half_width = critical_z(level=level) * self._standard_error
-        low = np.clip(self._centre - half_width, floor, 1)
-        high = np.clip(self._centre + half_width, floor, 1)
-        return Estimate(self._labelled, np.clip(self._point, low, high), low, high)
+        low = np.minimum(self._centre - half_width, self._point)
+        high = np.maximum(self._centre + half_width, self._point)
+        return Estimate(self._labelled, *np.clip([self._point, low, high], floor, 1))
 
     def p_value(self, level: float) -> Floats:
         """Scaled as `FixedSize` scales it."""
@@ -113,6 +114,15 @@ class _Fit:
         if_some_labelled = np.where(self._labelled >= FEWEST_LABELS, fitted, np.nan)
         all_labelled = (self._labelled == self._tasks) & (self._tasks > 0)
         return np.where(all_labelled, if_all_labelled, if_some_labelled)
+
+
+def _real_trust(judged: Floats, labels: Floats) -> Floats:
+    """The slope without the imagined disagreements, so that labels which all agree move no score."""
+    is_labelled = ~np.isnan(labels)
+    offsets = (judged - _mean(judged, is_labelled)[..., None]).round(12)
+    spread = _mean(offsets**2, is_labelled)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(spread > 0, np.clip(_mean(labels * offsets, is_labelled) / spread, 0, 1), 1)
 
 
 def _extended(values: ArrayLike, more: ArrayLike) -> Floats:

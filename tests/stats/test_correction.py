@@ -34,7 +34,7 @@ def test_known_scores(labelled, expected):
 @pytest.mark.parametrize(
     ("labelled", "others", "expected"),
     [
-        ({(1, 1): 5, (-1, -1): 3, (0, 0): 22}, {1: 155, -1: 97, 0: 718}, (0.0608, -0.0310, 0.1515)),
+        ({(1, 1): 5, (-1, -1): 3, (0, 0): 22}, {1: 155, -1: 97, 0: 718}, (0.06, -0.0310, 0.1515)),
         ({(0, 0): 30}, {0: 970}, (0, -0.0633, 0.0633)),
     ],
 )
@@ -62,6 +62,14 @@ def test_with_every_task_labelled_the_judge_plays_no_part():
 def test_a_judge_that_is_always_wrong_leaves_the_labels_alone():
     judged, labels = of_a_thousand({(1, 0): 20, (0, 1): 20}, {1: 960})
     assert corrected_estimate(judged, labels).mean == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("labelled", [{(1, 1): 15, (0, 0): 15}, {(1, 1): 27, (0, 0): 3}, {(1, 1): 30}])
+def test_labels_that_all_agree_with_the_judge_leave_its_score_alone(labelled):
+    judged, labels = of_a_thousand(labelled, {1: 720, 0: 250})
+    result = corrected_estimate(judged, labels)
+    assert result.mean == pytest.approx(judged.mean())
+    assert result.low <= result.mean <= result.high
 
 
 def test_tasks_without_a_score_are_left_out():

@@ -11,6 +11,11 @@ from tests.store.write_fixture import AGENT, FORMATS, Market
 
 FINISHED = ["race", "pairs", "labelled", "command"]
 ROW_NAMES = {"summary": ["cell"], "trials": ["cell", "task_id", "repeat"], "comparisons": ["a", "b"]}
+# The release let imagined disagreements move these by up to a point. The intervals are as released.
+CORRECTED = {
+    "summary": {"corrected_score": [0.833333333333, 0.438492063492, 0.224358974359]},
+    "comparisons": {"corrected_diff": [0.3966049383, 0.6225490196, 0.2134831461]},
+}
 
 
 @pytest.fixture
@@ -43,7 +48,8 @@ def copy(name):
 
 
 def table(folder, name):
-    return pd.read_csv(Path(folder, f"{name}.csv")).set_index(ROW_NAMES[name])
+    frame = pd.read_csv(Path(folder, f"{name}.csv")).set_index(ROW_NAMES[name])
+    return frame.assign(**CORRECTED.get(name, {})) if folder == FORMATS / "2-labelled" else frame
 
 
 def as_diagnosed_now(released, now):
