@@ -422,11 +422,12 @@ class _Words:
 
     def _limits(self, label: str) -> Iterator[str]:
         choice = self._choice
-        scores = self._table["score"]
-        better = [other for other in choice.candidates.index if other in choice.over]
-        better = [other for other in better if scores[other] > scores[label]]
-        if better:
-            yield self._over_its_limit(better[0])
+        scores = self._table["corrected_score"].fillna(self._table["score"])
+        lead = (scores - scores[label]).round(10)
+        is_a_bargain = (choice.prices < choice.prices[label]) & (lead >= -choice.margin / 2)
+        passed_over = [other for other in lead.index[(lead > 0) | is_a_bargain] if other in choice.over]
+        if passed_over:
+            yield self._over_its_limit(passed_over[0])
         for limit in choice.unchecked_limits:
             if limit.setting == "max_cost_per_1000_usd":
                 yield f"Its cost is not fully known, so it may be over {limit}."

@@ -304,6 +304,13 @@ OUTCOMES = [
         max_task_seconds=3,
     ),
     outcome(
+        "a cheaper equal is too slow",
+        [A, Cell("b", NEAR, search_usd=0.001, latency_ms=900)],
+        "a",
+        "Pick a: 80% right, at $6.00 per 1,000. b (78% right) is over max_latency_ms=500, at 900 ms.",
+        max_latency_ms=500,
+    ),
+    outcome(
         "all are too slow",
         [A, B],
         None,
