@@ -14,7 +14,7 @@ from evalcore.engine.ceiling import CostCeiling
 from evalcore.engine.dependencies import Dependencies
 from evalcore.engine.pacer import Pacer
 from evalcore.engine.pairs import Contestants
-from evalcore.engine.progress import RunResult as RunResult
+from evalcore.engine.progress import RunResult
 from evalcore.engine.recorder import Listener, Recorder
 from evalcore.engine.rounds import Rounds
 from evalcore.engine.runner import TrialRunner

@@ -11,8 +11,7 @@ from pathlib import Path
 from evalcore.calls.models.clients import client_for
 from evalcore.config.composition import literal, quoted
 from evalcore.engine.launch import prepare_run, run_to_end
-from evalcore.engine.progress import RunProgress
-from evalcore.engine.scheduler import RunResult
+from evalcore.engine.progress import RunProgress, RunResult
 from evalcore.errors import Refusal
 from evalcore.generate.harvest import Harvest, make_harvest
 from evalcore.identity import digest, file_digest

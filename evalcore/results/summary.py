@@ -92,7 +92,8 @@ def counts_correct_answers(cell: CellResults) -> bool:
 def _own_columns(cells: Sequence[CellResults], frames: Frames) -> pd.DataFrame:
     labels = [cell.label for cell in cells]
     trials, calls = frames
-    if any(cell.standing for cell in cells):
+    standings = {cell.label: cell.standing for cell in cells if cell.standing}
+    if standings:
         trials = pd.concat(cell.trials for cell in cells)
         calls = pd.concat(cell.calls for cell in cells)
 
@@ -140,8 +141,8 @@ def _own_columns(cells: Sequence[CellResults], frames: Frames) -> pd.DataFrame:
         "trials_with_failed_calls": per_cell(trials["has_failed_call"]).sum(),
         # What a caller would wait: all the tries of each search, whether or not it worked in the end.
         "wait_ms_p95": wait_ms,
-        "race_status": pd.array([cell.standing and cell.standing.status for cell in cells], dtype="str"),
-        "race_note": pd.array([cell.standing and cell.standing.note for cell in cells], dtype="str"),
+        "race_status": pd.Series({label: each.status for label, each in standings.items()}, dtype="str"),
+        "race_note": pd.Series({label: each.note for label, each in standings.items()}, dtype="str"),
         **pd.DataFrame(map(corrected_score_columns, cells), labels),
         "failed_fetches": per_cell(pages["fault"].notna(), pages).sum(),
         "page_chars_median": per_cell(pages["shown_chars"].where(pages["is_timed"]), pages).median(),

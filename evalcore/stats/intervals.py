@@ -26,7 +26,7 @@ samples along the others.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import NamedTuple, Protocol, TypeAlias
@@ -59,7 +59,7 @@ class Comparison(NamedTuple):
     verdict: NDArray[np.str_]
 
 
-class Method(Protocol):
+class Method(Hashable, Protocol):
     """A way to test means. Which one is valid depends on how the number of tasks came about."""
 
     def estimate(self, scores: ArrayLike) -> Estimate:
