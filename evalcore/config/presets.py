@@ -153,6 +153,11 @@ class Presets:
         described = " with ".join(f"{group}={name}" for group, name in choices.items())
         with explained(described or "the config"):
             config = compose_cell(self._folders, choices, ["evalcore"])
+        made = config["hydra"]["choices"]
+        budget = self._budget_of("solver", made.get("solver"))
+        is_named = "budget" in choices or self._budget_of("experiment", made.get("experiment"))
+        if budget and budget != made.get("budget") and not is_named:  # a dataset's is for its own solver
+            return self._compose_files({**choices, "budget": budget})
         node = config.pop("hydra")
         for option in node["settings"]:
             check_setting(option)
@@ -168,6 +173,16 @@ class Presets:
                 raise Refusal(f"conf/{group}/{name}.yaml must hold options and their values. Fix that file.")
             options.setdefault("name", self.canonical(group, name))
         return config
+
+    def _budget_of(self, group: str, name: str | None) -> str | None:
+        """The one that a preset chooses, or else a preset that it builds on. Hydra has read them."""
+        file = self.file(group, name) if name else None
+        defaults = read_yaml(file).get("defaults") if file else None
+        for default in reversed(defaults or ()):
+            is_base = isinstance(default, str)
+            if budget := self._budget_of(group, default) if is_base else default.get("override /budget"):
+                return str(budget)
+        return None
 
     def _alias_target(self, group: str, name: str) -> str | None:
         file = self.file(group, name)

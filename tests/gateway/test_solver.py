@@ -44,7 +44,11 @@ def test_a_command_is_taken_as_it_was_typed(line):
         ("solver=service dataset=file", "as_asked"),
         ("solver=function dataset=python_docs", "as_asked"),
         ("solver=command budget=search_only", "search_only"),
-        ("solver=command dataset=multihop", "multihop"),
+        ("solver=command dataset=multihop", "as_asked"),
+        ("solver=function dataset=frames", "as_asked"),
+        ("solver=command dataset=frames budget=search_fetch", "search_fetch"),
+        ("solver=command experiment=coding_search_fetch", "search_fetch"),
+        ("solver=rag dataset=frames", "search_fetch"),
         ("solver=agent dataset=file", "search_only"),
     ],
 )
