@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self, TypeVar
 
 from evalcore.contracts.budget import Budget, Effort
-from evalcore.contracts.matching import contains_phrase
+from evalcore.contracts.matching import holds_gold
 from evalcore.contracts.model import Model
 from evalcore.contracts.options import RunPlugin
 from evalcore.records import Call, Grade, Hit, Record, Task
@@ -66,8 +66,7 @@ class Judge(RunPlugin):
 
     def evidence(self, task: Task, text: str) -> bool | None:
         """Whether retrieved text holds what the task needs, or None if the gold cannot tell."""
-        findable = [gold for gold in task.gold if len(gold.split()) <= 8]  # a sentence is never found as is
-        return any(contains_phrase(text, gold) for gold in findable) if findable else None
+        return holds_gold(text, task.gold)
 
     def check(self, task: Task) -> list[str] | None:
         """For `evalcore selftest`: what is wrong with a task's own data, or None if nothing is checked."""

@@ -26,9 +26,12 @@ longer word.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import regex
 
 _NAME = "(?:think|thinking|thought|reasoning)"
 _QUOTE = "[`'\"]"
@@ -39,11 +42,9 @@ _UNQUOTED_OPENING = re.compile(rf"(?<!{_QUOTE})<{_NAME}>", re.IGNORECASE)
 _UNQUOTED_CLOSING = re.compile(rf"(?<!{_QUOTE})</{_NAME}>|</{_NAME}>(?!{_QUOTE})", re.IGNORECASE)
 _OPENING_A_LINE = re.compile(rf"^[ \t]*<{_NAME}>", re.IGNORECASE | re.MULTILINE)
 
-if TYPE_CHECKING:
-    import regex
-
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-_SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:[\xa0\u2009\u202f]\d{3})+(?!\d)")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # `re` finds this far sooner than with a plus
+_SPACES_IN_NUMBERS = "\xa0\u2009\u202f"
+_SPACED_THOUSANDS = re.compile(rf"\d(?<![\d.,]\d)\d{{0,2}}(?:[{_SPACES_IN_NUMBERS}]\d{{3}})+(?!\d)")
 _POWER = r"(?<=\d)(?=[\p{Decomposition_Type=Super}--\p{L}])"
 # Accents, and the vowel marks that writers may leave out. In Thai, Hindi or kana a mark changes the word.
 _OPTIONAL_MARK = r"[\p{M}&&[\p{Inherited}\p{Arabic}\p{Hebrew}\p{Syriac}]--\p{Block=Hiragana}]"
@@ -89,9 +90,6 @@ _POINT_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,})
 _DECIMAL_COMMA = re.compile(r"\d+,\d{1,2}|0,\d+")
 _ZERO_DECIMALS = re.compile(r"(\d+)\.00?")
 
-if TYPE_CHECKING:
-    import regex
-
 _UNIT_SIGN = r"[\p{Sc}%‰]"
 # These scripts have no spaces, so each character, with its marks, stands for a word.
 _UNSPACED = r"[\p{L}\p{Nl}]&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Line_Break=Complex_Context}]"
@@ -133,6 +131,7 @@ _THOUSANDS_AS_WORDS = r"(?<! [\d.,] ) \b \d{1,3} (?: \ \d{3} )+ \b"
 _INNER_APOSTROPHE = r"' (?<= \w' ) (?= \w )"
 _PUNCTUATION = re.compile(r"[.' ]")
 
+_MOST_WORDS_OF_A_GOLD = 8  # a sentence is never found as it is
 _OTHER_ARTICLES = frozenset({"an", "the"})
 _LETTERS_OR_DIGITS = re.compile(r"[^\W\d_]+|[1-9]\d*")
 
@@ -181,10 +180,15 @@ def folded(text: str) -> str:
     """The text without accents, and with plain digits, dashes and apostrophes. Its case is kept."""
     if text.isascii():
         return text
-    text = _SPACED_THOUSANDS.sub(lambda number: "".join(number[0].split()), text)
-    text = unicode_pattern(_POWER).sub("^", text)  # or 10² would become 102
-    text = _NOT_ASCII.sub(lambda run: "".join(map(_folded_character, run[0])), text)
-    return unicodedata.normalize("NFC", text)
+    if any(space in text for space in _SPACES_IN_NUMBERS):
+        text = _SPACED_THOUSANDS.sub(lambda number: "".join(number[0].split()), text)
+    return unicodedata.normalize("NFC", _NOT_ASCII.sub(_folded_run, text))
+
+
+def _folded_run(run: re.Match[str]) -> str:
+    before = run.string[run.start() - 1 : run.start()]
+    marked = unicode_pattern(_POWER).sub("^", before + run[0])  # or 10² would become 102
+    return "".join(map(_folded_character, marked[len(before) :]))
 
 
 @lru_cache(maxsize=2**15)
@@ -324,14 +328,20 @@ def paired_words(text: str, gold: str) -> tuple[list[str], list[str]]:
 # and the gold are read alike in each of a few ways, and one way in which they agree is enough.
 def contains_phrase(text: str, phrase: str) -> bool:
     """Whether the phrase's words stand together in the text, as whole words."""
-    prepared_phrase = _prepared(phrase, phrase)
-    wanted = _words(prepared_phrase)
-    if not wanted:
+    prepared_phrase, longest_run = _sought(phrase)
+    if not prepared_phrase:
         return _contains_as_written(text, phrase)
-    prepared_text = _prepared(text, phrase)
-    if not _may_hold(prepared_text, wanted):
+    if longest_run not in _run_together(text):
         return False  # the common case, without splitting a long text
-    return any(_stand_together(*reading) for reading in _readings(prepared_text, prepared_phrase))
+    return any(_stand_together(*reading) for reading in _readings(_prepared(text, phrase), prepared_phrase))
+
+
+def holds_gold(text: str, golds: Iterable[str]) -> bool | None:
+    """Whether a paragraph has one of the accepted answers, or None if all are too long to be found."""
+    findable = [gold for gold in golds if len(gold.split()) <= _MOST_WORDS_OF_A_GOLD]
+    if not findable:
+        return None
+    return any(contains_phrase(paragraph, gold) for paragraph in text.split("\n\n") for gold in findable)
 
 
 def _prepared(text: str, gold: str) -> str:
@@ -372,13 +382,20 @@ def _agreement(reading: tuple[list[str], list[str]]) -> tuple[bool, int]:
     return given == wanted, shared.total()
 
 
-def _may_hold(text: str, wanted: list[str]) -> bool:
-    """A quick test: however the text is read, it must have the phrase's longest run of letters or digits."""
-    longest = max(_LETTERS_OR_DIGITS.findall(" ".join(wanted)), key=len, default="")
-    text = text.casefold()
+@lru_cache(maxsize=256)
+def _sought(phrase: str) -> tuple[str, str]:
+    """The phrase prepared, or "" if it has no word, and its longest run of letters or digits."""
+    prepared = _prepared(phrase, phrase)
+    wanted = " ".join(_words(prepared))
+    return prepared if wanted else "", max(_LETTERS_OR_DIGITS.findall(wanted), key=len, default="")
+
+
+def _run_together(text: str) -> str:
+    """It holds every run of letters or digits that any reading of the text has."""
+    text = folded(text).casefold()
     for mark in ".,' ":
         text = text.replace(mark, "")
-    return longest in text
+    return text
 
 
 def _stand_together(given: list[str], wanted: list[str]) -> bool:

@@ -1,6 +1,5 @@
 """One judge's work on one trial: its grade, why the trial was lost, and what makes the score suspect."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -155,7 +154,7 @@ class Diagnosis:
             "conditions": (of_judges,) if of_judges and isinstance(self.judge, ModelJudge) else (),
             "cause": self._cause(grade),
             "flags": self._flags(),
-            "lacked_evidence": is_right_from_hits and self._lacks_evidence(),
+            "lacked_evidence": is_right_from_hits and self._evidence(_shown_text) is False,
         }
 
     def _cause(self, grade: Grade) -> Cause | None:
@@ -179,14 +178,6 @@ class Diagnosis:
             return "misread" if self.judge.needs_answer else None
         is_cut_away = any(map(_holds_more, self.calls)) and self._evidence(_uncut_text)
         return "cut_by_budget" if is_cut_away else "never_retrieved"
-
-    def _lacks_evidence(self) -> bool:
-        """Most right answers stand in the hits letter for letter, which is far quicker to see."""
-        shown = "\n".join(map(_shown_text, self.calls))
-        is_plain = any(
-            re.search(rf"{re.escape(gold)}(?<!\w{re.escape(gold)})(?!\w)", shown) for gold in self.task.gold
-        )
-        return not is_plain and self._evidence(_shown_text) is False
 
     def _evidence(self, text_of: Callable[[Call], str]) -> bool | None:
         if any(gold.lower().strip(" .!") in _WORDS_ON_ANY_PAGE for gold in self.task.gold):

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from evalcore.contracts.judge import Judge
-from evalcore.contracts.matching import contains_phrase, final_answer
+from evalcore.contracts.matching import final_answer, holds_gold
 from evalcore.inputs.task_groups import what_is_asked
-from evalcore.records import Task
 from evalcore.results.cells import CellResults, once_per_cell
 from evalcore.results.labels import PASS_MARK, has_answers, is_corrected, labels_of
 from evalcore.results.trusted import find_trusted
@@ -19,7 +18,6 @@ from evalcore.text import listed
 
 _FEWEST_ANSWERS = 10
 _MOST_ANSWERS = 200  # of a cell, since matching takes time
-_LONGEST_GOLD = 8  # in words; a sentence is never found as it is
 _USUAL_DISAGREEMENT = 0.3  # a sound judge does pass other spellings, which matching misses
 _USUAL_DISAGREEMENT_WITH_LABELS = 0.1
 
@@ -147,16 +145,10 @@ def _graded_answers(cell: CellResults) -> pd.DataFrame:
     rows = []
     for task, reply, score in graded.iloc[spread_evenly].itertuples(index=False):
         answer = final_answer(reply)
-        rows.append((what_is_asked(task), answer, score, _holds_gold(answer, task) if can_match else None))
+        matches = holds_gold(answer, task.gold) if can_match else None
+        rows.append((what_is_asked(task), answer, score, matches))
     answers = pd.DataFrame(rows, columns=["asked", "answer", "score", "matches"])
     return answers.astype({"score": float, "matches": float}).drop_duplicates()
-
-
-def _holds_gold(answer: str, task: Task) -> bool | None:
-    findable = [gold for gold in task.gold if len(gold.split()) <= _LONGEST_GOLD]
-    if not findable:
-        return None
-    return any(contains_phrase(answer, gold) for gold in findable)
 
 
 def _grades_against_gold(entry: JudgeEntry) -> bool:
