@@ -14,7 +14,7 @@ from evalcore.cli import console
 from evalcore.inputs.task_groups import count_sentence, task_groups
 from evalcore.plan.checks import missing_keys
 from evalcore.plan.estimate import CostRange
-from evalcore.plan.jobs import Job, services_needed
+from evalcore.plan.jobs import Job
 from evalcore.plan.planning import Plan
 from evalcore.plan.remaining import RemainingWork
 from evalcore.plan.rivals import races_of
@@ -161,7 +161,7 @@ def _upload(plan: Plan) -> Iterator[str]:
 
 
 def _api_keys(work: RemainingWork) -> Iterator[str]:
-    missing = missing_keys(services_needed(work.rounds))
+    missing = missing_keys(work.services)
     if missing:
         yield "These keys are not set:"
         yield from (f"  {line}" for line in missing)
@@ -172,7 +172,7 @@ def _race_lines(work: RemainingWork, pilot: "Sweep | None") -> Iterator[str]:
         yield "The race needs no more trials."
         return
     settings = work.plan.settings
-    replays = races_of(work.plan, work.store, work.rounds).replays
+    replays = races_of(work.plan, work.store, work.jobs).replays
     forecast = _Forecast(work, replays)
 
     if forecast.knows(_scores_so_far):

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from evalcore.engine.progress import RunProgress, RunResult
 from evalcore.errors import Refusal
 from evalcore.plan.checks import check_access, refuse
-from evalcore.plan.jobs import services_needed
 from evalcore.plan.joining import save
 from evalcore.plan.planning import Plan
 from evalcore.plan.remaining import RemainingWork, remaining_work
@@ -51,7 +50,7 @@ def prepare_run(
             stack.enter_context(holding(folder))
         work = remaining_work(plan, folder)
         _check(work)
-        local_run = _made_ready(work, stack) if work.rounds else None
+        local_run = _made_ready(work, stack) if work.jobs else None
         also_check(work.manifest)
 
         if not existed:
@@ -66,7 +65,7 @@ def prepare_run(
 
 
 def _check(work: RemainingWork) -> None:
-    check_access(services_needed(work.rounds))
+    check_access(work.services)
     refuse(work.refusals())
     over_ceiling = work.over_ceiling()
     # A race will seldom cost its whole estimate, and the ceiling stops it if it does.
@@ -81,16 +80,16 @@ def _made_ready(work: RemainingWork, stack: ExitStack) -> "LocalRun | None":
 
     settings = work.plan.settings
     if settings.workers == 1 and settings.cluster == "local":
-        return stack.enter_context(LocalRun(work.rounds))
+        return stack.enter_context(LocalRun(work.jobs))
     check_cluster(settings)
-    prepare_services(services_needed(work.rounds))  # each worker does so again, but cannot refuse the run
+    prepare_services(work.services)  # each worker does so again, but cannot refuse the run
     return None
 
 
 def run_to_end(run: PreparedRun, show: Callable[[RunProgress], None]) -> RunResult:
     """Run what is left. The first Ctrl-C ends it cleanly; a second one is raised."""
     work = run.work
-    if not work.rounds:
+    if not work.jobs:
         return RunResult(nothing_to_do=True)
     _announce(work)
     progress = RunProgress(work)

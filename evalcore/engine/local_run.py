@@ -1,10 +1,8 @@
 """Running a sweep in this process. The loop has a thread of its own, so a notebook's loop is no obstacle."""
 
 import asyncio
-import gc
-from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import closing, contextmanager
+from contextlib import closing
 from threading import Thread
 from typing import Self
 
@@ -13,6 +11,7 @@ from evalcore.contracts.options import RunPlugin
 from evalcore.engine.plugins import CLOSING_DEADLINE_S, opened, plugins_needed, prepare_services
 from evalcore.engine.progress import RunResult
 from evalcore.engine.scheduler import Scheduler, Workload
+from evalcore.garbage import rare_garbage_collection
 from evalcore.plan.jobs import Job, services_needed
 from evalcore.secrets import spare_the_gold
 
@@ -22,8 +21,8 @@ _POLL_S = 0.02
 class LocalRun:
     """Entering it opens the plugins, or raises `Refusal`. Leaving it drops what is left and closes them."""
 
-    def __init__(self, rounds: list[list[Job]]) -> None:
-        self._rounds = rounds
+    def __init__(self, jobs: list[Job]) -> None:
+        self._jobs = jobs
         self._stop = StopFlag()
         self._is_abandoned = False
         self._opened: Future[None] = Future()
@@ -32,8 +31,8 @@ class LocalRun:
         self._thread = Thread(target=self._run_loop, daemon=True)
 
     def __enter__(self) -> Self:
-        prepare_services(services_needed(self._rounds))
-        spare_the_gold(_all_gold(self._rounds))
+        prepare_services(services_needed(self._jobs))
+        spare_the_gold(_all_gold(self._jobs))
         self._thread.start()
         try:
             self._opened.result()
@@ -70,7 +69,7 @@ class LocalRun:
 
     def _run_loop(self) -> None:
         try:
-            result = asyncio.run(self._main(plugins_needed(self._rounds)))
+            result = asyncio.run(self._main(plugins_needed(self._jobs)))
         except BaseException as error:
             waiting = self._result if self._opened.done() else self._opened
             waiting.set_exception(error)
@@ -78,13 +77,13 @@ class LocalRun:
             self._result.set_result(result)
 
     async def _main(self, plugins: list[RunPlugin]) -> RunResult:
-        self._rounds = []  # the workload brings its own
+        self._jobs = []  # the workload brings its own
         async with opened(plugins):
             self._opened.set_result(None)
             workload = await asyncio.wrap_future(self._workload)
             if workload is None:
                 return RunResult()
-            with closing(workload.writer), _rare_garbage_collection():
+            with closing(workload.writer), rare_garbage_collection():
                 result = await self._run_until_abandoned(Scheduler(workload, self._stop))
         result.interrupted = result.interrupted or self._stop.reason is not None
         return result
@@ -101,21 +100,6 @@ class LocalRun:
         return RunResult(interrupted=True)
 
 
-def _all_gold(rounds: list[list[Job]]) -> str:
-    tasks = (task for jobs in rounds for job in jobs for _, task in job.verdicts.values())
+def _all_gold(jobs: list[Job]) -> str:
+    tasks = (grading.task for job in jobs for grading in job.gradings)
     return "\n".join({" ".join([*task.gold, *task.urls, str(task.expected)]) for task in tasks})
-
-
-@contextmanager
-def _rare_garbage_collection() -> Iterator[None]:
-    """A full collection over litellm's objects stalls the loop for longer than a search takes."""
-    thresholds = gc.get_threshold()
-    host_has_frozen = gc.get_freeze_count() > 0
-    gc.freeze()
-    gc.set_threshold(10_000, 20, 100)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-        if not host_has_frozen:
-            gc.unfreeze()

@@ -46,12 +46,9 @@ class Contestants:
     One that this run made is held until all its opponents have been scored.
     """
 
-    def __init__(self, rounds: Iterable[list[Job]], store: Store) -> None:
+    def __init__(self, jobs: Iterable[Job], store: Store) -> None:
         self._store = store
-        self._still_needed = Counter[str]()  # by trial key
-        for jobs in rounds:
-            for job in jobs:
-                self._still_needed.update(matchup.opponent for matchup in job.all_matchups())
+        self._still_needed = Counter(each.opponent for job in jobs for each in job.all_matchups())
         self._ended: dict[str, Contestant | None] = {}  # by trial key; None if the job left no trial
         self._waiters: defaultdict[str, list[asyncio.Future[None]]] = defaultdict(list)
         self._is_closed = False

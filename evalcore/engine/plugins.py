@@ -46,18 +46,14 @@ def prepare_services(services: Iterable[Backend | Model]) -> None:
             prepare_connections()
 
 
-def plugins_needed(rounds: Iterable[list[Job]]) -> list[RunPlugin]:
+def plugins_needed(jobs: Iterable[Job]) -> list[RunPlugin]:
     """Each instance once. A trial that is only to be judged needs no backend and no solver."""
-    needed: list[RunPlugin] = []
-    for jobs in rounds:
-        for job in jobs:
-            plugins: list[RunPlugin] = [judge for judge, _ in job.verdicts.values()]
-            if not job.stored:
-                plugins = [*job.cell.vendors, job.cell.solver, *plugins]
-            for plugin in plugins:
-                if not any(plugin is other for other in needed):
-                    needed.append(plugin)
-    return needed
+    needed: dict[int, RunPlugin] = {}
+    for job in jobs:
+        solving = [] if job.stored else [*job.cell.vendors, job.cell.solver]
+        for plugin in (*solving, *(grading.judge for grading in job.gradings)):
+            needed[id(plugin)] = plugin
+    return list(needed.values())
 
 
 @asynccontextmanager

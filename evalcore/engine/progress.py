@@ -73,7 +73,7 @@ class RunProgress:
         for key, usd in zip(calls["trial"].tolist(), calls["cost_usd"].tolist(), strict=True):
             self._see_cost(key, usd)
         self._cell_ids = [cell.entry.id for cell in work.plan.cells]
-        self._races = races_of(work.plan, Store(self.folder), work.rounds) if work.plan.is_race else None
+        self._races = races_of(work.plan, Store(self.folder), work.jobs) if work.plan.is_race else None
 
     def follow_races(self) -> None:
         """Bring each cell's `race` up to date. This reads the folder."""

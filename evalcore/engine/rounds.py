@@ -5,6 +5,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable, Container, Iterable
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,9 +47,9 @@ class Rounds:
         """Take the round that `peek` has just given."""
         self._rounds.popleft()
 
-    def all_wanted(self) -> list[list[Job]]:
+    def all_wanted(self) -> list[Job]:
         """Those that may yet be started."""
-        return list(self._rounds)
+        return list(chain.from_iterable(self._rounds))
 
     def is_wanted(self, job: Job) -> bool:
         return True
@@ -127,7 +128,7 @@ class RaceRounds(Rounds):
         self, plan: Plan, rounds: list[list[Job]], folder: Path, run: int, share: Share | None
     ) -> None:
         store = Store(folder)  # its own, since it is refreshed while trials read the other
-        self._races = races_of(plan, store, rounds, run)
+        self._races = races_of(plan, store, chain.from_iterable(rounds), run)
         self._share = share
         own_rounds = rounds_in(share, rounds)
         self._own_keys = {job.key for jobs in own_rounds for job in jobs}
@@ -139,9 +140,8 @@ class RaceRounds(Rounds):
         self._last_record_at = time.monotonic()
 
     async def catch_up(self) -> None:
-        if await asyncio.to_thread(
-            self._races.refresh
-        ):  # a look would stall the replies that are being timed
+        """In a thread, since a look would stall the replies that are being timed."""
+        if await asyncio.to_thread(self._races.refresh):
             self._last_record_at = time.monotonic()
 
     def peek(self) -> list[Job] | None:
@@ -157,8 +157,8 @@ class RaceRounds(Rounds):
         self._ready = None
         self._lanes.rotate(-1)
 
-    def all_wanted(self) -> list[list[Job]]:
-        return [list(filter(self.is_wanted, jobs)) for lane in self._lanes for jobs in lane.rounds]
+    def all_wanted(self) -> list[Job]:
+        return [job for lane in self._lanes for jobs in lane.rounds for job in jobs if self.is_wanted(job)]
 
     def is_wanted(self, job: Job) -> bool:
         return self._races.need(job.key)

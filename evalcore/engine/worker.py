@@ -18,7 +18,7 @@ from evalcore.engine.rounds import Share, rounds_to_start
 from evalcore.engine.scheduler import WorkerLimits, Workload
 from evalcore.errors import Refusal
 from evalcore.plan.estimate import Estimator
-from evalcore.plan.jobs import pending
+from evalcore.plan.jobs import in_rounds, pending
 from evalcore.plan.joining import restore
 from evalcore.plan.remaining import RemainingWork
 from evalcore.store.folder import inside, locked
@@ -117,7 +117,7 @@ def _run(assignment: Assignment) -> RunResult:
         return RunResult()
     plan = restore(store, assignment.vendor_keys, solve=assignment.solve)
     plan = replace(plan, redo=assignment.redo, stale=assignment.stale)
-    all_rounds = pending(plan, store)
+    all_rounds = in_rounds(pending(plan, store), plan, store)
     share = Share(assignment.task_ids, assignment.signal_file("gave-up").exists)
     rounds = rounds_to_start(plan, all_rounds, assignment.folder, assignment.run, share)
     with LocalRun(rounds.all_wanted()) as running:

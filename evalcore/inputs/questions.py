@@ -106,19 +106,17 @@ class Columns(Options):
                     grades |= url_grades(cell)
                     cells.pop(column, None)
             gold = [answer for column in answers.values() for answer in _several(column[row] or None)]
-            return Task(
-                id=ids[row],
-                question=questions[row],
-                gold=tuple(dict.fromkeys(gold)),
-                urls=tuple(dict.fromkeys(urls)),
-                metadata={labels[column]: cell for column, cell in cells.items()},
-                group=groups[row] if groups else "",
-                expected={"url_grades": grades} if grades else {},
-                inputs={name: values[row] for name, values in inputs.items() if values[row]},
-                budget={},  # given, because a default takes longer to make
-                filters=filters[row] if filters else {},
-                row=row,
-            )
+            optional: dict[str, Any] = {
+                "gold": tuple(dict.fromkeys(gold)),
+                "urls": tuple(dict.fromkeys(urls)),
+                "metadata": {labels[column]: cell for column, cell in cells.items()},
+                "group": groups and groups[row],
+                "expected": grades and {"url_grades": grades},
+                "inputs": {name: values[row] for name, values in inputs.items() if values[row]},
+                "filters": filters and filters[row],
+            }
+            given = {name: value for name, value in optional.items() if value}  # it halves a task's size
+            return Task(id=ids[row], question=questions[row], row=row, **given)
 
         return Tasks(ids, task)
 

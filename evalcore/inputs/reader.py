@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from evalcore.errors import Refusal
+from evalcore.garbage import without_garbage_collection
 from evalcore.inputs import files, grids
 from evalcore.inputs.documents import from_values
 from evalcore.inputs.table import (
@@ -18,7 +19,6 @@ from evalcore.inputs.table import (
     Table,
     check_size,
     name_as_text,
-    without_garbage_collection,
 )
 from evalcore.inputs.workbook import worksheet
 

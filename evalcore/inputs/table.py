@@ -1,13 +1,11 @@
 """Rows of named cells, whatever they were read from, and what a cell can hold."""
 
 import ast
-import gc
 import json
 import logging
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
@@ -172,21 +170,6 @@ def choose(names: list[str], fitting: list[str], chosen: str | None, source: str
     if len(names) > 1:
         log.info("%s: reading the %s '%s'.", source, noun, fitting[0])
     return fitting[0]
-
-
-@contextmanager
-def without_garbage_collection() -> Iterator[None]:
-    """For making many objects that all stay. Collecting among them can take half of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():  # to the oldest generation, and not through each of the others
-            gc.freeze()
-            gc.unfreeze()
-        if was_enabled:
-            gc.enable()
 
 
 def check_size(source: object, *, size: int = 0, rows: int = 0, columns: int = 0) -> None:

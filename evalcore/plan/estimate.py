@@ -200,12 +200,10 @@ class Estimator:
             for key, judge in cell.judges_by_key.items():
                 self._verdict[cell_id, key] = _best_estimate(seen.verdict_usd[key], verdict_cost(cell, judge))
 
-    def total(self, jobs: Iterable[Job]) -> CostRange:
-        trials: Counter[tuple[str, bool]] = Counter()
-        verdicts: Counter[tuple[str, str]] = Counter()
+    def total(self, jobs: Sequence[Job]) -> CostRange:
+        trials = Counter((job.cell.entry.id, job.reuses_search) for job in jobs if not job.stored)
+        verdicts: defaultdict[tuple[str, str], int] = defaultdict(int)
         for job in jobs:
-            if not job.stored:
-                trials[job.cell.entry.id, job.reuses_search] += 1
             for grading in job.gradings:
                 verdicts[grading.cell.entry.id, grading.entry.key] += grading.times_to_pay
         total = CostRange()

@@ -14,8 +14,8 @@ from evalcore.contracts.backend import Backend
 from evalcore.contracts.judge import Judge
 from evalcore.contracts.model import Model
 from evalcore.errors import Fault
+from evalcore.garbage import without_garbage_collection
 from evalcore.identity import pair_key, seeded_order, verdict_key
-from evalcore.inputs.table import without_garbage_collection
 from evalcore.plan.cells import Cell
 from evalcore.plan.checks import services
 from evalcore.plan.planning import Plan
@@ -151,19 +151,23 @@ class _Gradings:
 
 
 @without_garbage_collection()
-def pending(plan: Plan, store: Store) -> list[list[Job]]:
-    """Rounds of jobs: one task and repeat across all cells, so that a sweep cut short is still paired.
-
-    Tasks come in seeded order, and so do the cells within each round.
-    """
+def pending(plan: Plan, store: Store) -> list[Job]:
     planned = _planned(plan, store)
     gradings = _Gradings(plan.cells, planned, store)
     for job in planned:
         job.gradings = gradings.of(job)
     jobs = [job for job in planned if job.gradings]
     if len({cell.entry.setup for cell in plan.cells}) < len(plan.cells):
-        jobs = _each_trial_once(jobs)
+        return _each_trial_once(jobs)
+    return jobs
 
+
+@without_garbage_collection()
+def in_rounds(jobs: Iterable[Job], plan: Plan, store: Store) -> list[list[Job]]:
+    """A round is one task and repeat across all cells, so that a sweep cut short is still paired.
+
+    Tasks come in seeded order, and so do the cells within each round.
+    """
     by_round: defaultdict[tuple[int, str], list[Job]] = defaultdict(list)
     for job in jobs:
         by_round[job.repeat, job.task.id].append(job)
@@ -180,9 +184,8 @@ def pending(plan: Plan, store: Store) -> list[list[Job]]:
     return rounds
 
 
-def services_needed(rounds: Iterable[list[Job]]) -> list[Backend | Model]:
+def services_needed(jobs: Sequence[Job]) -> list[Backend | Model]:
     """Each backend and model that the jobs would call, once."""
-    jobs = [job for round_jobs in rounds for job in round_jobs]
     solving = dict.fromkeys(job.cell for job in jobs if not job.stored)
     judging = dict.fromkeys((each.cell, each.entry.key) for job in jobs for each in job.gradings)
     needed = [service for cell in solving for service in services(cell, ())]

@@ -7,17 +7,19 @@ from functools import cached_property
 from pathlib import Path
 
 from evalcore.calls.unpriced import uncountable
+from evalcore.contracts.backend import Backend
+from evalcore.contracts.model import Model
 from evalcore.contracts.nested import flatten
 from evalcore.contracts.options import Options, lookup
 from evalcore.identity import seeded_order
 from evalcore.plan import checks
 from evalcore.plan.conditions import Surveyor
 from evalcore.plan.estimate import CostRange, Estimator
-from evalcore.plan.jobs import Job, pending
+from evalcore.plan.jobs import Job, in_rounds, pending, services_needed
 from evalcore.plan.joining import join, open_store, with_manifest
 from evalcore.plan.planning import Plan
 from evalcore.plan.reuse import StoredSearches, mark_reused_searches
-from evalcore.plan.rivals import rounds_needed, with_pairings, with_race_attempt, with_rivals
+from evalcore.plan.rivals import jobs_needed, with_pairings, with_race_attempt, with_rivals
 from evalcore.plan.selection import names_tasks
 from evalcore.plan.stale import find_stale, with_conditions, with_stale_redone
 from evalcore.secrets import is_hidden
@@ -31,17 +33,25 @@ class RemainingWork:
     plan: Plan
     manifest: Manifest
     store: Store
-    rounds: list[list[Job]]
+    jobs: list[Job]
     pilots: Sequence[Store]
     stale_cause: str | None = None  # if the stale trials are among its jobs though the command did not ask
 
     @cached_property
-    def jobs(self) -> list[Job]:
-        return [job for jobs in self.rounds for job in jobs]
+    def rounds(self) -> list[list[Job]]:
+        return in_rounds(self.jobs, self.plan, self.store)
+
+    def jobs_in_order(self) -> Iterator[Job]:
+        for jobs in self.rounds:
+            yield from jobs
+
+    @cached_property
+    def services(self) -> list[Backend | Model]:
+        return services_needed(self.jobs)
 
     @cached_property
     def estimator(self) -> Estimator:
-        return Estimator(self.plan.cells, [*self.pilots, self.store] if self.jobs else [])
+        return Estimator(self.plan.cells, [*self.pilots, self.store] if self.services else [])
 
     @property
     def unfairness(self) -> str | None:
@@ -189,14 +199,13 @@ def remaining_work(
 
 def _left_of(plan: Plan, store: Store, pilots: Sequence[Store]) -> RemainingWork:
     plan, manifest = with_manifest(with_pairings(plan, store), store)
-    rounds = pending(plan, store)
+    jobs = pending(plan, store)
     if plan.is_race:
-        rounds = rounds_needed(plan, store, rounds)
-    manifest = with_race_attempt(manifest, plan, store)
-    jobs = [job for round_jobs in rounds for job in round_jobs]
+        jobs = jobs_needed(plan, store, jobs)
+    work = RemainingWork(plan, with_race_attempt(manifest, plan, store), store, jobs, pilots)
     if jobs:
-        mark_reused_searches(jobs, plan, StoredSearches(plan, store))
-    return RemainingWork(plan, manifest, store, rounds, pilots)
+        mark_reused_searches(work.jobs_in_order(), plan, StoredSearches(plan, store))
+    return work
 
 
 def _missing_secrets(jobs: list[Job]) -> Iterator[str]:

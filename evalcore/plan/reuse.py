@@ -95,9 +95,8 @@ def mark_reused_searches(jobs: Iterable[Job], plan: Plan, stored: StoredSearches
         return
     kinds = {cell.entry.id: _only_request(cell) for cell in plan.cells}
     bought_in_this_run: set[str] = set()
-    for job in sorted(
-        jobs, key=lambda job: len(job.cell.vendors)
-    ):  # a setup may need several cells' searches
+    # Setups go last, since one may need the searches of several cells.
+    for job in sorted(jobs, key=lambda job: len(job.cell.vendors)):
         kind = kinds[job.cell.entry.id]
         if kind and not job.stored:
             vendors = [vendor for vendor, is_sure in asked(job.cell.backend, kind) if is_sure]

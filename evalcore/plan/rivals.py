@@ -41,17 +41,16 @@ def with_rivals(plan: Plan, store: Store) -> Plan:
     return replace(plan, cells=list(cells.values()))
 
 
-def rounds_needed(plan: Plan, store: Store, rounds: list[list[Job]]) -> list[list[Job]]:
+def jobs_needed(plan: Plan, store: Store, jobs: list[Job]) -> list[Job]:
     """Without the jobs that the races are already known to have no use for."""
     _check_race(folder_cells(plan, store), plan.settings, store)
-    races = races_of(plan, store, rounds)
+    races = races_of(plan, store, jobs)
     without_rivals = [cell.entry.label for cell in plan.cells if cell.entry.id not in races.by_cell]
     if without_rivals:
         plan.warn(
             f"No rival has the tasks and judge of {listed(without_rivals)}, so no race cuts that short."
         )
-    needed = ([job for job in jobs if races.need(job.key)] for jobs in rounds)
-    return [jobs for jobs in needed if jobs]
+    return [job for job in jobs if races.need(job.key)]
 
 
 def _lineups(cells: Sequence[PlannedCell], settings: Settings, store: Store) -> list[Lineup]:
@@ -71,17 +70,17 @@ def _check_race(cells: Sequence[PlannedCell], settings: Settings, store: Store) 
         )
 
 
-def races_of(plan: Plan, store: Store, rounds: Iterable[list[Job]], run: int | None = None) -> Races:
+def races_of(plan: Plan, store: Store, jobs: Iterable[Job], run: int | None = None) -> Races:
     """The folder's races, for a run that is to do these jobs. By default that is the folder's next run.
 
     A trial that only lacks a further judge's verdict already has the score that a race goes by.
     """
-    keys = set()
-    for jobs in rounds:
-        for job in jobs:
-            if verdict_key(job.key, job.cell.entry.judges[0].scoring_key, job.task) in job.verdicts:
-                keys.add(job.key)
-    pending = Pending(frozenset(keys), run or next_run(store.folder))
+    keys = frozenset(
+        job.key
+        for job in jobs
+        if verdict_key(job.key, job.cell.entry.judges[0].scoring_key, job.task) in job.verdicts
+    )
+    pending = Pending(keys, run or next_run(store.folder))
     return Races(folder_cells(plan, store), store, plan.settings, pending)
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from evalcore.contracts.loader import Loader, Tasks
 from evalcore.errors import Refusal, describe, suggest
+from evalcore.garbage import without_garbage_collection
 from evalcore.identity import digest, file_digest, seeded_order
-from evalcore.inputs.table import without_garbage_collection
 from evalcore.inputs.task_groups import copy_key
 from evalcore.records import Task
 from evalcore.registry import source_digest

@@ -13,6 +13,7 @@ import pandas as pd
 from evalcore.calls.policy import is_vendor_failure
 from evalcore.contracts.matching import final_answer
 from evalcore.errors import Fault
+from evalcore.garbage import without_garbage_collection
 from evalcore.identity import pair_key
 from evalcore.records import Grade, Status, Task, Trial, Verdict
 from evalcore.results.costs import with_costs
@@ -20,7 +21,7 @@ from evalcore.results.doubt import FAILURES, Doubt, are_too_old, had_other_condi
 from evalcore.results.stale_gold import answered_against_gold
 from evalcore.store.cells import PlannedCell
 from evalcore.store.manifest import CellEntry, JudgeEntry
-from evalcore.store.reader import Store, without_garbage_collection
+from evalcore.store.reader import Store
 from evalcore.text import CHARS_PER_TOKEN
 
 GRADE_COLUMNS = ["status", "score", "reason", "cause", "flags", "error"]

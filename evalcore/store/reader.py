@@ -1,12 +1,10 @@
 """Reading a folder. Its rows stay in memory, and a call's text is read when it is asked for."""
 
-import gc
 import io
 import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,6 +15,7 @@ import pyarrow.compute as pc
 from pydantic_core import from_json
 
 from evalcore.errors import Refusal
+from evalcore.garbage import without_garbage_collection
 from evalcore.identity import verdict_key
 from evalcore.records import Call, JudgedPair, Label, LabelSheet, Status, Task, Trial, Verdict
 from evalcore.secrets import redact_record
@@ -375,21 +374,6 @@ class _CallTable:
             except _BAD_DATA:
                 return line
         return self._lines[0]
-
-
-@contextmanager
-def without_garbage_collection() -> Iterator[None]:
-    """Reading makes many objects that all stay, and collecting among them would take a fifth of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():  # this makes them old without a search
-            gc.freeze()
-            gc.unfreeze()
-        if was_enabled:
-            gc.enable()
 
 
 def _without_later_secrets(call: Call) -> Call:

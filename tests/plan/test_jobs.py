@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import evalcore
-from evalcore.plan.jobs import pending
+from evalcore.plan.jobs import in_rounds, pending
 from evalcore.plan.planning import make_plan
 from evalcore.plan.remaining import remaining_work
 from tests.emulators.server import Raw
@@ -28,7 +28,8 @@ endpoints:
 
 def test_no_cell_always_goes_first_in_its_round(questions):
     plan = make_plan([*questions(90), *QUICK, "vendor=exa,tavily,linkup"])
-    rounds = pending(plan, stored_records(Path("sweep")))
+    store = stored_records(Path("sweep"))
+    rounds = in_rounds(pending(plan, store), plan, store)
     assert all(len(jobs) == 3 and len({job.task.id for job in jobs}) == 1 for jobs in rounds)
     firsts = Counter(jobs[0].cell.backend.name for jobs in rounds)
     assert len(firsts) == 3
