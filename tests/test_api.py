@@ -11,6 +11,7 @@ from tests.emulators.vendor import Page
 from tests.scenarios import QUICK, queries, row
 
 
+@pytest.mark.slow
 def test_the_headline_command_on_simpleqa(cli, serve, exa, openai, public_data):
     path = public_data / "simpleqa" / "simple_qa_test_set.csv"
     command = ["-m", "vendor=exa,tavily", "repeats=3", "vendor.rps=null", f"dataset.path={path}", "out=sweep"]

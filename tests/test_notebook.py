@@ -44,6 +44,7 @@ def cell(answer="50", above=""):
 
 
 @pytest.mark.reports
+@pytest.mark.slow
 def test_a_notebooks_things_run_in_its_loop_and_resume(cli, serve, exa):
     async def in_a_kernel():
         return evalcore.run(["vendor=exa", *RUN], **cell())

@@ -43,6 +43,7 @@ def test_no_tasks_is_a_failure(cli, questions):
     assert (code, "FAIL dataset=file" in flat(out)) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_broken_preset_is_a_failure(cli, questions):
     Path("conf/judge").mkdir(parents=True)
     Path("conf/judge/typo.yaml").write_text("plugin: exact\nstrict: true")

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from evalcore.config.composition import literal, put, resolve
 from evalcore.config.expand import expand
+from evalcore.config.presets import Presets
 
 APP = """
 import hydra
@@ -86,3 +88,20 @@ def test_an_edit_to_the_users_conf_is_seen_by_the_next_command():
         Path("conf/budget/search_only.yaml").write_text(f"hits: {hits}\n")
         (draft,), _ = expand(["vendor=exa"])
         assert draft.config["budget"]["hits"] == hits
+
+
+def test_a_cell_of_a_grid_is_composed_as_it_would_be_alone():
+    Path("conf/model").mkdir(parents=True)
+    Path("conf/model/meddling.yaml").write_text("# @package _global_\nmodel: {name: m}\nvendor: {rps: 1}\n")
+    grid = Presets()
+    for values in product(["exa", "tavily"], ["gpt-4.1", "meddling"], ["rag", "command"], ["frames"]):
+        choices = dict(zip(["vendor", "model", "solver", "dataset"], values, strict=True))
+        assert grid.compose(choices) == Presets().compose(choices)
+
+
+def test_a_listed_vendor_is_the_one_that_a_command_gets():
+    Path("conf/vendor").mkdir(parents=True)
+    Path("conf/vendor/mine.yaml").write_text("defaults: [exa, _self_]\nprice: {search: 0.5}\n")
+    listed = Presets().vendors()
+    for name in ("exa", "tavily", "mine"):
+        assert listed[Presets().canonical("vendor", name)] == Presets().preset("vendor", name)

@@ -90,7 +90,7 @@ def test_a_free_first_search_does_not_teach_that_trials_are_free(cli, exa, quest
     assert "Stopped at the ceiling of $0.10, with $0.0980 spent." in result.err
 
 
-@pytest.mark.parametrize(("concurrency", "workers"), [(128, 1), (64, 2)])
+@pytest.mark.parametrize(("concurrency", "workers"), [(128, 1), pytest.param(64, 2, marks=pytest.mark.slow)])
 def test_cheap_tasks_that_finish_first_do_not_either(cli, exa, questions, concurrency, workers):
     def is_dear(request):
         return number(request) % 3 == 0

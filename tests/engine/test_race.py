@@ -92,6 +92,7 @@ def test_the_others_wait_for_a_vendor_that_has_stopped_and_a_resume_carries_on(c
     assert (cli("resume", "sweep").code, standings()) == (0, SETTLED)
 
 
+@pytest.mark.slow
 def test_an_added_vendor_starts_at_the_first_task_and_the_others_catch_up(cli, vendors, questions):
     cli(*questions(60), *RACE, "vendor=exa_auto,exa_instant")
     assert standings() == {"exa_auto": ("pick", 10), "exa_instant": ("dropped", 10)}
@@ -133,6 +134,7 @@ def test_a_vendor_that_cannot_be_run_can_be_withdrawn(cli, vendors, questions):
     assert vendors.searches()["fast"] == asked
 
 
+@pytest.mark.slow
 def test_the_ceiling_is_only_a_cap_and_other_repeats_are_another_attempt(cli, vendors, questions):
     result = cli(*questions(60), *RACE, THREE, "max_cost_usd=0.3")
     assert (result.code, evalcore.load("sweep").store.spent_usd() <= 0.3) == (1, True)

@@ -2,6 +2,7 @@ import json
 import shlex
 
 import pandas as pd
+import pytest
 
 from evalcore.bundled import bundled
 from evalcore.cli.sweep import AFTER_THE_DEMO
@@ -21,6 +22,7 @@ def test_the_demo_runs_with_no_arguments_no_key_and_no_network(cli, tmp_path):
     assert (summary.search_cost_usd + summary.model_cost_usd == 0).all()
 
 
+@pytest.mark.slow
 def test_the_command_that_closes_the_demo_sends_no_key_and_costs_nothing(cli, serve, tmp_path):
     lines = (bundled("datasets") / "open_web.jsonl").read_text(encoding="utf-8").splitlines()
     answers = {task["question"]: task["answers"][0] for task in map(json.loads, lines)}

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 import evalcore
 from tests.emulators.openai import text_of
 from tests.emulators.serper import Serper
@@ -9,6 +11,7 @@ from tests.emulators.tavily import Tavily
 from tests.emulators.vendor import PAGES
 
 
+@pytest.mark.slow
 def test_copies_count_once_and_blanks_and_very_long_lines_do_not_stop_it(cli, serve, exa, openai):
     useful, useless = PAGES[:1], PAGES[1:]
     tavily, serper = serve(Tavily()), serve(Serper())

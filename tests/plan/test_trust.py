@@ -91,6 +91,7 @@ def test_each_kind_of_thing_that_a_folder_can_name_is_listed(cli, own, change, l
     assert (result.code, listed in result.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_folder_that_holds_only_what_the_presets_hold_needs_no_trust(cli, exa, openai):
     openai.reply = lambda messages, tools: "CORRECT"
     Path("conf/dataset").mkdir(parents=True)

@@ -78,7 +78,7 @@ def test_a_failure_that_recurs_is_the_vendors_result(cli, exa, openai, questions
     assert (column("doubt"), column("highest")) == (["", "", ""], [1, 0, 1])
 
 
-@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_each_distinct_answer_is_judged_once(cli, exa, tavily, openai, questions, workers):
     draw = random.Random(0)
     openai.reply = lambda messages, tools: (

@@ -69,12 +69,14 @@ def share_established(true_a, true_b, failing_a, failing_b, tasks, sweeps=400):
     return better.mean(), sum(kept) / sweeps
 
 
+@pytest.mark.slow
 def test_failures_make_no_false_winner_of_equal_vendors():
     as_scored, surviving = share_established(0.7, 0.7, 0, 0.2, tasks=300)
     assert as_scored > 0.9
     assert surviving <= 0.025
 
 
+@pytest.mark.slow
 def test_a_few_failures_leave_a_wide_gap_established():
     as_scored, surviving = share_established(0.8, 0.6, 0.02, 0.02, tasks=300)
     assert surviving > as_scored - 0.03 > 0.95

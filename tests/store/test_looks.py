@@ -20,6 +20,7 @@ def look():
 
 
 @pytest.mark.reports
+@pytest.mark.slow
 def test_each_extension_is_tested_at_half_the_level(cli, exa, questions):
     exa.search = lambda query: PAGES if number(exa.requests[-1]) % 4 else PAGES[1:]
     assert "the dataset has only 25 more" in cli(*questions(35), *RUN, "limit=10").out

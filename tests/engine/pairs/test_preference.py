@@ -185,6 +185,7 @@ def test_cells_that_cannot_be_compared_are_refused_before_any_spend(vendors, que
     assert not vendors["brave_web"].requests
 
 
+@pytest.mark.slow
 def test_a_races_anchor_goes_on_answering_after_it_is_dropped(vendors, openai, questions):
     def sometimes_worse(name):
         return lambda query: finds(f"Of quality {9 if random.Random(name + query).random() < 0.9 else 1}.")(
@@ -288,6 +289,7 @@ def test_a_killed_run_is_finished_by_workers_and_pays_for_no_stored_call_again(
 
 
 @pytest.mark.reports
+@pytest.mark.slow
 def test_a_log_of_bare_queries_goes_to_a_decision_with_one_command(vendors, openai, cli):
     queries = [f"widget {n} capacity" for n in range(120)]
     queries += (

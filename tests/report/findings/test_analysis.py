@@ -156,6 +156,7 @@ def test_refused_calls_give_no_latency():
     assert summary["wait_ms_p95"].isna().tolist() == [False, True]
 
 
+@pytest.mark.slow
 def test_a_real_grid_is_said_in_a_few_lines(cli, exa, questions):
     exa.search = lambda query: PAGES[::-1]  # the answer is in the second hit
     grid = ["vendor=exa_auto,exa_fast,exa_instant", "budget.hits=1,2,3,8", "budget.hit_chars=900,1000"]
