@@ -91,7 +91,7 @@ def plan(
 def tasks(overrides: Overrides = None, _multirun: Multirun = False) -> None:
     """Print the selected tasks as JSON Lines.
 
-    Each has its id, question, gold and metadata, and any urls, inputs and group.
+    Each has its id, question, gold and metadata, and any urls, inputs, filters and group.
     """
     from evalcore.cli.sweep import print_tasks
 

@@ -68,12 +68,13 @@ def print_config(overrides: list[str]) -> None:
 def print_tasks(overrides: list[str]) -> None:
     for task in selected_tasks(overrides):
         row = {"id": task.id, "question": task.question, "gold": task.gold, "metadata": task.metadata}
-        if task.urls:
-            row["urls"] = task.urls
-        if task.inputs:
-            row["inputs"] = task.inputs
-        if task.group:
-            row[GROUP_COLUMN] = task.group
+        further = {
+            "urls": task.urls,
+            "inputs": task.inputs,
+            "filters": task.filters,
+            GROUP_COLUMN: task.group,
+        }
+        row |= {name: value for name, value in further.items() if value}
         line = json.dumps(row, ensure_ascii=False, default=str)
         if not line.isprintable():  # a terminal would obey control characters
             line = json.dumps(row, default=str)

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import model_serializer
 
 from evalcore.contracts.backend import Backend
-from evalcore.contracts.nested import flatten
+from evalcore.contracts.nested import null_paths
 from evalcore.errors import Refusal
 from evalcore.records import VENDOR_CALLS
 from evalcore.store.vendors import ROLES, as_list
@@ -50,7 +50,7 @@ class Setup(Backend):
     @model_serializer
     def _as_its_config(self) -> dict[str, Any]:
         config = {role: [each.model_dump(warnings=False) for each in getattr(self, role)] for role in ROLES}
-        first = config.pop("merge")[0] if len(self.merge) == 1 else {"name": _merged_name(self.merge)}
+        first = config.pop("merge")[0] if len(self.merge) == 1 else {"name": _joined(self.merge, "+")}
         return first | {role: configs for role, configs in config.items() if configs}
 
 
@@ -61,21 +61,18 @@ def build_vendor(config: Mapping[str, Any], build: Callable[[dict[str, Any]], Ba
     merge = helpers.pop("merge") or (build(own),)
     if len(merge) == 1 and not (merge[0].abilities() and any(helpers.values())):
         return merge[0]
-    name = str(config["name"])
+    presets = "+".join(each.name.partition(" ")[0] for each in merge)
+    name = str(config["name"]).replace(presets, _joined(merge, "+"), 1)
     for role, chosen in helpers.items():
         if chosen:
-            name += (
-                f" {role}={','.join(f'({each.name})' if ' ' in each.name else each.name for each in chosen)}"
-            )
-    name = name.replace(_merged_name(merge, plain=True), _merged_name(merge), 1)
+            name += f" {role}={_joined(chosen, ',')}"
     setup = Setup(name=name, merge=merge, **helpers)
     _check(setup)
     return setup
 
 
-def _merged_name(merge: tuple[Backend, ...], *, plain: bool = False) -> str:
-    names = [each.name for each in merge]
-    return "+".join(name.partition(" ")[0] if plain or " " not in name else f"({name})" for name in names)
+def _joined(vendors: tuple[Backend, ...], separator: str) -> str:
+    return separator.join(f"({each.name})" if " " in each.name else each.name for each in vendors)
 
 
 def _check(setup: Setup) -> None:
@@ -108,4 +105,4 @@ def asked(backend: Backend, kind: str, *, is_sure: bool = True) -> Iterator[tupl
 def removed_fields(backend: Backend) -> list[str]:
     """As `CellEntry.removed_fields`."""
     params = backend.params if "params" in backend.essentials() else {}
-    return sorted(name for name, value in flatten(params, "params.").items() if value is None)
+    return null_paths(params, "params.")

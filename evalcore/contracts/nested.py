@@ -38,6 +38,10 @@ def flatten(mapping: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def null_paths(mapping: Mapping[Any, Any], prefix: str) -> list[str]:
+    return sorted(path for path, value in flatten(mapping, prefix).items() if value is None)
+
+
 def map_text(value: Any, change: Callable[[str], str]) -> Any:
     """A copy of plain data with each string value changed. Names in mappings are left alone."""
     if isinstance(value, Mapping):

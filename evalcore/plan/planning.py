@@ -29,6 +29,7 @@ from evalcore.identity import digest
 from evalcore.plan import checks
 from evalcore.plan.building import build_cells, settings_of, with_tasks
 from evalcore.plan.cells import Cell
+from evalcore.plan.filters import with_filters_read
 from evalcore.plan.inheritance import inherited
 from evalcore.plan.selection import Selected, files_digest, is_unchanged, selected, with_gold_of
 from evalcore.plan.stored_drafts import stored_drafts
@@ -146,7 +147,7 @@ def selected_tasks(texts: Sequence[str]) -> list[Task]:
     tasks = []
     for draft in by_dataset.values():
         loader = registry.build(Loader, draft.config["dataset"], "dataset")
-        tasks += selected(loader, settings_of([draft])).tasks
+        tasks += [with_filters_read(task, None) for task in selected(loader, settings_of([draft])).tasks]
     return tasks
 
 

@@ -54,10 +54,10 @@ def _trials(frame: pd.DataFrame) -> pd.DataFrame:
     """A task that a vendor has no score for, and another has, is unscored: it might have been a miss."""
     given = _columns(frame)
     trials = pd.DataFrame({"cell": _names(given["vendor"]), "task_label": _names(given["task"])})
-    trials["score"] = _numbers(given["score"], 1, "from 0 to 1, or true or false")
-    trials["cost_usd"] = (
-        _numbers(given["cost_usd"], math.inf, "0 or more") if "cost_usd" in given else math.nan
-    )
+    trials["score"] = _numbers(given["score"], 1, "true, false, or a number from 0 to 1, written as in 0.5")
+    trials["cost_usd"] = math.nan
+    if "cost_usd" in given:
+        trials["cost_usd"] = _numbers(given["cost_usd"], math.inf, "empty, or a number written as in 0.005")
     keys = ["cell", "task_label"]
     repeated = trials[keys].assign(repeat=given.get("repeat", 0)).duplicated()
     if repeated.any():

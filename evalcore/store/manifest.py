@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
-from evalcore.contracts.nested import flatten
+from evalcore.contracts.nested import null_paths
 from evalcore.errors import Refusal
 from evalcore.identity import digest, seeded_order, trial_key
 from evalcore.records import Record, Task
@@ -155,7 +155,7 @@ class CellEntry(Record):
         params = self.config["vendor"].get("params")
         if self.ignores_params or not isinstance(params, dict):
             return []
-        return sorted(name for name, value in flatten(params, "params.").items() if value is None)
+        return null_paths(params, "params.")
 
     def budget_for(self, task: Task) -> dict[str, Any]:
         if not task.budget:

@@ -228,3 +228,9 @@ def test_with_no_filter_a_search_is_what_it_was_in_the_release(mine, command):
     (search,) = calls("search")
     assert search["digest"] == "d59777ec749a902e17e05df7"
     assert "2020" not in search["shown"]
+
+
+def test_the_list_of_tasks_shows_how_their_filters_were_read(command, cli):
+    row = {"question": "A?", "answer": "50", "filters": {"since": "4 Mar 2020"}}
+    listed = cli("tasks", *command([row]), "dataset.columns.filters=filters").out
+    assert '"filters": {"since": "2020-03-04"}' in listed
