@@ -32,7 +32,7 @@ format: .venv/.synced
 	.venv/bin/ruff check --fix
 	.venv/bin/ruff format
 
-# Builds the wheel, installs it outside the checkout, and runs the demo and three sweeps from it.
+# Builds the wheel, installs it outside the checkout, and runs the demo and four sweeps from it.
 wheel: .venv/.synced
 	UV=$(abspath $(UV)) .venv/bin/pytest -m opt_in tests/test_install.py -k wheel
 

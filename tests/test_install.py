@@ -17,13 +17,28 @@ ONLINE = dict(os.environ)  # installing needs the package index, which the tests
 
 pytestmark = pytest.mark.opt_in
 
+SERVICE = """
+import json, os, httpx
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+class Agent(BaseHTTPRequestHandler):
+    def do_POST(self):
+        question = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["question"]
+        reply = httpx.post(os.environ["TAVILY_BASE_URL"] + "/search", json={"query": question})
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(reply.json()["results"][0]["content"].encode())
+
+HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Agent).serve_forever()
+"""
+
 
 def uv(*args):
     subprocess.run([ONLINE.get("UV", "uv"), "-q", *args], env=ONLINE, check=True)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_the_demo_an_agent_and_an_mcp_vendor(exa, openai, serve, questions, source):
+def test_an_installed_copy_runs_the_demo_two_agents_and_an_mcp_vendor(exa, openai, serve, questions, source):
     package = f"git+{ROOT.as_uri()}"
     if source == "wheel":
         uv("build", "--out-dir", "dist", ROOT)
@@ -46,6 +61,11 @@ def test_an_installed_copy_runs_the_demo_an_agent_and_an_mcp_vendor(exa, openai,
     agent = ["solver=function", f"solver.function={ROOT / 'examples' / 'no_key.py'}:answer"]
     run(*questions(), "vendor=exa", "judge=contains", *agent, "out=agent")
     assert row(folder="agent")["score"] == 1
+
+    Path("service.py").write_text(SERVICE)
+    service = ["solver=service", "solver.run=env/bin/python service.py", "solver.has_model=false"]
+    run(*questions(), "vendor=exa", "judge=contains", *service, "out=service")
+    assert row(folder="service")["score"] == 1
 
     server = serve(TavilyMcp())
     run(
