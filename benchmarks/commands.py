@@ -27,8 +27,8 @@ LARGE_FILE = ["vendor=exa,tavily", "dataset=file", "dataset.path=large.csv"]
 def commands():
     """CPU as a multiple of `import pandas`, which is timed just before each run; median of 3."""
     with tempfile.TemporaryDirectory() as folder, servers(0, 0) as env:
-        write_inputs(Path(folder), env)
         env |= {"TAVILY_API_KEY": "tvly-unused", "EVALCORE_CACHE": f"{folder}/cache"}
+        write_inputs(Path(folder), env)
 
         def timed(name, command, at_most=None, most_mb=None, expect=0, on_a_copy_of=None):
             runs = []

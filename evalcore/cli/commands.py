@@ -73,16 +73,19 @@ def plan(
     It spends nothing and needs no key. With a sweep's folder first, it shows what `resume` would do.
     """
     from evalcore.api import load
-    from evalcore.cli.plan_summary import print_plan_summary
     from evalcore.cli.sweep import DEMO
     from evalcore.plan.planning import make_plan, resume_plan
-    from evalcore.plan.remaining import remaining_work
 
     texts = overrides or [DEMO]
     pilot_sweep = load(pilot) if pilot else None
     pilot_stores = [pilot_sweep.store] if pilot_sweep else []
     starts_with_a_folder = os.path.isdir(texts[0])  # noqa: PTH112 (an override may be too long)
     plan = resume_plan(Path(texts[0]), texts[1:]) if starts_with_a_folder else make_plan(texts)
+
+    # These bring pandas, which a refused command need not wait for.
+    from evalcore.cli.plan_summary import print_plan_summary
+    from evalcore.plan.remaining import remaining_work
+
     work = remaining_work(plan, plan.folder or Path("outputs", "new"), pilot_stores, to_run=False)
     print_plan_summary(work, pilot_sweep)
 
