@@ -29,10 +29,6 @@ _HOW_TO_REACH_US = (
     "ignores HTTPS_PROXY, as aiohttp and Node 20's fetch do, needs the address in TAVILY_BASE_URL or "
     "EXA_BASE_URL: docs/reference/your-agent.md has the line for each."
 )
-_AFTER_AN_EDIT = (
-    "Undo that and resume, or resume with redo=stale. If the agent wrote it, have it write in logs/, "
-    "or name its version, as in solver.version=v1"
-)
 
 
 class Headcount:
@@ -282,12 +278,17 @@ class AgentEpisode(LiveEpisode):
         return answer
 
     async def _check_its_files(self, watch: EditWatch, before: Stamps | None = None) -> None:
+        ended_at = monotonic()
         async with self._agent.looking:  # in a thread, so as not to delay the timing of a search
-            note = await asyncio.to_thread(watch.look, before)
+            note = await asyncio.to_thread(watch.look, before, ended_at)
         if note:
             self._log.record("tool", "", _at_once(0), request=note, search_key=WRITTEN_FILES)
         if watch.edited:
-            self.stop_agent(f"the agent's {watch.edited[0]} changed during the run. {_AFTER_AN_EDIT}")
+            self.stop_agent(
+                f"the agent's {', '.join(watch.edited)} changed during the run. If you edited the agent, "
+                "keep or undo the edit, and resume with redo=stale. If that is its output, or no part of it, "
+                f"resume with {watch.files.override_to_ignore(watch.edited)}, which loses nothing"
+            )
             self.check_running()
 
     def _check_that_it_may_start(self) -> None:

@@ -54,8 +54,12 @@ def _as_typed(value: object) -> object:
     return str(value).lower() if isinstance(value, bool) else value
 
 
+def _as_list(value: object) -> list[str]:
+    return [str(each) for each in (value if isinstance(value, list | tuple) else [value]) if each is not None]
+
+
 def _as_hosts(value: object) -> list[str]:
-    hosts = [read_domain(str(host)) for host in (value if isinstance(value, list | tuple) else [value])]
+    hosts = [read_domain(host) for host in _as_list(value)]
     if any("_" in host for host in hosts):
         raise ValueError("no certificate can be made for a host with an underscore")
     return hosts
@@ -79,12 +83,13 @@ class ProgramSolver(_Versioned):
     env: dict[str, Annotated[str, BeforeValidator(_as_typed)]] = {}
     hosts: dict[str, Annotated[tuple[str, ...], BeforeValidator(_as_hosts)]] = {}  # beside hosts.yaml
     folder: Path = Path()  # in which it runs
+    ignore: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()  # files there that are not the agent
     timeout_s: PositiveFloat = 300  # without the time that it waits for its calls
     must_search: bool = True
     has_model: bool = True  # false if it pays for no model, so that none goes uncounted
     model: OwnModel = OwnModel()
 
-    incidental = frozenset({"hosts", "folder", "timeout_s", "must_search", "has_model", "model"})
+    incidental = frozenset({"hosts", "folder", "ignore", "timeout_s", "must_search", "has_model", "model"})
     uses_model = False
     uses_tools = True
     has_own_model = True

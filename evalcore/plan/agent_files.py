@@ -3,16 +3,25 @@
 A file does not say who wrote it. So a run learns from its first trials what the agent writes, and notes that
 in the sweep's folder. Any other change is an edit.
 """
+# The files are looked at after every trial, and that is several times as fast with paths as text.
+# ruff: noqa: PTH116, PTH120, PTH122, PTH207
 
+import fnmatch
+import glob
+import json
+import logging
 import os
 import re
+import shlex
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from math import inf
 from pathlib import Path
-from stat import S_ISREG
+from stat import S_ISFIFO, S_ISREG
+from time import monotonic
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from evalcore import registry
@@ -24,24 +33,27 @@ from evalcore.contracts.solver import Solver
 from evalcore.errors import Refusal
 from evalcore.identity import digest, file_digest
 from evalcore.plan.cells import Cell
-from evalcore.store.manifest import Conditions, has_manifest
+from evalcore.store.manifest import MANIFEST, Conditions
 from evalcore.store.reader import Store
 
 MOST_FILES = 20_000
 WRITTEN_FILES = "written files"  # the name and the key of the record that notes them
 
 _LARGEST_BYTES = 5_000_000
-_CODE = {".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".go", ".rs", ".java", ".cs", ".php"}
-_HAND_WRITTEN = _CODE | {".txt", ".md", ".json", ".yaml", ".yml", ".toml", ".j2", ".jinja", ".prompt"}
+_MOST_EDITS_NAMED = 5
+_CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".go", ".rs", ".java", ".cs", ".php")
+_HAND_WRITTEN = (*_CODE, ".txt", ".md", ".json", ".yaml", ".yml", ".toml", ".j2", ".jinja", ".prompt")
+_STORES = (".bin", ".faiss", ".index", ".npy", ".pickle", ".pkl")  # a service may save one as it starts
 _RECORD = re.compile(
     r"\.(log|out|tmp|pid|pyc|ipynb|(db|sqlite3?)(-\w+)?)$|~$|(^|/)(log|trace|cache)s?(/|(\.\w+)?$)"
 )
 _NOT_SOURCE_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
-_MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
-_CHANGES_OF_AN_OUTPUT = 2  # one change of a text may be the user's, made just after the run began
+_MARKS_OF_OTHER_FOLDERS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", MANIFEST}
 
-Stamps: TypeAlias = dict[Path, tuple[int, int]]
-"""The time at which each file was written, and its size."""
+Stamps: TypeAlias = dict[str, tuple[int, int]]
+"""The time at which each file was written, and its size, by its path from the agent's folder."""
+
+log = logging.getLogger("evalcore")
 
 
 @runtime_checkable
@@ -50,6 +62,9 @@ class Program(Protocol):
 
     @property
     def folder(self) -> Path: ...
+
+    @property
+    def ignore(self) -> tuple[str, ...]: ...
 
     def files(self) -> list[Path]: ...
 
@@ -66,80 +81,107 @@ class AgentFiles:
 
     def __init__(self, agent: Program, cell: Cell, store: Store) -> None:
         self._folder = agent.folder.resolve()
-        self._named = {path.resolve() for path in agent.files()}
-        self._roots = {self._folder, *(path.parent for path in self._named if path.suffix in _CODE)}
-        self._left_out = _files_of_the_sweep(cell, store)
+        self._named = {self._name(path) for path in agent.files()}
+        self._roots = {"", *(os.path.dirname(name) for name in self._named if name.endswith(_CODE))}
+        self._left_out = {self._name(path) for path in _files_of_the_sweep(cell, store)}
+        self._ignore = agent.ignore
+        patterns = [os.path.normpath(each) + below for each in agent.ignore for below in ("", "/*")]
+        self._ignored = re.compile("|".join(map(fnmatch.translate, patterns)) or "$^")
+        self._own_output = _own_output()
         # The same agent may be run from another place, and the same place may hold a variant of it.
         self._scopes = [digest(cell.entry.options["solver"])[:6], digest(str(self._folder))[:6]]
-        self._changes = Counter[Path]()  # those that were taken for the agent's own
+        self.outputs: set[str] = set()
+        self._changes = Counter[str]()  # those that trials may have met before they were known for edits
         for note in _notes(store):
             if set(note["scopes"]) & set(self._scopes):
-                for name, count in note["changes"].items():
-                    self._changes[Path(os.path.normpath(self._folder / name))] += count
+                self.note(note["outputs"], note["changed"])
 
-    @property
-    def outputs(self) -> set[Path]:
-        return {path for path, changes in self._changes.items() if changes >= _CHANGES_OF_AN_OUTPUT}
-
-    def note(self, changes: Counter[Path]) -> dict[str, Any]:
-        """Take these changes for the agent's own, and give the note from which later runs learn that."""
-        self._changes += changes
-        by_name = {self.relative(path): count for path, count in changes.items()}
-        return {"name": WRITTEN_FILES, "changes": by_name, "scopes": self._scopes}
+    def note(self, outputs: list[str], changed: list[str]) -> dict[str, Any]:
+        """Gives the note from which later runs learn the same."""
+        self.outputs.update(outputs)
+        self._changes.update(changed)
+        return {"name": WRITTEN_FILES, "outputs": outputs, "changed": changed, "scopes": self._scopes}
 
     def conditions(self) -> Conditions:
-        """A digest of each file, and of the list of each folder that the agent adds nothing to."""
-        if next(islice(self._walk(), MOST_FILES, None), None):
+        """A digest of each file, and of the list of each folder that holds only the agent's."""
+        stamps = dict(islice(self._walk(), MOST_FILES + 1))
+        if len(stamps) > MOST_FILES:
             raise Refusal(
-                f"{self._folder} has over {MOST_FILES:,} files, too many to watch for edits. "
-                "Give the agent a folder of its own, or name its version, as in solver.version=v1."
+                f"{self._folder} has over {MOST_FILES:,} files, too many to watch for edits. Give the agent "
+                "a folder of its own, or leave some out, as in solver.ignore=data."
             )
-        stamps = self.stamps()
-        found = {self.relative(path): _content(path) for path in stamps}
+        # A mark for each early change, so that undoing it does not clear the trials that met it.
+        found = {name: self.content(name) + "+" * self._changes[name] for name in stamps}
         lists = defaultdict(list)
-        for path in filter(self._is_listed, sorted(stamps)):
-            lists[path.parent].append(path.name)
-        for folder in lists.keys() - self.folders_written_to():
-            found[f"{self.relative(folder)}/"] = digest(lists[folder])[:8]
+        for folder, name in map(os.path.split, sorted(stamps)):
+            lists[folder].append(name)
+        for folder in set(map(os.path.dirname, stamps.keys() - self._named)) - self.mixed_folders():
+            found[f"{folder}/"] = digest(lists[folder])[:8]
         return {_condition(name, scope): found[name] for scope in self._scopes for name in sorted(found)}
 
-    def content_in(self, conditions: Conditions, path: Path) -> str | None:
-        return conditions.get(_condition(self.relative(path), self._scopes[0]))
+    def contents_in(self, conditions: Conditions) -> dict[str, str]:
+        start, _, end = _condition("\0", self._scopes[0]).partition("\0")
+        return {
+            name[len(start) : -len(end)]: value.rstrip("+")
+            for name, value in conditions.items()
+            if name.startswith(start) and name.endswith(end)
+        }
 
-    def folders_written_to(self) -> set[Path]:
-        return {path.parent for path in self.outputs if self._is_listed(path)}
+    def content(self, name: str) -> str:
+        try:
+            return file_digest(self._folder / name)[:8]
+        except OSError:
+            return "unreadable"
 
-    def relative(self, path: Path) -> str:
-        return os.path.relpath(path, self._folder)
+    def mixed_folders(self) -> set[str]:
+        """Files may come and go in these. The top is one, as it is often the working directory."""
+        others = [*self.outputs, *self._left_out, *map(os.path.normpath, self._ignore)]
+        return self._roots | set(map(os.path.dirname, others))
 
     def stamps(self) -> Stamps:
-        """An empty file counts as none, since the shell makes one for evalcore's own output."""
-        stamps = {}
-        for path in {*self._named, *self._walk()} - self.outputs:
-            is_a_record = path.suffix not in _CODE and _RECORD.search(f"{path.parent.name}/{path.name}")
-            with suppress(OSError):  # the agent cannot read it either
-                stat = path.stat()
-                if S_ISREG(stat.st_mode) and 0 < stat.st_size <= _LARGEST_BYTES and not is_a_record:
-                    stamps[path] = (stat.st_mtime_ns, stat.st_size)
-        return stamps
+        return dict(self._walk())
 
-    def _is_listed(self, path: Path) -> bool:
-        """The top of the folder is often the working directory, where datasets and results collect."""
-        if path.parent in self._roots:
-            return path.suffix in _HAND_WRITTEN
-        return any(map(path.is_relative_to, self._roots))
+    def override_to_ignore(self, names: list[str]) -> str:
+        """A numbered file is seldom the only one."""
+        patterns = {*self._ignore, *(re.sub(r"\d+", "*", glob.escape(name)) for name in names)}
+        return shlex.quote(f"solver.ignore={json.dumps(sorted(patterns), ensure_ascii=False)}")
 
-    def _walk(self) -> Iterator[Path]:
-        for place, folders, files in chain.from_iterable(map(os.walk, self._roots)):
-            folders[:] = [name for name in folders if self._may_hold_source(Path(place, name))]
-            paths = (Path(place, name) for name in files if not name.startswith("."))
-            yield from (path for path in paths if path not in self._left_out)
+    def _name(self, path: Path) -> str:
+        return os.path.relpath(path.resolve(), self._folder)
 
-    def _may_hold_source(self, folder: Path) -> bool:
-        if folder.name.startswith(".") or folder.name in _NOT_SOURCE_FOLDERS or folder in self._left_out:
-            return False
-        is_installed = any(os.path.lexists(folder / mark) for mark in _MARKS_OF_AN_ENVIRONMENT)
-        return not (is_installed or has_manifest(folder))
+    def _walk(self) -> Iterator[tuple[str, tuple[int, int]]]:
+        folder = f"{self._folder}/"
+        found = (name for root in self._roots for name in self._names_in(root))
+        for name in chain(self._named, found):
+            is_a_record = not name.endswith(_CODE) and _RECORD.search(name)
+            if is_a_record or name in self.outputs:
+                continue
+            try:
+                stat = os.stat(folder + name)
+            except OSError:  # the agent cannot read it either
+                continue
+            if (stat.st_dev, stat.st_ino) in self._own_output or self._ignored.match(name):
+                self._left_out.add(name)  # so that its folder is a mixed one
+            elif S_ISREG(stat.st_mode) and stat.st_size <= _LARGEST_BYTES:
+                yield name, (stat.st_mtime_ns, stat.st_size)
+
+    def _names_in(self, folder: str) -> Iterator[str]:
+        try:
+            entries = {entry.name: entry for entry in os.scandir(self._folder / folder)}
+        except OSError:
+            return
+        if folder not in self._roots and (
+            entries.keys() & _MARKS_OF_OTHER_FOLDERS or self._ignored.match(folder)
+        ):
+            return
+        for last, entry in entries.items():
+            name = f"{folder}/{last}" if folder else last
+            if last.startswith(".") or last in _NOT_SOURCE_FOLDERS or name in self._left_out:
+                continue
+            if not entry.is_dir(follow_symlinks=False):
+                yield name
+            elif (name := self._name(Path(entry))) not in {".", *self._roots}:
+                yield from self._names_in(name)
 
 
 class EditWatch:
@@ -149,61 +191,78 @@ class EditWatch:
     """
 
     def __init__(self, files: AgentFiles, conditions: Conditions) -> None:
+        self.files = files
         self.latest: Stamps = {}
         self.edited: list[str] = []
-        self._files = files
-        self._conditions = conditions
-        self._contents: dict[Path, str | None] = {}  # of the files that have changed
-        self._left_alone: set[Path] = set()
-        self._known_folders: set[Path] = set()  # empty until a trial has shown where the agent makes files
+        self._looked_at = -inf
+        self._surveyed = files.contents_in(conditions)
+        self._unwatched = {name for name in self._surveyed if not name.endswith(_CODE)}
+        self._changed: dict[str, str] = {}  # what each file held after its first change
+        self._has_seen_a_trial = False
 
-    def look(self, before: Stamps | None = None) -> dict[str, Any] | None:
-        """Returns a note of what the agent has written, if anything.
+    def look(self, before: Stamps | None = None, since: float = inf) -> dict[str, Any] | None:
+        """Returns a note of what it has learned, if anything.
 
         `before` is `latest` as it was at the start of a trial that has now given its answer.
+        The files are not read again if that was last done after the time `since`.
         """
-        now = self._files.stamps()
-        touched = {path for path, _ in now.items() ^ self.latest.items()} - self._files.outputs
-        self.latest = now
-        contents = {path: _content(path) if path in now else None for path in touched}
-        changed = [
-            path for path in touched if contents[path] != self._contents.get(path, self._surveyed(path))
-        ]
-        self._contents |= {path: contents[path] for path in changed}
+        earlier = self.latest or {name: (0, 0) for name in self._surveyed if not name.endswith("/")}
+        if self._looked_at <= since:
+            self._looked_at, self.latest = monotonic(), self.files.stamps()
+        touched = {name for name, _ in self.latest.items() ^ earlier.items()} - self.files.outputs
+        made = touched - self._surveyed.keys()
+        outputs, added = self._outputs_and_additions(made)
+        changed = []
+        for name in touched - made:
+            content = self.files.content(name)
+            if content == self._surveyed[name]:
+                continue
+            has_changed_twice = content != self._changed.get(name, content)  # once may be an edit
+            if name in self._unwatched and (has_changed_twice or name.endswith(_STORES)):
+                log.warning("%s is taken for the agent's output, so edits to it will not be noticed.", name)
+                outputs.add(name)
+            elif name not in self._changed:
+                self._changed[name] = content
+                changed += [name] if name in self._unwatched else []
         if before is not None:
-            self._left_alone |= {path for path, stamp in now.items() if before.get(path) == stamp}
-        edits = filter(self._is_an_edit, self._contents.keys() - self._files.outputs)
-        self.edited = self.edited or sorted(map(self._files.relative, edits))
-        if before is not None and not self._known_folders:
-            self._known_folders = {path.parent for path in before}
-        if self.edited or not changed:
-            return None
-        return self._files.note(Counter({path: self._weight(path) for path in changed}))
+            self._unwatched = {name for name in self._unwatched if before.get(name) != self.latest.get(name)}
+            self._has_seen_a_trial = True
+        note = self.files.note(sorted(outputs), sorted(changed)) if outputs or changed else None
+        edits = (self._changed.keys() - self._unwatched - self.files.outputs) | added
+        self.edited = self.edited or sorted(edits)[:_MOST_EDITS_NAMED]
+        return note
 
-    def _surveyed(self, path: Path) -> str | None:
-        return self._files.content_in(self._conditions, path)
+    def _outputs_and_additions(self, made: set[str]) -> tuple[set[str], set[str]]:
+        """The rest of the new files may be the user's notes, or parts of an agent to come."""
+        if not (made and self._has_seen_a_trial):
+            return set(made), set()
+        kinds, mixed = set(map(_kind, self.files.outputs)), self.files.mixed_folders()
+        listed = {each for each in map(os.path.dirname, made) if f"{each}/" in self._surveyed} - mixed
+        unlike = {name for name in made if _kind(name) not in kinds}
+        added = {name for name in unlike if os.path.dirname(name) in listed}
+        return made - added - {name for name in unlike if name.endswith(_HAND_WRITTEN)}, added
 
-    def _is_an_edit(self, path: Path) -> bool:
-        if self._contents[path] == self._surveyed(path):
-            return False
-        if self._surveyed(path):
-            return path.suffix in _CODE or path in self._left_alone
-        is_where_it_makes_none = path.parent in self._known_folders - self._files.folders_written_to()
-        return path.suffix in _HAND_WRITTEN and is_where_it_makes_none
 
-    def _weight(self, path: Path) -> int:
-        return 1 if self._surveyed(path) and path.suffix in _HAND_WRITTEN else _CHANGES_OF_AN_OUTPUT
+def _kind(name: str) -> tuple[str, str]:
+    """The topmost folder that a file is in, and its suffix."""
+    return os.path.dirname(name).partition("/")[0], os.path.splitext(name)[1]
 
 
 def _condition(name: str, scope: str) -> str:
     return f"the agent's {name} #{scope}"
 
 
-def _content(path: Path) -> str:
-    try:
-        return file_digest(path)[:8]
-    except OSError:
-        return "unreadable"
+def _own_output() -> set[tuple[int, int]]:
+    """The device and inode of each file that evalcore prints to. Only Linux shows those behind a `tee`."""
+    stats = []
+    with suppress(OSError):
+        stats += [os.fstat(1), os.fstat(2)]
+    pipes = [stat for stat in stats if S_ISFIFO(stat.st_mode)]
+    for descriptors in glob.glob("/proc/[0-9]*/fd") if pipes else []:
+        with suppress(OSError):
+            if any(os.path.samestat(os.stat(f"{descriptors}/0"), pipe) for pipe in pipes):
+                stats += [entry.stat() for entry in os.scandir(descriptors)]
+    return {(stat.st_dev, stat.st_ino) for stat in stats}
 
 
 def _notes(store: Store) -> list[dict[str, Any]]:

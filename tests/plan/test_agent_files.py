@@ -1,5 +1,6 @@
 """Which changes in an agent's folder are edits, between runs and during one."""
 
+import shlex
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,6 +15,7 @@ FILES = [
     "helper.py",
     "prompt.txt",
     "facts.csv",
+    "index.faiss",
     "conf/prompt.txt",
     "prompts/first.md",
     "prompts/prompt.txt",
@@ -22,19 +24,24 @@ FILES = [
 
 def write(*names):
     for path in map(Path, names):
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a") as file:
             file.write("A line.\n")
 
 
-@pytest.fixture
-def files():
-    write(*FILES, "questions.json")
-    agent = SimpleNamespace(folder=Path(), files=lambda: [Path("agent.py")])
+def agent_files(folder=".", named="agent.py", ignore=()):
+    agent = SimpleNamespace(folder=Path(folder), files=lambda: [Path(named)], ignore=ignore)
     cell = SimpleNamespace(
-        entry=SimpleNamespace(options={"solver": {}}), loader=[("path", Path("questions.json"))]
+        entry=SimpleNamespace(options={"solver": {}}), loader=[("path", Path("sets/questions.json"))]
     )
     return AgentFiles(agent, cell, SimpleNamespace(folder=Path("sweep"), cells=[]))
+
+
+@pytest.fixture
+def files():
+    write(*FILES, "sets/questions.json", "sets/old.json", "logs/monday/1.json", "store/a/1.json")
+    Path("empty.txt").touch()
+    return agent_files()
 
 
 def changes(before, after):
@@ -54,7 +61,7 @@ def edits_in_a_run(files, *written_in_each_trial):
 
 @pytest.mark.parametrize(
     ("name", "condition"),
-    [*zip(FILES, FILES, strict=True), ("override.yaml", "./"), ("prompts/added.md", "prompts/")],
+    [*zip(FILES, FILES, strict=True), ("empty.txt", "empty.txt"), ("prompts/added.pdf", "prompts/")],
 )
 def test_an_edit_is_seen_during_a_run_and_after_it(files, name, condition):
     before = files.conditions()
@@ -65,29 +72,35 @@ def test_an_edit_is_seen_during_a_run_and_after_it(files, name, condition):
 def test_so_is_a_removal(files):
     before = files.conditions()
     watch = EditWatch(files, before)
+    Path("prompts/first.md").unlink()
     watch.look()
-    Path("helper.py").unlink()
-    watch.look()
-    assert (watch.edited, changes(before, files.conditions())) == (["helper.py"], ["./"])
+    watch.look(watch.latest)
+    assert watch.edited == ["prompts/first.md"]
+    assert changes(before, files.conditions()) == ["prompts/"]
 
 
-def test_in_the_first_trial_code_is_an_edit_at_once_and_a_text_once_it_stays_as_it_is(files):
+def test_in_the_first_trial_code_is_an_edit_at_once_and_any_other_file_once_it_stays_as_it_is(files):
     assert edits_in_a_run(files, ["helper.py"]) == ["helper.py"]
-    assert edits_in_a_run(files, ["prompt.txt"], []) == ["prompt.txt"]
+    for name in ("prompt.txt", "facts.csv", "prompt.txt"):
+        assert edits_in_a_run(files, [name], []) == [name]
 
 
 @pytest.mark.parametrize(
     "trials",
     [
-        [["facts.csv"], [], ["facts.csv"]],
+        [["facts.csv"], ["facts.csv"], [], ["facts.csv"]],
         [["prompt.txt"], ["prompt.txt"], []],
+        [["index.faiss"], []],
         [["memory.txt"], [], ["memory.txt", "summary.md"]],
         [["prompts/1.json"], [], ["prompts/2.json"]],
         [[], ["results.csv", "runs/report.md"]],
-        [[], ["agent.log", "log", "logs/error.txt", "index.sqlite-wal", ".hidden.py", "questions.json"]],
+        [[], ["agent.log", "log", "logs/error.txt", "index.sqlite-wal", ".hidden.py", "sets/questions.json"]],
+        [[], ["notes.md", "plot.py", "errors.txt", "sets/new.json"], []],
+        [[], ["logs/monday/1.json", "logs/monday/2.json"]],
+        [["store/b/1.json"], [], ["store/a/2.json"]],
     ],
 )
-def test_what_the_agent_writes_is_no_edit(files, trials):
+def test_what_the_agent_writes_and_what_is_put_beside_it_are_no_edits(files, trials):
     before = files.conditions()
     assert edits_in_a_run(files, *trials) == []
     write(*trials[-1])
@@ -100,19 +113,32 @@ def test_an_output_does_not_hide_another_file_of_its_name(files):
     ]
 
 
-def test_the_file_that_the_shell_made_for_evalcores_output_is_not_the_agents(files):
-    Path("out.txt").touch()
+def test_a_draft_that_is_saved_during_one_run_is_watched_in_the_next(files):
+    assert edits_in_a_run(files, ["answer.txt"], ["tools/new.py", "next.md"]) == []
+    assert edits_in_a_run(files, [], ["tools/new.py", "next.md"]) == ["next.md", "tools/new.py"]
+
+
+@pytest.mark.parametrize("pattern", ["prompts", "prompts/", "./prompts/*.md", "*.md"])
+def test_ignoring_files_later_changes_no_condition(files, pattern):
     before = files.conditions()
-    write("out.txt")
-    watch = EditWatch(files, before)
-    watch.look()
-    watch.look(watch.latest)
-    write("out.txt")
-    watch.look(watch.latest)
-    assert (watch.edited, changes(before, files.conditions())) == ([], [])
+    ignoring = agent_files(ignore=(pattern,))
+    assert edits_in_a_run(ignoring, [], ["prompts/first.md", "prompts/second.md"]) == []
+    assert changes(before, ignoring.conditions()) == []
+
+
+def test_the_override_keeps_what_is_already_ignored():
+    override = agent_files(ignore=("a b",)).override_to_ignore(["out/12.json", "out/13.json"])
+    assert shlex.split(override) == ['solver.ignore=["a b", "out/*.json"]']
+
+
+@pytest.mark.parametrize("folder", ["work", "traces"])
+def test_code_above_the_folder_is_watched_and_each_file_has_one_name(files, folder):
+    write(f"{folder}/a.txt")
+    edits = edits_in_a_run(agent_files(folder), [], ["helper.py", f"{folder}/a.txt", "sets/questions.json"])
+    assert edits == ["../helper.py", "a.txt"]
 
 
 def test_a_folder_that_is_too_large_to_watch_is_refused(files, monkeypatch):
     monkeypatch.setattr("evalcore.plan.agent_files.MOST_FILES", 2)
-    with pytest.raises(Refusal, match=r"solver\.version=v1"):
+    with pytest.raises(Refusal, match=r"solver\.ignore="):
         files.conditions()

@@ -1,7 +1,9 @@
 """Trials that differ in code, prompts, servers or time are not set against each other."""
 
+import re
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -81,8 +83,10 @@ def test_a_vendor_is_not_added_after_an_edit_until_the_old_trials_are_played_aga
 
 def test_what_an_agent_writes_and_what_lies_beside_it_are_no_edits(cli, exa, tavily, agent, questions):
     Path("steps.jsonl").write_text("from an earlier day")
-    cli(*agent("agent.log steps.jsonl memory.txt"))
+    first = cli(*agent("agent.log steps.jsonl memory.txt"), "concurrency=1")
+    assert "steps.jsonl is taken for the agent's output" in first.err
     Path("results.csv").write_text("A new table.")
+    Path("notes.md").write_text("A thought.")
     Path("steps.jsonl").write_text("from another sweep")
     questions(
         [{"id": f"t{n}", "question": f"How many items fit widget {n}?", "answer": "49"} for n in range(2)]
@@ -253,10 +257,52 @@ def test_a_prompt_that_is_edited_during_a_run_is_no_output(cli, exa, tavily, age
     assert "the agent's prompt.txt" in cli("resume", "sweep", "vendor=tavily").err
 
 
-def test_a_text_that_the_agent_keeps_rewriting_is_an_edit_only_once(cli, exa, agent):
-    Path("notes.txt").write_text("from an earlier day")
-    cli(*agent("notes.txt"))
-    cli("resume", "sweep", "redo=stale")
+def test_a_trial_that_met_an_early_edit_is_played_again_though_the_edit_is_undone(cli, exa, agent):
+    exa.sabotage = lambda request: None if exa.requests[1:] else Path("prompt.txt").write_text("50") and None
+    assert cli(*agent(), "concurrency=1").code == 1
+    Path("prompt.txt").write_text("49")
+    assert cli("resume", "sweep").code == 2
+    assert cli("resume", "sweep", "redo=stale").code == 0
+    assert (scores(), len(exa.requests)) == ([0], 2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("two", ["workers=2", "solver.env.MODE=a,b"])
+def test_an_early_edit_that_is_seen_twice_is_no_output(cli, exa, agent, two):
+    waits = "search(question)\nwhile open('prompt.txt').read() != '50': time.sleep(0.01)\nprint(50)"
+    Path("agent.py").write_text(PRELUDE + waits)
+    exa.sabotage = lambda request: (
+        Path("prompt.txt").write_text("50") and None if len(exa.requests) == 2 else None
+    )
+    cli(*agent(), two, "concurrency=4")
+    Path("prompt.txt").write_text("51")
+    assert "the agent's prompt.txt" in cli("plan", "sweep", "repeats=2").out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_stop_for_a_file_that_the_agent_seldom_writes_says_how_to_go_on(cli, exa, agent, workers):
+    def write_in_later_trials(request):
+        if exa.requests[1:]:
+            Path("errors", f"day {len(exa.requests)}.txt").write_text("It failed.")
+
+    Path("errors").mkdir()
+    Path("errors/day 1.txt").write_text("It failed.")
+    exa.sabotage = write_in_later_trials
+    stopped = cli(*agent(), "concurrency=1", "repeats=3")
+    advice = re.search(r"resume with ('.*'), which loses nothing", " ".join(stopped.err.split()))[1]
+    assert cli("resume", "sweep", *shlex.split(advice), f"workers={workers}", "concurrency=2").code == 0
+    assert (doubts(), len(exa.requests)) == ({"exa_auto": [""] * 6}, 6)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows the file behind a tee")
+@pytest.mark.parametrize("redirection", [">> saved/run.txt 2>&1", "2>&1 | tee saved/out.md", "| tee out.md"])
+def test_evalcores_own_output_is_not_the_agents(cli, exa, agent, redirection):
+    Path("saved").mkdir()
+    Path("saved/run.txt").write_text("From an earlier day.")
+    command = shlex.join([sys.executable, "-m", "evalcore", *agent(), "concurrency=1"])
+    subprocess.run(["bash", "-o", "pipefail", "-c", f"{command} {redirection}"], check=True)
     assert cli("resume", "sweep", "repeats=2").code == 0
 
 
