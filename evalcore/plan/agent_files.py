@@ -36,6 +36,7 @@ from evalcore.plan.cells import Cell
 from evalcore.store.manifest import MANIFEST, Conditions
 from evalcore.store.reader import Store
 
+AGENT_FILE = "the agent's "  # begins the name of each such condition
 MOST_FILES = 20_000
 WRITTEN_FILES = "written files"  # the name and the key of the record that notes them
 
@@ -44,6 +45,8 @@ _MOST_EDITS_NAMED = 5
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".go", ".rs", ".java", ".cs", ".php")
 _HAND_WRITTEN = (*_CODE, ".txt", ".md", ".json", ".yaml", ".yml", ".toml", ".j2", ".jinja", ".prompt")
 _STORES = (".bin", ".faiss", ".index", ".npy", ".pickle", ".pkl")  # a service may save one as it starts
+_QUOTED_NAME = re.compile(r"""["'`]([\w./-]+\.\w+)["'`]""")
+_ABSENT = "absent"
 _RECORD = re.compile(
     r"\.(log|out|tmp|pid|pyc|ipynb|(db|sqlite3?)(-\w+)?)$|~$|(^|/)(log|trace|cache)s?(/|(\.\w+)?$)"
 )
@@ -112,6 +115,7 @@ class AgentFiles:
             )
         # A mark for each early change, so that undoing it does not clear the trials that met it.
         found = {name: self.content(name) + "+" * self._changes[name] for name in stamps}
+        found |= dict.fromkeys(self._looked_for(stamps), _ABSENT)
         lists = defaultdict(list)
         for folder, name in map(os.path.split, sorted(stamps)):
             lists[folder].append(name)
@@ -124,7 +128,7 @@ class AgentFiles:
         return {
             name[len(start) : -len(end)]: value.rstrip("+")
             for name, value in conditions.items()
-            if name.startswith(start) and name.endswith(end)
+            if name.startswith(start) and name.endswith(end) and value != _ABSENT
         }
 
     def content(self, name: str) -> str:
@@ -145,6 +149,17 @@ class AgentFiles:
         """A numbered file is seldom the only one."""
         patterns = {*self._ignore, *(re.sub(r"\d+", "*", glob.escape(name)) for name in names)}
         return shlex.quote(f"solver.ignore={json.dumps(sorted(patterns), ensure_ascii=False)}")
+
+    def _looked_for(self, stamps: Stamps) -> Iterator[str]:
+        """The files that the code at the top names, and that are not there, such as an optional config."""
+        code = (name for name in stamps if name.endswith(_CODE) and os.path.dirname(name) in self._roots)
+        for source in code:
+            with suppress(OSError):
+                text = (self._folder / source).read_text("utf-8", errors="replace")
+                for name in map(os.path.normpath, _QUOTED_NAME.findall(text)):
+                    is_watched = name not in self.outputs and not self._ignored.match(name)
+                    if is_watched and name.endswith(_HAND_WRITTEN) and not (self._folder / name).exists():
+                        yield name
 
     def _name(self, path: Path) -> str:
         return os.path.relpath(path.resolve(), self._folder)
@@ -249,7 +264,7 @@ def _kind(name: str) -> tuple[str, str]:
 
 
 def _condition(name: str, scope: str) -> str:
-    return f"the agent's {name} #{scope}"
+    return f"{AGENT_FILE}{name} #{scope}"
 
 
 def _own_output() -> set[tuple[int, int]]:

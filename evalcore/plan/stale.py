@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from evalcore.config.setups import asked
 from evalcore.errors import Refusal
+from evalcore.plan.agent_files import AGENT_FILE
 from evalcore.plan.cells import Cell
 from evalcore.plan.conditions import ADDRESS, Surveyor
 from evalcore.plan.continuing import continued
@@ -34,6 +35,8 @@ class Stale:
             names = spoken(self.changes)
             named = ", ".join(names[:_MOST_CHANGES_NAMED]) + (", ..." if names[_MOST_CHANGES_NAMED:] else "")
             causes.append(f"Since some of the stored trials ran, this has changed: {named}.")
+            if all(name.startswith(AGENT_FILE) for name in names):
+                causes.append("(If a file is no part of the agent, add solver.ignore=[FILE].)")
         if self.too_old:
             causes.append(
                 f"The new trials would meet {plural(self.too_old, 'stored trial')} whose searches are older "

@@ -79,6 +79,18 @@ def test_so_is_a_removal(files):
     assert changes(before, files.conditions()) == ["prompts/"]
 
 
+@pytest.mark.parametrize("name", ["override.yaml", "sets/extra.txt"])
+def test_a_file_that_the_code_names_is_an_edit_when_it_comes_or_goes(files, name):
+    Path("helper.py").write_text(f"OPTIONAL = ['./{name}', 'summary.md']")
+    without = files.conditions()
+    assert edits_in_a_run(files, ["summary.md"], []) == []
+    write(name, "notes.md")
+    with_it = files.conditions()
+    Path(name).unlink()
+    assert changes(without, with_it) == changes(with_it, files.conditions()) == [name]
+    assert changes(with_it, agent_files(ignore=(name,)).conditions()) == []
+
+
 def test_in_the_first_trial_code_is_an_edit_at_once_and_any_other_file_once_it_stays_as_it_is(files):
     assert edits_in_a_run(files, ["helper.py"]) == ["helper.py"]
     for name in ("prompt.txt", "facts.csv", "prompt.txt"):

@@ -67,11 +67,13 @@ def test_a_vendor_is_not_added_after_an_edit_until_the_old_trials_are_played_aga
 
     finishing = cli("resume", "sweep")
     assert (finishing.code, scores()) == (0, [0])
-    assert "this has changed: the agent's helper.py. The results are those from before." in finishing.err
+    assert "this has changed: the agent's helper.py." in finishing.err
+    assert "The results are those from before." in finishing.err
 
     for command in (["resume", "sweep", "vendor=tavily"], agent()):
         refused = cli(*command)
         assert refused.code == 2
+        assert "solver.ignore=[FILE]" in refused.err
         assert "Use redo=stale to run 2 stored trials again too. The estimate is then $" in refused.err
     assert "A run would be refused" in cli("plan", "sweep", "vendor=tavily").out
     assert not tavily.requests
