@@ -4,6 +4,9 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_MANY_OBJECTS = 100_000
+_NEVER = 2**30
+
 
 @contextmanager
 def without_garbage_collection() -> Iterator[None]:
@@ -13,9 +16,7 @@ def without_garbage_collection() -> Iterator[None]:
     try:
         yield
     finally:
-        if not gc.get_freeze_count():  # this makes them old without a search
-            gc.freeze()
-            gc.unfreeze()
+        _make_many_old()
         if was_enabled:
             gc.enable()
 
@@ -24,12 +25,18 @@ def without_garbage_collection() -> Iterator[None]:
 def rare_garbage_collection() -> Iterator[None]:
     """For a run. A full collection over litellm's objects stalls the loop for longer than a search takes."""
     thresholds = gc.get_threshold()
-    host_has_frozen = gc.get_freeze_count() > 0
-    gc.freeze()
-    gc.set_threshold(10_000, 20, 100)
+    _make_many_old()
+    gc.set_threshold(10_000, 20, _NEVER)
     try:
         yield
     finally:
         gc.set_threshold(*thresholds)
-        if not host_has_frozen:
-            gc.unfreeze()
+
+
+def _make_many_old() -> None:
+    """It takes no search, but puts off the next full collection. Done each time, it would leak."""
+    since_collection, collections, _ = gc.get_count()
+    young = since_collection + collections * gc.get_threshold()[0]
+    if young > _MANY_OBJECTS and not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()
