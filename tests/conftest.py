@@ -21,8 +21,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 # For speed: the tests make many short-lived objects, and start many processes that load NumPy.
-gc.set_threshold(100_000)
+gc.set_threshold(30_000, 2, 50)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # or each worker would spend ten seconds on its garbage before it exits
 
 
 @pytest.fixture(autouse=True)

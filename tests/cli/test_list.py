@@ -48,6 +48,7 @@ def test_one_group(group, name, about, cli):
     assert about in row(cli("list", group).out, name)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("group", GROUPS)
 def test_no_built_in_preset_is_called_broken(group, cli):
     assert "is broken" not in cli("list", group).out

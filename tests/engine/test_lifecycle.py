@@ -88,6 +88,7 @@ def test_a_failure_to_close_costs_only_a_warning(cli, exa, openai, questions):
     assert "The solver 'mine' did not close cleanly: OSError: Gone." in result.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("group", WORK)
 @pytest.mark.parametrize(
     "failure",

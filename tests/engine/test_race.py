@@ -78,6 +78,7 @@ def test_slow_misses_do_not_flatter_a_vendor(vendors, questions):
     assert len(vendors.requests) <= 2 * (tasks + 2)
 
 
+@pytest.mark.slow
 def test_the_others_wait_for_a_vendor_that_has_stopped_and_a_resume_carries_on(cli, vendors, questions):
     late = set(in_order(60)[12:])
     vendors.sabotage = lambda request: (
@@ -108,6 +109,7 @@ def test_workers_with_repeats_come_to_the_same_end(cli, vendors, questions):
     assert len(vendors.requests) <= 2 * (44 + 44 + 22)
 
 
+@pytest.mark.slow
 def test_the_others_do_not_run_far_ahead_of_a_vendor_in_an_outage(cli, vendors, questions):
     ahead = []
 
@@ -157,6 +159,7 @@ def test_plan_gives_the_likely_cost_and_says_when_a_fixed_run_is_better(cli, que
     assert "better buy" not in cli(*race, "margin=0.2").out
 
 
+@pytest.mark.slow
 def test_plan_goes_on_from_a_races_stored_scores(cli, vendors, questions):
     cli(*questions(200), *RACE, THREE, "limit=30")
     out = cli("plan", "sweep", "limit=200").out

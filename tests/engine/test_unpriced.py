@@ -74,6 +74,7 @@ def test_the_refusal_does_not_lead_to_one_price_for_every_vendor(cli, services, 
     assert sorted(evalcore.load("sweep").summary["search_cost_usd"]) == pytest.approx([0, 0.014])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("experiment", Presets().options("experiment"))
 def test_every_shipped_experiment_can_be_counted(questions, experiment):
     Path("companies.csv").write_text("name,domain\nExample,example.com\n")

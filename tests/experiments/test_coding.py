@@ -83,6 +83,7 @@ def test_the_search_only_board(vendors):
     assert set(summary.tokens_median) == {2200}  # two turns of 1,100
 
 
+@pytest.mark.slow
 @pytest.mark.reports
 def test_the_search_and_fetch_board(vendors):
     vendors["tavily"].fetch = lambda url: None

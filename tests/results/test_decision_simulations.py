@@ -67,6 +67,7 @@ def needle(folder):
     return tables
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cells", "tasks"), [(2, 300), (6, 300)])
 def test_a_pick_is_seldom_a_margin_behind(cells, tasks):
     assert outcomes(one_a_margin_ahead(cells, tasks, runs=60))["wrong"] <= 0.05

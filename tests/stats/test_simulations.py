@@ -50,6 +50,7 @@ def test_a_cells_interval_covers_its_true_score(kind, tasks):
     check_coverage(f"cell, {kind}, {tasks} tasks", covered)
 
 
+@pytest.mark.slow
 @sizes
 @kinds
 def test_a_paired_interval_covers_the_true_gap(kind, tasks):
@@ -62,6 +63,7 @@ def test_a_paired_interval_covers_the_true_gap(kind, tasks):
     check_coverage(f"pair, {kind}, {tasks} tasks", covered)
 
 
+@pytest.mark.slow
 @sizes
 @pytest.mark.parametrize("kind", ["one run", "three repeats"])
 def test_fourteen_identical_vendors_seldom_give_a_winner(kind, tasks):

@@ -128,6 +128,7 @@ def test_a_resume_pays_only_for_the_unscored_trial(resume):
     assert resume("agent") == one_trial
 
 
+@pytest.mark.slow
 def test_another_repeat_of_an_agent_shares_its_searches_between_budgets(resume):
     # The agent searches twice where a vendor does not know the answer, and Exa's other cell reuses all.
     # Exa also has the unscored trial's search.
@@ -160,6 +161,7 @@ def test_another_vendor_leaves_the_labelled_cells_as_they_were(resume):
     pd.testing.assert_frame_equal(table("sweep", "summary").loc[released.index, released.columns], released)
 
 
+@pytest.mark.slow
 def test_another_repeat_runs_the_users_agent_once_for_each_new_trial(resume):
     assert resume("command", "repeats=3") == {"exa": 6, "tavily": 6, "brave": 6, "openai": 18}
     assert_released_trials_stand("command")

@@ -108,6 +108,7 @@ def test_only_claude_is_sent_marks(server):
     assert "cache_control" not in str(server.requests[0].json)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("searches", "allowed", "share_of_the_bill"), [(5, 10, 0.54), (5, 5, 0.73), (1, 5, 1.17)]
 )

@@ -15,6 +15,7 @@ from tests.scenarios import QUICK, number, records, researcher, row
 pytestmark = pytest.mark.usefixtures("no_reports")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reply", [Raw(401), Raw(402), Raw(500), Raw(400)])
 @pytest.mark.parametrize("works_for", [0, 10])
 def test_a_dead_vendor_is_unscored_and_the_other_goes_on(
