@@ -9,7 +9,6 @@ in the sweep's folder. Any other change is an edit.
 import fnmatch
 import glob
 import json
-import logging
 import os
 import re
 import shlex
@@ -44,7 +43,6 @@ _LARGEST_BYTES = 5_000_000
 _MOST_EDITS_NAMED = 5
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".go", ".rs", ".java", ".cs", ".php")
 _HAND_WRITTEN = (*_CODE, ".txt", ".md", ".json", ".yaml", ".yml", ".toml", ".j2", ".jinja", ".prompt")
-_STORES = (".bin", ".faiss", ".index", ".npy", ".pickle", ".pkl")  # a service may save one as it starts
 _QUOTED_NAME = re.compile(r"""["'`]([\w./-]+\.\w+)["'`]""")
 _ABSENT = "absent"
 _RECORD = re.compile(
@@ -55,8 +53,6 @@ _MARKS_OF_OTHER_FOLDERS = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", MANIFEST}
 
 Stamps: TypeAlias = dict[str, tuple[int, int]]
 """The time at which each file was written, and its size, by its path from the agent's folder."""
-
-log = logging.getLogger("evalcore")
 
 
 @runtime_checkable
@@ -93,17 +89,30 @@ class AgentFiles:
         self._own_output = _own_output()
         # The same agent may be run from another place, and the same place may hold a variant of it.
         self._scopes = [digest(cell.entry.options["solver"])[:6], digest(str(self._folder))[:6]]
-        self.outputs: set[str] = set()
+        self._made: set[str] = set()
+        self._rewritten: set[str] = set()
+        self._settled: set[str] = set()  # rewritten at first, and then left alone
         self._changes = Counter[str]()  # those that trials may have met before they were known for edits
         for note in _notes(store):
             if set(note["scopes"]) & set(self._scopes):
-                self.note(note["outputs"], note["changed"])
+                self.note(note["files"])
 
-    def note(self, outputs: list[str], changed: list[str]) -> dict[str, Any]:
+    @property
+    def rewritten(self) -> set[str]:
+        """Files that were already there, and that every trial so far has changed."""
+        return self._rewritten - self._settled
+
+    @property
+    def outputs(self) -> set[str]:
+        return self._made | self.rewritten
+
+    def note(self, files: dict[str, list[str]]) -> dict[str, Any]:
         """Gives the note from which later runs learn the same."""
-        self.outputs.update(outputs)
-        self._changes.update(changed)
-        return {"name": WRITTEN_FILES, "outputs": outputs, "changed": changed, "scopes": self._scopes}
+        self._made.update(files["made"])
+        self._changes.update(files["changed"])
+        self._rewritten.update(files["rewritten"])
+        self._settled.update(files["settled"])
+        return {"name": WRITTEN_FILES, "files": files, "scopes": self._scopes}
 
     def conditions(self) -> Conditions:
         """A digest of each file, and of the list of each folder that holds only the agent's."""
@@ -114,7 +123,9 @@ class AgentFiles:
                 "a folder of its own, or leave some out, as in solver.ignore=data."
             )
         # A mark for each early change, so that undoing it does not clear the trials that met it.
-        found = {name: self.content(name) + "+" * self._changes[name] for name in stamps}
+        found = {
+            name: self.content(name) + "+" * self._changes[name] for name in stamps.keys() - self.rewritten
+        }
         found |= dict.fromkeys(self._looked_for(stamps), _ABSENT)
         lists = defaultdict(list)
         for folder, name in map(os.path.split, sorted(stamps)):
@@ -153,11 +164,12 @@ class AgentFiles:
     def _looked_for(self, stamps: Stamps) -> Iterator[str]:
         """The files that the code at the top names, and that are not there, such as an optional config."""
         code = (name for name in stamps if name.endswith(_CODE) and os.path.dirname(name) in self._roots)
+        outputs = self.outputs
         for source in code:
             with suppress(OSError):
                 text = (self._folder / source).read_text("utf-8", errors="replace")
                 for name in map(os.path.normpath, _QUOTED_NAME.findall(text)):
-                    is_watched = name not in self.outputs and not self._ignored.match(name)
+                    is_watched = name not in outputs and not self._ignored.match(name)
                     if is_watched and name.endswith(_HAND_WRITTEN) and not (self._folder / name).exists():
                         yield name
 
@@ -169,7 +181,7 @@ class AgentFiles:
         found = (name for root in self._roots for name in self._names_in(root))
         for name in chain(self._named, found):
             is_a_record = not name.endswith(_CODE) and _RECORD.search(name)
-            if is_a_record or name in self.outputs:
+            if is_a_record or name in self._made:
                 continue
             try:
                 stat = os.stat(folder + name)
@@ -202,7 +214,8 @@ class AgentFiles:
 class EditWatch:
     """Holds the files against the conditions that a run stamps its trials with.
 
-    Code is watched from the start, and any other file once a whole trial has left it alone.
+    Code is watched from the start, and any other file once a whole trial has left it alone. So a file that
+    was already there passes for an output only while every trial changes it, in this run and in later ones.
     """
 
     def __init__(self, files: AgentFiles, conditions: Conditions) -> None:
@@ -227,23 +240,26 @@ class EditWatch:
         touched = {name for name, _ in self.latest.items() ^ earlier.items()} - self.files.outputs
         made = touched - self._surveyed.keys()
         outputs, added = self._outputs_and_additions(made)
-        changed = []
+        learned: dict[str, list[str]] = {
+            "made": sorted(outputs),
+            "changed": [],
+            "rewritten": [],
+            "settled": [],
+        }
         for name in touched - made:
             content = self.files.content(name)
             if content == self._surveyed[name]:
                 continue
-            has_changed_twice = content != self._changed.get(name, content)  # once may be an edit
-            if name in self._unwatched and (has_changed_twice or name.endswith(_STORES)):
-                log.warning("%s is taken for the agent's output, so edits to it will not be noticed.", name)
-                outputs.add(name)
-            elif name not in self._changed:
-                self._changed[name] = content
-                changed += [name] if name in self._unwatched else []
+            if name in self._unwatched and content != self._changed.get(name):
+                learned["rewritten" if name in self._changed else "changed"].append(name)
+            self._changed.setdefault(name, content)
         if before is not None:
+            present = self.files.rewritten & before.keys()
+            learned["settled"] = [name for name in present if before[name] == self.latest.get(name)]
             self._unwatched = {name for name in self._unwatched if before.get(name) != self.latest.get(name)}
             self._has_seen_a_trial = True
-        note = self.files.note(sorted(outputs), sorted(changed)) if outputs or changed else None
-        edits = (self._changed.keys() - self._unwatched - self.files.outputs) | added
+        note = self.files.note(learned) if any(learned.values()) else None
+        edits = (self._changed.keys() - self._unwatched - self.files.outputs) | added | {*learned["settled"]}
         self.edited = self.edited or sorted(edits)[:_MOST_EDITS_NAMED]
         return note
 

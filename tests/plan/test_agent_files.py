@@ -97,12 +97,19 @@ def test_in_the_first_trial_code_is_an_edit_at_once_and_any_other_file_once_it_s
         assert edits_in_a_run(files, [name], []) == [name]
 
 
+@pytest.mark.parametrize("saves", [1, 2, 5])
+@pytest.mark.parametrize("name", ["prompt.txt", "facts.csv", "index.faiss"])
+def test_a_file_that_stops_changing_was_edited_however_often_it_was_saved(files, name, saves):
+    before = files.conditions()
+    assert edits_in_a_run(files, *[[name]] * saves, []) == [name]
+    assert changes(before, files.conditions()) == [name]
+
+
 @pytest.mark.parametrize(
     "trials",
     [
-        [["facts.csv"], ["facts.csv"], [], ["facts.csv"]],
-        [["prompt.txt"], ["prompt.txt"], []],
-        [["index.faiss"], []],
+        [["facts.csv"]] * 4,
+        [["prompt.txt", "index.faiss"]] * 2,
         [["memory.txt"], [], ["memory.txt", "summary.md"]],
         [["prompts/1.json"], [], ["prompts/2.json"]],
         [[], ["results.csv", "runs/report.md"]],
@@ -120,9 +127,8 @@ def test_what_the_agent_writes_and_what_is_put_beside_it_are_no_edits(files, tri
 
 
 def test_an_output_does_not_hide_another_file_of_its_name(files):
-    assert edits_in_a_run(files, ["prompt.txt"], ["prompt.txt"], ["prompts/prompt.txt"]) == [
-        "prompts/prompt.txt"
-    ]
+    trials = ["prompt.txt"], ["prompt.txt"], ["prompt.txt", "prompts/prompt.txt"]
+    assert edits_in_a_run(files, *trials) == ["prompts/prompt.txt"]
 
 
 def test_a_draft_that_is_saved_during_one_run_is_watched_in_the_next(files):

@@ -86,7 +86,7 @@ def test_a_vendor_is_not_added_after_an_edit_until_the_old_trials_are_played_aga
 def test_what_an_agent_writes_and_what_lies_beside_it_are_no_edits(cli, exa, tavily, agent, questions):
     Path("steps.jsonl").write_text("from an earlier day")
     first = cli(*agent("agent.log steps.jsonl memory.txt"), "concurrency=1")
-    assert "steps.jsonl is taken for the agent's output" in first.err
+    assert first.code == 0
     Path("results.csv").write_text("A new table.")
     Path("notes.md").write_text("A thought.")
     Path("steps.jsonl").write_text("from another sweep")
@@ -266,6 +266,23 @@ def test_a_trial_that_met_an_early_edit_is_played_again_though_the_edit_is_undon
     assert cli("resume", "sweep").code == 2
     assert cli("resume", "sweep", "redo=stale").code == 0
     assert (scores(), len(exa.requests)) == ([0], 2)
+
+
+@pytest.mark.parametrize("trials_at_first", [2, 4])
+def test_a_prompt_that_is_saved_in_two_trials_running_is_an_edit(cli, exa, agent, trials_at_first):
+    def save_twice(request):
+        if len(exa.requests) <= 2:
+            Path("prompt.txt").write_text(str(52 - len(exa.requests)))
+
+    exa.sabotage = save_twice
+    result = cli(*agent(), "concurrency=1", f"repeats={trials_at_first // 2}")
+    if trials_at_first == 2:  # no trial has yet left it alone
+        result = cli("resume", "sweep", "repeats=2")
+    assert result.code == 1
+    assert "the agent's prompt.txt changed" in result.err
+    assert cli("resume", "sweep").code == 2
+    assert cli("resume", "sweep", "redo=stale").code == 0
+    assert (scores(), len(exa.requests)) == ([1], 4)
 
 
 @pytest.mark.slow
